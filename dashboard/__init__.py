@@ -1,0 +1,1 @@
+"""Everything that shows results: the Streamlit app, the report and the command line."""

@@ -1,0 +1,1 @@
+"""Recscope's computing package."""

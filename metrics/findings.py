@@ -1,0 +1,64 @@
+"""What Recscope noticed in the data, and what it did about it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+Level = Literal["serious", "warning", "info"]
+LEVELS: tuple[Level, ...] = ("serious", "warning", "info")
+EXAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One observation. `summary` holds no count, so that findings from parts of a file can be added up."""
+
+    code: str
+    level: Level
+    summary: str
+    count: int = 0
+    unit: str = "row"
+    action: str = ""
+    effect: str = ""
+    examples: tuple[dict[str, Any], ...] = ()
+    system: str | None = None
+    source: str | None = None
+
+    @property
+    def headline(self) -> str:
+        """Where, what and how many."""
+        where = self.system or self.source
+        amount = f" ({self.count:,} {self.unit}{'' if self.count == 1 else 's'})" if self.count else ""
+        text = f"{where}: {self.summary}" if where else self.summary[:1].upper() + self.summary[1:]
+        return f"{text}{amount}."
+
+    @property
+    def message(self) -> str:
+        """The headline, what was done, and what that does to the scores."""
+        return " ".join(part for part in (self.headline, self.action, self.effect) if part)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The finding as `--format json` prints it."""
+        return {
+            "code": self.code,
+            "level": self.level,
+            "system": self.system,
+            "count": self.count,
+            "message": self.message,
+            "source": self.source,
+            "examples": list(self.examples),
+        }
+
+
+def merge_findings(findings: Iterable[Finding]) -> list[Finding]:
+    """Add up the findings that say the same of the same file, and put the gravest first."""
+    merged: dict[tuple[object, ...], Finding] = {}
+    for finding in findings:
+        key = (finding.code, finding.system, finding.source, finding.summary)
+        if seen := merged.get(key):
+            examples = (seen.examples + finding.examples)[:EXAMPLES]
+            finding = replace(seen, count=seen.count + finding.count, examples=examples)
+        merged[key] = finding
+    return sorted(merged.values(), key=lambda finding: LEVELS.index(finding.level))

@@ -1,0 +1,62 @@
+"""What goes into the readers and what comes out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import pyarrow as pa
+
+from metrics.findings import Finding
+
+Kind = Literal[
+    "run", "predictions", "truth", "history", "known", "items", "users", "events", "blocked", "interleaving"
+]
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file held in memory. Its name is a label and is never opened as a path."""
+
+    name: str
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One input of a study, not yet read."""
+
+    kind: Kind
+    source: Any  # a path, an Upload, a DataFrame, an Arrow table or a {user: items} mapping
+    system: str | None = None  # runs and predictions only
+    columns: Mapping[str, str] = field(default_factory=dict)  # role -> header, over the guesses
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """One input, read. `data` has a column per role that the file fills, in file order, named for the role.
+
+    - `user`, `item`, `session`, `impression`: int64, or dictionary<int32, string> whose values are distinct,
+      all in use and in canonical form. Never null, but for the `item` of a survey event.
+    - `score`, `prediction`, `rating`, `value`: float64, NaN when blank, never null. Only `score` may be
+      infinite. A NaN `rating` in the truth is an unjudged row.
+    - `rank`, `position`: int64, or float64 with NaN when blank.
+    - `time`, `snapshot`, `changed_at`: float64 epoch seconds, NaN when blank (a `snapshot` is never blank).
+    - `event` (lower case), `team`, and the `system` of events: dictionary<int32, string>.
+    - `title`: string. `categories`: list<string>. `embedding`: fixed_size_list<float64>, zeros when blank.
+      `blocked`, `clicked`: bool. Only `title` may be null.
+
+    `attributes` holds the other columns of an items or users table under their own headers, row for row:
+    float64, string or list<string>, null when blank.
+    """
+
+    kind: Kind
+    label: str  # the file's name, for messages
+    data: pa.Table
+    system: str | None = None
+    attributes: pa.Table | None = None
+    layout: str = "table"  # in words; "TREC run" makes the score the default order
+    headers: tuple[str, ...] = ()  # what a column picker can offer
+    columns: Mapping[str, str] = field(default_factory=dict)  # role -> header, as used
+    findings: tuple[Finding, ...] = ()
