@@ -1,0 +1,91 @@
+"""All that is known of the items. It is the same for every partition and segment of the users."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from metrics.core.arrays import Array, sort_order
+from metrics.core.attributes import Labels
+from metrics.core.memo import Memo, lazy
+from metrics.core.ragged import Sets
+from metrics.core.suggest import suggest
+from metrics.core.vocabulary import Vocabulary
+from metrics.errors import Unavailable
+
+TIERS = ("head", "mid", "tail")
+
+
+@dataclass(eq=False)
+class Catalog:
+    """Arrays here have an entry for every coded item, also for those outside the catalogue."""
+
+    items: Vocabulary
+    member: Array
+    history: Sets | None  # of all users
+    top_rating: Array  # in the truth; -inf if none is judged
+    titles: pa.Array | None = None
+    columns: Mapping[str, pa.Array] = field(default_factory=dict)  # categories and attributes
+    headers: Mapping[str, str] = field(default_factory=dict)  # role -> the file's own name for it
+    embedding: Array | None = None
+    blocked: Array | None = None
+    memo: Memo = field(default_factory=lambda: Memo(16))
+
+    @lazy
+    def size(self) -> int:
+        return int(self.member.sum())
+
+    @lazy
+    def popularity(self) -> Array:
+        assert self.history is not None
+        return np.bincount(self.history.item, minlength=len(self.items))
+
+    @lazy
+    def history_users(self) -> int:
+        assert self.history is not None
+        return int(np.count_nonzero(self.history.lengths))
+
+    @lazy
+    def surprise(self) -> Array:
+        """log2(n / n_i), in bits."""
+        return np.log2(self.history_users / np.maximum(self.popularity, 1))
+
+    @lazy
+    def popularity_rank(self) -> Array:
+        """From 0; equal popularity goes by id as text."""
+        rank = np.empty(len(self.items), np.int32)
+        rank[sort_order(self.popularity.max() - self.popularity, self.items.text_rank)] = np.arange(len(rank))
+        return rank
+
+    def tiers(self, edges: tuple[float, float]) -> Array:
+        """An index into `TIERS` per item."""
+
+        def compute() -> Array:
+            levels, level, items = np.unique(self.popularity, return_inverse=True, return_counts=True)
+            pairs = levels * items
+            above = (pairs.sum() - np.cumsum(pairs)) / pairs.sum()
+            return np.searchsorted(edges, above, side="right").astype(np.int8)[level]
+
+        return self.memo.get(("tiers", edges), compute)
+
+    @property
+    def categories(self) -> Labels:
+        return self.labels("categories")
+
+    def labels(self, column: str) -> Labels:
+        names = {self.headers[role].lower(): role for role in self.columns if role in self.headers}
+        names |= {name.lower(): name for name in self.columns}
+        name = column if column in self.columns else names.get(column.lower())
+        if name is None:
+            hint = f" {suggest(column, self.columns)}" if self.columns else ""
+            raise Unavailable(f"needs a column '{column}' in the items table.{hint}".removesuffix("."))
+        return self.memo.get(("labels", name), lambda: Labels.of(self.columns[name]))
+
+    def having(self, column: str, value: str) -> Array:
+        labels = self.labels(column)
+        if (mask := labels.having(value)) is None:
+            raise Unavailable(f"no item has '{value}' in the column '{column}'. {suggest(value, labels.names)}")
+        return mask

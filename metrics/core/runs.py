@@ -1,0 +1,100 @@
+"""A system's rows, from the reader's table to integer codes grouped by user."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from metrics.core.arrays import Array, offsets_of, ranges, sort_order, take
+from metrics.core.ragged import Ragged
+from metrics.core.threads import parallel
+from metrics.core.vocabulary import IdColumn, Vocabulary
+from metrics.findings import Finding
+from metrics.inputs.table import Table
+
+COLUMNS = ("item", "score", "rank", "snapshot")
+
+
+@dataclass(eq=False)
+class Outline:
+    """What a study must know of a run or predictions file before it holds any of its rows."""
+
+    kind: str
+    system: str
+    label: str
+    users: pa.Array
+    items: pa.Array
+    roles: frozenset[str]
+    trec: bool
+    findings: tuple[Finding, ...]
+
+
+@dataclass(eq=False)
+class Run(Ragged):
+    """Each user's rows in file order. For predictions, `score` is the prediction."""
+
+    item: Array
+    score: Array | None
+    rank: Array | None
+    snapshot: Array | None
+
+
+def numbers(table: Table, role: str) -> Array | None:
+    return table.data[role].to_numpy() if role in table.data.column_names else None
+
+
+@dataclass(eq=False)
+class Rows:
+    """A run or predictions table in a compact form that waits for the study's codes."""
+
+    outline: Outline
+    user: IdColumn
+    item: IdColumn
+    score: Array | None
+    rank: Array | None
+    snapshot: Array | None
+
+    @classmethod
+    def of(cls, table: Table) -> Rows:
+        user, item = parallel(IdColumn.of, [table.data["user"], table.data["item"]])
+        roles = frozenset(table.data.column_names)
+        system = table.system or table.label
+        trec = table.layout == "TREC run"
+        outline = Outline(table.kind, system, table.label, user.distinct, item.distinct, roles, trec, table.findings)
+        if table.kind == "predictions":
+            return cls(outline, user, item, numbers(table, "prediction"), None, None)
+        rank = numbers(table, "rank")
+        if rank is not None and rank.dtype.kind == "i" and len(rank) and -(2**31) < rank.min() <= rank.max() < 2**31:
+            rank = rank.astype(np.int32)
+        return cls(outline, user, item, numbers(table, "score"), rank, numbers(table, "snapshot"))
+
+    def coded(self, users: Vocabulary, items: Vocabulary) -> Run:
+        owner = take(users.codes(self.user.distinct), self.user.index)
+        item = self.item.rows(items.codes(self.item.distinct))
+        return group(Run(np.zeros(1), item, self.score, self.rank, self.snapshot), owner, self.user.lengths, len(users))
+
+
+def group(rows: Run, owner: Array, lengths: Array | None, users: int) -> Run:
+    """Bring each user's rows together. `owner` has an entry per row, or per stretch of `lengths` rows."""
+    offsets = offsets_of(np.bincount(owner, lengths, users).astype(np.int64))
+    if (owner[1:] >= owner[:-1]).all():
+        return replace(rows, offsets=offsets)
+    order = sort_order(owner)
+    if lengths is not None:
+        order = ranges(offsets_of(lengths)[order], lengths[order])
+    columns = {name: take(column, order) for name in COLUMNS if (column := getattr(rows, name)) is not None}
+    return replace(rows, offsets=offsets, **columns)
+
+
+def join(parts: list[Run]) -> Run:
+    """One run from several over the same users, in the order given."""
+    if len(parts) == 1:
+        return parts[0]
+    first = parts[0]
+    present = [name for name in COLUMNS if getattr(first, name) is not None]
+    columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in present}
+    owner = np.concatenate([np.flatnonzero(part.lengths) for part in parts])
+    lengths = np.concatenate([part.lengths[part.lengths > 0] for part in parts])
+    return group(replace(first, **columns), owner, lengths, len(first))
