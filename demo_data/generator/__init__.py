@@ -1,0 +1,1 @@
+"""The synthetic film service behind the demo study."""

@@ -1,0 +1,68 @@
+"""The six systems' lists. Each is fitted afresh at every snapshot, on the history and the browsing so far."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import sparse
+
+from demo_data.generator.films import Films
+from demo_data.generator.viewing import Viewing
+from metrics.baselines.factors import Factors
+from metrics.baselines.lists import fixed_lists, popularity_order, random_lists, scored_lists
+from metrics.baselines.neighbours import ItemKNN
+
+K = 20
+CANDIDATES = 100  # how many of the factor model's films the re-ranker chooses from
+STAR_WEIGHTS = np.array([0, 0.1, 0.25, 0.6, 1.0, 1.3])  # how much a rating of 1 to 5 says "more like this"
+# What a fortnight leaves of the weight of older signals: the content system forgets faster than the others.
+SLOW_MEMORY, FAST_MEMORY = 0.85, 0.5
+
+
+def make_lists(films: Films, viewing: Viewing, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """For each system a (snapshots, viewers, K) array of film codes. None is shown the truth."""
+    history, shape = viewing.history, viewing.browsing[0].shape
+    seen = sparse.csr_array((STAR_WEIGHTS[history["rating"]], (history["user"], history["item"])), shape=shape)
+    signals, recent = seen, seen
+    snapshots = []
+    for browsed in viewing.browsing:
+        snapshots.append(_fit_all(films, seen, signals, recent, rng))
+        signals = SLOW_MEMORY * signals + browsed
+        recent = FAST_MEMORY * recent + browsed
+    return {name: np.stack([lists[name] for lists in snapshots]) for name in snapshots[0]}
+
+
+def _fit_all(
+    films: Films, seen: sparse.csr_array, signals: sparse.csr_array, recent: sparse.csr_array, rng: np.random.Generator
+) -> dict[str, np.ndarray]:
+    users = np.arange(seen.shape[0])
+    popular = popularity_order(signals)
+    allowed = popular[films.table["blocked"].to_numpy()[popular] == "no"]  # only the re-ranker checks this
+    factors = Factors(signals, factors=24, regularization=20, rounds=8)
+    candidates = scored_lists(factors.scores, seen, users, CANDIDATES, allowed)
+
+    features = films.features - films.features.mean(axis=0)
+    features /= np.linalg.norm(features, axis=1, keepdims=True)
+    profiles = recent @ features
+    return {
+        "popularity": fixed_lists(popular, seen, users, K),
+        "item-knn": scored_lists(ItemKNN(signals, neighbours=40, shrink=2).scores, seen, users, K, popular),
+        "factors": scored_lists(factors.scores, seen, users, K, popular),
+        # Rounding lets popularity, and not float error, order the films that have the same attributes.
+        "content": scored_lists(lambda block: (profiles[block] @ features.T).round(9), seen, users, K, popular),
+        "diverse": _diversify(candidates, films.genres),
+        "random": random_lists(seen, users, K, rng),
+    }
+
+
+def _diversify(candidates: np.ndarray, genres: np.ndarray, pressure: float = 0.9) -> np.ndarray:
+    """Greedy re-ranking: a candidate's worth falls with its rank and with each like film already chosen."""
+    users = np.arange(len(candidates))
+    vectors = genres[candidates]
+    worth = np.tile(-np.log(np.arange(candidates.shape[1]) + 5.0), (len(candidates), 1))
+    lists = np.empty((len(candidates), K), dtype=np.int64)
+    for slot in range(K):
+        best = worth.argmax(axis=1)
+        lists[:, slot] = candidates[users, best]
+        worth -= pressure * np.einsum("ucg,ug->uc", vectors, vectors[users, best])
+        worth[users, best] = -np.inf
+    return lists

@@ -1,0 +1,1 @@
+"""Baseline recommenders, and a whole study from nothing but ratings."""

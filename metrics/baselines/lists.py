@@ -1,0 +1,112 @@
+"""Top-k lists of unseen items: from a model's scores, from one order for all, or at random.
+
+Lists are a (users, k) array of item codes, padded with `EMPTY` where a user has fewer than k unseen items.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy import sparse
+
+EMPTY = -1
+BLOCK_CELLS = 2_000_000  # the most scores held at once
+
+Scorer = Callable[[np.ndarray], np.ndarray]  # user codes -> a (users, items) array; higher is better
+
+
+def blocks(rows: int, width: int) -> Iterator[slice]:
+    """Cut `rows` rows into slices of at most `BLOCK_CELLS` cells, and at least one row."""
+    step = max(1, BLOCK_CELLS // max(width, 1))
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def places(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The row of each value of a ragged array, and its place in that row."""
+    row = np.repeat(np.arange(len(lengths)), lengths)
+    return row, np.arange(len(row)) - (np.cumsum(lengths) - lengths)[row]
+
+
+def best_columns(scores: np.ndarray, k: int) -> np.ndarray:
+    """The columns of each row's k highest scores, best first. Equal scores go to the earlier column."""
+    k = min(k, scores.shape[1])
+    if k == 0:
+        return np.empty((len(scores), 0), dtype=np.int64)
+    bar = np.partition(scores, -k, axis=1)[:, [-k]]
+    chosen = scores >= bar
+    surplus = np.count_nonzero(chosen, axis=1) - k
+    crowded = np.flatnonzero(surplus)
+    tied = scores[crowded] == bar[crowded]
+    seat = np.cumsum(tied, axis=1, dtype=np.int32)
+    chosen[crowded] &= ~tied | (seat <= seat[:, [-1]] - surplus[crowded, None])
+    columns = (np.flatnonzero(chosen) % scores.shape[1]).reshape(-1, k)
+    order = np.argsort(-np.take_along_axis(scores, columns, axis=1), axis=1, kind="stable")
+    return np.take_along_axis(columns, order, axis=1)
+
+
+def popularity_order(seen: sparse.csr_array) -> np.ndarray:
+    """The items that anyone has, by their number of users. Equal counts go to the lower code."""
+    counts = np.bincount(seen.indices, minlength=seen.shape[1])
+    return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+
+
+def scored_lists(score: Scorer, seen: sparse.csr_array, users: np.ndarray, k: int, order: np.ndarray) -> np.ndarray:
+    """Each user's best unseen items among those in `order`, which also breaks ties."""
+    lists = np.full((len(users), min(k, len(order))), EMPTY)
+    for block in blocks(len(users), seen.shape[1]):
+        scores = score(users[block])
+        mine = seen[users[block]]
+        scores[places(np.diff(mine.indptr))[0], mine.indices] = -np.inf
+        scores = np.take(scores, order, axis=1)
+        best = best_columns(scores, k)
+        lists[block] = np.where(np.take_along_axis(scores, best, axis=1) > -np.inf, order[best], EMPTY)
+    return lists
+
+
+def fixed_lists(order: np.ndarray, seen: sparse.csr_array, users: np.ndarray, k: int) -> np.ndarray:
+    """The first k unseen items of one order that all users share. It scores nothing."""
+    skipped = seen[users][:, order]
+    wanted = np.broadcast_to(np.arange(min(k, len(order))), (len(users), min(k, len(order))))
+    place = _nth_unseen(skipped, wanted)
+    return np.where(place == EMPTY, EMPTY, order[place])
+
+
+def random_lists(seen: sparse.csr_array, users: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
+    """k unseen items for each user, every choice and order as likely as any other."""
+    mine = seen[users]
+    k = min(k, seen.shape[1])
+    unseen = seen.shape[1] - np.diff(mine.indptr)
+    draws = np.empty((len(users), k), dtype=np.int64)
+
+    # Redrawing repeats would take long where most of the unseen items are needed, so those are shuffled.
+    tight = unseen < 4 * k
+    keys = rng.random((np.count_nonzero(tight), 4 * k)) + (np.arange(4 * k) >= unseen[tight, None])
+    draws[tight] = np.argsort(keys, axis=1)[:, :k]
+    draws[~tight] = _distinct_draws(unseen[~tight], k, rng)
+    return _nth_unseen(mine, draws)
+
+
+def _distinct_draws(limits: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
+    """For each limit, k different numbers below it in random order."""
+    draws = rng.integers(limits[:, None], size=(len(limits), k))
+    pending = np.arange(len(limits))
+    while len(pending):
+        ordered = np.sort(draws[pending], axis=1)
+        row, column = np.nonzero(ordered[:, 1:] == ordered[:, :-1])
+        ordered[row, column] = rng.integers(limits[pending[row]])
+        draws[pending] = ordered
+        pending = pending[np.unique(row)]
+    return rng.permuted(draws, axis=1)
+
+
+def _nth_unseen(seen: sparse.csr_array, wanted: np.ndarray) -> np.ndarray:
+    """For each row and each n in `wanted`, the row's n-th empty column (from 0), or `EMPTY` past the last."""
+    seen = seen.sorted_indices()
+    row, place = places(np.diff(seen.indptr))
+    stride = seen.shape[1] + 1
+    # A filled column pushes the n-th empty one to the right if at most n empty ones come before it.
+    empty_before = row * stride + seen.indices - place
+    pushes = np.searchsorted(empty_before, np.arange(len(wanted))[:, None] * stride + wanted, side="right")
+    column = wanted + pushes - seen.indptr[:-1, None]
+    return np.where(column < seen.shape[1], column, EMPTY)

@@ -1,0 +1,112 @@
+"""Split interactions into a history and a truth that share no (user, item) pair."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from metrics.baselines.interactions import Interactions
+from metrics.baselines.lists import places
+from metrics.errors import InputError
+from metrics.findings import Finding
+
+Method = Literal["auto", "time", "last", "random"]
+METHODS: tuple[Method, ...] = ("auto", "time", "last", "random")
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """The two sides, and the method that `auto` came to."""
+
+    history: Interactions
+    truth: Interactions
+    method: str
+    findings: tuple[Finding, ...]
+
+
+def split_interactions(rows: Interactions, method: str, test_share: float, seed: int, label: str) -> Split:
+    """Put each (user, item) pair on the side of its first row. `label` names the input in messages."""
+    timed = rows.time is not None and bool(np.isfinite(rows.time).any())
+    findings = []
+    if method == "auto":
+        method = "time" if rows.time is not None and timed and np.nanmin(rows.time) < np.nanmax(rows.time) else "random"
+    if method != "random":
+        if rows.time is None or not timed:
+            raise InputError(
+                f"{label}: the {method!r} split needs times, and no column holds any. "
+                "Name the column with --column time=HEADER, or use --split random."
+            )
+        if blank := int(np.isnan(rows.time).sum()):
+            action = "They were left out, as they could lie on either side of the cut."
+            findings.append(
+                Finding("missing-values", "warning", "rows have no time", blank, action=action, source=label)
+            )
+            rows = rows.take(~np.isnan(rows.time))
+
+    time = np.zeros(len(rows)) if rows.time is None else rows.time
+    order = np.lexsort((time, rows.item, rows.user))
+    rows, time = rows.take(order), time[order]
+    is_first = np.diff(rows.user * rows.shape[1] + rows.item, prepend=-1) != 0
+    first, pair = np.flatnonzero(is_first), np.cumsum(is_first) - 1
+    pairs = rows.take(first)
+
+    if method == "random":
+        held = _random_share(pairs.user, test_share, seed)
+        usable = np.ones(len(rows), dtype=bool)
+    else:
+        cut = _shared_cut(time[first], test_share) if method == "time" else _last_times(pairs, time[first])[rows.user]
+        late = time >= cut
+        held = late[first]
+        usable = held[pair] | ~late  # a rating given after the cut must not reach the history
+    if not held.any():
+        raise InputError(f"{label}: nothing can be held out, because {_WHY_EMPTY[method]}")
+
+    if rows.rating is not None:
+        pairs = pairs.rated(np.fmax.reduceat(np.where(usable, rows.rating, np.nan), first))
+    if repeats := len(rows) - len(pairs):
+        action = "Each pair counts once, at its first time, with its highest rating on that side of the cut."
+        summary = "rows repeat a (user, item) pair"
+        findings.append(Finding("duplicate-rows", "info", summary, repeats, action=action, source=label))
+    if timed and method != "time":
+        effect = "The models learn from rows that are later than some of the truth, which tends to flatter them."
+        summary = f"the {method!r} split has no single cut in time"
+        findings.append(Finding("no-time-cut", "info", summary, effect=effect, source=label))
+    return Split(pairs.take(~held), pairs.take(held), method, tuple(findings))
+
+
+_WHY_EMPTY = {
+    "time": "every (user, item) pair has the same time. Use --split random.",
+    "last": "no user has items at two different times. Use --split time or --split random.",
+    "random": "no user has two different items. Check the user and item columns, or use --split time.",
+}
+
+
+def _shared_cut(time: np.ndarray, test_share: float) -> float:
+    """The first time of the truth: the one that holds out nearest the share and leaves some history."""
+    moments, counts = np.unique(time, return_counts=True)
+    if len(moments) < 2:
+        return np.inf
+    held = len(time) - np.cumsum(counts)[:-1]
+    return float(moments[1:][np.argmin(np.abs(held - test_share * len(time)))])
+
+
+def _last_times(pairs: Interactions, time: np.ndarray) -> np.ndarray:
+    """Each user's last time, or infinity where holding it out would leave them no history."""
+    earliest, latest = np.full(pairs.shape[0], np.inf), np.full(pairs.shape[0], -np.inf)
+    np.minimum.at(earliest, pairs.user, time)
+    np.maximum.at(latest, pairs.user, time)
+    return np.where(earliest < latest, latest, np.inf)
+
+
+def _random_share(user: np.ndarray, test_share: float, seed: int) -> np.ndarray:
+    """Hold out the share of each user's pairs, rounded at random, and never all. `user` is sorted."""
+    rng = np.random.default_rng(seed)
+    counts = np.bincount(user)
+    quota = np.minimum(np.floor(counts * test_share + rng.random(len(counts))), counts - 1)
+    if len(counts) and quota.max() < 1 < counts.max():  # a tiny file whose every share was rounded down
+        quota[counts.argmax()] = 1
+    held = np.empty(len(user), dtype=bool)
+    held[np.lexsort((rng.random(len(user)), user))] = places(counts)[1] < quota[user]
+    return held

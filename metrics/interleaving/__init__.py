@@ -1,0 +1,1 @@
+"""Interleaving: build the lists, judge the log, plan the experiment."""
