@@ -10,9 +10,7 @@ import pyarrow as pa
 
 from metrics.findings import Finding
 
-Kind = Literal[
-    "run", "predictions", "truth", "history", "known", "items", "users", "events", "blocked", "interleaving"
-]
+Kind = Literal["run", "predictions", "truth", "history", "known", "items", "users", "events", "blocked", "interleaving"]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,130 @@
+"""The names that the field gives its columns. Each role lists tiers of names: an earlier tier wins."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from functools import lru_cache
+
+Tiers = tuple[frozenset[str], ...]
+
+
+def _tiers(*tiers: str) -> Tiers:
+    return tuple(frozenset(tier.split()) for tier in tiers)
+
+
+def _ids(nouns: str, endings: str = "id") -> str:
+    return " ".join(f"{noun}{ending}" for noun in nouns.split() for ending in endings.split())
+
+
+_PEOPLE = "customer cust client visitor member account reviewer viewer reader listener buyer shopper person profile"
+_THINGS = (
+    "movie product article book song track video game news doc document content recipe business anime artist album "
+    "film show course job ad listing offer post poi venue app hotel restaurant parent"
+)
+_INDEX = "idx index key no num number code"
+_PREDICTED = "prediction predictions pred preds predicted est estimate predictedrating predrating ratingpred ypred yhat"
+_SCORE = "scores predictedscore predscore predictionscore relevancescore recscore modelscore rankingscore finalscore"
+_CHANCE = "probability prob proba logit confidence similarity sim"
+_TRUE = "rui truerating actual actualrating ytrue true truth groundtruth"
+
+USER = _tiers(
+    "user userid iduser",
+    f"uid usr {_ids(_PEOPLE)} {_ids('user', 'uuid hash')}",
+    f"{_PEOPLE} users userids username qid queryid topicid {_ids('user customer', _INDEX)}",
+    "query topic targetitemid sourceitem sourceitemid seeditem seeditemid queryitem queryitemid",
+    "session sessionid playlistid pid",
+)
+ITEM = _tiers(
+    "item itemid iditem",
+    f"iid {_ids(_THINGS)} docno recommendeditem recommendeditemid recitem recitemid",
+    f"sku skuid asin isbn aid mid corpusid stockcode {_ids('item product movie', _INDEX)}",
+    f"{_THINGS.removesuffix(' parent')} parentasin trackuri",
+)
+LISTS = _tiers(
+    "items itemids itemlist itemidlist recs recommendations recommendeditems recommendeditemids recommended reco recos "
+    f"reclist recommendation rec topk topn topitems topkitems ranking rankeditems {_ids(_THINGS, 's ids')}",
+    f"{_PREDICTED} predicteditems relevant relevantitems groundtruth truth actual labels history list",
+)
+TIME = _tiers(
+    "time timestamp",
+    "datetime ts eventtime eventtimestamp unixtime unixtimestamp unixreviewtime epoch timems timestampms tstamp",
+    "date createdat created ratedat tdat eventdate reviewtime lastwatchdt dt",
+)
+NAMES: dict[str, Tiers] = {
+    "user": USER,
+    "item": ITEM,
+    "score": _tiers("score", _SCORE, _PREDICTED, _CHANCE, "rating ratings", "relevance weight value"),
+    "rank": _tiers("rank", "ranks ranking rnk itemrank recrank", "position pos", "order slot"),
+    "snapshot": _tiers("snapshot", "snapshottime snapshotdate snapshotat snapshotts asof"),
+    "system": _tiers("system", "model algorithm", "algo recommender systemname modelname algorithmname"),
+    "prediction": _tiers("prediction", _PREDICTED, "score", _SCORE, _CHANCE, "rating", "value"),
+    "rating": _tiers(
+        "rating",
+        f"ratings {_TRUE} bookrating userrating",
+        "relevance rel grade stars overall",
+        "label target",
+        "weight gain",
+        "score scores value",
+        "clicked click liked relevant isrelevant",
+    ),
+    "time": TIME,
+    "title": _tiers("title", f"{_ids('item ' + _THINGS, 'title')}", f"name prodname {_ids('item ' + _THINGS, 'name')}"),
+    "categories": _tiers("categories", "genres", "category genre", "class categoryname categoryid", "tags topics"),
+    "blocked": _tiers("blocked", "isblocked ng isng banned blocklisted blacklisted"),
+    "embedding": _tiers("embedding", "embeddings emb vector itememb itemembedding factors"),
+    "changed_at": _tiers("changedat", "changetime changedate changed"),
+    "event": _tiers("event", "eventtype eventname", "action actiontype interactiontype behavior behaviour", "type"),
+    "session": _tiers("session sessionid", "usersession visit visitid sid"),
+    "position": _tiers("position", "pos rank slot"),
+    "value": _tiers("value", "eventvalue", "revenue amount", "price"),
+    "impression": _tiers("impression impressionid", "requestid listid slateid", "session sessionid"),
+    "team": _tiers("team", "system model algorithm ranker"),
+    "clicked": _tiers("clicked", "click isclicked isclick clicks", "label"),
+}
+# Where one kind of table reads a name differently.
+SPECIAL: dict[tuple[str, str], Tiers] = {
+    ("predictions", "rating"): _tiers("rating", _TRUE, "label target relevance"),
+    ("events", "user"): USER[:3],
+    ("interleaving", "user"): USER[:4],
+    ("events", "system"): (*NAMES["system"], *_tiers("variant arm")),
+    ("items", "item"): (*ITEM[:2], *_tiers("id"), *ITEM[2:]),
+    ("blocked", "item"): (*ITEM, *_tiers("id items itemids blockeditem blockeditems blockeditemid")),
+    ("users", "user"): (*USER[:2], *_tiers("id"), *USER[2:]),
+}
+ID_NAMES = frozenset({"id"}).union(*USER, *ITEM)
+KNOWN = ID_NAMES.union(*LISTS, *(tier for tiers in (*NAMES.values(), *SPECIAL.values()) for tier in tiers))
+
+
+@lru_cache(maxsize=4096)
+def plain(header: str) -> str:
+    """A header without case, punctuation, a unit in brackets or RecBole's type."""
+    text = unicodedata.normalize("NFKC", header[:200]).casefold().strip()
+    text = re.sub(r":(token|float)(_seq)?$|(?<=\w)\s*[(\[][^()\[\]]*[)\]]$", "", text)
+    return re.sub(r"[\W_]", "", text)
+
+
+def is_known(header: str) -> bool:
+    """Whether any role goes by this name."""
+    return plain(header) in KNOWN
+
+
+def best(headers: list[str], tiers: Tiers) -> list[str]:
+    """The headers in the first tier that has any."""
+    names = [plain(header) for header in headers]
+    for tier in tiers:
+        if found := [header for header, name in zip(headers, names, strict=True) if name in tier]:
+            return found
+    return []
+
+
+def series(headers: list[str], prefix: str) -> list[str]:
+    """Headers such as rec_1, rec_2, ... that share a prefix matching the pattern, by their numbers."""
+    groups: dict[str, dict[int, str]] = {}
+    for header in headers:
+        if found := re.fullmatch(rf"({prefix})([0-9]{{1,6}})", plain(header)):
+            groups.setdefault(found[1], {})[int(found[2])] = header
+    longest = max(groups.values(), key=len, default={})
+    if not longest or min(longest) > 1 or max(longest) - min(longest) + 1 != len(longest):
+        return []
+    return [longest[number] for number in sorted(longest)]

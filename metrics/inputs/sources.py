@@ -1,0 +1,250 @@
+"""Where bytes come from: paths, uploads, archives and folders of part files."""
+
+from __future__ import annotations
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+import pyarrow as pa
+
+from metrics.errors import InputError
+from metrics.inputs import limits
+from metrics.inputs.table import Upload
+
+
+File = Path | Upload
+CHUNK = 2**22
+ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
+UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\xfd7zXZ\x00": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda stream: pa.CompressedInputStream(stream, "zstd"),
+    **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
+}
+# zipfile raises RuntimeError for a password and NotImplementedError, its subclass, for an unknown method.
+DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+EXTENSIONS = re.compile(
+    r"(\.(csv|tsv|tab|psv|txt|dat|data|json|jsonl|ndjson|out|parquet|parq|pq|snappy|feather|arrow|ipc|xlsx|xlsm|xls"
+    r"|gz|bz2|xz|zst|zip|inter|item|user|trec|run|res|qrels))+$",
+    re.IGNORECASE,
+)
+
+
+def as_file(source: Any) -> File | None:
+    """The source as a path or upload, or None when it is a table in memory."""
+    if isinstance(source, str | os.PathLike):
+        return Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on "~$book.xlsx")
+    return source if isinstance(source, Upload) else None
+
+
+def label(source: Any) -> str:
+    """What messages call a source: a file's name, or the type of a table in memory."""
+    file = as_file(source)
+    if file is None:
+        return type(source).__name__
+    return file.name or str(file)
+
+
+def stem(source: Any) -> str:
+    """A file's name without its folders and format extensions. Other dots stay, as in `als_reg=0.1.csv`."""
+    name = PurePosixPath(label(source).replace("\\", "/")).name
+    return EXTENSIONS.sub("", name) or name
+
+
+def is_hidden(name: str) -> bool:
+    """Whether a file or folder is a system's by-product and no input."""
+    return name.startswith((".", "~$")) or name.lower() in ("__macosx", "__pycache__", "thumbs.db", "desktop.ini")
+
+
+def natural(name: str) -> list[Any]:
+    """A sort key that puts part 2 before part 10."""
+    return [int(piece) if index % 2 else piece for index, piece in enumerate(re.split(r"([0-9]{1,18})", name))]
+
+
+@contextmanager
+def opened(file: File) -> Iterator[IO[bytes]]:
+    """A seekable stream of the file's bytes."""
+    if isinstance(file, Upload):
+        yield io.BytesIO(file.data)
+        return
+    try:
+        stream = file.open("rb")
+    except FileNotFoundError:
+        raise InputError(f"{file}: no such file. Check the path.") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"{file}: cannot be opened ({getattr(error, 'strerror', error)}). Check the path.") from None
+    with stream:
+        yield stream
+
+
+def content(file: File, start: int = 0, length: int = -1) -> bytes:
+    """The file's bytes, or a stretch of them."""
+    with opened(file) as stream:
+        if start:
+            stream.seek(start)
+        return stream.read(length)
+
+
+def size(file: File) -> int:
+    """The file's length in bytes."""
+    with opened(file) as stream:
+        return stream.seek(0, io.SEEK_END)
+
+
+def unpack_allowance(packed: int) -> int:
+    """How large an archive of this size may become."""
+    return min(limits.MAX_UNPACKED_BYTES, max(limits.SMALL_UNPACKED_BYTES, packed * limits.MAX_UNPACK_RATIO))
+
+
+def too_large(name: str, allowance: int) -> InputError:
+    """The refusal of an archive that grows past its allowance."""
+    return InputError(
+        f"{name}: unpacks to more than {limits.size_text(allowance)}, the limit for a file of its size. "
+        "Unpack it yourself and give its path on the command line."
+    )
+
+
+@contextmanager
+def _unpacking(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except DAMAGE as error:
+        raise InputError(
+            f"{name}: the archive is cut short, damaged or locked ({error}). Copy or pack it again, with no password."
+        ) from None
+
+
+@contextmanager
+def open_zip(file: File) -> Iterator[zipfile.ZipFile]:
+    """A zip whose declared sizes are within the limits. Nothing is ever extracted to disk."""
+    with opened(file) as stream, _unpacking(label(file)), zipfile.ZipFile(stream) as archive:
+        if len(archive.infolist()) > limits.MAX_ARCHIVE_MEMBERS:
+            raise InputError(
+                f"{label(file)}: holds more than {limits.MAX_ARCHIVE_MEMBERS:,} files, the limit. Zip only the study."
+            )
+        allowance = unpack_allowance(size(file))
+        if sum(member.file_size for member in archive.infolist()) > allowance:
+            raise too_large(label(file), allowance)
+        yield archive
+
+
+def members(archive: zipfile.ZipFile) -> dict[PurePosixPath, zipfile.ZipInfo]:
+    """The archive's visible files, in order."""
+    infos = sorted(archive.infolist(), key=lambda info: natural(info.filename))
+    paths = {PurePosixPath(info.filename.replace("\\", "/")): info for info in infos if info.filename[-1:] not in "/\\"}
+    return {path: info for path, info in paths.items() if path.parts and not any(map(is_hidden, path.parts))}
+
+
+def member_bytes(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
+    """One member. Small reads keep a member that understates its size from being inflated whole."""
+    whole = io.BytesIO()
+    with archive.open(info) as stream:
+        while chunk := stream.read(CHUNK):
+            whole.write(chunk)
+    return whole.getvalue()
+
+
+def is_workbook(archive: zipfile.ZipFile) -> bool:
+    """Whether a zip is a spreadsheet."""
+    return any(name in ("xl/workbook.xml", "xl/workbook.bin", "content.xml") for name in archive.namelist())
+
+
+def is_part_name(name: str) -> bool:
+    """Whether a file is named as Spark, Dask, Hive and Arrow name the parts of one table."""
+    return bool(re.match(r"(part|data|chunk|shard)[-_.]?(r-|m-)?\d|\d{4,}[-_.]|[0-9a-f]{32}-\d", name))
+
+
+def is_marker(path: PurePosixPath) -> bool:
+    """Whether a file in a part folder is bookkeeping, such as _SUCCESS."""
+    return any(part.startswith("_") or is_hidden(part) for part in path.parts)
+
+
+def unpacker(file: File) -> Callable[[IO[bytes]], Any] | None:
+    """What opens this file, if it is compressed."""
+    head = content(file, 0, 16)
+    return next((opener for magic, opener in UNPACKERS.items() if head.startswith(magic)), None)
+
+
+def _decompress(file: File, opener: Callable[[IO[bytes]], Any], allowance: int) -> Upload:
+    # Measure a large stream before keeping it, so that a refusal costs little memory.
+    with _unpacking(label(file)):
+        kept, total = [], 0
+        with opened(file) as packed, opener(packed) as stream:
+            while chunk := stream.read(CHUNK):
+                total += len(chunk)
+                if total > allowance:
+                    raise too_large(label(file), allowance)
+                if total <= limits.SMALL_UNPACKED_BYTES:
+                    kept.append(chunk)
+        if total <= limits.SMALL_UNPACKED_BYTES:
+            return Upload(label(file), b"".join(kept))
+        kept.clear()
+        with opened(file) as packed, opener(packed) as stream:
+            return Upload(label(file), stream.read(total))
+
+
+def _require_parts(name: str, paths: list[PurePosixPath]) -> None:
+    if not paths:
+        raise InputError(f"{name}: holds no data file. Give a table, or a folder of part files.")
+    if len(paths) > 1 and not all(is_part_name(path.name) for path in paths):
+        listed = ", ".join(str(path) for path in paths[:5])
+        raise InputError(
+            f"{name}: holds several files ({listed}) that are not the parts of one table (part-0, part-1, ...). "
+            "Give one file, or open it as a study folder."
+        )
+
+
+def part_paths(folder: Path) -> list[PurePosixPath]:
+    """The data files under a folder, relative to it and in order."""
+    found = (PurePosixPath(path.relative_to(folder).as_posix()) for path in folder.rglob("*") if path.is_file())
+    return sorted((path for path in found if not is_marker(path)), key=lambda path: natural(str(path)))
+
+
+def parts(file: File) -> list[tuple[File, dict[str, str]]]:
+    """The files that make up one table, each with the `column=value` folders above it."""
+    if isinstance(file, Upload) and len(file.data) > limits.MAX_UPLOAD_BYTES:
+        raise InputError(
+            f"{file.name}: is larger than {limits.size_text(limits.MAX_UPLOAD_BYTES)}, the limit for an upload. "
+            "Give its path on the command line."
+        )
+    found: dict[PurePosixPath, File] = {}
+    if isinstance(file, Path) and os.path.isdir(file):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
+        found = {path: file / path for path in part_paths(file)}
+    elif isinstance(file, Path) and (os.path.exists(file) and file.is_fifo()):  # noqa: PTH110
+        return parts(Upload(file.name, content(file)))  # a pipe can be read only once
+    elif not content(file, 0, 4).startswith(ZIP_MAGIC):
+        return [(file, {})]
+    else:
+        with open_zip(file) as archive:
+            if is_workbook(archive):
+                return [(file, {})]
+            inside = {path: info for path, info in members(archive).items() if not is_marker(path)}
+            _require_parts(label(file), list(inside))
+            found = {path: Upload(path.name, member_bytes(archive, info)) for path, info in inside.items()}
+    _require_parts(label(file), list(found))
+    return [
+        (part, dict(folder.split("=", 1) for folder in path.parts[:-1] if re.fullmatch(r"\w+=[^=]+", folder)))
+        for path, part in found.items()
+    ]
+
+
+def unpacked(file: File, allowance: int) -> File:
+    """The file with its compression undone."""
+    for _ in range(limits.MAX_ARCHIVE_NESTING + 1):
+        opener = unpacker(file)
+        if opener is None:
+            return file
+        file = _decompress(file, opener, allowance)
+    raise InputError(f"{label(file)}: is packed more than {limits.MAX_ARCHIVE_NESTING} times over. Unpack it first.")
