@@ -85,7 +85,10 @@ def _read_regular(data: bytes, start: int, dialect: Dialect, entry: Entry | None
                 # One thread for the Python handler: Arrow's workers must not wait on the interpreter as it exits.
                 arrow_csv.ReadOptions(column_names=dialect.headers, block_size=BLOCK, use_threads=handler is None),
                 arrow_csv.ParseOptions(
-                    separator, '"' if quotes else False, newlines_in_values=quotes, invalid_row_handler=handler
+                    delimiter=separator,
+                    quote_char='"' if quotes else False,
+                    newlines_in_values=quotes,
+                    invalid_row_handler=handler,
                 ),
                 arrow_csv.ConvertOptions(column_types=types, include_columns=list(types), null_values=[""]),
             )
@@ -102,7 +105,7 @@ def _split_on_spaces(data: bytes, start: int, dialect: Dialect) -> pa.Table | No
         lines = arrow_csv.read_csv(
             pa.BufferReader(pa.py_buffer(data).slice(start)),
             arrow_csv.ReadOptions(column_names=["line"], block_size=BLOCK),
-            arrow_csv.ParseOptions(NO_SEPARATOR, False),
+            arrow_csv.ParseOptions(delimiter=NO_SEPARATOR, quote_char=False),
             arrow_csv.ConvertOptions(column_types={"line": pa.string()}),
         )["line"]
     except pa.ArrowInvalid:

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 from metrics.errors import InputError
 from metrics.inputs import limits
@@ -104,7 +104,7 @@ def find_header(rows: Sequence[Sequence[str]], entry: Entry | None) -> tuple[int
     if max(strengths, default=0):
         return strengths.index(max(strengths)), True
     start = 0
-    for row, following in zip(rows[:HEADER_ROWS], rows[1:], strict=False):
+    for row, following in pairwise(rows[:HEADER_ROWS]):
         cells = _filled(row)
         title = len(cells) == 1 and (not _filled(following) or " " in cells[0]) and usual > 1
         if cells and not title and not cells[0].startswith(("# ", "```", "// ")) and not is_filler(row, usual):

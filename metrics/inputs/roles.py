@@ -59,7 +59,7 @@ def named(entry: Entry, name: str, headers: Sequence[str]) -> dict[str, str]:
     for role, wanted in entry.columns.items():
         if role not in ROLES[entry.kind]:
             raise InputError(
-                f"{name}: {quote(role)} is no role of the {entry.kind} table. Use one of {', '.join(ROLES[entry.kind])}."
+                f"{name}: {quote(role)} is no role of {entry.kind}. Use one of {', '.join(ROLES[entry.kind])}."
             )
         header = "" if wanted in ("", None) else find_header(wanted, headers)
         if header is None:

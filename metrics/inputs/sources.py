@@ -21,7 +21,6 @@ from metrics.errors import InputError
 from metrics.inputs import limits
 from metrics.inputs.table import Upload
 
-
 File = Path | Upload
 CHUNK = 2**22
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
