@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from demo_data.generator.films import Films
-from demo_data.generator.viewing import Viewing
 from metrics.baselines.factors import Factors
 from metrics.baselines.lists import fixed_lists, popularity_order, random_lists, scored_lists
 from metrics.baselines.neighbours import ItemKNN
@@ -18,13 +18,15 @@ STAR_WEIGHTS = np.array([0, 0.1, 0.25, 0.6, 1.0, 1.3])  # how much a rating of 1
 SLOW_MEMORY, FAST_MEMORY = 0.85, 0.5
 
 
-def make_lists(films: Films, viewing: Viewing, rng: np.random.Generator) -> dict[str, np.ndarray]:
+def make_lists(
+    films: Films, history: pd.DataFrame, browsing: list[sparse.csr_array], rng: np.random.Generator
+) -> dict[str, np.ndarray]:
     """For each system a (snapshots, viewers, K) array of film codes. None is shown the truth."""
-    history, shape = viewing.history, viewing.browsing[0].shape
+    shape = browsing[0].shape
     seen = sparse.csr_array((STAR_WEIGHTS[history["rating"]], (history["user"], history["item"])), shape=shape)
     signals, recent = seen, seen
     snapshots = []
-    for browsed in viewing.browsing:
+    for browsed in browsing:
         snapshots.append(_fit_all(films, seen, signals, recent, rng))
         signals = SLOW_MEMORY * signals + browsed
         recent = FAST_MEMORY * recent + browsed

@@ -23,7 +23,7 @@ class Factors:
         factors: int = 32,
         regularization: float = 30.0,
         confidence: float = 4.0,
-        rounds: int = 12,
+        rounds: int = 8,
         seed: int = 0,
     ) -> None:
         by_user = (matrix * confidence).astype(np.float32)

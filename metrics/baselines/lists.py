@@ -12,6 +12,7 @@ from scipy import sparse
 
 EMPTY = -1
 BLOCK_CELLS = 2_000_000  # the most scores held at once
+HEAD_PER_PLACE = 16
 
 Scorer = Callable[[np.ndarray], np.ndarray]  # user codes -> a (users, items) array; higher is better
 
@@ -33,6 +34,22 @@ def best_columns(scores: np.ndarray, k: int) -> np.ndarray:
     k = min(k, scores.shape[1])
     if k == 0:
         return np.empty((len(scores), 0), dtype=np.int64)
+    head = HEAD_PER_PLACE * k
+    if scores.shape[1] < 4 * head:
+        return _select(scores, k)
+
+    # Only what beats the k-th best of the first columns can matter, and comparing is far cheaper than selecting.
+    bar = np.partition(scores[:, :head], -k, axis=1)[:, [-k]]
+    hopeful = scores > bar
+    hopeful[:, :head] = scores[:, :head] >= bar
+    row, column = np.divmod(np.flatnonzero(hopeful), scores.shape[1])
+    lengths = np.bincount(row)
+    packed = np.full((len(scores), lengths.max(initial=k)), -np.inf, dtype=scores.dtype)
+    packed[places(lengths)] = scores[row, column]
+    return column[(np.cumsum(lengths) - lengths)[:, None] + _select(packed, k)]
+
+
+def _select(scores: np.ndarray, k: int) -> np.ndarray:
     bar = np.partition(scores, -k, axis=1)[:, [-k]]
     chosen = scores >= bar
     surplus = np.count_nonzero(chosen, axis=1) - k

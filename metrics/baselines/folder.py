@@ -1,0 +1,113 @@
+"""Write a baseline study as a folder, without harm to anything else that is there."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from metrics.baselines.study import SYSTEMS, BaselineStudy, Progress, fit_study
+from metrics.errors import InputError
+from metrics.findings import Finding, merge_findings
+from metrics.inputs.table import Entry
+
+OWN = ("history", "truth", "predictions/bias", *(f"runs/{name}" for name in SYSTEMS))
+
+
+def make_study(
+    ratings: Any,
+    folder: str | os.PathLike[str],
+    *,
+    split: str = "auto",
+    test_share: float = 0.2,
+    k: int = 20,
+    seed: int = 0,
+    overwrite: bool = False,
+    column: Mapping[str, str] | None = None,
+    progress: Progress | None = None,
+) -> BaselineStudy:
+    """Write what `fit_study` makes into a new or empty folder.
+
+    With `overwrite` the folder may hold files. Only those that this function writes are replaced.
+    """
+    folder = Path(folder)
+    try:
+        _check(folder, ratings, overwrite)
+        study = fit_study(ratings, split=split, test_share=test_share, k=k, seed=seed, column=column, progress=progress)
+        _write(folder, study.entries)
+        return replace(study, findings=merge_findings([*study.findings, *_other_systems(folder)]))
+    except OSError as error:
+        raise InputError(
+            f"{folder}: the study cannot be written there ({error.strerror or error}). Choose another folder."
+        ) from error
+
+
+def entry_path(entry: Entry) -> str:
+    """Where an entry goes in the folder."""
+    subfolder = {"run": "runs", "predictions": "predictions"}.get(entry.kind)
+    return f"{subfolder}/{entry.system}.csv" if subfolder else f"{entry.kind}.csv"
+
+
+def _check(folder: Path, ratings: Any, overwrite: bool) -> None:
+    if not folder.exists():
+        return
+    for path in (folder, folder / "runs", folder / "predictions"):
+        if path.exists() and not path.is_dir():
+            raise InputError(f"{path}: this is a file, where the study needs a folder. Choose another folder.")
+    source = Path(ratings) if isinstance(ratings, str | os.PathLike) else None
+    for path in _rivals(folder):
+        if source is not None and source.exists() and path.exists() and path.samefile(source):
+            raise InputError(f"{path}: this is the input, and the study would replace it. Choose another folder.")
+    if not overwrite and any(folder.iterdir()):
+        raise InputError(
+            f"{folder}: the folder is not empty. Choose a new one, or pass --overwrite to replace "
+            "its history, its truth and the baselines' files."
+        )
+    for path in _rivals(folder):
+        if path.is_dir() or path.suffix != ".csv" or "." in path.stem:
+            raise InputError(
+                f"{path}: this would clash with the study's {path.name.partition('.')[0]}.csv, and only CSV files "
+                "are replaced. Move it away, or choose another folder."
+            )
+
+
+def _rivals(folder: Path) -> list[Path]:
+    """What the folder holds under the study's names, with any ending or none."""
+    return [path for name in OWN for pattern in (name, f"{name}.*") for path in folder.glob(pattern)]
+
+
+def _write(folder: Path, entries: list[Entry]) -> None:
+    """Write everything aside first, so that a full disk cannot leave an old truth beside a new history."""
+    from pyarrow import csv
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
+        drafts = {folder / entry_path(entry): Path(scratch, str(number)) for number, entry in enumerate(entries)}
+        for entry, draft in zip(entries, drafts.values(), strict=True):
+            csv.write_csv(entry.source, draft)
+        for path, draft in drafts.items():
+            path.parent.mkdir(exist_ok=True)
+            draft.replace(path)
+    for path in {folder / f"{name}.csv" for name in OWN} - set(drafts):
+        path.unlink(missing_ok=True)  # the bias files of an earlier split, where this one has no ratings
+
+
+def _other_systems(folder: Path) -> list[Finding]:
+    own = {folder / f"{name}.csv" for name in OWN}
+    others = sorted({*folder.glob("runs/[!.]*"), *folder.glob("predictions/[!.]*")} - own)
+    if not others:
+        return []
+    finding = Finding(
+        "other-systems",
+        "warning",
+        "other systems' files were already in the folder",
+        len(others),
+        "file",
+        action="They were kept.",
+        effect="Unless they were fitted on this very history, they may have seen the new truth.",
+        examples=tuple({"file": path.relative_to(folder).as_posix()} for path in others[:5]),
+    )
+    return [finding]

@@ -1,0 +1,69 @@
+"""The popularity and random runs for a study that is already loaded."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from metrics.baselines.interactions import Interactions, codes, sorted_ids
+from metrics.baselines.lists import fixed_lists, popularity_order, random_lists
+from metrics.core.settings import parse_setting
+from metrics.core.vocabulary import IdColumn, Vocabulary
+from metrics.errors import Unavailable
+from metrics.inputs.table import Entry, Table
+
+
+def baseline_runs(tables: Iterable[Table], *, k: int = 20, seed: int = 0) -> list[Entry]:
+    """Runs named `popularity` (if there is a history) and `random`, for the truth's users, or else the runs'.
+
+    A name that a loaded system has already gets `-baseline` added. Raises `Unavailable` if no list can be made.
+    """
+    k, seed = parse_setting("k", k), parse_setting("seed", seed)
+    tables = list(tables)
+    vocabularies = {role: _vocabulary(role, tables) for role in ("user", "item")}
+
+    def columns(role: str, *kinds: str) -> list[pa.ChunkedArray]:
+        return [vocabularies[role].restore(table.data[role]) for table in tables if table.kind in kinds]
+
+    audience = columns("user", "truth") or columns("user", "run", "predictions")
+    catalogue = columns("item", "items", "history", "truth")
+    if not audience:
+        raise Unavailable("needs truth")
+    if not catalogue:
+        raise Unavailable("needs history or items")
+
+    user_ids, item_ids = sorted_ids(audience + columns("user", "history")), sorted_ids(catalogue)
+    users = np.unique(_coded(audience, user_ids))
+    user, item = _coded(columns("user", "history"), user_ids), _coded(columns("item", "history"), item_ids)
+    history = Interactions(user, item, None, None, user_ids, item_ids)
+    seen = history.matrix()
+    lists = {
+        "popularity": fixed_lists(popularity_order(seen), seen, users, k),
+        "random": random_lists(seen, users, k, np.random.default_rng(seed)),
+    }
+    taken = {table.system for table in tables}
+    runs = {name: history.run(users, items) for name, items in lists.items()}
+    entries = [Entry("run", run, _free_name(name, taken)) for name, run in runs.items() if run.num_rows]
+    if not entries:
+        raise Unavailable("needs an item that some user has not seen")
+    return entries
+
+
+def _vocabulary(role: str, tables: list[Table]) -> Vocabulary:
+    """The engine's rule for ids that lost their leading zeros in one file."""
+    files = [table for table in tables if table.kind != "interleaving" and role in table.data.column_names]
+    return Vocabulary.of(role, [(table.label, IdColumn.of(table.data[role].drop_null()).distinct) for table in files])[
+        0
+    ]
+
+
+def _coded(columns: list[pa.ChunkedArray], ids: pa.Array) -> np.ndarray:
+    return np.concatenate([np.empty(0, dtype=np.int64), *(codes(column, ids) for column in columns)])
+
+
+def _free_name(name: str, taken: set[str | None]) -> str:
+    while name in taken:
+        name += "-baseline"
+    return name

@@ -1,0 +1,123 @@
+"""A whole study from one file of interactions: a split, and the baselines fitted on its history."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from metrics.baselines.bias import Bias
+from metrics.baselines.factors import Factors
+from metrics.baselines.interactions import Interactions
+from metrics.baselines.lists import fixed_lists, popularity_order, random_lists, scored_lists
+from metrics.baselines.neighbours import ItemKNN
+from metrics.baselines.splits import METHODS, Split, split_interactions
+from metrics.core.settings import parse_setting
+from metrics.errors import InputError
+from metrics.findings import Finding, merge_findings
+from metrics.inputs import read
+from metrics.inputs.table import Entry
+
+SYSTEMS = ("popularity", "random", "item-knn", "factors", "bias")
+
+Progress = Callable[[str, float], None]  # what starts now, and the share of the work that is done
+
+
+@dataclass(frozen=True, eq=False)
+class BaselineStudy:
+    """The study's inputs, each holding an Arrow table; the split that was used; and what was noticed."""
+
+    entries: list[Entry]
+    split: str
+    findings: list[Finding]
+
+
+def fit_study(
+    ratings: Any,
+    *,
+    split: str = "auto",
+    test_share: float = 0.2,
+    k: int = 20,
+    seed: int = 0,
+    column: Mapping[str, str] | None = None,
+    progress: Progress | None = None,
+) -> BaselineStudy:
+    """Split `ratings` (a path, an Upload or a frame) and fit the baselines. Nothing is written.
+
+    `split` is `time`, `last`, `random`, or `auto`: by time if there are times. `column` maps a role to its header.
+    """
+    if split not in METHODS:
+        raise InputError(f"--split cannot be {split!r}. Choose one of {', '.join(METHODS)}.")
+    if not isinstance(test_share, Real) or not 0 < float(test_share) < 1:
+        raise InputError(f"--test-share cannot be {test_share!r}. Give a share between 0 and 1, such as 0.2.")
+    k, seed = parse_setting("k", k), parse_setting("seed", seed)
+    report = progress or (lambda step, done: None)
+
+    report("Reading", 0.0)
+    table = read(Entry("history", ratings, columns=column or {}))[0]
+    if table.data.num_rows == 0:
+        raise InputError(f"{table.label}: there are no rows. Give a file with a row for each user and item.")
+    report("Splitting", 0.1)
+    sides = split_interactions(Interactions.from_table(table.data), split, test_share, seed, table.label)
+    entries = [Entry("history", sides.history.table()), Entry("truth", sides.truth.table())]
+    entries += _fit(sides, k, seed, report)
+    if not any(entry.kind == "run" for entry in entries):
+        raise InputError(
+            f"{table.label}: every user in the truth already has every item of the history, so there is "
+            "nothing to recommend. Check the user and item columns, or give more rows."
+        )
+    report("Done", 1.0)
+    return BaselineStudy(entries, sides.method, merge_findings([*table.findings, *sides.findings, *_cold(sides)]))
+
+
+def study_entries(ratings: Any, **options: Any) -> list[Entry]:
+    """The entries of `fit_study`, which takes the same options."""
+    return fit_study(ratings, **options).entries
+
+
+def _fit(sides: Split, k: int, seed: int, report: Progress) -> list[Entry]:
+    history, truth = sides.history, sides.truth
+    users, seen = np.unique(truth.user), history.matrix()
+    popular = popularity_order(seen)
+    # A rating of 0 or less is no sign of interest, though the item has been seen.
+    liked = seen if history.rating is None else history.take(~(history.rating <= 0)).matrix()
+
+    lists = {"popularity": fixed_lists(popular, seen, users, k)}
+    if (lists["popularity"] < 0).all():
+        return []
+    lists["random"] = random_lists(seen, users, k, np.random.default_rng(seed))
+    report("Fitting item-knn", 0.2)
+    lists["item-knn"] = scored_lists(ItemKNN(liked).scores, seen, users, k, popular)
+    report("Fitting factors", 0.5)
+    lists["factors"] = scored_lists(Factors(liked, seed=seed).scores, seen, users, k, popular)
+
+    predictions = []
+    if bias := _fit_bias(history):
+        report("Fitting bias", 0.9)
+        lists["bias"] = fixed_lists(popular[np.argsort(-bias.items[popular], kind="stable")], seen, users, k)
+        pairs = truth.table().select(["user", "item"])
+        predicted = pairs.append_column("prediction", pa.array(bias.predict(truth.user, truth.item)))
+        predictions.append(Entry("predictions", predicted, "bias"))
+    return [Entry("run", history.run(users, items), name) for name, items in lists.items()] + predictions
+
+
+def _fit_bias(history: Interactions) -> Bias | None:
+    """None where the ratings are absent or all alike, as there is then nothing to predict."""
+    if history.rating is None:
+        return None
+    given = ~np.isnan(history.rating)
+    rating = history.rating[given]
+    if len(rating) == 0 or rating.min() == rating.max():
+        return None
+    return Bias(history.user[given], history.item[given], rating, history.shape)
+
+
+def _cold(sides: Split) -> list[Finding]:
+    count = len(np.setdiff1d(sides.truth.user, sides.history.user))
+    action = "item-knn and factors give them the most popular items."
+    finding = Finding("cold-users", "info", "users in the truth have no history", count, "user", action)
+    return [finding] if count else []
