@@ -10,12 +10,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from demo_data.generator.films import make_films
-from demo_data.generator.online import make_events, make_interleaving
-from demo_data.generator.predictors import make_predictions
-from demo_data.generator.systems import make_lists
-from demo_data.generator.viewers import make_viewers
-from demo_data.generator.viewing import CHANGED_AT, LIKED, SNAPSHOTS, make_viewing
+from demo_data._generator.films import make_films
+from demo_data._generator.online import make_events, make_interleaving
+from demo_data._generator.predictors import make_predictions
+from demo_data._generator.systems import make_lists
+from demo_data._generator.viewers import make_viewers
+from demo_data._generator.viewing import CHANGED_AT, LIKED, SNAPSHOTS, make_viewing
 
 SEED = 2025
 SETTINGS = f"# A synthetic film service. Ratings are 1 to 5 stars.\nthreshold = {LIKED}\n"

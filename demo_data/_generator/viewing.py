@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from demo_data.generator.viewers import VIEWERS, Taste, Viewers
+from demo_data._generator.viewers import VIEWERS, Taste, Viewers
 from metrics.baselines.lists import best_columns
 
 HOUR, DAY = 3600, 86_400

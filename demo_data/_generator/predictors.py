@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from demo_data.generator.films import Films
+from demo_data._generator.films import Films
 from metrics.baselines.bias import Bias
 from metrics.baselines.neighbours import ItemKNN
 

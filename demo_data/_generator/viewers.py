@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from demo_data.generator.films import GENRES, LANGUAGES, STUDIOS, STYLES, Films
+from demo_data._generator.films import GENRES, LANGUAGES, STUDIOS, STYLES, Films
 
 VIEWERS = 2000
 COLD_SHARE = 0.05

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from demo_data.generator.viewers import VIEWERS, Taste
-from demo_data.generator.viewing import DAY, FORTNIGHT, HOUR, SNAPSHOTS
+from demo_data._generator.viewers import VIEWERS, Taste
+from demo_data._generator.viewing import DAY, FORTNIGHT, HOUR, SNAPSHOTS
 from metrics.interleaving.mixing import team_draft
 
 SHOWN = 10

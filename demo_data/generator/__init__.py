@@ -1,1 +1,0 @@
-"""The synthetic film service behind the demo study."""
