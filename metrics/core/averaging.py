@@ -64,7 +64,7 @@ def average(context: Context, result: Array | Outcome, over: Over, empty: float)
     if as_empty is not None:
         values = np.where(as_empty, empty, values)
     if isinstance(result, Ratio) and result.rows is not None:
-        counted = counted & (result.rows > 0)
+        counted = counted & ((result.rows > 0) | (values > 0))
     values = np.where(counted, values, np.nan)
     if np.isinf(values).any():
         return Score(None, 0, TOO_LARGE)

@@ -15,7 +15,7 @@ from metrics.core.attributes import first_rows, place
 from metrics.core.catalog import Catalog
 from metrics.core.ragged import Sets
 from metrics.core.runs import Outline, Rows, numbers
-from metrics.core.study import EVENT_KINDS, Events, Scale, Study, System, Truth
+from metrics.core.study import DAY, EVENT_KINDS, Events, Scale, Study, System, Truth
 from metrics.core.threads import parallel
 from metrics.core.vocabulary import IdColumn, Vocabulary
 from metrics.errors import InputError
@@ -23,7 +23,6 @@ from metrics.findings import Finding
 from metrics.inputs.table import Table
 
 SYSTEM_KINDS = ("run", "predictions")
-DAY = 86_400
 
 
 def build_study(tables: Iterable[Table]) -> Study:

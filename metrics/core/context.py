@@ -10,6 +10,7 @@ import numpy as np
 
 from metrics.core.arrays import Array
 from metrics.core.memo import Memo, lazy
+from metrics.core.outcomes import Tally
 from metrics.core.ragged import Lists, Ragged, Sets
 from metrics.core.ranking import Found, Ranking, Timeline
 from metrics.core.scene import Scene
@@ -27,10 +28,13 @@ class Predicted(Ragged):
 
 
 class Context:
-    """`k` is None for the whole list. Per-user arrays have an entry for every user of the study."""
+    """Per-user arrays have an entry for every user of the study.
 
-    def __init__(self, scene: Scene, system: str, k: int | None) -> None:
-        self.scene, self.system, self.k = scene, system, k
+    `k` is None for the whole list. `cut` is False if the metric was asked for with no cut-off, not even `@all`.
+    """
+
+    def __init__(self, scene: Scene, system: str, k: int | None, cut: bool = True) -> None:
+        self.scene, self.system, self.k, self.cut = scene, system, k, cut
         self.study, self.catalog, self.settings = scene.study, scene.catalog, scene.settings
         self._memo: Memo[Any] = Memo(16)
 
@@ -103,6 +107,10 @@ class Context:
     def exposure(self) -> Array:
         """Per item, the number of lists that hold it."""
         return np.bincount(self.lists.item, minlength=len(self.study.items))
+
+    def tally(self, counts: Array, finish: Callable[[Tally], float]) -> Tally:
+        """Counts that come from the audience's lists."""
+        return Tally(counts, int(np.count_nonzero(self.lengths)), finish, int(self.lengths.max(initial=0)))
 
     @lazy
     def tiers(self) -> Array:

@@ -103,6 +103,11 @@ class Scene:
     def neutral(self) -> float:
         return self.scale.mean if len(self.scale.levels) > 1 else 0.0
 
+    @property
+    def cut(self) -> float:
+        """Predictions from here up mean relevant."""
+        return 0.5 if self.settings.threshold is None else self.settings.threshold
+
     def is_known(self, user: Array, item: Array) -> Array:
         known = np.zeros(len(user), bool)
         for sets in (self.study.history, self.study.known_table):
@@ -161,5 +166,6 @@ class Scene:
             "ordered-by": {system: self.ordered_by(system) for system in self.study.listing_systems},
             "g_max": self.g_max if judged else None,
             "neutral": self.neutral if judged else None,
+            "cut": self.cut,
             "similarity": choose_similarity(self.catalog),
         }

@@ -16,6 +16,7 @@ from metrics.core.runs import Run
 from metrics.core.vocabulary import Vocabulary
 from metrics.findings import Finding
 
+DAY = 86_400
 EVENT_KINDS = ("impression", "click", "view", "purchase", "survey")
 
 

@@ -1,0 +1,132 @@
+"""What a recommendation rests on, and whether users believe in it."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from metrics.core.arrays import Array, divide, ranges
+from metrics.core.averaging import Over
+from metrics.core.context import Context
+from metrics.core.options import Number, choice
+from metrics.core.outcomes import Score
+from metrics.core.ragged import Values
+from metrics.core.registry import family
+from metrics.core.study import DAY
+
+metric = family("Confidence and trust", "Can the lists be believed?", over=Over.LIST)
+
+
+@metric(
+    "Users with history",
+    needs="history",
+    over=Over.AUDIENCE,
+    cutoff="none",
+    summary="The share of the audience of whom the training data knows anything.",
+    formula=r"\frac{|\{u \in U : H_u \ne \emptyset\}|}{|U|}",
+    use="To see how much of the test is a cold start.",
+    caveat="It describes the data, so it is the same for every system.",
+)
+def training_user_coverage(c: Context) -> Array:
+    return (c.scene.history.lengths > 0).astype(float)
+
+
+@metric(
+    "Items with history",
+    needs="history",
+    over=Over.POOL,
+    cutoff="none",
+    summary="The share of the catalogue of which the training data knows anything.",
+    formula=r"\frac{|\{i \in I : n_i > 0\}|}{|I|}",
+    use="As the ceiling on the coverage of a purely collaborative system.",
+    caveat="It describes the data, so it is the same for every system.",
+)
+def training_item_coverage(c: Context) -> Score:
+    return Score(int(np.count_nonzero(c.catalog.popularity)) / c.catalog.size, c.catalog.size)
+
+
+def _mean_of_largest(sims: Values, count: int) -> Array:
+    total = sims.sum(sims.value)
+    # Segments of like length are padded to one width and sorted as the rows of a matrix.
+    widths = np.where(sims.lengths > count, 2 ** np.ceil(np.log2(sims.lengths.clip(1))), 0).astype(np.int64)
+    for width in np.unique(widths[widths > 0]):
+        chosen = np.flatnonzero(widths == width)
+        lengths = sims.lengths[chosen]
+        padded = np.full((len(chosen), width), -np.inf)
+        padded[np.arange(width) < lengths[:, None]] = sims.value[ranges(sims.starts[chosen], lengths)]
+        padded.sort(axis=1)
+        total[chosen] = padded[:, -count:].sum(axis=1)
+    return divide(total, np.minimum(sims.lengths, count), np.nan)
+
+
+def slot_confidence(c: Context, neighbors: int, similarity: str) -> Array:
+    return c.shared(
+        ("confidence", neighbors, similarity),
+        lambda: c.similarity(similarity).to_sets(c.lists, c.scene.history, lambda s: _mean_of_largest(s, neighbors)),
+    )
+
+
+@metric(
+    "Neighbour confidence",
+    needs="run, history",
+    range="0 to 1; from −1 with embeddings",
+    summary="How strongly the user's own history backs each recommended item.",
+    formula=r"\operatorname{mean}_{i \in L}\ \operatorname{mean}_{j \in \text{nearest}(i, H)} \text{sim}(i, j)",
+    use="To decide which recommendations are safe to show, or easy to explain.",
+    caveat="It rewards more of the same, and is no probability.",
+    options={
+        "neighbors": Number(5, "How many of the most similar history items back an item.", 1, whole=True),
+        "similarity": choice("history embedding category auto", "What makes items alike."),
+    },
+    undefined="no user with a list has a history",
+)
+def confidence(c: Context, neighbors: int, similarity: str) -> Array:
+    return c.lists.mean(slot_confidence(c, neighbors, similarity))
+
+
+@metric(
+    "Familiarity",
+    needs="run, known",
+    direction="neither",
+    summary="The share of the list that the user already knows.",
+    formula=r"\frac{|L \cap \text{known}|}{|L|}",
+    use="A few familiar items make users trust the rest.",
+    caveat="Too many make the list useless. It is 0 for a system that filters all that is known.",
+)
+def familiarity(c: Context) -> Array:
+    return c.lists.mean(c.known)
+
+
+@metric(
+    "Return rate",
+    needs="events",
+    over=Over.EVENTS,
+    cutoff="none",
+    summary="The share of the system's users who were active on more than one day.",
+    formula=r"\frac{|\{u : \text{events on two or more UTC days}\}|}{|\{u : \text{any event}\}|}",
+    use="As trust shown by use.",
+    caveat="It grows with the length of the log, and is fair only if users were assigned at random.",
+    undefined="no event under this system has a time",
+)
+def return_rate(c: Context) -> Array:
+    events = c.events.where(~np.isnan(c.events.time))
+    day = np.floor(events.time / DAY)
+    return np.sign(events.reduce(np.maximum, day, np.nan) - events.reduce(np.minimum, day, np.nan))
+
+
+@metric(
+    "Survey trust",
+    needs="events",
+    over=Over.EVENTS,
+    cutoff="none",
+    range="the survey's scale",
+    summary="How highly users rate the system when they are asked.",
+    formula=r"\operatorname{mean}_u \operatorname{mean}(\text{answers of } u)",
+    use="As trust shown by asking.",
+    caveat="Those who answer surveys are rarely typical.",
+    undefined="needs survey events with a value",
+)
+def survey_trust(c: Context) -> Array:
+    if c.events.value is None:
+        return np.full(c.scene.users, np.nan)
+    answered = c.events.of_kind("survey") & ~np.isnan(c.events.value)
+    return c.events.where(answered).mean(c.events.value[answered])
