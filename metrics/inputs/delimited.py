@@ -17,7 +17,7 @@ from metrics.errors import InputError
 from metrics.inputs import limits
 from metrics.inputs.dialect import NO_SEPARATOR, SPACES, TREC_QRELS, TREC_RUN, Dialect, is_filler, split_lines
 from metrics.inputs.raw import PADDING, Raw, check_area, check_width, numbered, whole
-from metrics.inputs.roles import ID_ROLES, NUMBER_ROLES, needed
+from metrics.inputs.roles import NUMBER_ROLES, needed
 from metrics.inputs.table import Entry
 
 BLOCK = 2**23
@@ -72,7 +72,7 @@ def _read_regular(data: bytes, start: int, dialect: Dialect, entry: Entry | None
     for header, role in (wanted or {}).items():
         if role in NUMBER_ROLES and dialect.decimal != ",":
             typed[header] = pa.float64()
-        elif role in (*ID_ROLES, "system", "event", "team"):
+        elif role in ("system", "event", "team"):
             typed[header] = pa.dictionary(pa.int32(), pa.string())
 
     def on_odd_row(row: Any) -> str:

@@ -93,7 +93,7 @@ def to_utf8(data: bytes, name: str) -> tuple[bytes, tuple[Finding, ...]]:
 def _western(data: bytes) -> bytes:
     """Windows-1252. Its five unused bytes keep their Latin-1 meaning, so that distinct ids stay distinct."""
     table = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
-    return codecs.charmap_decode(data, "strict", table)[0].encode()  # type: ignore[arg-type]
+    return codecs.charmap_decode(data, "strict", table)[0].encode()
 
 
 def _foreign_lines(data: bytes) -> bytes:

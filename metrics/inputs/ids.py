@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +17,7 @@ from metrics.inputs.raw import BadCell, Column, as_text, first, flags, is_text, 
 
 EXACT_FLOAT = 2**53
 GROUPING_SAMPLE = 2000
+LARGE = 100_000
 ROUNDED = "has lost digits to a spreadsheet or a float. Export the ids again as text or integers."
 # Anything that a number format may have done to an integer. Plain ids skip the Python below.
 DRESSED = r'^[-+]?[0-9][0-9.,\x{a0}\x{202f}]*[.,\x{a0}\x{202f}][0-9]+$|^[0-9]([.,][0-9]+)?[eE]\+[0-9]{1,3}$|^=".*"$'
@@ -32,7 +35,24 @@ def read_ids(column: Column, decimal: str | None = None) -> pa.Array:
             return whole(column).cast(pa.int64())
         except pa.ArrowInvalid:  # past int64
             pass
+    if len(column) >= LARGE and (integers := _plain_integers(column)) is not None:
+        return integers
     return read_labels(column, lambda values: _canonical(values, decimal))
+
+
+def _plain_integers(column: Column) -> pa.Array | None:
+    """Text that is all digits with no leading zero, as int64: parsing is much cheaper than hashing."""
+    if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
+        return None
+    for text in (column.slice(0, GROUPING_SAMPLE), column):
+        if not pc.all(pc.ascii_is_decimal(text)).as_py():
+            return None
+        if pc.any(pc.and_(pc.starts_with(text, "0"), pc.greater(pc.binary_length(text), 1))).as_py():
+            return None
+    try:
+        return whole(column.cast(pa.int64()))
+    except pa.ArrowInvalid:  # past int64
+        return None
 
 
 def read_labels(column: Column, clean: Callable[[pa.Array], pa.Array] = lambda values: values) -> pa.DictionaryArray:
@@ -69,8 +89,18 @@ def _encode(column: Column) -> pa.DictionaryArray:
     else:
         if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
             column = _spelled(column)
-        coded = _encode_runs(column) if _is_grouped(column) else whole(column.dictionary_encode())
+        coded = _encode_runs(column) if _is_grouped(column) else _encode_halves(column)
     return pa.DictionaryArray.from_arrays(coded.indices, coded.dictionary.cast(pa.string()), safe=False)
+
+
+def _encode_halves(column: Column) -> pa.DictionaryArray:
+    """Hash each half on a thread of its own. Joining them merges the two dictionaries."""
+    if len(column) < LARGE:
+        return whole(column.dictionary_encode())
+    middle = len(column) // 2
+    with ThreadPoolExecutor(2) as pool:
+        halves = pool.map(lambda half: whole(half.dictionary_encode()), (column[:middle], column[middle:]))
+        return pa.chunked_array(list(halves)).combine_chunks()
 
 
 def _spelled(column: Column) -> Column:
@@ -110,8 +140,6 @@ def _composed(values: pa.Array) -> pa.Array:
     """One spelling for each accent: macOS stores them as separate characters."""
     if pc.all(pc.string_is_ascii(values), min_count=0).as_py():
         return values
-    from unicodedata import normalize
-
     return pa.array([value and normalize("NFC", value) for value in values.to_pylist()], pa.string())
 
 

@@ -83,7 +83,7 @@ def _bracketed(column: Column) -> bool:
         return False
     sample = _sample(column)
     # One token in braces or parentheses is more likely a GUID than a list.
-    return bool(len(sample)) and matches(sample, BRACKETED).mean() > 0.5 and matches(sample, r"[\s,:]|^\[").any()
+    return bool(len(sample) and matches(sample, BRACKETED).mean() > 0.5 and matches(sample, r"[\s,:]|^\[").any())
 
 
 def _list_column(raw: Raw, entry: Entry, free: list[str], chosen: str | None, choices: Choices) -> str | None:
@@ -108,7 +108,7 @@ def _list_column(raw: Raw, entry: Entry, free: list[str], chosen: str | None, ch
         several = matches(_sample(column), SEVERAL_IDS) & ~matches(_sample(column), r"^-?[0-9]+,[0-9]+$")
         if plain(header) in LISTS[0] or (not singular and plain(header) in LISTS[1]):
             several = matches(as_text(column), r"[\s;|]|[^0-9],|,.*[^0-9]" if raw.decimal == "," else r"[\s,;|]")
-            listed = several.any()
+            listed = bool(several.any())
         else:  # an id may hold spaces, so ask for more: mostly lists, and one row a user
             users = candidates(entry.kind, "user", free) or free[:1]
             head = table[users[0]].slice(0, SAMPLE)

@@ -65,8 +65,8 @@ class Piece:
             raw = load_parquet(path, name, self.entry, self.groups)
         elif self.span and self.dialect:
             start, end = self.span
-            data, findings = sources.content(path, start, end - start), ()
-            text, findings = (data, findings) if is_utf8(data) else to_utf8(data, name)  # type: ignore[assignment]
+            data = sources.content(path, start, end - start)
+            text, findings = (data, ()) if is_utf8(data) else to_utf8(data, name)
             raw = load_delimited(text, 0, self.dialect, name, self.entry, lambda: _lines_before(path, start))
             raw = replace(raw, findings=findings)
         else:
@@ -166,29 +166,36 @@ def _survey(found: list[Piece]) -> tuple[Choices, tuple[str, ...], int] | None:
     Gives the choices, the headers and the first piece that has rows; None when no piece has any.
     """
     choices, entry = Choices(partial=True), found[0].entry
-    systems: set[str] = set()
-    start, headers, settled, column = None, (), False, None
+    headers: tuple[str, ...] = ()
+    start, settled, column = None, False, None
     for at, piece in enumerate(found):
         raw = piece.load()
         if not raw.table.num_rows:
             continue
         if start is None:
-            start, headers = at, raw.headers  # type: ignore[assignment]
+            start, headers = at, raw.headers
         if not settled:
             with suppress(AmbiguousInput):
                 tables = convert(raw, entry, choices)
                 settled = any(table.data.num_rows for table in tables)
                 column = tables[0].columns.get("system") if tables and tables[0].system else None
-        if settled and column in raw.table.column_names:
-            systems |= set(as_text(raw.table[column].unique()).drop_null().to_pylist()) - {column}
-        if settled and (column is None or len(systems) > 1):
+        if settled:
             break
     if start is None or not settled:
         return None  # reading it whole gives the right refusal
-    if column and len(systems) == 1 and not choices.several_systems:
-        with suppress(KeyError):  # the pieces before the deciding one were not looked at for systems
-            systems |= set(as_text(found[start].load().table[column].unique()).drop_null().to_pylist()) - {column}
-    return replace(choices, several_systems=len(systems) > 1), headers, start
+    return replace(choices, several_systems=bool(column and _has_several(found, column))), headers, start
+
+
+def _has_several(found: list[Piece], column: str) -> bool:
+    """Whether the system column has a second value. Only the last row can prove that it has none."""
+    names: set[str] = set()
+    for piece in found:
+        table = piece.load().table
+        if column in table.column_names:
+            names |= set(as_text(table[column].unique()).drop_null().to_pylist()) - {column}
+        if len(names) > 1:
+            return True
+    return False
 
 
 def estimate_rows(source: Any) -> int:

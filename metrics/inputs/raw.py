@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ from metrics.errors import InputError
 from metrics.findings import EXAMPLES, Finding
 from metrics.inputs import limits
 
-Column = pa.Array | pa.ChunkedArray
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 UNNAMED = "(unnamed)"
 # What surrounds a value unseen: spaces of several kinds, NULs from fixed-width exports, a stray byte-order mark.
 PADDING = " \t\r\n\x00\x1a\u00a0\u2009\u200b\u202f\u3000\ufeff"

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.findings import Finding
-from metrics.inputs.raw import PADDING, Column, Raw, flags, is_text
+from metrics.inputs.raw import PADDING, UNNAMED, Column, Raw, flags, is_text
 
 TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
@@ -30,7 +30,8 @@ def _equal(column: Column, text: str) -> np.ndarray:
 
 def _rows_reading(table: pa.Table, texts: list[str]) -> np.ndarray:
     mask = np.ones(table.num_rows, bool)
-    for column, text in zip(table.columns, texts, strict=True):
+    # Typed columns first: they rule out every row of a clean file without a look at the text.
+    for column, text in sorted(zip(table.columns, texts, strict=True), key=lambda pair: is_text(pair[0].type)):
         mask &= _equal(column, text)
         if not mask.any():
             break
@@ -53,7 +54,7 @@ def drop_clutter(raw: Raw) -> Raw:
     table = raw.table
     drop = _rows_reading(table, [""] * table.num_columns)
     if raw.headed:
-        titled = table.select([name for name in table.column_names if not name.startswith("(unnamed)")])
+        titled = table.select([name for name in table.column_names if not name.startswith(UNNAMED)])
         drop |= _rows_reading(titled, titled.column_names) if titled.num_columns else False
     end = len(drop) - int(np.argmin(drop[::-1]))
     findings = raw.findings

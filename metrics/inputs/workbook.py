@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import re
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -44,7 +45,7 @@ def load_workbook(file: File, name: str, entry: Entry | None) -> Raw:
         action=f"Sheet {quote(chosen)} was read, and not {listing(others)}; save each sheet as a file of its own.",
         effect="The other sheets count towards no score.",
     )
-    return Raw(**vars(sheets[chosen]) | {"findings": (finding,)})
+    return replace(sheets[chosen], findings=(finding,))
 
 
 def _check_extent(file: File, name: str) -> None:

@@ -1,0 +1,67 @@
+import pickle
+
+import pytest
+
+from metrics.errors import InputError
+from metrics.findings import merge_findings
+from metrics.inputs import Entry, estimate_rows, pieces, read
+from tests.inputs.helpers import cells, check_contract
+from tests.inputs.samples import LENSKIT, RECORDS, SAMPLES, parquet
+
+FILES = {name: (kind, data) for name, (kind, _, data) in SAMPLES.items()} | {
+    "row groups": ("run", parquet(RECORDS, row_group_size=2)),
+    "nested row groups": ("run", parquet(LENSKIT, row_group_size=1)),
+    "a late second system": ("run", b"model,user,item\n" + b"a,u,x\n" * 9 + b"b,u,y\n"),
+    "a late date that settles": ("truth", b"user,item,time\n" + b"u,a,01/02/2024\n" * 9 + b"u,a,13/02/2024\n"),
+    "an early decimal comma": ("run", b"user\titem\tscore\nu\ta\t0,5\n" + b"u\ta\t1,234\n" * 9),
+    "blanks": ("run", b"user,item,score\n" + b",a,1\n" * 4 + b"u,a,\nu,b,1\n" * 4 + b"\n" * 30),
+    "lists of one at first": ("run", b"user,items\n" + b"u,1\n" * 9 + b"v,2 3\n"),
+    "lists of one at last": ("run", b"user,prediction\nv,2 3\n" + b"u,1\n" * 9),
+}
+
+
+def content(tables):
+    rows = {}
+    for table in tables:
+        check_contract(table)
+        for role in table.data.column_names:
+            rows.setdefault((table.system, role), []).extend(cells(table, role))
+    findings = merge_findings(finding for table in tables for finding in table.findings)
+    return rows, sorted((finding.summary, finding.count) for finding in findings)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_pieces_add_up_to_the_whole(tmp_path, name):
+    kind, data = FILES[name]
+    (path := tmp_path / "f").write_bytes(data)
+    parts = pickle.loads(pickle.dumps(pieces(Entry(kind, path), rows=2)))
+    assert content([table for part in parts for table in part.read()]) == content(read(Entry(kind, path)))
+    assert len(parts) > 1 or (name in SAMPLES and name not in ("plain", "TREC run", "semicolons"))
+
+
+def test_part_files_are_pieces(tmp_path):
+    for number, text in ((10, "user,item\nw,c\n"), (1, "user,item\n"), (2, "user,item\nu,a\nv,b\n"), (3, "")):
+        (tmp_path / f"part-{number}.csv").write_text(text)
+    tables = [table for piece in pieces(Entry("truth", tmp_path)) for table in piece.read()]
+    assert [cells(table, "user") for table in tables] == [["u", "v"], ["w"]]
+    assert content(tables) == content(read(Entry("truth", tmp_path)))
+
+
+@pytest.mark.parametrize(
+    ("data", "place"),
+    [
+        (b"user,item,score\r\n" + b"u,a,1\r\n" * 20 + b"u,b,high\r\n", "line 22"),
+        (parquet([{"user": 1, "item": 2, "score": s} for s in ["1"] * 20 + ["high"]], row_group_size=3), "row 21"),
+    ],
+    ids=["text", "parquet"],
+)
+def test_errors_name_the_place_in_the_whole_file(tmp_path, data, place):
+    (path := tmp_path / "f").write_bytes(data)
+    with pytest.raises(InputError, match=f"f, {place}, column 'score'"):
+        pieces(Entry("run", path), rows=3)[-1].read()
+
+
+def test_estimate_rows(tmp_path):
+    (tmp_path / "a").write_bytes(parquet(LENSKIT))
+    (tmp_path / "b").write_bytes(b"user,item\n" + b"1234,5678\n" * 299_999)
+    assert [estimate_rows(tmp_path / name) for name in ("a", "b", "absent")] == [9, 300_000, 0]
