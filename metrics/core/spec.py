@@ -52,6 +52,11 @@ class Spec:
         """Why the metric may lack a value though all its inputs are there."""
         return self.metric.undefined or f"there are no {self.over.value}"
 
+    @property
+    def sign(self) -> int:
+        """1 if higher is better, −1 if lower is, 0 if neither."""
+        return {"higher": 1, "lower": -1, "neither": 0}[self.metric.direction]
+
     def _write(self, names: Sequence[str]) -> str:
         options = ",".join(f"{name}={write_value(value)}" for name, value in self.values if name in names)
         return self.metric.name + (f"({options})" if options else "") + (f"@{self.k or 'all'}" if self.cut else "")

@@ -158,7 +158,10 @@ def _match_zeros(role: str, files: Sequence[tuple[str, pa.Array]]) -> tuple[Voca
         if one_to_one:
             code, action, effect = "ids-matched", "They map one to one and were matched.", ""
         else:
-            code, action = "ids-ambiguous", "They were not matched, as the other file has ids that differ only in zeros."
+            code, action = (
+                "ids-ambiguous",
+                "They were not matched, as the other file has ids that differ only in zeros.",
+            )
             effect = "They count as different ids. Save this file again with its ids as text."
         findings.append(Finding(code, "warning", summary, len(lost), "id", action, effect, examples, source=label))
     return draft if one_to_one else nothing, findings

@@ -40,9 +40,7 @@ def mrr(c: Context) -> Array:
     formula=r"\frac{1}{|R|} \sum_{\text{hits}} \text{precision@}r",
     use="When relevance is yes or no, and the whole order matters.",
     caveat="Tools divide by five different things, so check the denominator before comparing with a published figure.",
-    options={
-        "denominator": choice("relevant min k hits list", "Divide by |R|, min(k, |R|), k, h, or min(|L|, |R|).")
-    },
+    options={"denominator": choice("relevant min k hits list", "Divide by |R|, min(k, |R|), k, h, or min(|L|, |R|).")},
 )
 def average_precision(c: Context, denominator: str) -> Array:
     relevant = c.scene.relevant_count

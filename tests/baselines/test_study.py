@@ -94,7 +94,7 @@ def test_the_folder_holds_every_row_with_its_ids_as_text(ratings, source, tmp_pa
 
 def test_a_folder_in_use_is_left_alone_unless_asked(source, tmp_path):
     before = contents(tmp_path)
-    with pytest.raises(InputError, match="not empty.*--overwrite"):
+    with pytest.raises(InputError, match=r"not empty.*--overwrite"):
         make_study(source, tmp_path)
     assert contents(tmp_path) == before
 

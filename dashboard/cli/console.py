@@ -1,0 +1,75 @@
+"""Results go to stdout; findings, errors and progress to stderr."""
+
+from __future__ import annotations
+
+import json
+import math
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any, Literal
+
+import typer
+
+from dashboard import escape
+from dashboard.tables.sheet import WRITERS, Sheet
+from metrics.engine.evaluation import Progress
+from metrics.findings import Finding
+
+Format = Annotated[
+    Literal["table", "json", "csv", "markdown", "latex"], typer.Option(case_sensitive=False, help="How to print.")
+]
+COLOURS = {"serious": "red", "warning": "yellow", "info": "blue"}
+# In a log, quick work stays silent and long work leaves a line this often.
+LOG_SECONDS = 10
+
+
+def complain(message: str) -> None:
+    typer.echo(f"{typer.style('error', 'red', bold=True)}: {escape.line(message)}", err=True)
+
+
+def print_findings(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        level = typer.style(finding.level, COLOURS[finding.level], bold=True)
+        typer.echo(f"{level} [{finding.code}] {escape.line(finding.message)}", err=True)
+
+
+def _strict(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _strict(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(inner) for inner in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def print_json(data: Any) -> None:
+    print(json.dumps(_strict(data), indent=2, ensure_ascii=False, allow_nan=False))
+
+
+def print_sheet(sheet: Sheet, format: str) -> None:
+    print(WRITERS[format](sheet), end="")
+
+
+@contextmanager
+def progress() -> Iterator[Progress]:
+    """A bar on a terminal; otherwise a line now and then."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import BarColumn, SpinnerColumn, TextColumn, TimeElapsedColumn
+        from rich.progress import Progress as Bar
+
+        columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+        with Bar(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task("Starting", total=1)
+            yield lambda step, done: bar.update(task, description=escape.line(step), completed=done)
+        return
+    last = time.monotonic()
+
+    def log(step: str, done: float) -> None:
+        nonlocal last
+        if time.monotonic() - last > LOG_SECONDS:
+            last = time.monotonic()
+            typer.echo(f"{escape.line(step)}: {done:.0%}", err=True)
+
+    yield log

@@ -1,0 +1,1 @@
+"""Tables for the terminal, files, pages and the report: built once, written in any format."""

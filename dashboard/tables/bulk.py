@@ -1,0 +1,74 @@
+"""Large tables, such as per-user scores, as CSV, Parquet or a workbook."""
+
+from __future__ import annotations
+
+import io
+from pathlib import Path
+from typing import BinaryIO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dashboard import escape
+from metrics.errors import InputError
+from metrics.files import check_writable, replacing
+
+SHEET_ROWS = 1_048_575
+
+
+def _csv(table: pa.Table, stream: BinaryIO, delimiter: str = ",") -> None:
+    from pyarrow import csv
+
+    def guarded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+        if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
+            return column
+        column = column.cast(pa.string())
+        runs = pc.match_substring_regex(column, f"(?s){escape.FORMULA}")
+        return pc.if_else(runs, pc.binary_join_element_wise("'", column, ""), column)
+
+    safe = pa.table([guarded(column) for column in table.columns], list(map(escape.spreadsheet, table.column_names)))
+    csv.write_csv(safe, stream, csv.WriteOptions(delimiter=delimiter))
+
+
+def _parquet(table: pa.Table, stream: BinaryIO) -> None:
+    from pyarrow import parquet
+
+    parquet.write_table(table, stream)
+
+
+def _workbook(table: pa.Table, stream: BinaryIO) -> None:
+    """Typed cells: the one form in which a spreadsheet keeps 007 and 19-digit ids as they are."""
+    from xlsxwriter import Workbook
+
+    if table.num_rows > SHEET_ROWS:
+        raise InputError(f"A sheet holds {SHEET_ROWS:,} rows, and there are {table.num_rows:,}. Use CSV or Parquet.")
+    with Workbook(stream, {"constant_memory": True}) as book:
+        sheet = book.add_worksheet()
+        rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
+        for row, values in enumerate([table.column_names, *rows]):
+            for place, value in enumerate(values):
+                if value is not None:
+                    (sheet.write_string if isinstance(value, str) else sheet.write)(row, place, value)
+
+
+WRITERS = {"csv": _csv, "tsv": lambda table, stream: _csv(table, stream, "\t"), "parquet": _parquet, "xlsx": _workbook}
+
+
+def to_bytes(table: pa.Table, ending: str) -> bytes:
+    stream = io.BytesIO()
+    WRITERS[ending](table, stream)
+    return stream.getvalue()
+
+
+def check_name(path: Path) -> str:
+    """The format that a file's name asks for; CSV if it has no ending."""
+    check_writable(path)
+    if (ending := path.suffix.lower().removeprefix(".") or "csv") not in WRITERS:
+        raise InputError(f"{path}: cannot write .{ending} files. End the name in .csv, .tsv, .parquet or .xlsx.")
+    return ending
+
+
+def write_file(table: pa.Table, path: Path) -> None:
+    ending = check_name(path)
+    with replacing(path) as stream:
+        WRITERS[ending](table, stream)

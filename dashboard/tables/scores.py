@@ -1,0 +1,110 @@
+"""The leaderboard and the comparison as sheets."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+
+from dashboard.tables.sheet import Cell, Head, Sheet
+from metrics.analysis.comparing import Comparison
+from metrics.analysis.glossary import DIRECTIONS
+from metrics.analysis.leaderboard import Column
+from metrics.analysis.significance import Method
+from metrics.analysis.wording import MISSING, formatter, listed, p_value, percent
+from metrics.core.spec import Spec
+
+ARROWS = {"higher": " ↑", "lower": " ↓", "neither": ""}
+MARKS = {"better": "▲", "worse": "▼"}
+STANDINGS = {"unclear": "no clear difference", "untested": "not tested"}
+
+
+def heading(spec: Spec) -> str:
+    return spec.label + ARROWS[spec.metric.direction]
+
+
+def explain(spec: Spec) -> str:
+    """The tooltip of a metric, wherever it appears."""
+    metric = spec.metric
+    return " ".join(filter(None, [metric.summary, f"{DIRECTIONS[metric.direction]}.", metric.use, metric.caveat]))
+
+
+def _cells(column: Column, systems: Sequence[str], digits: int) -> list[Cell]:
+    write, best, cells = formatter(column.values.values(), digits), column.best, []
+    for system in systems:
+        score, bounds, against = column.scores[system], column.intervals.get(system), column.comparisons.get(system)
+        mark = MARKS.get(against.standing, "") if against else ""
+        note = f"{write(bounds[0])} to {write(bounds[1])}" if bounds else ""
+        hint = score.reason or f"From {score.count:,} users, rows or events"
+        cells.append(Cell(write(score.value), score.value, system in best, mark, note, hint))
+    return cells
+
+
+def leaderboard_sheet(
+    columns: Sequence[Column],
+    systems: Sequence[str],
+    *,
+    keys: Sequence[str] | None = None,
+    digits: int = 3,
+    tested: tuple[str, Method] | None = None,
+    by_metric: bool = False,
+) -> Sheet:
+    """A row per system, or with `by_metric` a row per metric. `keys` name the metrics in CSV."""
+    keys = keys or [str(column.spec) for column in columns]
+    grid = [_cells(column, systems, digits) for column in columns]
+    notes = []
+    if tested and any(cell.mark for cells in grid for cell in cells):
+        notes.append(f"▲ better and ▼ worse than {tested[0]}, by a {tested[1]} at alpha {tested[1].alpha:g}.")
+    if by_metric:
+        names = [Cell(heading(column.spec), hint=explain(column.spec)) for column in columns]
+        rows = [[name, *cells] for name, cells in zip(names, grid, strict=True)]
+        return Sheet([Head("Metric", False, "metric"), *map(Head, systems)], rows, notes)
+    heads = [Head(heading(c.spec), key=key, hint=explain(c.spec)) for c, key in zip(columns, keys, strict=True)]
+    rows = [[Cell(system, system=True), *(cells[at] for cells in grid)] for at, system in enumerate(systems)]
+    return Sheet([Head("System", False, "system"), *heads], rows, notes)
+
+
+def missing_notes(columns: Sequence[Column]) -> list[str]:
+    """A line per reason, with the metrics that it holds back."""
+    held: dict[tuple[str, str], list[str]] = {}
+    for column in columns:
+        for reason in dict.fromkeys(score.reason for score in column.scores.values() if score.reason):
+            who = [system for system, score in column.scores.items() if score.reason == reason]
+            whom = "" if len(who) == len(column.scores) else f" for {listed(who)}"
+            held.setdefault((whom, reason), []).append(str(column.spec))
+    return [f"No {', '.join(names)}{whom}: {reason.rstrip('.')}." for (whom, reason), names in held.items()]
+
+
+def comparison_sheet(compared: Mapping[str, Sequence[Comparison]], method: Method, full: bool = False) -> Sheet:
+    """`compared` is keyed by the metric's name in CSV. `full` gives a column to every number, for CSV."""
+    if full:
+        records = [one.to_dict(text) | {"lift": one.lift} for text, row in compared.items() for one in row]
+        heads = [Head(key, key not in ("metric", "system", "baseline")) for key in records[0]]
+        return Sheet(heads, [[Cell(str(value), value) for value in record.values()] for record in records])
+    rows = []
+    for comparisons in compared.values():
+        gaps = [one.gap for one in comparisons]
+        write = formatter([value for gap in gaps for value in (gap.difference, gap.low, gap.high)], signed=True)
+        for one, gap in zip(comparisons, gaps, strict=True):
+            rows.append(
+                [
+                    Cell(heading(one.spec), hint=explain(one.spec)),
+                    Cell(one.system, system=True),
+                    Cell(write(gap.difference)),
+                    Cell(percent(one.lift, signed=True)),
+                    Cell(MISSING if math.isnan(gap.low) else f"{write(gap.low)} to {write(gap.high)}"),
+                    Cell(p_value(one.p_adjusted)),
+                    Cell(MISSING if gap.users is None else f"{gap.wins:,} / {gap.ties:,} / {gap.losses:,}"),
+                    Cell(_standing(one)),
+                ]
+            )
+    numbers = ("Difference", "Lift", f"{method.level} interval", "Adjusted p", "Wins / ties / losses")
+    heads = [Head("Metric", False), Head("System", False), *map(Head, numbers), Head("Verdict", False)]
+    baseline = next(iter(compared.values()))[0].baseline
+    return Sheet(heads, rows, [f"Against {baseline}, by a {method} at alpha {method.alpha:g}."])
+
+
+def _standing(one: Comparison) -> str:
+    words, smallest = STANDINGS.get(one.standing, one.standing), one.gap.detectable
+    if one.standing == "unclear" and smallest > 0:
+        return f"{words}; {formatter([smallest], 2)(smallest)} could have shown"
+    return "no value" if math.isnan(one.gap.difference) else words

@@ -1,0 +1,1 @@
+"""From an evaluation's answers to comparisons, verdicts and the data of charts."""

@@ -1,0 +1,112 @@
+"""Systems against a baseline, or each against each."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+from metrics.analysis.significance import Gap, Method, adjust, measure_gaps
+from metrics.core.spec import Spec
+from metrics.core.suggest import suggest
+from metrics.engine.evaluation import Evaluation
+from metrics.errors import InputError
+
+KEYS = (
+    "metric",
+    "system",
+    "baseline",
+    "difference",
+    "low",
+    "high",
+    "p",
+    "p_adjusted",
+    "wins",
+    "ties",
+    "losses",
+    "users",
+)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    spec: Spec
+    system: str
+    baseline: str
+    gap: Gap
+    p_adjusted: float
+    alpha: float
+
+    @property
+    def significant(self) -> bool:
+        return self.p_adjusted < self.alpha
+
+    @property
+    def lift(self) -> float:
+        """The difference as a share of the baseline's score."""
+        return self.gap.difference / abs(self.gap.base) if self.gap.base else math.nan
+
+    @property
+    def standing(self) -> str:
+        """better, worse, unclear or untested; higher or lower where neither direction is better."""
+        if math.isnan(self.p_adjusted):
+            return "untested"
+        if not self.significant or not self.gap.difference:
+            return "unclear"
+        if self.spec.metric.direction == "neither":
+            return "higher" if self.gap.difference > 0 else "lower"
+        return "better" if self.gap.difference * self.spec.sign > 0 else "worse"
+
+    def reversed(self) -> Comparison:
+        gap = self.gap
+        turned = -gap.difference, gap.base + gap.difference, -gap.high, -gap.low, gap.p, gap.detectable
+        counts = gap.losses, gap.ties, gap.wins, gap.users
+        return Comparison(self.spec, self.baseline, self.system, Gap(*turned, *counts), self.p_adjusted, self.alpha)
+
+    def to_dict(self, metric: str) -> dict[str, Any]:
+        """As `--format json` prints it, with None for what cannot be had."""
+        names = {"metric": metric, "system": self.system, "baseline": self.baseline}
+        values = vars(self.gap) | names | {"p_adjusted": self.p_adjusted}
+        return {key: None if isinstance(v := values[key], float) and not math.isfinite(v) else v for key in KEYS}
+
+
+def choose_system(flag: str, name: str | None, systems: Sequence[str]) -> str:
+    """The system named, or the first."""
+    if name is not None and name not in systems:
+        raise InputError(f"--{flag} names '{name}', which is not a loaded system. {suggest(str(name), systems)}")
+    return systems[0] if name is None else name
+
+
+def compare_pairs(
+    evaluation: Evaluation, specs: Sequence[Spec], pairs: Sequence[tuple[str, str]], method: Method
+) -> list[list[Comparison]]:
+    """Per metric, a comparison for each (system, baseline), corrected across those pairs."""
+
+    def compute() -> list[list[Comparison]]:
+        answers = evaluation.ask(specs, list(dict.fromkeys(name for pair in pairs for name in pair)))
+        tested = [(spec, answers[a][at], answers[b][at]) for at, spec in enumerate(specs) for a, b in pairs]
+        gaps = iter(measure_gaps(tested, method, evaluation.settings.seed))
+        result = []
+        for spec in specs:
+            own = [next(gaps) for _ in pairs]
+            rows = zip(pairs, own, adjust([gap.p for gap in own], method.correction).tolist(), strict=True)
+            result.append([Comparison(spec, *pair, gap, p, method.alpha) for pair, gap, p in rows])
+        return result
+
+    return evaluation.memo.get(("compare", tuple(specs), tuple(map(str, specs)), tuple(pairs), method), compute)
+
+
+def against_baseline(
+    evaluation: Evaluation, specs: Sequence[Spec], systems: Sequence[str], baseline: str, method: Method
+) -> list[list[Comparison]]:
+    return compare_pairs(evaluation, specs, [(name, baseline) for name in systems if name != baseline], method)
+
+
+def all_pairs(
+    evaluation: Evaluation, spec: Spec, systems: Sequence[str], method: Method
+) -> dict[tuple[str, str], Comparison]:
+    """Both ways round, corrected for the number of pairs."""
+    comparisons = compare_pairs(evaluation, [spec], list(combinations(sorted(systems), 2)), method)[0]
+    return {(c.system, c.baseline): c for one in comparisons for c in (one, one.reversed())}

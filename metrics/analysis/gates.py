@@ -1,0 +1,88 @@
+"""Conditions that a system must meet, for a CI job."""
+
+from __future__ import annotations
+
+import math
+import operator
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from metrics.analysis.comparing import against_baseline
+from metrics.analysis.significance import Method
+from metrics.core.outcomes import Mean, Ratio
+from metrics.engine.evaluation import Evaluation
+from metrics.errors import InputError
+
+_OPERATORS = {
+    ">=": operator.ge,
+    "<=": operator.le,
+    "==": operator.eq,
+    "!=": operator.ne,
+    ">": operator.gt,
+    "<": operator.lt,
+    "=": operator.eq,
+}
+_CONDITION = re.compile(rf"(.+?)\s*({'|'.join(_OPERATORS)})\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*")
+
+
+@dataclass(frozen=True)
+class Requirement:
+    metric: str
+    operator: str
+    bound: float
+
+    @classmethod
+    def of(cls, text: str) -> Requirement:
+        if not (found := _CONDITION.fullmatch(text)):
+            raise InputError(
+                f"--require cannot be '{text}'. Write a metric, one of >= > <= < == !=, and a number, "
+                "in quotes so that the shell leaves it alone: 'ndcg@10>=0.1'."
+            )
+        return cls(found[1].strip(), found[2], float(found[3]))
+
+
+@dataclass(frozen=True)
+class Gate:
+    passed: bool
+    system: str
+    condition: str
+    detail: str
+
+
+def check_requirement(evaluation: Evaluation, wanted: Requirement, systems: Sequence[str]) -> Iterator[Gate]:
+    """A metric with no value fails."""
+    condition = f"{wanted.metric} {wanted.operator} {wanted.bound:g}"
+    for system, score in evaluation.scores(evaluation.spec(wanted.metric), systems).items():
+        if score.value is None:
+            yield Gate(False, system, condition, f"no value: {score.reason}")
+            continue
+        # A mean that is exactly the bound on paper may miss it in the last digit.
+        value = wanted.bound if math.isclose(score.value, wanted.bound, rel_tol=1e-12) else score.value
+        yield Gate(_OPERATORS[wanted.operator](value, wanted.bound), system, condition, f"it is {value:.6g}")
+
+
+def check_no_worse(
+    evaluation: Evaluation, metric: str, baseline: str, systems: Sequence[str], method: Method
+) -> Iterator[Gate]:
+    """A system fails if its whole interval is on the worse side, or if the data cannot give one."""
+    spec = evaluation.spec(metric)
+    if not spec.sign:
+        raise InputError(f"--no-worse {metric}: neither direction of this metric is better. Bound it with --require.")
+    if not (others := [system for system in systems if system != baseline]):
+        raise InputError(f"--no-worse needs a system other than the baseline '{baseline}'. Add a run, or see --system.")
+    outcomes = evaluation.outcomes(spec, [baseline, *others])
+    scores = {system: outcome.score(spec.undefined) for system, outcome in outcomes.items()}
+    if any(scores[name].value is not None and not isinstance(outcomes[name], Mean | Ratio) for name in outcomes):
+        raise InputError(f"--no-worse {metric}: this metric has no interval to judge by. Bound it with --require.")
+    condition = f"{metric} no worse than {baseline}"
+    for comparison in against_baseline(evaluation, [spec], others, baseline, method)[0]:
+        gap, system = comparison.gap, comparison.system
+        if math.isnan(gap.low):
+            reason = scores[system].reason or scores[baseline].reason or "fewer than two users have both values"
+            yield Gate(False, system, condition, f"no value: {reason}")
+        else:
+            detail = (
+                f"the difference is {gap.difference:+.4g} ({method.level} interval {gap.low:+.4g} to {gap.high:+.4g})"
+            )
+            yield Gate(max(gap.low * spec.sign, gap.high * spec.sign) >= 0, system, condition, detail)

@@ -1,0 +1,92 @@
+"""Scores side by side, with the best marked."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from metrics.analysis.comparing import Comparison, against_baseline
+from metrics.analysis.significance import Method, interval
+from metrics.core.outcomes import Score
+from metrics.core.spec import Spec
+from metrics.engine.evaluation import Evaluation, Progress, silent
+
+
+@dataclass(frozen=True)
+class Column:
+    """One metric for all systems."""
+
+    spec: Spec
+    scores: Mapping[str, Score]
+    intervals: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # only those that exist
+    comparisons: Mapping[str, Comparison] = field(default_factory=dict)  # against the baseline
+
+    @property
+    def values(self) -> dict[str, float]:
+        """Best first; highest first where neither direction is better."""
+        values = {system: score.value for system, score in self.scores.items() if score.value is not None}
+        return dict(sorted(values.items(), key=lambda pair: -(self.spec.sign or 1) * pair[1]))
+
+    @property
+    def best(self) -> list[str]:
+        """No one where there is no direction, or nothing to tell the systems apart."""
+        values = self.values
+        top = next(iter(values.values()), math.nan)
+        level = [system for system, value in values.items() if math.isclose(value, top, rel_tol=1e-12)]
+        return level if self.spec.sign and len(level) < len(values) else []
+
+    @property
+    def reason(self) -> str | None:
+        """Why no system has a value."""
+        return None if self.values else next(iter(self.scores.values())).reason
+
+
+def leaderboard(
+    evaluation: Evaluation,
+    specs: Sequence[Spec],
+    systems: Sequence[str],
+    *,
+    intervals: float | None = None,
+    baseline: tuple[str, Method] | None = None,
+    progress: Progress = silent,
+) -> list[Column]:
+    """`intervals` is their alpha. With a baseline, each other system is tested against it."""
+    answers = evaluation.ask(specs, systems, progress)
+    compared = against_baseline(evaluation, specs, systems, *baseline) if baseline else [[] for _ in specs]
+    columns = []
+    for at, spec in enumerate(specs):
+        outcomes = {system: answers[system][at] for system in systems}
+        bounds = {}
+        if intervals:
+            key = "intervals", spec, tuple(systems), intervals
+            bounds = evaluation.memo.get(key, partial(_intervals, outcomes, intervals, evaluation.settings.seed))
+        scores = {system: outcome.score(spec.undefined) for system, outcome in outcomes.items()}
+        columns.append(Column(spec, scores, bounds, {one.system: one for one in compared[at]}))
+    return columns
+
+
+def _intervals(outcomes: Mapping, alpha: float, seed: int) -> dict[str, tuple[float, float]]:
+    bounds = {system: interval(outcome, alpha, seed) for system, outcome in outcomes.items()}
+    return {system: pair for system, pair in bounds.items() if math.isfinite(pair[0]) and math.isfinite(pair[1])}
+
+
+def pareto_front(x: Column, y: Column) -> list[str]:
+    """The systems that no other matches on both metrics and beats on one, along x. Empty without two directions."""
+    if not (x.spec.sign and y.spec.sign):
+        return []
+    xs, ys = x.values, y.values
+    points = {name: (value * x.spec.sign, ys[name] * y.spec.sign) for name, value in xs.items() if name in ys}
+    return [
+        name
+        for name, point in points.items()
+        if not any(other != point and other[0] >= point[0] and other[1] >= point[1] for other in points.values())
+    ]
+
+
+def relative_standing(column: Column) -> dict[str, float]:
+    """Each system's place from the worst (0) to the best (1) of those compared; 0.5 if all are equal."""
+    values = column.values
+    best, worst = [*values.values(), 0][0], [0, *values.values()][-1]
+    return {name: abs((value - worst) / (best - worst)) if best != worst else 0.5 for name, value in values.items()}

@@ -1,0 +1,60 @@
+"""Numbers as people read them: few digits, and the same number of decimals down a column."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+
+MISSING = "–"
+
+
+def formatter(values: Iterable[float | None], digits: int = 3, signed: bool = False) -> Callable[[float | None], str]:
+    """A format that gives the largest of these values `digits` significant digits, and a share at least that many."""
+    finite = [abs(value) for value in values if value is not None and math.isfinite(value)]
+    top = max(finite, default=0.0)
+    decimals = max(0, digits - 1 - math.floor(math.log10(top))) if top else 0
+    if top > 1 and all(value == round(value) for value in finite):
+        decimals = 0
+    elif top == 1:
+        decimals = digits
+    style = f".{digits}g" if top >= 1e12 or decimals > 8 else f",.{decimals}f"
+
+    def write(value: float | None) -> str:
+        if value is None or not math.isfinite(value):
+            return MISSING
+        return format(value, f"{'+' if signed else ''}z{style}").replace("-", "−", value < 0)
+
+    return write
+
+
+def number(value: float | None, signed: bool = False) -> str:
+    return formatter([value], signed=signed)(value)
+
+
+def percent(share: float | None, signed: bool = False) -> str:
+    if share is None or not math.isfinite(share):
+        return MISSING
+    size = abs(share)
+    decimals = 0 if size >= 0.0995 or size == 0 else 1 if size >= 0.001 else 2
+    decimals = 1 if 0.995 <= size < 1 else decimals
+    return format(share, f"{'+' if signed else ''}z,.{decimals}%").replace("-", "−")
+
+
+def p_value(p: float | None) -> str:
+    if p is None or math.isnan(p):
+        return MISSING
+    return "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def p_phrase(p: float) -> str:
+    return f"p {text}" if (text := p_value(p)).startswith("<") else f"p = {text}"
+
+
+def listed(words: Sequence[str], most: int = 4) -> str:
+    """ "a, b and c", or "a, b, c and 9 others"."""
+    words = list(words) if len(words) <= most else [*words[: most - 1], f"{len(words) - most + 1} others"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

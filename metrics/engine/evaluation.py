@@ -1,0 +1,127 @@
+"""The one interface behind the Python API, the command line and the dashboard, and its in-memory form."""
+
+from __future__ import annotations
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from metrics import families as families  # declares the metrics
+from metrics.core.context import Context
+from metrics.core.memo import Memo
+from metrics.core.outcomes import Outcome, Score
+from metrics.core.run_checks import check_runs, summarise
+from metrics.core.scene import Scene
+from metrics.core.settings import Settings
+from metrics.core.spec import Spec, parse_spec
+from metrics.core.threads import parallel
+from metrics.engine.questions import Answer, Question, Statistic, conclude
+from metrics.engine.roster import Roster, Source
+from metrics.errors import Unavailable
+from metrics.findings import Finding
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# What starts now, and the share of the work that is done. It is called on the thread that asked.
+Progress = Callable[[str, float], None]
+Answers = dict[str, list[Answer]]  # per system, in the order of the questions
+CACHE_BYTES = 256 * 2**20
+
+
+def silent(step: str, done: float) -> None:
+    """Shows no progress."""
+
+
+class Evaluation(ABC):
+    """Answers questions about the systems of one study under one set of settings."""
+
+    def __init__(self, settings: Settings, roster: Roster) -> None:
+        self.settings, self.roster = settings, roster
+        self.memo: Memo[Any] = Memo(64)  # for what is derived from the answers
+
+    @abstractmethod
+    def ask(self, questions: Sequence[Question], systems: Sequence[str], progress: Progress = silent) -> Answers:
+        """Ask for all that is needed at once: some engines pass over the data for each call."""
+
+    @abstractmethod
+    def findings(self, k: int | None = None) -> list[Finding]:
+        """Gravest first. `k` is the deepest cut-off in use, by default the setting."""
+
+    @property
+    def scene(self) -> Scene:
+        """The raw lists and tables, for what cannot be put as a question."""
+        raise Unavailable("needs the raw lists, which this evaluation does not hold")
+
+    @property
+    def systems(self) -> list[str]:
+        return list(self.roster.systems)
+
+    def spec(self, text: str) -> Spec:
+        return parse_spec(text, self.settings)
+
+    def outcomes(self, spec: Spec, systems: Sequence[str]) -> dict[str, Outcome]:
+        return {system: answers[0] for system, answers in self.ask([spec], systems).items()}
+
+    def scores(self, spec: Spec, systems: Sequence[str]) -> dict[str, Score]:
+        return {system: outcome.score(spec.undefined) for system, outcome in self.outcomes(spec, systems).items()}
+
+    def table(self, statistic: Statistic, systems: Sequence[str]) -> pd.DataFrame:
+        """The frames of the systems that have one, with a `system` column. Unavailable if none has."""
+        import pandas as pd
+
+        answers = {system: answers[0] for system, answers in self.ask([statistic], systems).items()}
+        frames = [frame.assign(system=name) for name, frame in answers.items() if not isinstance(frame, Score)]
+        if not any(len(frame) for frame in frames):
+            reasons = [answer.reason for answer in answers.values() if isinstance(answer, Score)]
+            raise Unavailable(reasons[0] if reasons and not frames else "there is nothing to count for these users")
+        return pd.concat([frame for frame in frames if len(frame)], ignore_index=True)
+
+
+class InMemory(Evaluation):
+    """Works out each answer when it is first asked for, and keeps the latest."""
+
+    def __init__(self, scene: Scene, sources: Callable[[], list[Source]] = list) -> None:
+        super().__init__(scene.settings, Roster(scene, sources))
+        self._scene = scene
+        size = 16 * max(scene.users, len(scene.study.items))
+        self._answers: Memo[Answer] = Memo(min(max(CACHE_BYTES // size, 32), 10_000))
+        self._contexts: Memo[Context] = Memo(2 * min(len(scene.study.systems), 8))
+
+    @property
+    def scene(self) -> Scene:
+        return self._scene
+
+    def context(self, system: str, k: int | None, cut: bool = True) -> Context:
+        return self._contexts.get((system, k, cut), lambda: Context(self._scene, system, k, cut))
+
+    def ask(self, questions: Sequence[Question], systems: Sequence[str], progress: Progress = silent) -> Answers:
+        answers: Answers = {system: [Score(None)] * len(questions) for system in systems}
+        groups: dict[tuple[int | None, bool], list[int]] = {}
+        for at, question in enumerate(questions):
+            groups.setdefault((question.k, question.cut), []).append(at)
+        lock, done = threading.Lock(), [0]
+
+        def work(job: tuple[str, list[int]]) -> None:
+            system, places = job
+            for at in places:
+                answer = partial(self._answer, system, questions[at])
+                answers[system][at] = self._answers.get((system, questions[at].key), answer)
+                with lock:
+                    done[0] += 1
+
+        jobs = [(system, places) for places in groups.values() for system in systems]
+        if len(systems) == 1 and systems[0] in self._scene.study.runs and len(jobs) > 1:
+            self._scene.ranking(systems[0])  # on all cores, before the jobs take one each
+        total = max(len(questions) * len(systems), 1)
+        parallel(work, jobs, None if progress is silent else lambda: progress("Computing metrics", done[0] / total))
+        return answers
+
+    def _answer(self, system: str, question: Question) -> Answer:
+        return conclude(question, [question.compute(self.context(system, question.k, question.cut))])
+
+    def findings(self, k: int | None = None) -> list[Finding]:
+        depth = k or self.settings.k
+        return self.memo.get(("findings", depth), lambda: summarise(self._scene, [check_runs(self._scene, depth)]))

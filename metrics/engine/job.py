@@ -1,0 +1,198 @@
+"""From arguments, flags and a folder's `recscope.toml` to a list of inputs and checked settings."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from metrics.core import settings as setting
+from metrics.core.settings import Settings
+from metrics.core.suggest import suggest
+from metrics.engine.roster import Source
+from metrics.errors import InputError
+from metrics.findings import Finding
+from metrics.inputs import (
+    KINDS,
+    ROLES,
+    Entry,
+    Folder,
+    Kind,
+    digest,
+    is_study_archive,
+    label,
+    name_systems,
+    open_folder,
+    peek,
+)
+from metrics.inputs.roles import find_header
+
+SYSTEM_KINDS: tuple[Kind, ...] = ("run", "predictions")
+ENGINES = ("local", "dask")
+COMPARING = ("baseline", "test", "correction", "alpha")
+# A folder may come from anyone, so it can neither run code nor name a host.
+FLAG_ONLY = ("scheduler", "plugin")
+FILE_KEYS = (*setting.NAMES, *KINDS, *COMPARING, "metrics", "all", "column", "engine")
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """What to evaluate. `given` holds the settings that were named; the preset and the defaults fill the rest."""
+
+    entries: list[Entry]
+    given: Mapping[str, Any] = field(default_factory=dict)
+    metrics: tuple[str, ...] = ()
+    all: bool = False
+    comparing: Mapping[str, Any] = field(default_factory=dict)
+    engine: str = "local"
+    scheduler: str | None = None
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def settings(self) -> Settings:
+        return Settings.of(**self.given)
+
+    def sources(self) -> list[Source]:
+        return [Source(entry.kind, label(entry.source), entry.system, digest(entry.source)) for entry in self.entries]
+
+
+def make_job(folder: Any = None, **arguments: Any) -> Job:
+    """`arguments` are named as the flags are, with underscores. None stands for "not given"; the rest win."""
+    if unknown := [name for name in arguments if name not in (*FILE_KEYS, *FLAG_ONLY)]:
+        raise InputError(f"There is no input or setting '{unknown[0]}'. {suggest(unknown[0], FILE_KEYS)}")
+    if folder is None and _is_study(arguments.get("run")):
+        folder = arguments.pop("run")
+    opened = Folder([]) if folder is None else open_folder(folder)
+    given = {name: value for name, value in arguments.items() if value is not None}
+    stored = _stored(opened.settings, folder)
+    merged = stored | given
+    entries = opened.entries
+    for named in (stored, given):
+        entries = _replace(entries, [entry for kind in KINDS if kind in named for entry in _entries(kind, named[kind])])
+    columns = column_choices(stored.get("column")) | column_choices(given.get("column"))
+    scheduler = merged.get("scheduler")
+    job = Job(
+        entries=_with_columns(entries, columns),
+        given={name: setting.parse_setting(name, merged[name]) for name in setting.NAMES if name in merged},
+        metrics=_texts("metrics", merged.get("metrics")),
+        all=bool(merged.get("all")) and ("all" in given or "metrics" not in given),
+        comparing={name: merged[name] for name in COMPARING if name in merged},
+        engine=setting.parse_choice("engine", merged.get("engine", "dask" if scheduler else "local"), ENGINES),
+        scheduler=scheduler,
+        findings=opened.findings,
+    )
+    if scheduler and job.engine != "dask":
+        raise InputError("--scheduler is for --engine dask. Leave one of the two out.")
+    return job
+
+
+def _is_study(source: Any) -> bool:
+    """Whether a path is a study folder or a zip of one, and not a run, which may be a folder of parts."""
+    if not isinstance(source, str | os.PathLike):
+        return False
+    if os.path.isdir(source):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
+        names = {entry.name.lower().split(".")[0] for entry in os.scandir(source)}
+        return bool(names & {"runs", "predictions", "truth", "history", "events", "recscope"})
+    return is_study_archive(source)
+
+
+def _stored(values: Mapping[str, Any], folder: Any) -> dict[str, Any]:
+    """A folder's settings, checked."""
+    stored = {}
+    for key, value in values.items():
+        name = {"metric": "metrics", "m": "metrics"}.get(key, key.replace("-", "_"))
+        if name in FLAG_ONLY:
+            raise InputError(f"recscope.toml: {key} cannot be set by a folder. Give it as the flag --{key}.")
+        if name not in FILE_KEYS:
+            raise InputError(f"recscope.toml: there is no setting '{key}'. {suggest(name, FILE_KEYS)}")
+        try:
+            if name in setting.NAMES:
+                setting.parse_setting(name, value)
+            stored[name] = _beside(folder, key, value) if name in KINDS else value
+        except InputError as error:
+            raise InputError(f"recscope.toml: {str(error).removeprefix('--')}") from None
+    return stored
+
+
+def _beside(folder: Any, key: str, value: Any) -> Any:
+    """Paths in `recscope.toml` start from its folder. One in an upload or a zip never leads to this disk."""
+    if not isinstance(folder, str | os.PathLike) or not Path(folder).is_dir():
+        raise InputError(
+            f"{key} names a file, which a zipped study cannot do. Give the file its usual name in the zip."
+        )
+    if isinstance(value, Mapping):
+        return {name: Path(folder, str(path)) for name, path in value.items()}
+    if key not in SYSTEM_KINDS:
+        return Path(folder, str(value))
+    return [split_name(text, Path(folder)) for text in _texts(key, value)]
+
+
+def split_name(text: str, start: Path = Path()) -> tuple[str | None, Path]:
+    """`[NAME=]FILE`: an existing path wins; otherwise the text is split at its first `=`."""
+    name, _, path = text.partition("=")
+    if not path or os.path.exists(start / text):  # noqa: PTH110 (Path.exists raises on an overlong name)
+        return None, start / text
+    return name.strip() or None, start / path
+
+
+def _texts(name: str, value: Any) -> tuple[str, ...]:
+    texts = [] if value is None else [value] if isinstance(value, str) or not isinstance(value, Iterable) else [*value]
+    if not all(isinstance(text, str) for text in texts):
+        raise InputError(f"{name} cannot be {value!r}. Give a text or a list of texts.")
+    return tuple(dict.fromkeys(texts))
+
+
+def _entries(kind: Kind, value: Any) -> list[Entry]:
+    if kind not in SYSTEM_KINDS:
+        return [Entry(kind, value)]
+    if isinstance(value, Mapping):
+        return [Entry(kind, source, str(name)) for name, source in value.items()]
+    parts = value if isinstance(value, list | tuple) else [value]
+    named = [split_name(p) if isinstance(p, str) else p if isinstance(p, tuple) else (None, p) for p in parts]
+    return name_systems(Entry(kind, source, name) for name, source in named)
+
+
+def _replace(entries: list[Entry], newer: list[Entry]) -> list[Entry]:
+    """A named input takes the place of the folder's own."""
+    slots = {(entry.kind, entry.system) for entry in newer}
+    return [entry for entry in entries if (entry.kind, entry.system) not in slots] + newer
+
+
+def column_choices(value: Any) -> dict[tuple[str | None, str], str]:
+    """(table or None, role) -> header, from `[TABLE.]ROLE=HEADER` texts or from a mapping."""
+    pairs: list[tuple[str, Any]] = []
+    if isinstance(value, Mapping):
+        for key, header in value.items():
+            nested = isinstance(header, Mapping)
+            pairs += [(f"{key}.{role}", inner) for role, inner in header.items()] if nested else [(key, header)]
+    else:
+        for text in _texts("column", value):
+            if "=" not in text:
+                raise InputError(f"--column cannot be '{text}'. Write [TABLE.]ROLE=HEADER, as in truth.rating=stars.")
+            pairs.append((text.partition("=")[0], text.partition("=")[2]))
+    choices: dict[tuple[str | None, str], str] = {}
+    for key, header in pairs:
+        table, _, role = str(key).strip().lower().rpartition(".")
+        table = "run" if table == "runs" else table
+        if table and table not in KINDS:
+            raise InputError(f"--column names the table '{table}', and there is none. {suggest(table, KINDS)}")
+        roles = {role for kind in KINDS if table in ("", kind) for role in ROLES[kind]}
+        if role not in roles:
+            raise InputError(f"--column names the role '{role}', and there is none. {suggest(role, sorted(roles))}")
+        choices[table or None, role] = str(header)
+    return choices
+
+
+def _with_columns(entries: list[Entry], choices: Mapping[tuple[str | None, str], str]) -> list[Entry]:
+    """A choice that names no table holds for each table that has the header."""
+    columns = [dict(entry.columns) for entry in entries]
+    for (table, role), header in sorted(choices.items(), key=lambda choice: choice[0][0] is not None):
+        places = [at for at, entry in enumerate(entries) if table in (None, entry.kind) and role in ROLES[entry.kind]]
+        if table is None and header:
+            # Where no table has it, the first one's reader says so, and lists its columns.
+            places = [at for at in places if find_header(header, peek(entries[at].source).headers)] or places[:1]
+        for at in places:
+            columns[at][role] = header
+    return [replace(entry, columns=chosen) for entry, chosen in zip(entries, columns, strict=True)]

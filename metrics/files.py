@@ -1,0 +1,44 @@
+"""Writing a file whole or not at all."""
+
+from __future__ import annotations
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from metrics.errors import InputError
+
+
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Refuse a hopeless path before any long work is done for it."""
+    target = Path(path)
+    if os.path.isdir(target):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
+        raise InputError(f"{target}: is a folder. Give the name of a file.")
+    if not os.path.isdir(target.parent):  # noqa: PTH112
+        raise InputError(f"{target}: cannot be written, as there is no folder {target.parent}. Create it first.")
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """A stream whose bytes take the place of `path` only once all are written."""
+    check_writable(path)
+    target = Path(path).resolve()
+    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    try:
+        if Path(path).exists() and not Path(path).is_file():  # /dev/stdout, or a pipe
+            with Path(path).open("wb") as stream:
+                yield stream
+            return
+        with draft.open("xb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror}). Check the folder and the disk.") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,124 @@
+"""Plan an experiment: the users that interleaving and an A/B test each need, under simulated clicks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from metrics.core.scene import Scene
+from metrics.errors import InputError
+from metrics.findings import Finding, merge_findings
+from metrics.interleaving.mixing import EMPTY, MIXERS
+from metrics.interleaving.options import check_choice, check_share
+from metrics.interleaving.pair import LIST_FAULTS, choose_pair, input_findings, padded_lists
+from metrics.interleaving.power import Signal, ab_signals, interleaving_signals
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CURVE_POINTS = 80
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Every figure is simulated. Users are totals, with one list each, and missing where there is nothing to find.
+
+    needs: click_model, system, baseline, interleaving_users, ab_users, ratio, interleaving_favours, ab_favours,
+    simulated (always true).
+    curves: click_model, design ("interleaving" or "A/B"), users, power.
+    """
+
+    needs: pd.DataFrame
+    curves: pd.DataFrame
+    findings: list[Finding]
+
+
+def plan_scene(
+    scene: Scene,
+    systems: Sequence[str] | None = None,
+    *,
+    method: str = "team-draft",
+    power: float = 0.8,
+    alpha: float = 0.05,
+    click_relevant: float = 0.8,
+    click_other: float = 0.05,
+) -> Plan:
+    """Simulate the truth's users, the first system being the baseline. k and the seed are the scene's.
+
+    An item that is looked at gets a click with chance `click_relevant` if it is relevant, else `click_other`.
+    """
+    import pandas as pd
+
+    _check_options(method, power, alpha, click_relevant, click_other)
+    pair = choose_pair(scene, systems)
+    if scene.study.truth is None:
+        raise InputError("A plan simulates clicks from the truth, and there is none. Give it with --truth FILE.")
+    audience = np.flatnonzero(scene.audience & (scene.truth.lengths > 0))
+    if not scene.relevant_count[audience].any():
+        raise InputError("No user has a relevant item, so no system can earn more clicks. Lower --threshold.")
+    relevant = np.append(scene.relevant, False)  # for the -1 of a pair that is not in the truth
+
+    def attraction(rows: np.ndarray, items: np.ndarray) -> np.ndarray:
+        owner = np.repeat(audience[rows], items.shape[1])
+        liked = relevant[scene.truth.find(owner, np.maximum(items, 0).ravel())].reshape(items.shape)
+        return np.where(items == EMPTY, 0.0, np.where(liked, click_relevant, click_other))
+
+    baseline, system = (padded_lists(scene, name, audience) for name in pair)
+    rng = np.random.default_rng(scene.settings.seed)
+    mixed = interleaving_signals(baseline, system, attraction, MIXERS[method], scene.settings.k, rng)
+    split = ab_signals(baseline, system, attraction)
+    rows = [_needs(model, pair, mixed[model], split[model], power, alpha) for model in mixed]
+    needs = pd.DataFrame(rows).astype({"interleaving_users": "Int64", "ab_users": "Int64"})
+
+    designs = {"interleaving": mixed, "A/B": split}
+    most = max((row[key] or 0 for row in rows for key in ("interleaving_users", "ab_users")), default=0)
+    sizes = np.unique(np.geomspace(2, 4 * max(most, 250), CURVE_POINTS).round().astype(np.int64)).tolist()
+    points = [(m, d, n, designs[d][m].power(n, alpha)) for m in mixed for d in designs for n in sizes]
+    curves = pd.DataFrame(points, columns=["click_model", "design", "users", "power"])
+    findings = [*input_findings(scene, pair, LIST_FAULTS | {"missing-lists", "short-lists"}), *_caveats(rows)]
+    return Plan(needs, curves, merge_findings(findings))
+
+
+def _check_options(method: str, power: float, alpha: float, click_relevant: float, click_other: float) -> None:
+    check_choice("method", method, MIXERS)
+    check_share("power", power, 0.8)
+    check_share("alpha", alpha, 0.05)
+    check_share("click-relevant", click_relevant, 0.8, ends=True)
+    check_share("click-other", click_other, 0.05, ends=True)
+    if click_relevant <= click_other:
+        raise InputError("--click-relevant must be above --click-other, or a better list would earn no more clicks.")
+
+
+def _needs(
+    model: str, pair: tuple[str, str], mixed: Signal, split: Signal, power: float, alpha: float
+) -> dict[str, Any]:
+    few, many = mixed.users(power, alpha), split.users(power, alpha)
+    return {
+        "click_model": model,
+        "system": pair[1],
+        "baseline": pair[0],
+        "interleaving_users": few,
+        "ab_users": many,
+        "ratio": many / few if few and many else np.nan,
+        "interleaving_favours": pair[mixed.effect > 0] if few else None,
+        "ab_favours": pair[split.effect > 0] if many else None,
+        "simulated": True,
+    }
+
+
+def _caveats(rows: list[dict[str, Any]]) -> Iterator[Finding]:
+    effect = "Real users click otherwise, and the truth is only a sample of them: read the figures as rough sizes."
+    yield Finding("simulated", "info", "these figures come from clicks simulated from the truth", effect=effect)
+    for row in rows:
+        under, mixed, split = f"under {row['click_model']} clicks", row["interleaving_favours"], row["ab_favours"]
+        if mixed is None or split is None:
+            design = "an A/B test finds no" if mixed else "interleaving finds no" if split else "neither test finds a"
+            action = "No number of users is given for it."
+            yield Finding("no-difference", "warning", f"{under} {design} difference", action=action)
+        elif mixed != split:
+            summary = f"{under} interleaving favours {mixed}, but an A/B test favours {split}"
+            effect = "They would answer different questions, so the ratio is no saving."
+            yield Finding("designs-disagree", "warning", summary, effect=effect)
