@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -71,6 +71,13 @@ def counter(
     needs: str, finish: Callable[[pd.DataFrame], pd.DataFrame] | None = None
 ) -> Callable[[Callable[..., pd.DataFrame]], Counter]:
     return lambda count: Counter(count, tuple(needs.split(", ")), finish)
+
+
+def sums(keys: Mapping[str, Any], **values: Any) -> pd.DataFrame:
+    """What a counter returns: the values, added up by the keys."""
+    import pandas as pd
+
+    return pd.DataFrame({**keys, **values}).groupby(list(keys)).sum()
 
 
 @dataclass(frozen=True)

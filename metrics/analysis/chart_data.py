@@ -1,0 +1,65 @@
+"""What the dashboard and the report ask for by default, so that a saved evaluation can answer it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from metrics.analysis import list_counts, rating_counts, time_counts
+from metrics.core.registry import trait
+from metrics.core.spec import Spec
+from metrics.engine.evaluation import Evaluation
+from metrics.engine.questions import Overall, Question
+from metrics.engine.selection import PROFILE, headline
+from metrics.errors import Unavailable
+from metrics.families.popularity import PAIRS
+
+POINTS = 11
+# Beside the headline and the profile: what the pages lead with.
+LEADS = ("hit_rate", "mae", "head_share", "mid_share", "tail_share", "blocked_count", "ctr", "learning_rate")
+
+
+def takes_cutoff(spec: Spec) -> bool:
+    return trait(spec.metric.cutoff, spec.options) != "none"
+
+
+def cutoffs(evaluation: Evaluation, deepest: int | None = None) -> list[int]:
+    """Where a metric is drawn against k: up to the longest list, or `deepest`, and at k itself."""
+    if deepest is None:
+        try:
+            deepest = int(evaluation.table(list_counts.list_lengths(), evaluation.systems)["length"].max())
+        except Unavailable:
+            deepest = 20
+    return sorted({k for k in (*list_counts.CUTOFFS, deepest, evaluation.settings.k) if k <= deepest})
+
+
+def rounding(evaluation: Evaluation) -> str:
+    return str(evaluation.spec("iprec").options["rounding"])
+
+
+def default_questions(evaluation: Evaluation, specs: Sequence[Spec]) -> list[Question]:
+    """`specs` are the metrics that the user asked for. Curves against k are for the headline metrics."""
+    k, leading = evaluation.settings.k, [evaluation.spec(text) for text in headline(evaluation.roster)]
+    others = [evaluation.spec(text) for text in (*PROFILE.values(), *LEADS)]
+    curves = [spec for spec in leading if spec.k] + [evaluation.spec("catalog_coverage")]
+    questions: list[Question] = [
+        *specs,
+        *leading,
+        *others,
+        *(Overall(spec.at(depth)) for depth in cutoffs(evaluation) for spec in curves),
+        *(Overall(evaluation.spec("mae").at(depth)) for depth in cutoffs(evaluation, 20)),
+        list_counts.list_lengths(),
+        list_counts.exposure(k),
+        list_counts.history_weights(k),
+        list_counts.precision_by_recall(None, POINTS, rounding(evaluation)),
+        list_counts.rates_by_depth(),
+        *(list_counts.transitions(k, pairs) for pairs in PAIRS.words),
+        list_counts.overlap(k),
+        rating_counts.error_spread(),
+        rating_counts.predicted_by_true(),
+        rating_counts.rates_by_cut(),
+        rating_counts.confusion(None, evaluation.roster.settings["cut"]),
+        time_counts.by_snapshot(k),
+        time_counts.recovery(k),
+        time_counts.views(),
+    ]
+    return list({question.key: question for question in questions}.values())
