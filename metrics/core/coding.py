@@ -25,19 +25,22 @@ from metrics.inputs.table import Table
 SYSTEM_KINDS = ("run", "predictions")
 
 
-def build_study(tables: Iterable[Table]) -> Study:
-    """Code all tables. Each run is made compact as it comes, so a generator keeps one raw run in memory at a time."""
+def build_study(tables: Iterable[Table | Rows]) -> Study:
+    """Code all tables. Each run is made compact as it comes, so a generator keeps one raw run in memory at a time.
+
+    A run may also come compact already. It is left unchanged, so it can serve the next study too.
+    """
     shared: list[Table] = []
-    rated: list[Table] = []
     rows: list[Rows] = []
     for table in tables:
-        if table.kind in SYSTEM_KINDS:
+        if isinstance(table, Rows):
+            rows.append(table)
+        elif table.kind in SYSTEM_KINDS:
             rows.append(Rows.of(table))
         elif table.kind != "interleaving":
             shared.append(table)
-        if table.kind == "predictions" and "rating" in table.data.column_names:
-            rated.append(table)
         del table
+    rated = [part.rated for part in rows if part.rated]
     if rated and not any(table.kind == "truth" for table in shared):
         shared.append(truth_of_predictions(rated))
     study = build_shared(shared, [part.outline for part in rows])

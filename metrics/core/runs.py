@@ -55,6 +55,7 @@ class Rows:
     score: Array | None
     rank: Array | None
     snapshot: Array | None
+    rated: Table | None = None  # the true ratings that predictions carry
 
     @classmethod
     def of(cls, table: Table) -> Rows:
@@ -64,7 +65,8 @@ class Rows:
         trec = table.layout == "TREC run"
         outline = Outline(table.kind, system, table.label, user.distinct, item.distinct, roles, trec, table.findings)
         if table.kind == "predictions":
-            return cls(outline, user, item, numbers(table, "prediction"), None, None)
+            rated = replace(table, data=table.data.select(["user", "item", "rating"])) if "rating" in roles else None
+            return cls(outline, user, item, numbers(table, "prediction"), None, None, rated)
         rank = numbers(table, "rank")
         if rank is not None and rank.dtype.kind == "i" and len(rank) and -(2**31) < rank.min() <= rank.max() < 2**31:
             rank = rank.astype(np.int32)
