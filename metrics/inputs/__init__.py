@@ -6,6 +6,7 @@ from metrics.inputs.partition import Piece, estimate_rows, pieces
 from metrics.inputs.reader import Peek, digest, peek, read
 from metrics.inputs.roles import KINDS, REQUIRED, ROLES
 from metrics.inputs.sources import label
+from metrics.inputs.startup import defer_pandas
 from metrics.inputs.table import Entry, Kind, Table, Upload
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "Piece",
     "Table",
     "Upload",
+    "defer_pandas",
     "digest",
     "estimate_rows",
     "guess_kind",

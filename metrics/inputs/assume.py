@@ -14,6 +14,7 @@ from metrics.inputs.numerals import read_numbers
 from metrics.inputs.raw import UNNAMED, BadCell, Choices, Column, Raw, as_text, listing, matches, quote
 from metrics.inputs.roles import REQUIRED, assign, cure, require
 from metrics.inputs.table import Entry, Kind
+from metrics.inputs.times import is_time
 
 SAMPLE = 1000
 ORDER: dict[Kind, tuple[str, ...]] = {
@@ -55,6 +56,8 @@ def settle_columns(raw: Raw, entry: Entry, choices: Choices) -> tuple[Raw, dict[
                 assumed = {key: found[0]}
             elif raw.fixed and (found := best(free, (frozenset({"id"}),))):
                 columns[key] = found[0]
+            elif raw.fixed and len(free) == 1:  # the only column beside the lists
+                assumed = {key: free[0]}
             columns |= assumed
     require(entry.kind, raw.label, raw.headers, columns)
     findings = []
@@ -88,11 +91,6 @@ def _is_rank(raw: Raw, header: str) -> bool:
     return len(values) >= len(following) + 2
 
 
-def _is_time(column: Column) -> bool:
-    sample = as_text(column.slice(0, SAMPLE)).drop_null()
-    return bool(len(sample) and matches(sample, r"^[0-9]{9,19}(\.0)?$|^[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]").all())
-
-
 def _by_position(raw: Raw, kind: Kind) -> dict[str, str]:
     columns = dict(zip(ORDER[kind], raw.headers, strict=False))
     width, table = len(raw.headers), raw.table
@@ -100,13 +98,13 @@ def _by_position(raw: Raw, kind: Kind) -> dict[str, str]:
         return columns
     if kind == "run" and width >= 3:
         if _is_rank(raw, "3"):
-            scored = width > 3 and _numbers(table["4"]) is not None and not _is_time(table["4"])
+            scored = width > 3 and _numbers(table["4"]) is not None and not is_time(table["4"])
             return {"user": "1", "item": "2", "rank": "3"} | ({"score": "4"} if scored else {})
         if width > 3 and _is_rank(raw, "4"):
             columns["rank"] = "4"
-    elif "rating" in columns and width == 3 and _is_time(table["3"]):
+    elif "rating" in columns and width == 3 and is_time(table["3"]):
         return {"user": "1", "item": "2", "time": "3"}
-    elif kind == "predictions" and width > 3 and _numbers(table["4"]) is not None and not _is_time(table["4"]):
+    elif kind == "predictions" and width > 3 and _numbers(table["4"]) is not None and not is_time(table["4"]):
         return {"user": "1", "item": "2", "rating": "3", "prediction": "4"}  # Surprise's order
     elif kind == "items" and width == 5 + len(MOVIELENS_GENRES):
         del columns["categories"]  # u.item keeps them in one-hot columns
@@ -123,7 +121,7 @@ def _assumption(raw: Raw, assumed: dict[str, str]) -> Finding:
     return Finding(
         "assumed-columns",
         "info" if trec or raw.layout == "MovieLens" else "warning",
-        "the ids have no header" if raw.headed else "the file has no header",
+        "no column is named as the ids" if raw.headed else "the file has no header",
         action=f"Its columns were taken {'in the order of TREC' if trec else 'by position'}: {taken}.",
         effect=f"If that is wrong, so are the scores: set them with {cure('ROLE')}.",
         examples=raw.examples(np.arange(min(raw.table.num_rows, 3)) >= 0),

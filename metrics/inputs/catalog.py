@@ -133,7 +133,7 @@ def _attribute(raw: Raw, header: str) -> pa.Array | None:
         if pa.types.is_boolean(column.type) or pa.types.is_temporal(column.type):
             return text
         # Codes such as 01234, ids too long for a float and words such as "true" are text.
-        if not header.endswith(":token") and not matches(text, r"(?i)^0[0-9]|^[0-9]{16,}$|^(true|false)$").any():
+        if not header.endswith(":token") and not matches(text, r"(?i)^0[0-9]|^[0-9]{16,}$|^(true|false|yes|no)$").any():
             try:
                 values = read_numbers(text if is_text(column.type) else column, raw.decimal)[0]
                 if not np.isnan(values).all():

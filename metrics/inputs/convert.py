@@ -15,6 +15,7 @@ from metrics.findings import Finding
 from metrics.inputs import limits
 from metrics.inputs.assume import settle_columns
 from metrics.inputs.catalog import catalog_extras, read_categories, read_embedding
+from metrics.inputs.features import spread_features
 from metrics.inputs.ids import compact, read_ids, read_labels
 from metrics.inputs.lists import expand_lists
 from metrics.inputs.numerals import read_flags, read_numbers
@@ -34,7 +35,7 @@ def convert(raw: Raw, entry: Entry, choices: Choices) -> list[Table]:
     raw = drop_clutter(raw)
     if not raw.table.num_rows and not choices.partial and entry.kind != "blocked":
         raise InputError(f"{raw.label}: has no rows of data. Check the export that wrote it.")
-    raw, entry = expand_lists(raw, entry, choices)
+    raw, entry = expand_lists(spread_features(raw, entry), entry, choices)
     raw, columns = settle_columns(raw, entry, choices)
     data = _read_columns(raw, columns, choices)
     attributes = None

@@ -80,7 +80,7 @@ def _header_strength(row: Sequence[str], wanted: frozenset[str]) -> int:
     counting = numbers in ([str(n + start) for n in range(len(numbers))] for start in (0, 1))
     names = {plain(cell) for cell in cells if is_known(cell) or plain(cell) in wanted}
     if numbers and not (counting and len(numbers) > 1) and len(names) < 2:
-        return int(len(numbers) > 3 and plain(row[0]) in ID_NAMES)  # a matrix, with ids for headers
+        return int(len(numbers) > 1 and plain(row[0]) in ID_NAMES)  # a matrix, with ids for headers
     if not names & (ID_NAMES | wanted) and len(names) < 2:
         return int(len(numbers) > 1 and numbers[0] == "0" and not row[0].strip())  # pandas' ",0,1,2"
     return len(names)
@@ -116,7 +116,8 @@ def find_header(rows: Sequence[Sequence[str]], entry: Entry | None) -> tuple[int
     # Unknown names are still a header when they stand over numbers.
     for at, cell in enumerate(rows[start]):
         below = [row[at].strip() for row in body if at < len(row) and row[at].strip()]
-        if cell.strip() and below and all(map(NUMERIC.fullmatch, below)) and not re.search("[0-9]", cell):
+        numeric = all(re.search("[0-9]", text) if is_known(cell) else NUMERIC.fullmatch(text) for text in below)
+        if cell.strip() and below and numeric and not re.search("[0-9]", cell):
             return start, cell.strip().lower() not in ("nan", "na", "null", "none", "inf", "-inf")
     return start, False
 
@@ -160,7 +161,8 @@ def _trec_layout(lines: list[str], entry: Entry | None) -> str | None:
     rows = [row for row in rows if len(row) >= 4]
     second = {row[1].upper() for row in rows}
     if len(rows[0]) >= 5 and NUMERIC.fullmatch(rows[0][3]):
-        tagged = len(rows[0]) == 6 and not NUMERIC.fullmatch(rows[0][5]) and NUMERIC.fullmatch(rows[0][4])
+        tagged = len(rows[0]) == 6 and NUMERIC.fullmatch(rows[0][4])
+        tagged = tagged and (not NUMERIC.fullmatch(rows[0][5]) or ("." in rows[0][4] and second == {"0"}))
         if second == {"Q0"} or (tagged and len(second) == 1 and second <= {"0", "1", "ITER"}):
             return "TREC run"
     graded = all(len(row) == 4 for row in rows) and re.fullmatch(r"-?[0-9]{1,3}(\.[0-9]+)?", rows[0][3])
@@ -172,7 +174,8 @@ def _trec_layout(lines: list[str], entry: Entry | None) -> str | None:
     return None
 
 
-def _decimal_mark(rows: list[list[str]], separator: str) -> str | None:
+def decimal_mark(rows: Sequence[Sequence[str]], separator: str) -> str | None:
+    """The decimal mark that these rows show, if any."""
     cells = [cell.strip() for row in rows for cell in row[:50]]
     clear = [cell for cell in cells if not re.fullmatch(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}", cell)]
     if any(re.fullmatch(r"-?[0-9]*\.[0-9]+", cell) for cell in clear):
@@ -227,13 +230,15 @@ def sniff(data: bytes, name: str, entry: Entry | None) -> Dialect:
     layout = LAYOUTS.get(separator, "CSV")
     if headed and any(re.search(r":(token|float)", title) for title in titles):
         layout = "RecBole"
+    elif not headed and len(widths) == 1:  # a TREC file that went through a spreadsheet
+        layout = _trec_layout([" ".join(row).replace(",", ".") for row in body], entry) or layout
     return Dialect(
         separator,
         headers,
         headed,
         _offset(lines, top),
         layout,
-        _decimal_mark(body, separator),
+        decimal_mark(body, separator),
         quoted,
         plain=separator not in (SPACES, "::") and separator.isascii() and not padded_quotes,
         ragged=not headed and len(widths) > 1,
@@ -241,8 +246,9 @@ def sniff(data: bytes, name: str, entry: Entry | None) -> Dialect:
 
 
 def _row_names(body: list[list[str]]) -> bool:
-    """Whether the rows are numbered, as R numbers them, with no header for that column."""
-    return len(body) > 1 and [row[0] for row in body] == list(numbered(len(body)))
+    """Whether the rows are numbered, as R and pandas print them, with no header for that column."""
+    names = [row[0] for row in body]
+    return len(body) > 1 and any(names == [str(start + at) for at in range(len(body))] for start in (0, 1))
 
 
 def _offset(lines: list[str], line: int) -> int:

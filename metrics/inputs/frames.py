@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from metrics.errors import InputError
-from metrics.inputs.headers import ID_NAMES, is_known, plain
+from metrics.inputs.hashing import LARGE, encode_objects
+from metrics.inputs.headers import ID_NAMES, USER, best, is_known, plain
 from metrics.inputs.raw import UNNAMED, Column, Raw, check_width, distinct_headers, from_values, numbered
-from metrics.inputs.roles import needed
+from metrics.inputs.roles import CATALOGS, needed
 from metrics.inputs.table import Entry
 
 
@@ -75,23 +78,35 @@ def _load_frame(frame: Any, name: str, entry: Entry | None) -> Raw:
     titles = [UNNAMED if index.names[level] is None else index.names[level] for level in levels]
     headers = distinct_headers([*titles, *labels]) if headed else numbered(len(labels))
     wanted = needed(entry, headers) if headed else None
-    columns = {
-        header: _column(index.get_level_values(levels[at]) if at < len(levels) else frame.iloc[:, at - len(levels)])
+    series = {
+        header: index.get_level_values(levels[at]) if at < len(levels) else frame.iloc[:, at - len(levels)]
         for at, header in enumerate(headers)
         if wanted is None or header in wanted
     }
+    pa.Schema.from_pandas(type(frame)())  # after `defer_pandas`, this has Arrow recognise a Series again
+    with ThreadPoolExecutor(2) as pool:
+        columns = dict(zip(series, (map if len(frame) < LARGE else pool.map)(_column, series.values()), strict=True))
     return Raw(name, pa.table(columns), headers, "DataFrame", headed)
 
 
 def _column(series: Any) -> Column:
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
         return pa.array(series.to_numpy())  # no copy, and NaN stays NaN
+    if _holds_objects(series.dtype) and (shared := encode_objects(np.asarray(series.array))):
+        codes, values = shared[0], from_values(shared[1].tolist())
+        if pa.types.is_string(values.type) and not values.null_count:
+            return pa.DictionaryArray.from_arrays(codes, values, safe=False)
+        return values.take(codes)
     if series.dtype != object or isinstance(next(iter(series), None), str):
         try:
             return pa.array(series, from_pandas=True)
         except (pa.ArrowException, OverflowError, TypeError, ValueError):
             pass
     return from_values(series.tolist())
+
+
+def _holds_objects(dtype: Any) -> bool:
+    return bool(dtype == np.dtype(object) or getattr(dtype, "storage", None) == "python")
 
 
 def load_values(value: Any, name: str, entry: Entry | None, layout: str = "mapping") -> Raw:
@@ -127,6 +142,12 @@ def _raw(columns: Mapping[Any, Sequence[Any]], name: str, layout: str) -> Raw:
     return Raw(name, pa.table([from_values(list(cells)) for cells in columns.values()], names=headers), headers, layout)
 
 
+def _holds_lists(value: Mapping[Any, Any]) -> bool:
+    """Whether this is a whole run, {user: items}, and not one user's scores or record."""
+    top = list(islice(value.items(), 10))
+    return bool(top) and all(isinstance(items, Mapping | list) and not is_known(str(user)) for user, items in top)
+
+
 def _load_mapping(value: Mapping[Any, Any], name: str, entry: Entry | None, layout: str) -> Raw:
     cells = list(value.values())
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):  # pandas, orient="split"
@@ -144,6 +165,12 @@ def _load_mapping(value: Mapping[Any, Any], name: str, entry: Entry | None, layo
         inner = [cell for key, cell in value.items() if key in wrappers and isinstance(cell, Mapping | list)]
         if len(inner) == 1:
             return load_values(inner[0], name, entry, layout)
+    if cells and all(isinstance(cell, Mapping) for cell in cells) and not (entry and entry.kind in CATALOGS):
+        if best([str(title) for title in cells[0]], USER[:2]):  # pandas, orient="index"
+            return _raw(_record_columns(cells, name), name, layout)
+        if all(map(_holds_lists, cells)) and (entry is None or entry.kind in ("run", "predictions")):
+            rows = [(system, user, items) for system, lists in value.items() for user, items in lists.items()]
+            return _raw(dict(zip(("system", "user", "items"), zip(*rows, strict=True), strict=True)), name, layout)
     key = "item" if entry and entry.kind in ("items", "blocked") else "user"
     if entry and entry.kind in ("items", "users") and all(isinstance(cell, Mapping) for cell in cells):
         return _raw({key: list(value)} | _record_columns(cells, name), name, layout)

@@ -18,7 +18,7 @@ from metrics.inputs.table import Kind
 WORDS: tuple[tuple[Kind, str], ...] = (
     ("interleaving", "interleaving interleaved"),
     ("blocked", "blocked blocklist blacklist banned denylist ng"),
-    ("run", "run runs rec recs reco recos recommendations submission topk topn"),
+    ("run", "run runs rec recs reco recos recommendations submission top topk topn"),
     ("predictions", "predictions prediction preds pred predicted"),
     ("truth", "truth groundtruth qrels qrel test holdout heldout valid validation val dev labels gt solution"),
     ("history", "history train training base"),

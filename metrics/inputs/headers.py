@@ -57,7 +57,7 @@ NAMES: dict[str, Tiers] = {
     "score": _tiers("score", _SCORE, _PREDICTED, _CHANCE, "rating ratings", "relevance weight value"),
     "rank": _tiers("rank", "ranks ranking rnk itemrank recrank", "position pos", "order slot"),
     "snapshot": _tiers("snapshot", "snapshottime snapshotdate snapshotat snapshotts asof"),
-    "system": _tiers("system", "model algorithm", "algo recommender systemname modelname algorithmname"),
+    "system": _tiers("system", "model algorithm", "algo recommender systemname modelname algorithmname", "method run"),
     "prediction": _tiers("prediction", _PREDICTED, "score", _SCORE, _CHANCE, "rating", "value"),
     "rating": _tiers(
         "rating",
@@ -87,7 +87,7 @@ SPECIAL: dict[tuple[str, str], Tiers] = {
     ("predictions", "rating"): _tiers("rating", _TRUE, "label target relevance"),
     ("events", "user"): USER[:3],
     ("interleaving", "user"): USER[:4],
-    ("events", "system"): (*NAMES["system"], *_tiers("variant arm")),
+    ("events", "system"): (*NAMES["system"][:3], *_tiers("variant arm")),
     ("items", "item"): (*ITEM[:2], *_tiers("id"), *ITEM[2:]),
     ("blocked", "item"): (*ITEM, *_tiers("id items itemids blockeditem blockeditems blockeditemid")),
     ("users", "user"): (*USER[:2], *_tiers("id"), *USER[2:]),

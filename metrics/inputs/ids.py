@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from unicodedata import normalize
 
@@ -13,14 +12,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.inputs import limits
+from metrics.inputs.hashing import LARGE, encode_text
 from metrics.inputs.raw import BadCell, Column, as_text, first, flags, is_text, matches, quote, whole
 
 EXACT_FLOAT = 2**53
-GROUPING_SAMPLE = 2000
-LARGE = 100_000
+SAMPLE = 2000
 ROUNDED = "has lost digits to a spreadsheet or a float. Export the ids again as text or integers."
 # Anything that a number format may have done to an integer. Plain ids skip the Python below.
-DRESSED = r'^[-+]?[0-9][0-9.,\x{a0}\x{202f}]*[.,\x{a0}\x{202f}][0-9]+$|^[0-9]([.,][0-9]+)?[eE]\+[0-9]{1,3}$|^=".*"$'
+DRESSED = (
+    r"^[-+]?[0-9][0-9.,\x{a0}\x{202f}]*[.,\x{a0}\x{202f}][0-9]+$|^-?[0-9]+\.$"
+    r'|^[0-9]([.,][0-9]*)?[eE]\+[0-9]{1,3}$|^=".*"$'
+)
 
 
 def read_ids(column: Column, decimal: str | None = None) -> pa.Array:
@@ -44,7 +46,7 @@ def _plain_integers(column: Column) -> pa.Array | None:
     """Text that is all digits with no leading zero, as int64: parsing is much cheaper than hashing."""
     if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
         return None
-    for text in (column.slice(0, GROUPING_SAMPLE), column):
+    for text in (column.slice(0, SAMPLE), column):
         if not pc.all(pc.ascii_is_decimal(text)).as_py():
             return None
         if pc.any(pc.and_(pc.starts_with(text, "0"), pc.greater(pc.binary_length(text), 1))).as_py():
@@ -65,9 +67,9 @@ def read_labels(column: Column, clean: Callable[[pa.Array], pa.Array] = lambda v
     except BadCell as bad:
         bad.row = first(pc.equal(coded.indices, bad.row))
         raise
-    if values.equals(coded.dictionary) and not values.null_count:
-        return coded
     merged = values.dictionary_encode()
+    if len(merged.dictionary) == len(values):
+        return pa.DictionaryArray.from_arrays(coded.indices, values, safe=False)
     return pa.DictionaryArray.from_arrays(merged.indices.take(coded.indices), merged.dictionary, safe=False)
 
 
@@ -89,39 +91,14 @@ def _encode(column: Column) -> pa.DictionaryArray:
     else:
         if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
             column = _spelled(column)
-        coded = _encode_runs(column) if _is_grouped(column) else _encode_halves(column)
+        coded = encode_text(column)
     return pa.DictionaryArray.from_arrays(coded.indices, coded.dictionary.cast(pa.string()), safe=False)
-
-
-def _encode_halves(column: Column) -> pa.DictionaryArray:
-    """Hash each half on a thread of its own. Joining them merges the two dictionaries."""
-    if len(column) < LARGE:
-        return whole(column.dictionary_encode())
-    middle = len(column) // 2
-    with ThreadPoolExecutor(2) as pool:
-        halves = pool.map(lambda half: whole(half.dictionary_encode()), (column[:middle], column[middle:]))
-        return pa.chunked_array(list(halves)).combine_chunks()
 
 
 def _spelled(column: Column) -> Column:
     if isinstance(column.type, pa.BaseExtensionType):  # such as UUIDs
         return pa.array([None if value is None else str(value) for value in column.to_pylist()], pa.string())
     return as_text(column) if pa.types.is_floating(column.type) else column.cast(pa.string())
-
-
-def _is_grouped(column: Column) -> bool:
-    if len(column) < GROUPING_SAMPLE or column.null_count:
-        return False
-    head = column.slice(0, GROUPING_SAMPLE)
-    return bool(flags(pc.equal(head[1:], head[:-1])).mean() > 0.75)
-
-
-def _encode_runs(column: Column) -> pa.DictionaryArray:
-    """Hash only the first row of each run: comparing neighbours is several times cheaper."""
-    changes = np.concatenate([[True], flags(pc.not_equal(column[1:], column[:-1]))])
-    heads = whole(column.filter(pa.array(changes))).dictionary_encode()
-    lengths = np.diff(np.flatnonzero(changes), append=len(column))
-    return pa.DictionaryArray.from_arrays(np.repeat(heads.indices.to_numpy(), lengths), heads.dictionary, safe=False)
 
 
 def _from_floats(column: pa.Array) -> pa.Array:
@@ -164,7 +141,7 @@ def _undress(text: str, decimal: str | None) -> str:
         raise ValueError("runs over several lines. Look for a quotation mark that is not closed.")
     if text.startswith("="):
         return text[2:-1].strip()
-    if found := re.fullmatch(r"[0-9](?:[.,]([0-9]+))?([eE])\+([0-9]+)", text):
+    if found := re.fullmatch(r"[0-9](?:[.,]([0-9]*))?([eE])\+([0-9]+)", text):
         number, decimals = Decimal(text.replace(",", ".")), len(found[1] or "")
         complete = decimals >= int(found[3]) or (found[2] == "e" and decimals <= 1)  # R writes 100000 as 1e+05
         if not complete or number >= EXACT_FLOAT:
@@ -173,7 +150,7 @@ def _undress(text: str, decimal: str | None) -> str:
     separators = ".\u00a0\u202f" if decimal == "," else ",\u00a0\u202f"
     if re.fullmatch(rf"[1-9][0-9]{{0,2}}([{separators}][0-9]{{3}})+", text):
         return re.sub("[^0-9]", "", text)
-    if found := re.fullmatch(r"(-?[0-9]+)[.,]0+", text):
+    if found := re.fullmatch(r"(-?[0-9]+)[.,]0*", text):
         if abs(Decimal(found[1])) >= EXACT_FLOAT:
             raise ValueError(ROUNDED)
         return found[1]

@@ -51,6 +51,8 @@ def load_json(data: bytes, name: str, entry: Entry | None) -> Raw:
         raise InputError(f"{name}: is empty. Check the export that wrote it.")
     _check_depth(values[:100])
     only = values[0]
+    if isinstance(only, dict) and "input" in only:
+        values = [_without_request(value) for value in values]
     if len(values) == 1 and not (isinstance(only, dict) and {"input", "output"} <= only.keys()):
         raw = load_values(only, name, entry, "JSON")
         raw = replace(raw, place=lambda row: f"entry {row + 1}")
@@ -115,6 +117,15 @@ def _check_depth(level: list[Any]) -> None:
         level = [child for children in nested for child, _ in zip(children, range(10), strict=False)][:100]
     if level:
         raise RecursionError
+
+
+def _without_request(value: Any) -> Any:
+    """Amazon Personalize repeats its request. The items in it are candidates or a seed, and never the list."""
+    request = value.get("input") if isinstance(value, dict) else None
+    if not isinstance(request, dict) or not request.keys() & {"userId", "itemId"}:
+        return value
+    asker = {"userId": request["userId"]} if "userId" in request else {"seed item": request["itemId"]}
+    return value | {"input": asker}
 
 
 def _personalize(raw: Raw, values: list[Any]) -> Raw:

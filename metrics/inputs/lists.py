@@ -27,11 +27,13 @@ from metrics.inputs.raw import (
 )
 from metrics.inputs.roles import NUMBER_ROLES, ROLES, candidates, cure, find_header
 from metrics.inputs.table import Entry
+from metrics.inputs.times import is_time
 
 SAMPLE = 1000
 LISTED = ("run", "predictions", "truth", "history", "known")
 WIDE = "(?:rec|reco|recommendation|recommended|recommendeditem|item|itemid|top|rank|pos|position|pred|prediction|r|i)"
 SEVERAL_IDS = r"^[^\s,;|]*[0-9][^\s,;|]*([\s,;|]+[^\s,;|]*[0-9][^\s,;|]*)+$"
+VALUES = frozenset({"rating", "score"})  # in a run with no item column, these may hold its lists
 FRACTION = r"^-?[0-9]*[.,][0-9]*[1-9]"
 
 
@@ -98,23 +100,36 @@ def _list_column(raw: Raw, entry: Entry, free: list[str], chosen: str | None, ch
         options = singular or best(free, LISTS)
         options = options or [header for header in free if _is_nested(table[header]) or _bracketed(table[header])]
         if not options and entry.kind == "run":
-            options = best(free, (frozenset({"rating", "score"}),))
+            options = best(free, (VALUES,))
     if len(options) != 1:
         return None
     header, column = options[0], table[options[0]]
     if _is_nested(column):
         return header
     if header not in choices.cell_lists and is_text(column.type):
-        several = matches(_sample(column), SEVERAL_IDS) & ~matches(_sample(column), r"^-?[0-9]+,[0-9]+$")
-        if plain(header) in LISTS[0] or (not singular and plain(header) in LISTS[1]):
-            several = matches(as_text(column), r"[\s;|]|[^0-9],|,.*[^0-9]" if raw.decimal == "," else r"[\s,;|]")
-            listed = bool(several.any())
-        else:  # an id may hold spaces, so ask for more: mostly lists, and one row a user
-            users = candidates(entry.kind, "user", free) or free[:1]
-            head = table[users[0]].slice(0, SAMPLE)
-            listed = len(several) > 1 and several.mean() > 0.5 and not _is_nested(head) and _all_distinct(head)
-        choices.cell_lists[header] = bool(listed or _bracketed(column))
+        plural = plain(header) in LISTS[0] or (not singular and plain(header) in LISTS[1] | VALUES)
+        if plural:
+            marks = r"[\s;|]|[^0-9],|,.*[^0-9]" if raw.decimal == "," else r"[\s,;|]"
+            listed = matches(as_text(column), marks).any()
+        else:
+            listed = _mostly_lists(raw, entry, free, column)
+        listed = bool(listed or _bracketed(column))
+        choices.undecided = plural and not listed
+        if not choices.undecided:
+            choices.cell_lists[header] = listed
     return header if choices.cell_lists.get(header) else None
+
+
+def _mostly_lists(raw: Raw, entry: Entry, free: list[str], column: Column) -> bool:
+    """Whether a column that is not named as lists holds them. An id may hold spaces, so this asks for more."""
+    sample = _sample(column)
+    several = matches(sample, SEVERAL_IDS) & ~matches(sample, r"^-?[0-9]+,[0-9]+$")
+    listed = len(several) > 1 and several.mean() > 0.5
+    if entry.kind == "run" and len(sample):  # a run of one item for each user is rare, unlike such a truth
+        marked = matches(sample, r"\S\|\S" if raw.headed else r"\S[\s|]\S")
+        listed = listed or marked.mean() > 0.5 or matches(sample, r"^[0-9]+([ ;|]+[0-9]+)+$").any()
+    users = raw.table[(candidates(entry.kind, "user", free) or free)[0]].slice(0, SAMPLE)
+    return bool(listed and not _is_nested(users) and _all_distinct(users))
 
 
 def _all_distinct(column: Column) -> bool:
@@ -132,6 +147,7 @@ def _wide_columns(raw: Raw, entry: Entry, free: list[str], choices: Choices) -> 
     if "*" not in choices.cell_lists:
         table = raw.table.slice(0, SAMPLE)
         wide = table.num_columns > 4 and not any(map(_is_nested, table.columns)) and _all_distinct(table.column(0))
+        wide = wide and (is_time(table.column(1)) or not any(map(is_time, table.columns[2:])))
         choices.cell_lists["*"] = wide and not any(matches(_sample(column), FRACTION).any() for column in table.columns)
     return free[1:] if choices.cell_lists["*"] and "1" in free else free if choices.cell_lists["*"] else []
 
@@ -209,7 +225,7 @@ def _padding(items: pa.Array, origin: np.ndarray, lengths: np.ndarray) -> np.nda
     elif pa.types.is_nested(items.type):
         return None
     else:
-        filler = flags(pc.is_in(as_text(items), pa.array(["-1", "-1.0", "nan", "NaN", None])))
+        filler = flags(pc.is_in(as_text(items), pa.array(["-1", "-1.", "-1.0", "-1,0", "nan", "NaN", None])))
     if not filler.any():
         return None
     real = np.cumsum(~filler)

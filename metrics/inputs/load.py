@@ -70,7 +70,7 @@ def load(source: Any, entry: Entry | None, rows: int | None = None) -> Raw:
             raws.append(with_keys(in_part(load_file(plain, f"{name}/{part.name}", entry, rows), name, part), keys))
             if rows and raws[-1].table.num_rows:
                 break
-    return _stack(raws, name)
+    return stack(raws, name)
 
 
 def load_file(file: File, name: str, entry: Entry | None, rows: int | None = None) -> Raw:
@@ -125,7 +125,8 @@ def differing_parts(name: str, one: tuple[str, ...], other: tuple[str, ...]) -> 
     )
 
 
-def _stack(raws: list[Raw], name: str) -> Raw:
+def stack(raws: list[Raw], name: str) -> Raw:
+    """The parts of one table, end to end."""
     raws = [raw for raw in raws if raw.table.num_rows] or raws[:1]
     if not raws:
         raise InputError(f"{name}: its part files are all empty. Check the job that wrote them.")

@@ -19,13 +19,15 @@ from metrics.inputs.delimited import count_lines, load_delimited
 from metrics.inputs.dialect import Dialect, sniff
 from metrics.inputs.encoding import is_utf8, to_utf8, wide_encoding
 from metrics.inputs.jsontext import looks_like_json
-from metrics.inputs.load import differing_parts, guarded, in_part, load_file, with_keys
+from metrics.inputs.load import differing_parts, guarded, in_part, load_file, stack, with_keys
 from metrics.inputs.raw import AmbiguousInput, Choices, Raw, as_text
 from metrics.inputs.reader import read
+from metrics.inputs.roles import CATALOGS
 from metrics.inputs.table import Entry, Table
 from metrics.inputs.workbook import XLS
 
 HEAD_BYTES = 2**20
+SURVEY_ROWS = 1000  # as many as the guesses about a whole file look at
 PACKED_BYTES_A_ROW = 6
 BYTES_A_ROW = 20
 
@@ -77,7 +79,7 @@ class Piece:
 def pieces(entry: Entry, rows: int = 2_000_000) -> list[Piece]:
     """Pieces of about `rows` rows, in file order, which together read as `read(entry)` does."""
     file = sources.as_file(entry.source)
-    if not isinstance(file, Path) or entry.kind in ("items", "users", "blocked") or not file.exists():
+    if not isinstance(file, Path) or entry.kind in CATALOGS or not file.exists():
         return [Piece(entry)]
     if not file.is_dir() and (not file.is_file() or sources.content(file, 0, 4).startswith(sources.ZIP_MAGIC)):
         return [Piece(entry)]
@@ -168,18 +170,20 @@ def _survey(found: list[Piece]) -> tuple[Choices, tuple[str, ...], int] | None:
     choices, entry = Choices(partial=True), found[0].entry
     headers: tuple[str, ...] = ()
     start, settled, column = None, False, None
+    pending: list[Raw] = []
     for at, piece in enumerate(found):
-        raw = piece.load()
-        if not raw.table.num_rows:
+        if (raw := piece.load()).table.num_rows:
+            pending.append(raw)
+            if start is None:
+                start, headers = at, raw.headers
+        if not pending or (sum(raw.table.num_rows for raw in pending) < SURVEY_ROWS and piece is not found[-1]):
             continue
-        if start is None:
-            start, headers = at, raw.headers
-        if not settled:
-            with suppress(AmbiguousInput):
-                tables = convert(raw, entry, choices)
-                settled = any(table.data.num_rows for table in tables)
-                column = tables[0].columns.get("system") if tables and tables[0].system else None
-        if settled:
+        with suppress(AmbiguousInput):
+            tables = convert(stack(pending, raw.label), entry, choices)
+            settled = any(table.data.num_rows for table in tables)
+            column = tables[0].columns.get("system") if tables and tables[0].system else None
+        pending = []
+        if settled and not choices.undecided:
             break
     if start is None or not settled:
         return None  # reading it whole gives the right refusal

@@ -44,6 +44,7 @@ class Choices:
     columns: dict[str, str] | None = None  # role -> header of a file with no header
     cell_lists: dict[str, bool] = field(default_factory=dict)  # header -> whether its cells hold lists
     formats: dict[str, str] = field(default_factory=dict)  # header -> its decimal mark or date order
+    undecided: bool = False  # a later piece may yet show that a column holds lists
     several_systems: bool | None = None
     partial: bool = False  # a piece may be empty
     repeat: bool = False  # a later piece leaves the findings about the whole file to the first

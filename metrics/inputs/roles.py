@@ -34,6 +34,7 @@ REQUIRED: dict[Kind, tuple[str, ...]] = {
     "interleaving": ("user", "impression", "item", "team", "clicked"),
 }
 KINDS: tuple[Kind, ...] = tuple(ROLES)
+CATALOGS: tuple[Kind, ...] = ("items", "users", "blocked")  # one row for each id
 ID_ROLES = ("user", "item", "session", "impression")
 NUMBER_ROLES = ("score", "prediction", "rating", "value", "rank", "position")
 TIME_ROLES = ("time", "snapshot", "changed_at")
@@ -106,7 +107,7 @@ def require(kind: Kind, name: str, headers: Sequence[str], columns: Mapping[str,
 
 def needed(entry: Entry | None, headers: Sequence[str]) -> dict[str, str] | None:
     """Header -> role when the headers alone settle what to load, else None: load everything."""
-    if entry is None or entry.kind in ("items", "users", "blocked"):
+    if entry is None or entry.kind in CATALOGS:
         return None
     try:
         columns = assign(entry, "", headers, {}, guess=True)

@@ -1,4 +1,4 @@
-"""Rows that are no data: empty ones, a header that repeats, a total at the foot."""
+"""Rows that are no data: empty ones, a header that repeats, units or a rule below it, a total at the foot."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from metrics.findings import Finding
 from metrics.inputs.raw import PADDING, UNNAMED, Column, Raw, flags, is_text
 
 TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+UNIT = re.compile(r"[-–—:=%$€£ ]*|[(\[][^0-9,'\"]{1,20}[)\]]")
 
 
 def _equal(column: Column, text: str) -> np.ndarray:
@@ -47,6 +48,11 @@ def _is_total(table: pa.Table) -> bool:
     return sums and last != before and bool(TOTAL.fullmatch(str(last).strip()))
 
 
+def _starts_with_units(table: pa.Table) -> bool:
+    cells = (column[0].as_py() for column in table.columns)
+    return table.num_columns > 1 and all(cell is None or UNIT.fullmatch(str(cell)) for cell in cells)
+
+
 def drop_clutter(raw: Raw) -> Raw:
     """The rows of a text file or a sheet that hold data."""
     if not raw.saved or not raw.table.num_rows:
@@ -56,6 +62,7 @@ def drop_clutter(raw: Raw) -> Raw:
     if raw.headed:
         titled = table.select([name for name in table.column_names if not name.startswith(UNNAMED)])
         drop |= _rows_reading(titled, titled.column_names) if titled.num_columns else False
+        drop[0] |= _starts_with_units(table)
     end = len(drop) - int(np.argmin(drop[::-1]))
     findings = raw.findings
     if _is_total(table.slice(0, end)):

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.inputs.numerals import read_numbers, without_blanks
-from metrics.inputs.raw import AmbiguousCell, BadCell, Column, first, flags, is_text, matches, quote, whole
+from metrics.inputs.raw import AmbiguousCell, BadCell, Column, as_text, first, flags, is_text, matches, quote, whole
 
 DAY = 86_400
 PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -18,6 +18,12 @@ SERIAL_RANGE = (32_874, 55_153)  # 1990 to 2050
 YEAR_LAST = r"^(?P<a>[0-9]{1,2})(?P<mark>[-/.]) ?(?P<b>[0-9]{1,2})[-/.] ?(?P<year>[0-9]{4}|[0-9]{2})(?P<rest>$|[ T,].*)"
 HAS_DATE = r"(?i)[0-9]{4}-[0-9]|[0-9]{8}T|[a-z]{3}.*\b[0-9]{4}\b|[0-9][- ][a-z]{3,9}[- ][0-9]{2}"
 ISO = "Write dates as 2024-03-01 or 2024-03-01 14:30:00, or as epoch seconds."
+
+
+def is_time(column: Column) -> bool:
+    """Whether a column with no header starts with epoch times or dates."""
+    sample = as_text(column.slice(0, 1000)).drop_null()
+    return bool(len(sample) and matches(sample, r"^[0-9]{9,19}(\.0)?$|^[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]").all())
 
 
 def read_times(column: Column, style: str | None = None, decimal: str | None = None) -> tuple[np.ndarray, str | None]:
@@ -118,7 +124,7 @@ def _from_text(written: pa.Array, style: str | None) -> tuple[np.ndarray, str | 
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 stamps = pd.to_datetime(text.filter(todo).to_pylist(), format=pattern, utc=True, errors="coerce")
-            seconds[todo] = _from_timestamps(pa.array(stamps))
+            seconds[todo] = _from_timestamps(pa.array(stamps.tz_localize(None).to_numpy()))
     if (epoch := matches(text, r"^[0-9]{9,19}(\.[0-9]*)?$")).any():
         seconds[epoch] = _from_numbers(read_numbers(text.filter(epoch))[0], "epoch")[0]
     if (bad := np.isnan(seconds)).any():

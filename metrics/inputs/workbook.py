@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import re
+import zipfile
 from dataclasses import replace
 from typing import Any
 
@@ -12,19 +13,20 @@ import pyarrow as pa
 from metrics.errors import InputError
 from metrics.findings import Finding
 from metrics.inputs import sources
-from metrics.inputs.dialect import SAMPLE_ROWS, find_header
+from metrics.inputs.dialect import SAMPLE_ROWS, decimal_mark, find_header
 from metrics.inputs.raw import Raw, check_area, check_width, distinct_headers, listing, numbered, quote
 from metrics.inputs.roles import REQUIRED, candidates
 from metrics.inputs.sources import File
-from metrics.inputs.table import Entry
+from metrics.inputs.table import Entry, Upload
 
 XLS = b"\xd0\xcf\x11\xe0"
+ERROR_CELL = b' t="e"'
 
 
 def load_workbook(file: File, name: str, entry: Entry | None) -> Raw:
     """The sheet that looks most like the table wanted."""
-    if not sources.content(file, 0, 4).startswith(XLS):
-        _check_extent(file, name)
+    if not sources.content(file, 0, 4).startswith(XLS) and _inspect(file, name):
+        file = _errors_as_text(file)
     sheets = {title: _sheet(name, title, rows, entry) for title, rows in _read_sheets(file, name).items() if rows}
     if not sheets:
         raise InputError(f"{name}: every sheet is empty. Check the export that wrote it.")
@@ -48,8 +50,9 @@ def load_workbook(file: File, name: str, entry: Entry | None) -> Raw:
     return replace(sheets[chosen], findings=(finding,))
 
 
-def _check_extent(file: File, name: str) -> None:
-    """A sheet is loaded as a full rectangle, so one far-off cell could take all memory."""
+def _inspect(file: File, name: str) -> bool:
+    """Whether any cell shows an error. Refuses a far-off cell, since a sheet is loaded as a full rectangle."""
+    errors = False
     with sources.open_zip(file) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             raise InputError(f"{name}: this kind of workbook is not read. Save it as xlsx or CSV.")
@@ -62,6 +65,19 @@ def _check_extent(file: File, name: str) -> None:
                 letters = {found[1].upper() for found in re.finditer(rb"""\br=["']([A-Za-z]{1,8})[0-9]""", xml)}
                 widths = (sum((code - 64) * 26**at for at, code in enumerate(column[::-1])) for column in letters)
                 check_area(name, rows, max(widths, default=1))
+                errors = errors or ERROR_CELL in xml
+    return errors
+
+
+def _errors_as_text(file: File) -> Upload:
+    """The workbook with #DIV/0! and its like as text, which calamine would pass off as blanks."""
+    copy = io.BytesIO()
+    with sources.open_zip(file) as archive, zipfile.ZipFile(copy, "w") as changed:
+        for info in archive.infolist():
+            data = sources.member_bytes(archive, info)
+            sheet = info.filename.startswith("xl/worksheets/")
+            changed.writestr(info.filename, data.replace(ERROR_CELL, b' t="str"') if sheet else data)
+    return Upload(sources.label(file), copy.getvalue())
 
 
 def _read_sheets(file: File, name: str) -> dict[str, list[list[Any]]]:
@@ -90,10 +106,20 @@ def _sheet(name: str, title: str, cells: list[list[Any]], entry: Entry | None) -
     check_width(name, len(cells[0]))
     columns = [[_text(cell) for cell in column] for column in zip(*cells, strict=True)]
     columns = [column for column in columns if any(column)]
-    at, headed = find_header(list(zip(*(column[:SAMPLE_ROWS] for column in columns), strict=True)), entry)
+    sample = list(zip(*(column[:SAMPLE_ROWS] for column in columns), strict=True))
+    at, headed = find_header(sample, entry)
     headers = distinct_headers(column[at] for column in columns) if headed else numbered(len(columns))
     top = at + headed
     table = pa.table([pa.array(column[top:], pa.string()) for column in columns], names=headers)
+    # A cell that holds a true number is written with a point, which must not be taken for a thousands mark.
+    pointed = any(isinstance(cell, float) and cell % 1 for row in cells for cell in row)
     return Raw(
-        name, table, headers, "workbook", headed, lambda row: f"sheet {quote(title)}, row {top + row + 1}", saved=True
+        name,
+        table,
+        headers,
+        "workbook",
+        headed,
+        lambda row: f"sheet {quote(title)}, row {top + row + 1}",
+        decimal=None if pointed else decimal_mark(sample[top:], "\t"),
+        saved=True,
     )

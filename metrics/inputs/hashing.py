@@ -1,0 +1,105 @@
+"""Dictionary codes for long columns of text. Each shortcut hashes integers, several times cheaper than strings."""
+
+from __future__ import annotations
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from metrics.inputs.raw import Column, flags, whole
+
+GROUPING_SAMPLE = 2000
+SHARING_SAMPLE = 200_000
+LARGE = 100_000
+BLOCK = 2**16  # rows whose temporaries stay in the processor's cache
+WORD = 8
+MOST_WORDS = 2  # past this, Arrow's own hashing is as fast
+MASKS = np.array([2 ** (8 * length) - 1 for length in range(WORD + 1)], np.uint64)
+MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+def encode_text(column: Column) -> pa.DictionaryArray:
+    """Strings as a dictionary. Trailing NULs, which are padding anyway, may not tell two values apart."""
+    if len(column) < LARGE:
+        return whole(column.dictionary_encode())
+    if not column.null_count:
+        head = column.slice(0, GROUPING_SAMPLE)
+        if flags(pc.equal(head[1:], head[:-1])).mean() > 0.75:
+            return _encode_runs(column)
+        if (coded := _encode_short(column)) is not None:
+            return coded
+    middle = len(column) // 2
+    with ThreadPoolExecutor(2) as pool:
+        halves = pool.map(lambda half: whole(half.dictionary_encode()), (column[:middle], column[middle:]))
+        return pa.chunked_array(list(halves)).combine_chunks()
+
+
+def encode_objects(cells: np.ndarray) -> tuple[pa.Array, np.ndarray] | None:
+    """Each row's code and the objects that the codes stand for, when rows share their Python objects."""
+    if len(cells) < LARGE:
+        return None
+    sample = _addresses(cells[:SHARING_SAMPLE])
+    if len(pc.unique(pa.array(sample))) > 0.9 * len(sample):
+        return None
+    codes, rows = _factorize(_addresses(cells))
+    return codes, cells[rows]
+
+
+def _addresses(cells: np.ndarray) -> np.ndarray:
+    """The id() of each object: the bytes of an object array are its pointers."""
+    return np.frombuffer(cells.tobytes(), np.uintp)
+
+
+def _factorize(keys: np.ndarray) -> tuple[pa.Array, np.ndarray]:
+    """Each key's code, and for each code a row that has it."""
+    coded = pa.array(keys).dictionary_encode()
+    codes, rows = coded.indices.to_numpy(), np.empty(len(coded.dictionary), np.int64)
+    for start in range(0, len(codes), BLOCK):
+        block = codes[start : start + BLOCK]
+        rows[block] = np.arange(start, start + len(block))
+    return coded.indices, rows
+
+
+def _encode_runs(column: Column) -> pa.DictionaryArray:
+    """Hash only the first row of each run of equal values."""
+    changes = np.concatenate([[True], flags(pc.not_equal(column[1:], column[:-1]))])
+    heads = whole(column.filter(pa.array(changes))).dictionary_encode()
+    lengths = np.diff(np.flatnonzero(changes), append=len(column))
+    return pa.DictionaryArray.from_arrays(np.repeat(heads.indices.to_numpy(), lengths), heads.dictionary, safe=False)
+
+
+def _encode_short(column: Column) -> pa.DictionaryArray | None:
+    """Hash short strings as the integers that their bytes spell. None if they are long, or two of them collide."""
+    count = max(1, -(-pc.max(pc.binary_length(column)).as_py() // WORD))
+    if count > MOST_WORDS:
+        return None
+    words, done = np.empty((count, len(column)), np.uint64), 0
+    for chunk in column.chunks if isinstance(column, pa.ChunkedArray) else [column]:
+        for start in range(0, len(chunk), BLOCK):
+            block = chunk.slice(start, BLOCK)
+            _spell(block, words[:, done : done + len(block)])
+            done += len(block)
+    keys = words[0]
+    for word in words[1:]:
+        keys *= MIX
+        keys += word
+    codes, rows = _factorize(keys)
+    # MIX is odd, so rows that agree in the key and in the later words agree in the first word too.
+    if any((word[rows][codes.to_numpy()] != word).any() for word in words[1:]):
+        return None
+    return pa.DictionaryArray.from_arrays(codes, whole(column.take(rows)), safe=False)
+
+
+def _spell(block: pa.Array, words: np.ndarray) -> None:
+    """Write each string's bytes into its column of `words`, filled out with zeros."""
+    _, ends, data = block.buffers()
+    width = np.int64 if pa.types.is_large_string(block.type) else np.int32
+    offsets = np.frombuffer(ends, width, block.offset + len(block) + 1)[block.offset :].astype(np.intp)
+    text = memoryview(data or b"")[offsets[0] : offsets[-1]].tobytes() + bytes(WORD * len(words))
+    at_every_byte = np.ndarray(len(text) - WORD + 1, "<u8", text, strides=(1,))
+    starts, lengths = offsets[:-1] - offsets[0], np.diff(offsets)
+    for at, word in enumerate(words):
+        masks = MASKS.take(lengths - at * WORD, mode="clip")
+        np.bitwise_and(at_every_byte[at * WORD :][starts], masks, out=word)
