@@ -1,4 +1,8 @@
-"""Saved evaluations."""
-def is_saved(source): return False
-def open_results(source): raise NotImplementedError
-def save_results(results, path, progress=None): raise NotImplementedError
+"""Saved evaluations: one versioned zip of JSON and Parquet that opens without the raw runs."""
+
+from metrics.saved.evaluation import Saved
+from metrics.saved.layout import is_saved
+from metrics.saved.reading import open_results
+from metrics.saved.writing import save_results, saved_bytes
+
+__all__ = ["Saved", "is_saved", "open_results", "save_results", "saved_bytes"]

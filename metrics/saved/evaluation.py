@@ -1,0 +1,91 @@
+"""An evaluation that answers from what was saved."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from metrics.core.outcomes import Outcome, Score
+from metrics.core.scene import Scene
+from metrics.core.settings import Settings
+from metrics.core.spec import Spec
+from metrics.engine.evaluation import Answers, Evaluation, Progress, silent
+from metrics.engine.questions import Answer, Overall, Question
+from metrics.engine.roster import Roster, Source
+from metrics.errors import Unavailable
+from metrics.findings import Finding
+
+NOT_SAVED = Score(None, 0, "is not in this saved evaluation; evaluate the raw runs to get it")
+_PLAIN = re.compile(r"\s*([\w-]+)\s*(?:@\s*(all|[1-9][0-9]{0,5}))?\s*")
+
+
+class SavedRoster(Roster):
+    """A roster whose every part is given."""
+
+    def __init__(
+        self,
+        systems: dict[str, list[str]],
+        settings: dict[str, Any],
+        sources: list[Source],
+        tables: Mapping[str, pa.Table],
+    ) -> None:
+        self.systems, self.settings, self.sources = systems, settings, sources
+        self.users, self.items = tables["users"], tables["items"]
+        self.user_columns, self.item_columns = (
+            _columns(tables.get("user_columns")),
+            _columns(tables.get("item_columns")),
+        )
+
+
+def _columns(table: pa.Table | None) -> dict[str, pa.Array]:
+    return {} if table is None else {name: table[name].combine_chunks() for name in table.column_names}
+
+
+class Saved(Evaluation):
+    """`specs` are by text, `answers` by system and the question's key, `findings` by the deepest cut-off."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        roster: Roster,
+        specs: Mapping[str, Spec],
+        answers: Mapping[tuple[str, str], Outcome | pa.Table],
+        findings: Mapping[int, list[Finding]],
+    ) -> None:
+        super().__init__(settings, roster)
+        self.texts = list(specs)  # every metric that it can answer, the asked ones first
+        self._specs, self._answers, self._findings = specs, answers, findings
+
+    @property
+    def scene(self) -> Scene:
+        raise Unavailable("needs the raw lists, which a saved evaluation does not hold")
+
+    def spec(self, text: str) -> Spec:
+        if not isinstance(text, str):
+            return super().spec(text)
+        if known := self._specs.get(text) or next((s for s in self._specs.values() if text in (str(s), s.key)), None):
+            return known
+        # A metric with no options may be the user's own, which need not be registered now.
+        if plain := _PLAIN.fullmatch(text.lower()):
+            name, k = plain[1].replace("-", "_"), plain[2] or self.settings.k
+            for spec in self._specs.values():
+                if spec.metric.name == name and spec.metric.cutoff == "list" and not spec.values:
+                    return spec.at(None if k == "all" else int(k))
+        return super().spec(text)
+
+    def ask(self, questions: Sequence[Question], systems: Sequence[str], progress: Progress = silent) -> Answers:
+        return {system: [self._answer(system, question) for question in questions] for system in systems}
+
+    def _answer(self, system: str, question: Question) -> Answer:
+        answer = self._answers.get((system, question.key))
+        if answer is None and isinstance(question, Overall):
+            return self._answers.get((system, question.spec.key), NOT_SAVED).score(question.spec.undefined)
+        return NOT_SAVED if answer is None else answer.to_pandas() if isinstance(answer, pa.Table) else answer
+
+    def findings(self, k: int | None = None) -> list[Finding]:
+        """Those at the nearest saved cut-off. Only `short-lists` depends on it, and it names its own."""
+        depth = k or self.settings.k
+        return self._findings[min(self._findings, key=lambda saved: abs(saved - depth))]

@@ -1,0 +1,166 @@
+"""Opening a saved evaluation. All of it is checked now, so that no later question meets a fault."""
+
+from __future__ import annotations
+
+import math
+import zipfile
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from metrics.analysis.results import Results
+from metrics.core import settings as setting
+from metrics.core.arrays import Array
+from metrics.core.catalog import TIERS
+from metrics.core.outcomes import Mean, Outcome, Ratio, Score
+from metrics.core.settings import Settings
+from metrics.engine.questions import Overall
+from metrics.engine.roster import Source
+from metrics.errors import InputError
+from metrics.findings import LEVELS, Finding
+from metrics.inputs import label, sources
+from metrics.saved import layout
+from metrics.saved.archive import Archive, allowance
+from metrics.saved.evaluation import Saved, SavedRoster
+from metrics.saved.layout import VERSION, Inconsistent, conform, is_saved
+from metrics.saved.specs import SpecReader
+
+_TEXT, _FLAG, _WHOLE = pa.types.is_string, pa.types.is_boolean, pa.types.is_integer
+# The first two columns of each table are always there.
+_ROSTER = {
+    "users": {"user": _TEXT, "audience": _FLAG, "relevant": _WHOLE, "history": _WHOLE, "taste": pa.types.is_floating},
+    "items": {"item": _TEXT, "member": _FLAG, "blocked": _FLAG, "popularity": _WHOLE, "tier": _WHOLE},
+}
+_ANSWERS = {"metric": ("score", "mean", "ratio"), "overall": ("score",), "statistic": ("score", "table")}
+
+
+def open_results(source: Any) -> Results:
+    """From a path or an upload."""
+    name, file = label(source), sources.as_file(source)
+    if file is None:
+        raise InputError(f"A saved evaluation is opened from its path, not from a {name}.")
+    if not is_saved(file):
+        sources.content(file, 0, 1)  # reports a file that is missing or locked
+        raise InputError(f"{name}: is not a saved evaluation. Make one with `recscope evaluate ... --save FILE`.")
+    try:
+        with sources.opened(file) as stream, zipfile.ZipFile(stream) as packed:
+            archive = Archive(packed, name, allowance(file))
+            manifest = archive.manifest()
+            _check_version(name, conform(manifest, {"version": int}, "the manifest")["version"])
+            evaluation = _evaluation(archive, conform(manifest, layout.SHAPE, "manifest"))
+    except InputError:
+        raise
+    except (*sources.DAMAGE, OverflowError, pa.ArrowException) as error:
+        cause = f"is damaged ({error})" if isinstance(error, Inconsistent) else f"is cut short or damaged ({error})"
+        raise InputError(f"{name}: this saved evaluation {cause}. Copy it again, or save it again.") from None
+    return Results(evaluation, list(manifest["asked"]), manifest["comparing"])
+
+
+def _check_version(name: str, version: int) -> None:
+    if version > VERSION:
+        raise InputError(
+            f"{name}: was saved by a newer Recscope, in format version {version}; this one reads up to version "
+            f"{VERSION}. Upgrade Recscope to open it."
+        )
+    _require(version >= 1, f"there is no format version {version}")
+
+
+def _require(holds: Any, otherwise: str) -> None:
+    if not holds:
+        raise Inconsistent(otherwise)
+
+
+def _evaluation(archive: Archive, manifest: Mapping[str, Any]) -> Saved:
+    roster, reader = _roster(archive, manifest), SpecReader(manifest["metrics"])
+    asked = {text: reader.spec(stored) for text, stored in manifest["asked"].items()}
+    values = [archive.table(system["values"]) if system["values"] else None for system in manifest["systems"]]
+    specs, answers = {}, {}
+    for at, question in enumerate(manifest["questions"]):
+        kind, place = question["kind"], f"manifest.questions[{at}]"
+        _require(kind in _ANSWERS, f"{place} is of an unknown kind")
+        _require(len(question["answers"]) == len(values), f"{place} lacks an answer for each system")
+        if kind == "statistic":
+            key = conform(question, {"key": str}, place)["key"]
+        else:
+            spec = reader.spec(conform(question, {"spec": layout.SPEC}, place)["spec"])
+            key = Overall(spec).key if kind == "overall" else spec.key
+            if kind == "metric":
+                specs[key] = spec
+        for system, table, stored in zip(roster.systems, values, question["answers"], strict=True):
+            _require(stored["kind"] in _ANSWERS[kind], f"{place} has an answer of the wrong kind")
+            answers[system, key] = _answer(archive, roster, table, stored, place)
+    named = {spec.key for spec in asked.values()}
+    others = {str(spec): spec for key, spec in specs.items() if key not in named and str(spec) not in asked}
+    findings = {stored["k"]: [_finding(one) for one in stored["findings"]] for stored in manifest["findings"]}
+    _require(findings, "the findings are missing")
+    return Saved(_settings(manifest["settings"]), roster, asked | others, answers, findings)
+
+
+def _settings(stored: Mapping[str, Any]) -> Settings:
+    """A setting that came later keeps its default."""
+    try:
+        settings = Settings.of(**{name: value for name, value in stored.items() if name in setting.NAMES})
+    except InputError as error:
+        raise Inconsistent(f"in its settings, {str(error).removesuffix('.')}") from None
+    return replace(settings, float32=bool(stored.get("float32")))
+
+
+def _finding(stored: Mapping[str, Any]) -> Finding:
+    _require(stored["level"] in LEVELS, "a finding has an unknown level")
+    return replace(Finding(**{name: stored[name] for name in layout.FINDING}), examples=tuple(stored["examples"]))
+
+
+def _roster(archive: Archive, manifest: Mapping[str, Any]) -> SavedRoster:
+    members = manifest["tables"]
+    tables = {name: archive.table(members[name]) for name in _ROSTER}
+    for name, columns in _ROSTER.items():
+        table, first = tables[name], next(iter(columns))
+        for at, (column, fits) in enumerate(columns.items()):
+            there = column in table.column_names
+            sound = fits(table[column].type) and not table[column].null_count if there else at >= 2
+            _require(sound, f"the column '{column}' of {members[name]} is missing or of the wrong type")
+        if member := members[f"{first}_columns"]:
+            tables[f"{first}_columns"] = attributes = archive.table(member)
+            _require(attributes.num_rows == table.num_rows, f"{member} and {members[name]} differ in length")
+    _require(_are_codes(tables["items"], "tier", len(TIERS)), f"{members['items']} has an unknown tier")
+    systems = {system["name"]: system["brings"] for system in manifest["systems"]}
+    _require(0 < len(systems) == len(manifest["systems"]), "its systems are missing or repeated")
+    inputs = [Source(one["kind"], one["label"], one["system"], one["digest"]) for one in manifest["sources"]]
+    return SavedRoster(systems, manifest["described"], inputs, tables)
+
+
+def _are_codes(table: pa.Table, column: str, count: int) -> bool:
+    if column not in table.column_names or not table.num_rows:
+        return True
+    codes = table[column].to_numpy()
+    return codes.dtype.kind in "iu" and 0 <= codes.min() <= codes.max() < count
+
+
+def _answer(
+    archive: Archive, roster: SavedRoster, values: pa.Table | None, stored: Mapping[str, Any], place: str
+) -> Outcome | pa.Table:
+    def column(name: str) -> Array:
+        if values is None or name not in values.column_names or values.num_rows != roster.users.num_rows:
+            raise Inconsistent(f"the values of '{name}' are not there for each user")
+        numbers = values[name].to_numpy()
+        _require(numbers.dtype.kind in "fiub", f"the values of '{name}' are not numbers")
+        return numbers
+
+    if stored["kind"] == "mean":
+        return Mean(column(conform(stored, {"values": str}, place)["values"]).astype(float, copy=False))
+    if stored["kind"] == "ratio":
+        conform(stored, layout.RATIO, place)
+        _require(stored["link"] in ("ratio", "root", "exp", "total"), f"{place} has an unknown link")
+        numerator, rows = column(stored["numerator"]), None if stored["rows"] is None else column(stored["rows"])
+        _require(rows is None or np.isfinite(rows).all(), f"{place} has a blank count of rows")
+        return Ratio(numerator, column(stored["denominator"]), rows, stored["link"], stored["shift"])
+    if stored["kind"] == "table":
+        table = archive.table(conform(stored, {"table": str}, place)["table"])
+        _require(_are_codes(table, "item", roster.items.num_rows), f"{stored['table']} names an unknown item")
+        return table
+    value = conform(stored, layout.SCORE, place)["value"]
+    _require(stored["reason"] if value is None else math.isfinite(value), f"{place} has neither a value nor a reason")
+    return Score(value, stored["count"], stored["reason"])

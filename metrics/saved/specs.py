@@ -1,0 +1,86 @@
+"""Metrics in a saved file. They are stored option by option, and so outlive changes to the registry."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+from metrics.core.averaging import Over
+from metrics.core.options import write_value
+from metrics.core.registry import Metric, lookup
+from metrics.core.settings import MAX_K
+from metrics.core.spec import Spec
+from metrics.custom import FAMILY
+from metrics.errors import Unavailable
+from metrics.saved.layout import DECLARATION, Inconsistent
+
+
+def declaration(metric: Metric) -> dict[str, str]:
+    return {name: getattr(metric, name) for name in DECLARATION}
+
+
+def spec_to_json(spec: Spec) -> dict[str, Any]:
+    return {
+        "metric": spec.metric.name,
+        "options": spec.options,
+        "typed": list(spec.typed),
+        "k": spec.k,
+        "cut": spec.cut,
+        "needs": ", ".join(spec.needs),
+        "over": spec.over.name.lower(),
+        "undefined": spec.undefined,
+    }
+
+
+class SpecReader:
+    """Makes specs of today's metrics where they still fit, and of stand-ins that no registry holds where not."""
+
+    def __init__(self, declarations: Mapping[str, Mapping[str, Any]]) -> None:
+        self._declarations = declarations
+        self._stand_ins: dict[tuple[str, ...], Metric] = {}
+
+    def spec(self, stored: Mapping[str, Any]) -> Spec:
+        name, options, k = stored["metric"], stored["options"], stored["k"]
+        if name not in self._declarations or not (k is None or 1 <= k <= MAX_K):
+            raise Inconsistent(f"the metric '{name}' is not described in full")
+        metric = lookup(name)
+        # Whatever is registered under a user's name today, the saved values came from the function of that day.
+        if metric is None or FAMILY in (metric.family, self._declarations[name]["family"]) or not _fit(metric, options):
+            metric = self._stand_in(stored)
+        # An option that came later takes its default, which is how the metric behaved before.
+        return Spec(metric, tuple((metric.defaults | options).items()), k, stored["cut"], tuple(stored["typed"]))
+
+    def _stand_in(self, stored: Mapping[str, Any]) -> Metric:
+        name, declared = stored["metric"], self._declarations[stored["metric"]]
+        if declared["direction"] not in ("higher", "lower", "neither"):
+            raise Inconsistent(f"the metric '{name}' has an unknown direction")
+        metric = Metric(
+            name=name,
+            compute=_not_here,
+            use="",
+            caveat="",
+            needs=stored["needs"],
+            over=Over.__members__.get(stored["over"].upper(), Over.AUDIENCE),
+            cutoff="list" if stored["cut"] else "none",
+            undefined=stored["undefined"],
+            **{field: declared[field] for field in DECLARATION},
+        )
+        return self._stand_ins.setdefault((name, stored["needs"], stored["over"], str(metric.cutoff)), metric)
+
+
+def _fit(metric: Metric, options: Mapping[str, Any]) -> bool:
+    """Whether the metric still takes these options."""
+    try:
+        for name, value in options.items():
+            option = metric.options[name]
+            if value != option.default and value != option.parse(
+                value if isinstance(value, str) else write_value(value)
+            ):
+                return False
+    except (KeyError, ValueError):
+        return False
+    return True
+
+
+def _not_here(*_: Any, **__: Any) -> NoReturn:
+    raise Unavailable("is known only from a saved evaluation")
