@@ -1,0 +1,1 @@
+"""Recscope beside its peers. Run `python -m benchmarks` from the checkout."""
