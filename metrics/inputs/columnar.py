@@ -13,7 +13,7 @@ from metrics.errors import InputError
 from metrics.inputs import limits, sources
 from metrics.inputs.frames import arrow_headers, load_arrow
 from metrics.inputs.raw import Raw, check_width, is_text
-from metrics.inputs.roles import ID_ROLES, needed
+from metrics.inputs.roles import CATALOGS, needed
 from metrics.inputs.sources import File
 from metrics.inputs.table import Entry, Upload
 
@@ -26,7 +26,7 @@ def _reading(file: File, name: str, what: str) -> Iterator[Any]:
     try:
         with pa.BufferReader(file.data) if isinstance(file, Upload) else pa.OSFile(str(file)) as stream:
             yield stream
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
         reason = str(error).splitlines()[0][:200] if str(error) else "unreadable"
@@ -58,8 +58,9 @@ def load_parquet(
         flat = not any(pa.types.is_nested(kind) for kind in schema.types) and len(set(schema.names)) == len(schema)
         wanted = needed(entry, headers) if flat else None
         fields = {field.name: header for field, header in zip(schema, headers, strict=True) if header in (wanted or ())}
-        labels = (*ID_ROLES, "system", "event", "team")
-        coded = [key for key in fields if wanted and wanted[fields[key]] in labels and is_text(schema.field(key).type)]
+        # Text stays coded as it is stored, which saves hashing it and bounds its size.
+        repeating = not (entry and entry.kind in CATALOGS) and len(set(schema.names)) == len(schema)
+        coded = [field.name for field in schema if repeating and is_text(field.type)]
         parquet = pq.ParquetFile(stream, metadata=metadata, read_dictionary=coded, pre_buffer=False)
         groups = range(metadata.num_row_groups) if groups is None else groups
         if rows is not None:
@@ -106,8 +107,7 @@ def _check_size(file: File, name: str, metadata: Any, groups: Sequence[int], fie
         for chunk in chunks
         if not fields or chunk.path_in_schema in fields
     )
-    # Regular columns shrink far more than text does, so Parquet gets ten times the usual ratio.
-    allowance = min(limits.MAX_UNPACKED_BYTES, 10 * sources.unpack_allowance(len(file.data)))
+    allowance = max(limits.SMALL_PARQUET_BYTES, sources.unpack_allowance(len(file.data)))
     if size > allowance:
         raise sources.too_large(name, allowance)
 

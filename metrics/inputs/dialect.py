@@ -124,7 +124,8 @@ def find_header(rows: Sequence[Sequence[str]], entry: Entry | None) -> tuple[int
 
 def _sample(lines: list[str], separator: str, quoted: bool = True) -> list[tuple[int, list[str]]]:
     try:
-        return list(islice(split_lines(lines, separator, quoted), SAMPLE_ROWS))
+        rows = islice(split_lines(lines, separator, quoted), SAMPLE_ROWS)
+        return [(number, row[: limits.MAX_COLUMNS + 1]) for number, row in rows]
     except csv.Error:
         return _sample(lines, separator, quoted=False)
 
@@ -161,7 +162,7 @@ def _trec_layout(lines: list[str], entry: Entry | None) -> str | None:
     rows = [row for row in rows if len(row) >= 4]
     second = {row[1].upper() for row in rows}
     if len(rows[0]) >= 5 and NUMERIC.fullmatch(rows[0][3]):
-        tagged = len(rows[0]) == 6 and NUMERIC.fullmatch(rows[0][4])
+        tagged = len(rows[0]) == 6 and bool(NUMERIC.fullmatch(rows[0][4]))
         tagged = tagged and (not NUMERIC.fullmatch(rows[0][5]) or ("." in rows[0][4] and second == {"0"}))
         if second == {"Q0"} or (tagged and len(second) == 1 and second <= {"0", "1", "ITER"}):
             return "TREC run"
@@ -198,7 +199,8 @@ def sniff(data: bytes, name: str, entry: Entry | None) -> Dialect:
             )
     lines = lines[: 5 * SAMPLE_ROWS]
     if not any(line.strip(PADDING) for line in lines):
-        raise InputError(f"{name}: is empty. Check the export that wrote it.")
+        problem = f"starts with {len(lines):,} blank lines" if re.search(rb"[!-~]", data) else "is empty"
+        raise InputError(f"{name}: {problem}. Check the export that wrote it.")
     if max(max(map(line.count, "\t;,|")) for line in lines[:SAMPLE_ROWS]) > 50 * limits.MAX_COLUMNS:
         check_width(name, limits.MAX_COLUMNS + 1)
     if layout := _trec_layout(lines, entry):

@@ -12,8 +12,9 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.errors import InputError
-from metrics.inputs.hashing import LARGE, encode_objects
+from metrics.inputs.hashing import LARGE
 from metrics.inputs.headers import ID_NAMES, USER, best, is_known, plain
+from metrics.inputs.objects import from_objects
 from metrics.inputs.raw import UNNAMED, Column, Raw, check_width, distinct_headers, from_values, numbered
 from metrics.inputs.roles import CATALOGS, needed
 from metrics.inputs.table import Entry
@@ -92,21 +93,15 @@ def _load_frame(frame: Any, name: str, entry: Entry | None) -> Raw:
 def _column(series: Any) -> Column:
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
         return pa.array(series.to_numpy())  # no copy, and NaN stays NaN
-    if _holds_objects(series.dtype) and (shared := encode_objects(np.asarray(series.array))):
-        codes, values = shared[0], from_values(shared[1].tolist())
-        if pa.types.is_string(values.type) and not values.null_count:
-            return pa.DictionaryArray.from_arrays(codes, values, safe=False)
-        return values.take(codes)
+    held = series.dtype == object or getattr(series.dtype, "storage", None) == "python"
+    if held and len(series) >= LARGE and (column := from_objects(np.asarray(series.array))) is not None:
+        return column
     if series.dtype != object or isinstance(next(iter(series), None), str):
         try:
             return pa.array(series, from_pandas=True)
         except (pa.ArrowException, OverflowError, TypeError, ValueError):
             pass
     return from_values(series.tolist())
-
-
-def _holds_objects(dtype: Any) -> bool:
-    return bool(dtype == np.dtype(object) or getattr(dtype, "storage", None) == "python")
 
 
 def load_values(value: Any, name: str, entry: Entry | None, layout: str = "mapping") -> Raw:

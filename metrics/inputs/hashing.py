@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 from metrics.inputs.raw import Column, flags, whole
 
 GROUPING_SAMPLE = 2000
-SHARING_SAMPLE = 200_000
 LARGE = 100_000
 BLOCK = 2**16  # rows whose temporaries stay in the processor's cache
 WORD = 8
@@ -24,35 +23,20 @@ def encode_text(column: Column) -> pa.DictionaryArray:
     """Strings as a dictionary. Trailing NULs, which are padding anyway, may not tell two values apart."""
     if len(column) < LARGE:
         return whole(column.dictionary_encode())
-    if not column.null_count:
-        head = column.slice(0, GROUPING_SAMPLE)
-        if flags(pc.equal(head[1:], head[:-1])).mean() > 0.75:
-            return _encode_runs(column)
-        if (coded := _encode_short(column)) is not None:
-            return coded
+    head = column.slice(0, GROUPING_SAMPLE)
+    if not column.null_count and flags(pc.equal(head[1:], head[:-1])).mean() > 0.75:
+        return _encode_runs(column)
     middle = len(column) // 2
-    with ThreadPoolExecutor(2) as pool:
-        halves = pool.map(lambda half: whole(half.dictionary_encode()), (column[:middle], column[middle:]))
-        return pa.chunked_array(list(halves)).combine_chunks()
+    with ThreadPoolExecutor(2) as pool:  # joining the halves merges their dictionaries
+        return pa.chunked_array(list(pool.map(_encode_half, (column[:middle], column[middle:])))).combine_chunks()
 
 
-def encode_objects(cells: np.ndarray) -> tuple[pa.Array, np.ndarray] | None:
-    """Each row's code and the objects that the codes stand for, when rows share their Python objects."""
-    if len(cells) < LARGE:
-        return None
-    sample = _addresses(cells[:SHARING_SAMPLE])
-    if len(pc.unique(pa.array(sample))) > 0.9 * len(sample):
-        return None
-    codes, rows = _factorize(_addresses(cells))
-    return codes, cells[rows]
+def _encode_half(column: Column) -> pa.DictionaryArray:
+    coded = None if column.null_count else _encode_short(column)
+    return whole(column.dictionary_encode()) if coded is None else coded
 
 
-def _addresses(cells: np.ndarray) -> np.ndarray:
-    """The id() of each object: the bytes of an object array are its pointers."""
-    return np.frombuffer(cells.tobytes(), np.uintp)
-
-
-def _factorize(keys: np.ndarray) -> tuple[pa.Array, np.ndarray]:
+def factorize(keys: np.ndarray) -> tuple[pa.Array, np.ndarray]:
     """Each key's code, and for each code a row that has it."""
     coded = pa.array(keys).dictionary_encode()
     codes, rows = coded.indices.to_numpy(), np.empty(len(coded.dictionary), np.int64)
@@ -85,7 +69,7 @@ def _encode_short(column: Column) -> pa.DictionaryArray | None:
     for word in words[1:]:
         keys *= MIX
         keys += word
-    codes, rows = _factorize(keys)
+    codes, rows = factorize(keys)
     # MIX is odd, so rows that agree in the key and in the later words agree in the first word too.
     if any((word[rows][codes.to_numpy()] != word).any() for word in words[1:]):
         return None

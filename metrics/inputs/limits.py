@@ -5,6 +5,7 @@ MAX_UNPACKED_BYTES = 4 * 2**30
 # Past SMALL_UNPACKED_BYTES, an archive may grow only this many times. Tables of results grow 3 to 20 times.
 MAX_UNPACK_RATIO = 200
 SMALL_UNPACKED_BYTES = 128 * 2**20
+SMALL_PARQUET_BYTES = 512 * 2**20  # a run that gives everyone the same list shrinks to almost nothing
 MAX_ARCHIVE_MEMBERS = 20_000
 MAX_ARCHIVE_NESTING = 2
 MAX_NESTING = 32

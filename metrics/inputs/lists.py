@@ -110,10 +110,10 @@ def _list_column(raw: Raw, entry: Entry, free: list[str], chosen: str | None, ch
         plural = plain(header) in LISTS[0] or (not singular and plain(header) in LISTS[1] | VALUES)
         if plural:
             marks = r"[\s;|]|[^0-9],|,.*[^0-9]" if raw.decimal == "," else r"[\s,;|]"
-            listed = matches(as_text(column), marks).any()
+            listed = bool(matches(as_text(column), marks).any())
         else:
             listed = _mostly_lists(raw, entry, free, column)
-        listed = bool(listed or _bracketed(column))
+        listed = listed or _bracketed(column)
         choices.undecided = plural and not listed
         if not choices.undecided:
             choices.cell_lists[header] = listed

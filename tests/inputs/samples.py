@@ -1,13 +1,15 @@
 """One tiny run and its truth, written in every layout.
 
-Each run gives users 7, 8 and 9 the lists in LISTS, and each truth holds RATINGS. Any run against any truth scores
-NDCG_AT_3.
+SAMPLES maps a layout's name to a Sample. Each run gives users 7, 8 and 9 the lists in LISTS, and each truth holds
+RATINGS, so any run against any truth scores NDCG_AT_3. Each items table holds CATALOG, and each set of predictions
+is off by 0.5 on every rating.
 """
 
 import bz2
 import gzip
 import io
 import json
+import math
 import zipfile
 from typing import NamedTuple
 
@@ -18,7 +20,10 @@ import pyarrow.parquet as pq
 LISTS = {7: [31, 52, 9], 8: [31, 12, 4], 9: [12, 9, 52]}
 SCORES = [0.9, 0.75, 0.5]
 RATINGS = [(7, 52, 5), (7, 9, 3), (8, 4, 4), (9, 31, 2), (9, 12, 4)]
-NDCG_AT_3 = 0.6451600051
+CATALOG = [(31, "Up", "Comedy|Drama"), (52, "Amélie", "Comedy"), (9, "It", "Horror"), (12, "Heat", "Crime")]
+CATALOG += [(4, "Jaws", "Horror")]
+SECOND = 1 / math.log2(3)  # the discount at rank 2; it is 1/2 at rank 3
+NDCG_AT_3 = ((5 * SECOND + 3 / 2) / (5 + 3 * SECOND) + (4 / 2) / 4 + 4 / (4 + 2 * SECOND)) / 3
 
 IN_ORDER = [(user, item, SCORES[at], at + 1) for user, items in LISTS.items() for at, item in enumerate(items)]
 SHUFFLED = [IN_ORDER[at] for at in (1, 8, 5, 4, 6, 0, 2, 3, 7)]
@@ -41,7 +46,11 @@ def lists(header, pattern):
 
 
 def ratings(header, pattern):
-    return header + "".join(pattern.format(u=u, i=i, r=r) + "\n" for u, i, r in RATINGS)
+    return header + "".join(pattern.format(u=u, i=i, r=r, p=r - 0.5) + "\n" for u, i, r in RATINGS)
+
+
+def catalog(header, pattern):
+    return header + "".join(pattern.format(i=i, t=t, g=g) + "\n" for i, t, g in CATALOG)
 
 
 def json_lines(records):
@@ -104,17 +113,23 @@ RUNS = {
     "no header, rank and score": ("run.txt", rows("", "{u} {i} {r} {s}", IN_ORDER)),
     "TREC run": ("run.txt", rows("# made by als\n", "{u} Q0  {i} 0 {s} als")),
     "TREC run with remarks": ("run.trec", rows("", "{u}\tQ0\t{i}\t{r}\t {s}\tals and more")),
+    "TREC run with commas": ("run.csv", rows("", "{u},Q0,{i},{r},{s},als")),
     "ranx run": ("run.json", json.dumps({user: dict(pairs[::-1]) for user, pairs in SCORED.items()})),
     "JSON of lists": ("run.json", json.dumps(LISTS)),
     "JSON of pairs": ("run.json", json.dumps(SCORED, indent=2)),
     "JSON records": ("run.json", json.dumps(RECORDS)),
     "JSON records in a wrapper": ("run.json", json.dumps({"version": 2, "results": RECORDS})),
     "JSON columns": ("run.json", json.dumps({k: dict(enumerate(r[k] for r in RECORDS)) for k in RECORDS[0]})),
+    "JSON by index": ("run.json", json.dumps(dict(enumerate(RECORDS)))),
     "JSON lines": ("run.jsonl", json_lines(RECORDS)),
     "JSON lines of users": ("run.jsonl", json_lines({user: items} for user, items in LISTS.items())),
     "Spark JSON lines": ("run.jsonl", json_lines(SPARK)),
     "Amazon Personalize": ("batch.json.out", json_lines(PERSONALIZE)),
     "Kaggle submission": ("submission.csv", lists("customer_id,prediction\n", "{u},{a} {b} {c}")),
+    "lists under rating": ("run.csv", lists("user,rating\n", "{u},{a} {b} {c}")),
+    "NumPy floats": ("run.csv", lists("user,recs\n", "{u},[{a}. {b}. {c}. -1.]")),
+    "a row of units": ("run.csv", rows("user,item,score\n-,,(points)\n", "{u},{i},{s}")),
+    "Markdown": ("run.txt", rows("| user | item | score |\n|---|---|--:|\n", "| {u} | {i} | {s} |")),
     "Python lists": ("run.csv", lists("user_id,items\n", '{u},"[{a}, {b}, {c}]"')),
     "Python strings": ("run.csv", lists("user_id,item_id\n", "{u},\"['{a}', '{b}', '{c}']\"")),
     "Python pairs": ("run.csv", lists("user,recs\n", '{u},"[({a}, 0.9), ({b}, 0.75), ({c}, 0.5)]"')),
@@ -162,8 +177,30 @@ TRUTHS = {
     "BEIR qrels": ("qrels.tsv", ratings("query-id\tcorpus-id\tscore\n", "{u}\t{i}\t{r}")),
     "ranx qrels": ("qrels.json", '{"7": {"52": 5, "9": 3}, "8": {"4": 4}, "9": {"31": 2, "12": 4}}'),
 }
+ITEMS = {
+    "plain items": ("items.csv", catalog("item,title,categories\n", "{i},{t},{g}")),
+    "MovieLens movies.csv": ("movies.csv", catalog("movieId,title,genres\n", "{i},{t},{g}")),
+    "MovieLens .dat items": ("movies.dat", catalog("", "{i}::{t}::{g}").encode("latin-1")),
+    "RecBole items": (
+        "ml.item",
+        catalog("item_id:token\tmovie_title:token_seq\tclass:token_seq\n", "{i}\t{t}\t{g}").replace("|", " "),
+    ),
+    "RecTools features": (
+        "items.csv",
+        catalog("id,feature,value\n", "{i},title,{t}\n{i},genre,{g}").replace("|", "\n31,genre,"),
+    ),
+}
+PREDICTIONS = {
+    "Surprise": ("svd.csv", ratings("uid,iid,r_ui,est,details\n", "{u},{i},{r},{p},{{'was_impossible': False}}")),
+    "Microsoft predictions": ("predictions.csv", ratings("userID,itemID,prediction\n", "{u},{i},{p}")),
+}
 SAMPLES = {
     name: Sample(kind, file_name, data if isinstance(data, bytes) else data.encode())
-    for kind, group in (("run", RUNS), ("truth", TRUTHS))
+    for kind, group in (("run", RUNS), ("truth", TRUTHS), ("items", ITEMS), ("predictions", PREDICTIONS))
     for name, (file_name, data) in group.items()
 }
+# These two hold the systems A and B, each with LISTS.
+SEVERAL_SYSTEMS = Sample(
+    "run", "runs.csv", rows("Algorithm,user,rank,item,score\n", "A,{u},{r},{i},{s}\nB,{u},{r},{i},{s}").encode()
+)
+ZIPPED_STUDY = Sample("study", "study.zip", zipped({"truth.csv": TRUTH, "runs/A.csv": RUN, "runs/B.csv": RUN}))

@@ -5,7 +5,7 @@ import pytest
 
 from metrics.inputs import Entry, Upload, guess_kind, peek, read
 from tests.inputs.helpers import cells, codes, read_all, read_one, refusal
-from tests.inputs.samples import PERSONALIZE, RUN, RUNS, SAMPLES, TRUTHS, json_lines, parquet, workbook
+from tests.inputs.samples import ITEMS, PERSONALIZE, RUN, RUNS, SAMPLES, TRUTHS, json_lines, parquet, workbook
 
 HEADERLESS = ("Elliot", "no header", "TREC", "MyMediaLite", "from pandas", "MovieLens .dat", "MovieLens u.data")
 
@@ -147,3 +147,43 @@ def test_a_partitioned_folder_gives_its_keys(tmp_path):
 def test_a_second_sheet_of_data_is_reported():
     rows = [["user", "item"], [1, 2]]
     assert codes(read_one(workbook(a=rows, b=rows))) == ["assumed-sheet"]
+
+
+@pytest.mark.parametrize("name", ITEMS)
+def test_every_items_layout_gives_the_same_catalog(name):
+    table = read_one(SAMPLES[name].data, "items")
+    assert cells(table, "item") == ["31", "52", "9", "12", "4"]
+    assert cells(table, "title") == ["Up", "Amélie", "It", "Heat", "Jaws"]
+    assert cells(table, "categories") == [["Comedy", "Drama"], ["Comedy"], ["Horror"], ["Crime"], ["Horror"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "user,item\n7,31 52\n8,4\n",
+        "user,item\n7,31|52\n8,4\n",
+        "session_type,labels\n7,31 52\n8,4\n",
+        '{"input": {"userId": "7", "itemList": ["52", "31"]}, "output": {"recommendedItems": ["31", "52"]}}\n'
+        '{"input": {"userId": "8", "itemList": ["4"]}, "output": {"recommendedItems": ["4"]}}\n',
+        '{"input": {"itemId": "7"}, "output": {"recommendedItems": ["31", "52"]}}\n'
+        '{"input": {"itemId": "8"}, "output": {"recommendedItems": ["4"]}}\n',
+        "  user  item\n0    7    31\n1    7    52\n2    8     4\n",
+    ],
+)
+def test_kin_of_the_layouts(text):
+    table = read_one(text)
+    assert (cells(table, "user"), cells(table, "item")) == (["7", "7", "8"], ["31", "52", "4"])
+
+
+@pytest.mark.parametrize("text", ['{"A": {"7": [1]}, "B": {"7": [2]}}', "method,user,item\nA,7,1\nB,7,2\n"])
+def test_other_ways_to_hold_several_systems(text):
+    assert [(table.system, cells(table, "item")) for table in read_all(text)] == [("A", ["1"]), ("B", ["2"])]
+
+
+def test_a_log_with_one_row_for_each_user_is_not_wide():
+    table = read_one("7,52,5,881250949,1\n8,4,3,881250950,0\n", "truth")
+    assert (cells(table, "item"), cells(table, "rating")) == (["52", "4"], [5, 3])
+
+
+def test_a_rating_matrix_is_refused():
+    assert "no item column" in refusal("user,31,52,9\n7,,5,3\n8,4,,\n", "truth")

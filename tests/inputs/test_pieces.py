@@ -39,6 +39,12 @@ def test_pieces_add_up_to_the_whole(tmp_path, name):
     assert len(parts) > 1 or (name in SAMPLES and name not in ("plain", "TREC run", "semicolons"))
 
 
+def test_a_list_far_into_the_file_makes_every_cell_a_list(tmp_path):
+    (path := tmp_path / "f").write_text("user,items\n" + "u,1\n" * 3000 + "v,2 3\n")
+    tables = [table for piece in pieces(Entry("run", path), rows=1000) for table in piece.read()]
+    assert [rank for table in tables for rank in cells(table, "rank")] == [1] * 3001 + [2]
+
+
 def test_part_files_are_pieces(tmp_path):
     for number, text in ((10, "user,item\nw,c\n"), (1, "user,item\n"), (2, "user,item\nu,a\nv,b\n"), (3, "")):
         (tmp_path / f"part-{number}.csv").write_text(text)

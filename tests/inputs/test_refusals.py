@@ -4,6 +4,7 @@ import gzip
 import pickle
 from contextlib import suppress
 
+import pyarrow as pa
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -11,10 +12,12 @@ from hypothesis import strategies as st
 from metrics.errors import InputError
 from metrics.inputs import KINDS, Upload, estimate_rows, guess_kind, is_study_archive, limits, open_folder, peek
 from tests.inputs.helpers import read_all, refusal
-from tests.inputs.samples import RUN, SAMPLES, workbook, zipped
+from tests.inputs.samples import RUN, SAMPLES, parquet, workbook, zipped
 
 BROKEN = {
     "is empty": b" \n",
+    "blank lines": b"\n" * 2000 + RUN.encode(),
+    "row 2, column 'score': '#DIV/0!'": workbook(run=[["user", "item", "score"], [1, 2, "#DIV/0!"]]),
     "no rows": b"user,item,score\n",
     "no item column": b"user,score\nu,1\n",
     "binary file": bytes(range(256)) * 4,
@@ -56,6 +59,8 @@ def test_size_limits(monkeypatch):
     assert "unpacks to more than" in refusal(gzip.compress(large))
     assert "unpacks to more than" in refusal(zipped({"a.csv": large}))
     assert "limit for an upload" in refusal(large)
+    monkeypatch.setattr(limits, "SMALL_PARQUET_BYTES", 1000)
+    assert "unpacks to more than" in refusal(parquet(pa.table({"user": [1] * 10**6, "item": [1] * 10**6})))
     assert read_all(gzip.compress(large[:2010]))[0].data.num_rows == 500
 
 

@@ -20,6 +20,7 @@ def column(header, values, separator="\t"):
     [
         *[(text, text) for text in ("007", "NA", "null", "1.10", "12E5", "0x1F", "#tag", "9007199254740993", "9" * 30)],
         ("7.0", "7"),
+        ("7.", "7"),
         (" 7\u00a0", "7"),
         ('="007"', "007"),
         ("1e+05", "100000"),
@@ -69,6 +70,7 @@ def test_the_fast_paths_for_long_columns_keep_every_id(last, repeat):
         (["1\u00a0234,5", "1e-3"], [1234.5, 0.001]),
         (["−2", "(3)", "4-", "+5", "５", "50%"], [-2, -3, -4, 5, 5, 0.5]),
         (["inf", "-Infinity", "n/a", "NaN", ""], [np.inf, -np.inf, None, None, None]),
+        (["Yes", "no", "TRUE"], [1, 0, 1]),
         (["0.500000001", "tensor(0.25)"], [0.500000001, 0.25]),
     ],
 )
