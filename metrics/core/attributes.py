@@ -32,7 +32,9 @@ def place(column: pa.ChunkedArray, rows: pa.Array) -> pa.Array:
 def matrix(sets: Sets, width: int, values: Array | None = None) -> csr_array:
     from scipy.sparse import csr_array
 
-    return csr_array((np.ones(sets.size) if values is None else values, sets.item, sets.offsets), (len(sets), width))
+    # SciPy widens the items to the type of the offsets.
+    offsets = sets.offsets.astype(np.int32) if sets.size < 2**31 else sets.offsets
+    return csr_array((np.ones(sets.size) if values is None else values, sets.item, offsets), (len(sets), width))
 
 
 @dataclass(eq=False)

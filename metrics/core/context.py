@@ -124,9 +124,9 @@ class Context:
         """Per slot, the mean similarity to the user's history; NaN if that is empty."""
 
         def compute() -> Array:
-            history = self.scene.history
+            history, similarity = self.scene.history, self.similarity(kind)
             sizes = np.where(history.lengths > 0, history.lengths, np.nan)
-            return (self.similarity(kind).sum_to_sets(self.lists, history) / sizes[self.lists.owner]).clip(-1, 1)
+            return (similarity.sum_to_sets(self.lists, history) / sizes[self.lists.owner]).clip(similarity.lowest, 1)
 
         return self.shared(("to history", kind), compute)
 
@@ -135,7 +135,8 @@ class Context:
 
         def compute() -> Array:
             pairs = np.where(self.lengths > 1, self.lengths * (self.lengths - 1) / 2, np.nan)
-            return (self.similarity(kind).sum_within(self.lists) / pairs).clip(-1, 1)
+            similarity = self.similarity(kind)
+            return (similarity.sum_within(self.lists) / pairs).clip(similarity.lowest, 1)
 
         return self.shared(("within", kind), compute)
 

@@ -116,6 +116,11 @@ class Scene:
         return known
 
     @lazy
+    def seen(self) -> Array:
+        """The truth rows that are in their user's history."""
+        return self.history.holds(self.truth.owner, self.truth.item)
+
+    @lazy
     def novel(self) -> Array:
         """The truth rows that are relevant and not known to their user."""
         return self.relevant & ~self.is_known(self.truth.owner, self.truth.item)
@@ -139,7 +144,8 @@ class Scene:
         study, settings = self.study, self.settings
 
         def ranked(ties: str, float32: bool) -> Ranking:
-            key = kind, system, by, ties, float32, settings.threshold if ties in ("worst", "best") else None
+            grading = (settings.threshold, settings.gain_map) if ties in ("worst", "best") else None
+            key = kind, system, by, ties, float32, grading
             return study.rankings.get(
                 key,
                 lambda: rank_run(run, study.truth, study.history, len(study.items), by, float32, self._tie_break(ties)),
@@ -156,8 +162,8 @@ class Scene:
         if ties == "file" or self.study.truth is None:
             return None
         # Among relevant items the larger gain goes first at best and last at worst, so that nDCG is bounded too.
-        rating = np.append(np.where(self.relevant, self.truth.rating, -np.inf), -np.inf)
-        return lambda user, item: rating[self.truth.find(user, item)] * (-1 if ties == "best" else 1)
+        gain = np.append(np.where(self.relevant, self.gain(), -1), -1)
+        return lambda user, item: gain[self.truth.find(user, item)] * (-1 if ties == "best" else 1)
 
     def describe(self) -> dict[str, Any]:
         """Every setting in force, and every value derived from the data."""

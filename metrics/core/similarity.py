@@ -1,30 +1,52 @@
-"""Cosine similarity between items, in bounded blocks and never as an item × item matrix."""
+"""Cosine similarity between items, in blocks whose size does not grow with the audience or the catalogue."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from metrics.core.arrays import Array, divide, offsets_of, ranges, sort_order, spans
+from metrics.core.arrays import BLOCK, Array, changes, divide, offsets_of, sort_order, spans
 from metrics.core.attributes import matrix
 from metrics.core.catalog import Catalog
-from metrics.core.memo import lazy
-from metrics.core.ragged import Lists, Sets, Values
+from metrics.core.memo import Memo
+from metrics.core.ragged import Lists, Sets
 from metrics.core.threads import parallel
 from metrics.errors import Unavailable
 
 # Numbers held at once by one thread.
-CELLS = 1 << 21
+CELLS = 1 << 20
+# History entries that are counted at once.
+BAND = 1 << 23
+# Counts of shared users that are kept for the next system, at two bytes each as a rule.
+KEPT_CELLS = 1 << 27
+# Sorting one entry costs about as much as zeroing this many cells of a table.
+SORT_COST = 256
 _NEEDS = {
     "embedding": "needs item embeddings",
     "category": "needs item categories",
     "history": "needs history",
     "auto": "needs history, item categories or embeddings",
 }
-Reduce = Callable[[Values], Array]
+
+
+@dataclass(frozen=True)
+class Reduce:
+    """`rows` makes a number of each row of similarities, which it may overwrite. Short rows end in `padding`."""
+
+    rows: Callable[[Array], Array]
+    padding: float
+
+    def __call__(self, sims: Array, lengths: Array) -> Array:
+        np.putmask(sims, np.arange(sims.shape[1]) >= lengths[:, None], self.padding)
+        return self.rows(sims)
+
+
+SUM = Reduce(lambda sims: sims.sum(axis=1), 0)
 
 
 def choose_similarity(catalog: Catalog, wanted: str = "auto") -> str | None:
@@ -44,20 +66,22 @@ def similarity_of(catalog: Catalog, wanted: str) -> Similarity:
         if catalog.embedding is not None and kind == "embedding":
             # Scaled first, so that squaring overflows nothing.
             vectors = divide(catalog.embedding, np.abs(catalog.embedding).max(axis=1, keepdims=True))
-            return Vectors(divide(vectors, np.linalg.norm(vectors, axis=1, keepdims=True)))
+            return DenseVectors(divide(vectors, np.linalg.norm(vectors, axis=1, keepdims=True)), lowest=-1)
         if catalog.history is not None and kind == "history":
-            return SharedUsers(catalog.history, catalog.popularity)
+            return SharedUsers(catalog.history, catalog.popularity_rank)
         sets, width = catalog.categories.sets, len(catalog.categories.names)
         unit = matrix(sets, width, sets.lengths[sets.owner] ** -0.5)
-        return Vectors(unit.toarray() if width <= 64 else unit)
+        return DenseVectors(unit.toarray()) if width <= 64 else SparseVectors(unit)
 
     return catalog.memo.get(("similarity", kind), build)
 
 
-class Similarity:
+class Similarity(ABC):
+    lowest = 0.0
+
+    @abstractmethod
     def against(self, item: Array, pool: Array, starts: Array, lengths: Array, reduce: Reduce) -> Array:
-        """For each item, `reduce` of its similarities to `lengths` items of `pool` from `starts` on."""
-        raise NotImplementedError
+        """For each item, `reduce` of its similarities to `lengths` items of `pool` from `starts` on; 0 for none."""
 
     def to_earlier(self, lists: Lists, reduce: Reduce) -> Array:
         """Per slot, `reduce` of its similarities to the items above it."""
@@ -68,101 +92,166 @@ class Similarity:
         return self.against(lists.item, sets.item, sets.starts[lists.owner], sets.lengths[lists.owner], reduce)
 
     def sum_to_sets(self, lists: Lists, sets: Sets | Lists) -> Array:
-        return self.to_sets(lists, sets, lambda sims: sims.sum(sims.value))
+        return self.to_sets(lists, sets, SUM)
 
     def sum_within(self, lists: Lists) -> Array:
         """Per list, the sum over its unordered pairs."""
-        return lists.sum(self.to_earlier(lists, lambda sims: sims.sum(sims.value)))
+        return lists.sum(self.to_earlier(lists, SUM))
 
 
-def _row_dots(left: Any, right: Any) -> Array:
-    if isinstance(left, np.ndarray):
-        return np.einsum("ij,ij->i", left, right)
-    return np.asarray(left.multiply(right).sum(axis=1)).ravel()
+def _windows(pool: Array, lengths: Array) -> Array:
+    """A view whose row i is `pool` from i on, wide enough for any of `lengths`."""
+    width = int(lengths.max(initial=1))
+    return sliding_window_view(np.append(pool, np.zeros(width, pool.dtype)), width)
 
 
-@dataclass(eq=False)
+def _batches(lengths: Array, cells: int) -> Iterator[tuple[Array, int]]:
+    """Rows of like length, and the width that they are padded to. Empty rows are left out."""
+    rows = np.flatnonzero(lengths)
+    kind = (2 * np.log2(lengths[rows])).astype(np.uint8)
+    order = np.argsort(kind, kind="stable")
+    for alike in np.split(rows[order], np.flatnonzero(changes(kind[order])))[1:]:
+        width = int(lengths[alike].max())
+        step = max(cells // width, 1)
+        yield from ((alike[first : first + step], width) for first in range(0, len(alike), step))
+
+
 class Vectors(Similarity):
-    """Short unit vectors, dense or sparse. Sums of similarities come from sums of vectors."""
+    """Short unit vectors. Sums of similarities come from sums of vectors."""
 
-    unit: Any
+    def __init__(self, unit: Any, width: int) -> None:
+        self.unit = unit
+        self._rows = max(CELLS // 2 // width, 1)  # the vectors that make a block
 
-    @lazy
-    def _rows(self) -> int:
-        """How many vectors make a block."""
-        width = self.unit.shape[1] if isinstance(self.unit, np.ndarray) else 16
-        return max(CELLS // 4 // width, 1)
+    @abstractmethod
+    def _dots(self, left: Any, left_rows: Array, right: Any, right_rows: Array) -> Array:
+        """The dot product of each pair of rows."""
 
-    def _dots(self, left: Any, left_rows: Array, right_rows: Array) -> Array:
+    def _blocked_dots(self, left: Any, left_rows: Array, right: Any, right_rows: Array) -> Array:
         blocks = (slice(start, start + self._rows) for start in range(0, len(left_rows), self._rows))
-        dots = [_row_dots(left[left_rows[block]], self.unit[right_rows[block]]) for block in blocks]
-        return np.concatenate([np.zeros(0), *dots])
+        return np.concatenate([np.zeros(0), *(self._dots(left, left_rows[at], right, right_rows[at]) for at in blocks)])
 
     def _summed(self, sets: Sets | Lists) -> Any:
         return matrix(Sets(sets.offsets, sets.item), self.unit.shape[0]) @ self.unit
 
-    def against(self, item: Array, pool: Array, starts: Array, lengths: Array, reduce: Reduce) -> Array:
-        def block(span: tuple[int, int]) -> Array:
-            part = slice(*span)
-            others = pool[ranges(starts[part], lengths[part])]
-            sims = self._dots(self.unit, np.repeat(item[part], lengths[part]), others)
-            return reduce(Values(offsets_of(lengths[part]), sims.clip(-1, 1)))
+    def _squared_norms(self, vectors: Any) -> Array:
+        rows = np.arange(vectors.shape[0])
+        return self._blocked_dots(vectors, rows, vectors, rows)
 
-        return np.concatenate([np.zeros(0), *parallel(block, spans(offsets_of(lengths)))])
+    def against(self, item: Array, pool: Array, starts: Array, lengths: Array, reduce: Reduce) -> Array:
+        result, windows = np.zeros(len(item)), _windows(pool, lengths)
+
+        def block(batch: tuple[Array, int]) -> None:
+            rows, width = batch
+            others = windows[starts[rows], :width].ravel()
+            sims = self._blocked_dots(self.unit, np.repeat(item[rows], width), self.unit, others)
+            result[rows] = reduce(sims.reshape(-1, width), lengths[rows])
+
+        parallel(block, _batches(lengths, BLOCK))
+        return result
 
     def sum_to_sets(self, lists: Lists, sets: Sets | Lists) -> Array:
         def block(span: tuple[int, int]) -> Array:
             part = lists.between(*span)
-            return self._dots(self._summed(sets.between(*span)), part.owner, part.item)
+            return self._blocked_dots(self._summed(sets.between(*span)), part.owner, self.unit, part.item)
 
         return np.concatenate([np.zeros(0), *parallel(block, spans(lists.offsets, most=self._rows))])
 
     def sum_within(self, lists: Lists) -> Array:
-        def squared_norms(span: tuple[int, int]) -> Array:
-            summed = self._summed(lists.between(*span))
-            return _row_dots(summed, summed)
+        blocks = spans(lists.offsets, most=self._rows)
+        norms = parallel(lambda span: self._squared_norms(self._summed(lists.between(*span))), blocks)
+        return (np.concatenate([np.zeros(0), *norms]) - lists.sum(self._squared_norms(self.unit)[lists.item])) / 2
 
-        norms = np.concatenate([np.zeros(0), *parallel(squared_norms, spans(lists.offsets, most=self._rows))])
-        return (norms - lists.sum(_row_dots(self.unit, self.unit)[lists.item])) / 2
+
+class SparseVectors(Vectors):
+    def __init__(self, unit: Any) -> None:
+        super().__init__(unit, max(unit.nnz // unit.shape[0], 8))
+
+    def _dots(self, left: Any, left_rows: Array, right: Any, right_rows: Array) -> Array:
+        return np.asarray(left[left_rows].multiply(right[right_rows]).sum(axis=1)).ravel()
+
+
+class DenseVectors(Vectors):
+    def __init__(self, unit: Array, lowest: float = 0.0) -> None:
+        super().__init__(unit, unit.shape[1])
+        self.lowest = lowest
+
+    def _dots(self, left: Any, left_rows: Array, right: Any, right_rows: Array) -> Array:
+        return np.einsum("ij,ij->i", left.take(left_rows, axis=0), right.take(right_rows, axis=0))
+
+    def to_earlier(self, lists: Lists, reduce: Reduce) -> Array:
+        # Lists of one length make a stack of small matrix products, which beats fetching two vectors per pair.
+        result = np.zeros(lists.size)
+
+        def block(job: tuple[Array, int]) -> None:
+            starts, length = job
+            slots = starts[:, None] + np.arange(length)
+            vectors = self.unit.take(lists.item[slots], axis=0)
+            height = max(CELLS // length, 1)
+            for first in range(1, length, height):
+                last = min(first + height, length)
+                sims = (vectors[:, first:last] @ vectors[:, : last - 1].mT).reshape(-1, last - 1)
+                result[slots[:, first:last].ravel()] = reduce(sims, np.tile(np.arange(first, last), len(starts)))
+
+        jobs = []
+        for length in np.unique(lists.lengths[lists.lengths > 1]).tolist():
+            starts = lists.starts[lists.lengths == length]
+            step = max(BLOCK // (length * max(length, self.unit.shape[1])), 1)
+            jobs += [(starts[first : first + step], length) for first in range(0, len(starts), step)]
+        parallel(block, jobs)
+        return result
 
 
 class SharedUsers(Similarity):
-    """Cosine over the items' history users. A sum of such vectors is as long as the audience, so it takes real pairs."""
+    """Cosine over the items' history users. A sum of such vectors is as long as the audience, so it takes real pairs.
 
-    def __init__(self, history: Sets, popularity: Array) -> None:
-        self.by_user = matrix(history, len(popularity), np.ones(history.size, np.int32))
+    The users that a band of items shares with all others are counted once for all its slots. Items are numbered by
+    `place`, most popular first, which keeps the busiest counts together in the processor's cache.
+    """
+
+    def __init__(self, history: Sets, place: Array) -> None:
+        self.place, self.items = place, len(place)
+        self.by_user = matrix(Sets(history.offsets, place[history.item]), self.items, np.ones(history.size, np.uint8))
         self.by_item = self.by_user.T.tocsr()
-        self.weight = divide(1, np.sqrt(popularity))
+        self.popularity = np.diff(self.by_item.indptr)
+        self.weight = divide(1, np.sqrt(self.popularity))
+        entries = self.by_item @ history.lengths
+        self.bands = spans(offsets_of(entries + np.minimum(self.items, entries * SORT_COST) // 4), BAND)
+        self._kept: Memo[Callable[[Array], Array]] = Memo(len(self.bands))
 
     def against(self, item: Array, pool: Array, starts: Array, lengths: Array, reduce: Reduce) -> Array:
-        # In item order, the users that an item shares with all others are counted once for all its slots.
-        order = sort_order(item)
-        item, starts, lengths = item[order], starts[order], lengths[order]
-        result = np.zeros(len(item))
+        order = sort_order(self.place[item])
+        item, starts, lengths = self.place[item[order]].astype(np.int64), starts[order], lengths[order]
+        result, windows = np.zeros(len(item)), _windows(self.place[pool], lengths)
 
-        def block(span: tuple[int, int]) -> None:
-            part = slice(*span)
-            distinct, row = np.unique(item[part], return_inverse=True)
-            others = pool[ranges(starts[part], lengths[part])]
-            shared = self._shared(distinct, np.repeat(row, lengths[part]), others)
-            sims = shared * np.repeat(self.weight[item[part]], lengths[part]) * self.weight[others]
-            result[order[part]] = reduce(Values(offsets_of(lengths[part]), np.minimum(sims, 1)))
+        def block(band: tuple[int, int]) -> None:
+            begin, end = np.searchsorted(item, band)
+            if not lengths[begin:end].any():
+                return
+            kept = band[1] * self.items <= KEPT_CELLS
+            shared = self._kept.get(band, lambda: self._count(*band)) if kept else self._count(*band)
+            for rows, width in _batches(lengths[begin:end], BLOCK // 4):
+                rows = rows + begin
+                cells = windows[starts[rows], :width].astype(np.int64)
+                sims = self.weight.take(cells)
+                cells += ((item[rows] - band[0]) * self.items)[:, None]
+                sims *= shared(cells)
+                sims *= self.weight[item[rows], None]
+                result[order[rows]] = reduce(sims, lengths[rows])
 
-        parallel(block, spans(offsets_of(lengths), CELLS // 2))
+        parallel(block, self.bands)
         return result
 
-    def _shared(self, distinct: Array, row: Array, others: Array) -> Array:
-        """How many users have both `distinct[row]` and `others`. `row` is ascending."""
-        items = len(self.weight)
-        height = max(CELLS // items, 1)
-        table = np.zeros(height * items, np.int32)
-        shared = np.zeros(len(row), np.int32)
-        for first in range(0, len(distinct), height):
-            counts = self.by_item[distinct[first : first + height]] @ self.by_user
-            cells = np.repeat(np.arange(counts.shape[0]) * items, np.diff(counts.indptr)) + counts.indices
-            asked = slice(*np.searchsorted(row, [first, first + height]))
-            # Only the filled cells are written and wiped, so the work does not grow with the catalogue squared.
-            table[cells] = counts.data
-            shared[asked] = table[(row[asked] - first) * items + others[asked]]
-            table[cells] = 0
-        return shared
+    def _count(self, first: int, last: int) -> Callable[[Array], Array]:
+        """Looks up how many users have both of two items, by the cell of a table with a row per item of the band."""
+        from scipy.sparse import csr_array
+
+        edges, height = self.by_item.indptr[first : last + 1], last - first
+        histories = self.by_user[self.by_item.indices[edges[0] : edges[-1]]]
+        offsets = histories.indptr[edges - edges[0]]
+        if height * self.items > SORT_COST * histories.nnz:
+            keys = np.sort(np.repeat(np.arange(height) * self.items, np.diff(offsets)) + histories.indices)
+            return lambda cells: np.searchsorted(keys, cells, "right") - np.searchsorted(keys, cells)
+        # Making the rows dense adds up their repeated entries, many times faster than a sparse product does.
+        ones = histories.data.astype(np.min_scalar_type(self.popularity[first]), copy=False)
+        return csr_array((ones, histories.indices, offsets), (height, self.items)).toarray().take

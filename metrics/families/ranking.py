@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from metrics.core.arrays import Array, divide, offsets_of
+from metrics.core.arrays import Array, changes, divide, take
 from metrics.core.averaging import Over
 from metrics.core.context import Context
 from metrics.core.options import Number, choice, share
@@ -87,6 +87,18 @@ def arhr(c: Context, denominator: str) -> Array | Ratio:
     return earned if denominator == "users" else Ratio(earned, c.scene.relevant_count)
 
 
+def _no_rivals(c: Context, hit_slots: Array) -> Array:
+    """The slots of the uncut lists that hold a hit, a history item or one outside the catalogue: as a rule, few."""
+    lists, slots = c.ranking.lists, [hit_slots]
+    if (history := c.study.history) is not None:
+        rows = np.flatnonzero(c.ranking.history_rank)
+        slots.append(lists.starts[history.owner_of(rows)] + c.ranking.history_rank[rows] - 1)
+    if not c.catalog.member.all():
+        slots.append(np.flatnonzero(take(~c.catalog.member, lists.item)))
+    merged = np.sort(np.concatenate(slots))
+    return merged[changes(merged)]
+
+
 @metric(
     "AUC (truncated)",
     summary="The chance that a liked item is ranked above another item from the catalogue; 0.5 is a coin toss.",
@@ -98,14 +110,15 @@ def arhr(c: Context, denominator: str) -> Array | Ratio:
     undefined="no user has both a relevant item and another unseen item in the catalogue",
 )
 def auc(c: Context, ties: float) -> Array:
-    scene, lists, hits = c.scene, c.lists, c.hits
+    scene, hits, starts = c.scene, c.hits, c.ranking.lists.starts
     others = c.catalog.size - scene.relevant_count
     if (history := c.study.history) is not None:
-        seen_and_relevant = scene.truth.sum(scene.relevant & history.holds(scene.truth.owner, scene.truth.item))
-        others = others - history.lengths + seen_and_relevant
-    so_far = offsets_of(c.catalog.member[lists.item] & ~c.is_hit & ~c.seen)
-    above = so_far[c.slots(hits)] - so_far[lists.starts[hits.owner]]
-    unlisted = others - np.diff(so_far[lists.offsets])
+        others = others - history.lengths + scene.truth.sum(scene.relevant & scene.seen)
+    hit_slots = starts[hits.owner] + hits.rank - 1
+    skipped = _no_rivals(c, hit_slots)
+    before = np.searchsorted(skipped, starts)
+    above = hits.rank - 1 - (np.searchsorted(skipped, hit_slots) - before[hits.owner])
+    unlisted = others - c.lengths + np.searchsorted(skipped, starts + c.lengths) - before
     won = hits.sum(others[hits.owner] - above) + ties * (scene.relevant_count - hits.lengths) * unlisted
     return divide(won, scene.relevant_count * others, np.nan)
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from metrics.core.arrays import Array, divide, ranges
+from metrics.core.arrays import Array, divide
 from metrics.core.averaging import Over
 from metrics.core.context import Context
 from metrics.core.options import Number, choice
 from metrics.core.outcomes import Score
-from metrics.core.ragged import Values
 from metrics.core.registry import family
+from metrics.core.similarity import Reduce
 from metrics.core.study import DAY
 
 metric = family("Confidence and trust", "Can the lists be believed?", over=Over.LIST)
@@ -44,25 +44,19 @@ def training_item_coverage(c: Context) -> Score:
     return Score(int(np.count_nonzero(c.catalog.popularity)) / c.catalog.size, c.catalog.size)
 
 
-def _mean_of_largest(sims: Values, count: int) -> Array:
-    total = sims.sum(sims.value)
-    # Segments of like length are padded to one width and sorted as the rows of a matrix.
-    widths = np.where(sims.lengths > count, 2 ** np.ceil(np.log2(sims.lengths.clip(1))), 0).astype(np.int64)
-    for width in np.unique(widths[widths > 0]):
-        chosen = np.flatnonzero(widths == width)
-        lengths = sims.lengths[chosen]
-        padded = np.full((len(chosen), width), -np.inf)
-        padded[np.arange(width) < lengths[:, None]] = sims.value[ranges(sims.starts[chosen], lengths)]
-        padded.sort(axis=1)
-        total[chosen] = padded[:, -count:].sum(axis=1)
-    return divide(total, np.minimum(sims.lengths, count), np.nan)
-
-
 def slot_confidence(c: Context, neighbors: int, similarity: str) -> Array:
-    return c.shared(
-        ("confidence", neighbors, similarity),
-        lambda: c.similarity(similarity).to_sets(c.lists, c.scene.history, lambda s: _mean_of_largest(s, neighbors)),
-    )
+    def sum_of_largest(sims: Array) -> Array:
+        if sims.shape[1] > neighbors:
+            sims.sort(axis=1)
+        largest = sims[:, -neighbors:]
+        return largest.sum(axis=1, where=largest > -np.inf)
+
+    def compute() -> Array:
+        history = c.scene.history
+        total = c.similarity(similarity).to_sets(c.lists, history, Reduce(sum_of_largest, -np.inf))
+        return divide(total, np.minimum(history.lengths, neighbors)[c.lists.owner], np.nan).clip(-1, 1)
+
+    return c.shared(("confidence", neighbors, similarity), compute)
 
 
 @metric(
@@ -74,7 +68,7 @@ def slot_confidence(c: Context, neighbors: int, similarity: str) -> Array:
     use="To decide which recommendations are safe to show, or easy to explain.",
     caveat="It rewards more of the same, and is no probability.",
     options={
-        "neighbors": Number(5, "How many of the most similar history items back an item.", 1, whole=True),
+        "neighbors": Number(5, "How many of the most similar history items back an item.", 1, 1e6, whole=True),
         "similarity": choice("history embedding category auto", "What makes items alike."),
     },
     undefined="no user with a list has a history",

@@ -14,6 +14,7 @@ from metrics.core.options import SIMILARITY, Flag, Number, choice, share
 from metrics.core.outcomes import Tally
 from metrics.core.ragged import Lists, Ragged, Sets
 from metrics.core.registry import family
+from metrics.core.similarity import Reduce
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -69,7 +70,8 @@ def ils(c: Context, pairs: str, similarity: str) -> Array:
     **BY_PAIRS,
 )
 def inverse_similarity(c: Context, floor: float, pairs: str, similarity: str) -> Array:
-    earned = c.similarity(similarity).to_earlier(c.lists, lambda sims: sims.sum(1 / np.maximum(sims.value, floor)))
+    inverses = Reduce(lambda sims: (1 / np.maximum(sims, floor)).sum(axis=1), np.inf)
+    earned = c.similarity(similarity).to_earlier(c.lists, inverses)
     return np.where(c.lengths > 1, c.lists.sum(earned) * (2 if pairs == "ordered" else 1), np.nan)
 
 
@@ -85,7 +87,7 @@ def inverse_similarity(c: Context, floor: float, pairs: str, similarity: str) ->
     source="Carbonell and Goldstein 1998",
 )
 def mmr(c: Context, alpha: float, similarity: str) -> Array:
-    nearest = c.similarity(similarity).to_earlier(c.lists, lambda sims: sims.reduce(np.maximum, sims.value, 0))
+    nearest = c.similarity(similarity).to_earlier(c.lists, Reduce(lambda sims: sims.max(axis=1), -np.inf))
     return alpha * c.hits.lengths - (1 - alpha) * c.lists.sum(nearest)
 
 
