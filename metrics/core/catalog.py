@@ -71,18 +71,26 @@ class Catalog:
 
         return self.memo.get(("tiers", edges), compute)
 
+    @lazy
+    def described_by(self) -> dict[str, pa.Array]:
+        """Every column that a metric can name."""
+        roles = {"title": self.titles, "blocked": None if self.blocked is None else pa.array(self.blocked)}
+        return {role: column for role, column in roles.items() if column is not None} | dict(self.columns)
+
     @property
     def categories(self) -> Labels:
         return self.labels("categories")
 
     def labels(self, column: str) -> Labels:
-        names = {self.headers[role].lower(): role for role in self.columns if role in self.headers}
-        names |= {name.lower(): name for name in self.columns}
-        name = column if column in self.columns else names.get(column.lower())
+        """By its role or its header, in any letter case."""
+        columns = self.described_by
+        names = {self.headers[role].lower(): role for role in columns if role in self.headers}
+        names |= {name.lower(): name for name in columns}
+        name = column if column in columns else names.get(column.lower())
         if name is None:
-            hint = f" {suggest(column, self.columns)}" if self.columns else ""
+            hint = f" {suggest(column, columns)}" if columns else ""
             raise Unavailable(f"needs a column '{column}' in the items table.{hint}".removesuffix("."))
-        return self.memo.get(("labels", name), lambda: Labels.of(self.columns[name]))
+        return self.memo.get(("labels", name), lambda: Labels.of(columns[name]))
 
     def having(self, column: str, value: str) -> Array:
         labels = self.labels(column)

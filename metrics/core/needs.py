@@ -43,7 +43,7 @@ NEEDS = {
     ),
     "history": Need("history", lambda scene, _: scene.study.history is not None),
     "known": Need("history or known items", lambda scene, _: bool(scene.study.history or scene.study.known_table)),
-    "items": Need("an items table with attributes", lambda scene, _: bool(scene.catalog.columns)),
+    "items": Need("an items table with attributes", lambda scene, _: bool(scene.catalog.described_by)),
     "categories": Need("item categories", lambda scene, _: "categories" in scene.catalog.columns),
     # Which of the three serves depends on an option, so `similarity_of` has the last word.
     "similarity": Need("history, item categories or embeddings", lambda scene, _: True),

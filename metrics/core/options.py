@@ -59,7 +59,8 @@ class Number:
             bounds.append(f"{'above' if self.open_low else 'at least'} {self.low:g}")
         if math.isfinite(self.high):
             bounds.append(f"{'below' if self.open_high else 'at most'} {self.high:,.15g}")
-        return f"a {'whole ' if self.whole else ''}number {' and '.join(bounds)}".strip().replace("r at", "r, at", 1)
+        kind = "a whole number" if self.whole else "a number"
+        return f"{kind}, {' and '.join(bounds)}" if bounds else kind
 
     def parse(self, text: str) -> float:
         number = float(text)
