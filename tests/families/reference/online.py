@@ -1,0 +1,112 @@
+"""Snapshots, policy and event logs."""
+
+import math
+from collections import Counter, defaultdict
+from itertools import pairwise
+
+from tests.families.reference.averages import counted_mean, defined, listed, mean, pool, ratio
+from tests.families.reference.diversity import gini_of
+from tests.families.reference.plain import by
+from tests.support import DAY
+
+
+@defined
+def temporal_novelty(u):
+    lists = list(u.lists.values())
+    return mean(mean(all(i not in old for old in lists[:n]) for i in lists[n]) for n in range(1, len(lists)))
+
+
+@defined
+def temporal_diversity(u):
+    return mean(mean(item not in old for item in new) for old, new in pairwise(u.lists.values()))
+
+
+def since_change(u):
+    """(days, whether it hits) per list from the change of taste on."""
+    start = u.s.changed_at.get(u.name) or min(u.lists, default=0)
+    when = {item: u.s.truth[u.name][item]["time"] for item in u.R}
+    return [
+        ((time - start) / DAY, any(time <= when[item] < end for item in u.lists[time] if item in u.R))
+        for time, end in pairwise([*u.lists, math.inf])
+        if time >= start
+    ]
+
+
+@defined
+def learning_rate(u):
+    lists = since_change(u)
+    return next((1 / n for n, (_, hit) in enumerate(lists, 1) if hit), 0) if lists else None
+
+
+@defined
+def time_to_hit(u):
+    return next((days for days, hit in since_change(u) if hit), None)
+
+
+@listed
+def attribute_share(u, column, value):
+    return mean(value in u.s.values(item, column) for item in u.L)
+
+
+def blocked(u):
+    return ["true" in u.s.values(item, "blocked") for item in u.L]
+
+
+@pool
+def blocked_count(users):
+    slots = [flag for u in users for flag in blocked(u)]
+    return sum(slots), len(slots)
+
+
+@pool
+def blocked_rate(users):
+    return counted_mean(flag for u in users for flag in blocked(u))
+
+
+@listed
+def blocked_user_rate(u):
+    return any(blocked(u))
+
+
+def events(users, *kinds):
+    own = by("system", users[0].s.rows["events"])[users[0].system]
+    return [event for event in own if not kinds or event["event"] in kinds]
+
+
+@pool
+def return_rate(users):
+    return counted_mean(len({e["time"] // DAY for e in own}) > 1 for own in by("user", events(users)).values())
+
+
+@pool
+def survey_trust(users):
+    return counted_mean(mean(e["value"] for e in own) for own in by("user", events(users, "survey")).values())
+
+
+@pool
+def ctr(users):
+    shown = len(events(users, "impression"))
+    return ratio(len(events(users, "click")), shown), shown
+
+
+@pool
+def target_rate(users, column=None, value=None, item=None):
+    def times(rows):
+        sessions = defaultdict(list)
+        for e in rows:
+            sessions[e["user"], e.get("session", e["time"] // DAY)].append(e["time"])
+        return sessions
+
+    def is_target(other):
+        return other == item if item else value in users[0].s.values(other, column)
+
+    reached = times(e for e in events(users, "click", "view", "purchase") if is_target(e["item"]))
+    shown = times(events(users, "impression"))
+    return counted_mean(any(time >= min(shown[session]) for time in reached[session]) for session in shown)
+
+
+@pool
+def view_gini(users):
+    views = Counter(e["item"] for e in events(users, "view"))
+    counts = [views[item] for item in users[0].s.I]
+    return gini_of(counts), sum(counts)
