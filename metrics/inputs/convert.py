@@ -15,6 +15,7 @@ from metrics.findings import Finding
 from metrics.inputs import limits
 from metrics.inputs.assume import settle_columns
 from metrics.inputs.catalog import catalog_extras, read_categories, read_embedding
+from metrics.inputs.events import read_events, unknown_events
 from metrics.inputs.features import spread_features
 from metrics.inputs.ids import compact, read_ids, read_labels
 from metrics.inputs.lists import expand_lists
@@ -46,6 +47,8 @@ def convert(raw: Raw, entry: Entry, choices: Choices) -> list[Table]:
     for role in set(TIME_ROLES) & columns.keys():
         if choices.formats.get(columns[role]) == "serial" and not choices.repeat:
             notes.append(_serial_dates(columns[role]))
+    if "event" in data:
+        notes += unknown_events(raw, data["event"])
     if raw.layout == "TREC qrels" and "rating" in data:
         data["rating"] = pc.if_else(pc.less(data["rating"], 0), np.nan, data["rating"])
 
@@ -108,7 +111,7 @@ def _read_column(role: str, column: Column, raw: Raw, header: str, choices: Choi
     if role in ID_ROLES:
         return read_ids(column, raw.decimal)
     if role == "event":
-        return read_labels(column, lambda names: pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(names, "NFKC")), "."))
+        return read_events(column)
     if role in ("system", "team"):
         return read_labels(column)
     if role in ("blocked", "clicked"):

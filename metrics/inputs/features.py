@@ -1,4 +1,4 @@
-"""Items or users written as RecTools writes their features: a row for each id, feature and value."""
+"""Items or users with a row for each value: RecTools' id, feature and value, or an item and one category."""
 
 from __future__ import annotations
 
@@ -8,16 +8,24 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.inputs.headers import plain
-from metrics.inputs.raw import UNNAMED, Raw, as_text, check_area, check_width, distinct_headers
+from metrics.inputs.raw import UNNAMED, Raw, as_text, check_area, check_width, distinct_headers, is_text, matches
+from metrics.inputs.roles import candidates
 from metrics.inputs.table import Entry
 
 
 def spread_features(raw: Raw, entry: Entry) -> Raw:
     """One row for each id and one column for each feature. Several values of a feature become `a|b`."""
-    named = {plain(header): header for header in raw.table.column_names if not header.startswith(UNNAMED)}
-    if entry.kind not in ("items", "users") or len(named) != 3 or not {"feature", "value"} <= named.keys():
+    if entry.kind not in ("items", "users"):
         return raw
-    features, values = (as_text(raw.table[named.pop(name)]).to_pylist() for name in ("feature", "value"))
+    named = {plain(header): header for header in raw.table.column_names if not header.startswith(UNNAMED)}
+    if any(map(pa.types.is_nested, raw.table.schema.types)):
+        return raw
+    if len(named) == 3 and {"feature", "value"} <= named.keys():
+        features, values = (as_text(raw.table[named.pop(name)]).to_pylist() for name in ("feature", "value"))
+    elif category := _category_in_rows(raw, entry, list(named.values())):
+        features, values = [category] * raw.table.num_rows, as_text(raw.table[named.pop(plain(category))]).to_pylist()
+    else:
+        return raw
     (key,) = named.values()
     ids = as_text(raw.table[key]).to_pylist()
     rows: dict[str | None, int] = {}
@@ -32,3 +40,13 @@ def spread_features(raw: Raw, entry: Entry) -> Raw:
     columns = [pa.array(["|".join(column.get(id_, ())) for id_ in rows]) for column in cells.values()]
     table = pa.table([raw.table[key].take(origin), *columns], names=headers)
     return replace(raw.with_rows(table, origin), headers=headers, layout=f"{raw.layout}, features")
+
+
+def _category_in_rows(raw: Raw, entry: Entry, headers: list[str]) -> str | None:
+    """The category column, if the table has only that and its ids, and some of those repeat."""
+    found = candidates("items", "categories", headers)
+    if entry.kind != "items" or len(headers) != 2 or len(found) != 1 or not is_text(raw.table[found[0]].type):
+        return None
+    ids = raw.table[next(header for header in headers if header not in found)]
+    repeated = len(ids.unique()) < len(ids)
+    return found[0] if repeated and not matches(as_text(raw.table[found[0]]), r"^[\[({]|;").any() else None

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from metrics.inputs.raw import Column, flags, whole
 
 GROUPING_SAMPLE = 2000
+TABLE_SAMPLE = 300_000
 LARGE = 100_000
 BLOCK = 2**16  # rows whose temporaries stay in the processor's cache
 WORD = 8
@@ -37,13 +38,35 @@ def _encode_half(column: Column) -> pa.DictionaryArray:
 
 
 def factorize(keys: np.ndarray) -> tuple[pa.Array, np.ndarray]:
-    """Each key's code, and for each code a row that has it."""
+    """Each uint64 key's code, and for each code a row that has it.
+
+    A sample's keys go into a table with one key a slot, which is small enough for the cache and answers most rows.
+    Arrow's larger and slower table takes the keys that are left.
+    """
+    step = max(1, len(keys) // TABLE_SAMPLE) | 1
+    known, rows = _factorize_plainly(keys[::step])[1:]
+    bits = (4 * len(known)).bit_length()
+    shift, table = np.uint64(64 - bits), np.zeros(2**bits, np.int32)
+    slots, first = np.unique(known * MIX >> shift, return_index=True)
+    known, rows = known[first], rows[first] * step
+    table[slots] = np.arange(len(slots))
+    codes, missed = np.empty(len(keys), np.int32), []
+    for start in range(0, len(keys), BLOCK):
+        block = keys[start : start + BLOCK]
+        found = table.take((block * MIX >> shift).view(np.int64), out=codes[start : start + BLOCK], mode="wrap")
+        missed.append(start + np.flatnonzero(known.take(found, mode="wrap") != block))
+    left = np.concatenate(missed)
+    later, _, more = _factorize_plainly(keys[left])
+    codes[left] = later + len(known)
+    return pa.array(codes), np.concatenate([rows, left[more]])
+
+
+def _factorize_plainly(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The codes, the distinct keys, and a row for each."""
     coded = pa.array(keys).dictionary_encode()
     codes, rows = coded.indices.to_numpy(), np.empty(len(coded.dictionary), np.int64)
-    for start in range(0, len(codes), BLOCK):
-        block = codes[start : start + BLOCK]
-        rows[block] = np.arange(start, start + len(block))
-    return coded.indices, rows
+    rows[codes] = np.arange(len(codes))
+    return codes, coded.dictionary.to_numpy(), rows
 
 
 def _encode_runs(column: Column) -> pa.DictionaryArray:

@@ -90,6 +90,18 @@ def test_events():
     assert "no system column" in refusal("user,item,time,event\nu,a,1,click\n", "events")
 
 
+def test_events_go_by_their_usual_names_and_others_are_reported():
+    rows = "".join(f"u,a,1,{event},A\n" for event in ("Clicks", "buy", "page_view", "share", "share"))
+    table = read_one("user,item,time,event,system\n" + rows, "events")
+    assert cells(table, "event") == ["click", "purchase", "view", "share", "share"]
+    assert [(finding.code, finding.count) for finding in table.findings] == [("unknown-events", 2)]
+
+
+def test_a_row_for_each_category():
+    table = read_one("item,category\na,X\nb,Y\na,Z\n", "items")
+    assert (cells(table, "item"), cells(table, "categories")) == (["a", "b"], [["X", "Z"], ["Y"]])
+
+
 def test_interleaving_log():
     table = read_one("user,impression,item,team,clicked\nu,1,a,als,true\nu,1,b,pop,0\n", "interleaving")
     assert (cells(table, "team"), cells(table, "clicked")) == (["als", "pop"], [True, False])

@@ -23,6 +23,13 @@ def test_text_ids_of_any_length(pattern, kind):
     assert cells(read_one(pa.table({"user": column, "item": np.arange(ROWS)})), "user") == ids
 
 
+@pytest.mark.parametrize("distinct", [1, 5000, 2**62])
+def test_factorize(distinct):
+    keys = np.random.default_rng(0).integers(0, distinct, 3 * hashing.TABLE_SAMPLE, np.uint64)
+    found, rows = hashing.factorize(keys)
+    assert (keys[rows][found.to_numpy()] == keys).all() and len(rows) == len(np.unique(keys))
+
+
 def test_ids_whose_keys_collide_stay_apart(monkeypatch):
     monkeypatch.setattr(hashing, "MIX", np.uint64(1))  # the key is now the sum of the two halves
     ids = ["aaaaaaaabbbbbbbb", "bbbbbbbbaaaaaaaa"] * (ROWS // 2)
