@@ -57,7 +57,8 @@ def truth_of_predictions(tables: Sequence[Table]) -> Table:
     text = pa.schema({"user": pa.string(), "item": pa.string(), "rating": pa.float64()})
     data = pa.concat_tables([part.cast(text) for part in parts]).group_by(text.names, use_threads=False).aggregate([])
     columns = {role: pc.dictionary_encode(data[role].combine_chunks()) for role in ("user", "item")}
-    return Table("truth", ", ".join(table.label for table in tables), pa.table({**columns, "rating": data["rating"]}))
+    label = ", ".join(dict.fromkeys(table.label for table in tables))
+    return Table("truth", label, pa.table({**columns, "rating": data["rating"]}))
 
 
 @dataclass(eq=False)

@@ -25,6 +25,10 @@ class Ragged:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    def __sizeof__(self) -> int:
+        # Dask places and spills data by its size.
+        return sum(getattr(column, "nbytes", 0) for column in vars(self).values())
+
     @property
     def size(self) -> int:
         return int(self.offsets[-1])

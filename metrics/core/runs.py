@@ -72,10 +72,17 @@ class Rows:
             rank = rank.astype(np.int32)
         return cls(outline, user, item, numbers(table, "score"), rank, numbers(table, "snapshot"))
 
+    def __sizeof__(self) -> int:
+        columns = (self.user.index, self.item.index, self.score, self.rank, self.snapshot)
+        return sum(column.nbytes for column in columns if column is not None)
+
     def coded(self, users: Vocabulary, items: Vocabulary) -> Run:
-        owner = take(users.codes(self.user.distinct), self.user.index)
+        return self.grouped(take(users.codes(self.user.distinct), self.user.index), len(users), items)
+
+    def grouped(self, owner: Array, segments: int, items: Vocabulary) -> Run:
+        """`owner` has the segment of each entry of `user.index`."""
         item = self.item.rows(items.codes(self.item.distinct))
-        return group(Run(np.zeros(1), item, self.score, self.rank, self.snapshot), owner, self.user.lengths, len(users))
+        return group(Run(np.zeros(1), item, self.score, self.rank, self.snapshot), owner, self.user.lengths, segments)
 
 
 def group(rows: Run, owner: Array, lengths: Array | None, users: int) -> Run:
@@ -88,15 +95,3 @@ def group(rows: Run, owner: Array, lengths: Array | None, users: int) -> Run:
         order = ranges(offsets_of(lengths)[order], lengths[order])
     columns = {name: take(column, order) for name in COLUMNS if (column := getattr(rows, name)) is not None}
     return replace(rows, offsets=offsets, **columns)
-
-
-def join(parts: list[Run]) -> Run:
-    """One run from several over the same users, in the order given."""
-    if len(parts) == 1:
-        return parts[0]
-    first = parts[0]
-    present = [name for name in COLUMNS if getattr(first, name) is not None]
-    columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in present}
-    owner = np.concatenate([np.flatnonzero(part.lengths) for part in parts])
-    lengths = np.concatenate([part.lengths[part.lengths > 0] for part in parts])
-    return group(replace(first, **columns), owner, lengths, len(first))

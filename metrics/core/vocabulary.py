@@ -38,6 +38,9 @@ class IdColumn:
             return cls(array.dictionary.cast(pa.string()), values, lengths)
         return cls(*_distinct_integers(values), lengths)
 
+    def __len__(self) -> int:
+        return len(self.index) if self.lengths is None else int(self.lengths.sum())
+
     def rows(self, codes: Array) -> Array:
         """A code per row, from a code per distinct id."""
         values = take(codes, self.index)

@@ -73,7 +73,7 @@ class Evaluation(ABC):
         import pandas as pd
 
         answers = {system: answers[0] for system, answers in self.ask([statistic], systems).items()}
-        frames = [frame.assign(system=name) for name, frame in answers.items() if not isinstance(frame, Score)]
+        frames = [frame.assign(system=name) for name, frame in answers.items() if not isinstance(frame, Outcome)]
         if not any(len(frame) for frame in frames):
             reasons = [answer.reason for answer in answers.values() if isinstance(answer, Score)]
             raise Unavailable(reasons[0] if reasons and not frames else "there is nothing to count for these users")

@@ -47,8 +47,8 @@ class Overall:
         rows = kept if outcome.rows is None else outcome.rows
         with np.errstate(over="ignore"):
             columns = (outcome.numerator, outcome.denominator, rows)
-            sums = [np.array([column[kept].sum() if kept.any() else np.nan]) for column in columns]
-        return Ratio(*sums, outcome.link, outcome.shift)  # type: ignore[call-arg]
+            above, below, count = (np.array([column[kept].sum() if kept.any() else np.nan]) for column in columns)
+        return Ratio(above, below, count, outcome.link, outcome.shift)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 
-from metrics.core.coding import build_study
+from metrics.core.coding import SYSTEM_KINDS, build_study
 from metrics.core.scene import Scene
 from metrics.engine.evaluation import Evaluation, InMemory, Progress, silent
 from metrics.engine.job import Job
-from metrics.inputs import Table, label, read
+from metrics.engine.partitioned import start_partitioned
+from metrics.engine.spill import Spilling
+from metrics.inputs import Table, estimate_rows, label, read, sources
+
+# Up to these sizes the runs stay in memory. Reading a file takes several times the room of keeping it.
+MOST_ROWS = 64_000_000
+MOST_ROWS_A_FILE = 24_000_000
 
 
 def load_scene(job: Job, progress: Progress = silent) -> Scene:
@@ -25,5 +32,19 @@ def load_scene(job: Job, progress: Progress = silent) -> Scene:
     return Scene(study, job.settings)
 
 
+def is_large(job: Job) -> bool:
+    """Whether the runs on disk call for partitions. Frames and uploads are in memory already."""
+    files = [sources.as_file(entry.source) for entry in job.entries if entry.kind in SYSTEM_KINDS]
+    rows = [estimate_rows(file) for file in files if isinstance(file, Path)]
+    return sum(rows) > MOST_ROWS or max(rows, default=0) > MOST_ROWS_A_FILE
+
+
 def start(job: Job, progress: Progress = silent) -> Evaluation:
+    if job.engine == "dask":
+        from metrics.engine.cluster import Cluster
+
+        progress("Connecting to the cluster" if job.scheduler else "Starting a cluster", 0)
+        return start_partitioned(job, Cluster(job.scheduler), progress)
+    if is_large(job):
+        return start_partitioned(job, Spilling(), progress)
     return InMemory(load_scene(job, progress), job.sources)

@@ -1,0 +1,141 @@
+"""An evaluation that works through partitions of the users, so that the runs need not fit in memory."""
+
+from __future__ import annotations
+
+import math
+import threading
+import weakref
+from collections import OrderedDict
+from collections.abc import Hashable, Sequence
+from functools import partial
+
+from metrics.core.coding import SYSTEM_KINDS, build_shared, truth_of_predictions
+from metrics.core.run_checks import summarise
+from metrics.core.scene import Scene
+from metrics.core.spec import Spec
+from metrics.engine.evaluation import CACHE_BYTES, Answers, Evaluation, Progress, silent
+from metrics.engine.job import Job
+from metrics.engine.questions import Answer, Question, conclude
+from metrics.engine.roster import Roster
+from metrics.engine.survey import Survey
+from metrics.engine.workers import Request, Workers
+from metrics.errors import Unavailable
+from metrics.findings import Finding
+from metrics.inputs import Table, label, pieces, read
+
+PIECE_ROWS = 2_000_000
+PARTITION_ROWS = 10_000_000  # of all systems together
+MOST_ANSWERS = 10_000
+
+
+def start_partitioned(job: Job, workers: Workers, progress: Progress = silent) -> Partitioned:
+    """Read the inputs and hand the runs' rows to the workers, who are closed with the evaluation."""
+    try:
+        scene, edges = _survey(job, workers, progress)
+        workers.shuffle(scene.study, edges, partial(progress, "Sorting the runs by user"))
+    except BaseException:
+        workers.close()
+        raise
+    return Partitioned(scene, job, workers)
+
+
+def _survey(job: Job, workers: Workers, progress: Progress) -> tuple[Scene, list[int]]:
+    shared: list[Table] = []
+    for entry in job.entries:
+        if entry.kind not in (*SYSTEM_KINDS, "interleaving"):
+            progress(f"Reading {label(entry.source)}", 0)
+            shared += read(entry)
+    runs = [entry for entry in job.entries if entry.kind in SYSTEM_KINDS]
+    found = [(file, piece) for file, entry in enumerate(runs) for piece in pieces(entry, PIECE_ROWS)]
+    survey, ratings = Survey(), not any(table.kind == "truth" for table in shared)
+    sighted = workers.survey([piece for _, piece in found], ratings, partial(progress, "Reading the runs"))
+    for (file, _), sightings in zip(found, sighted, strict=True):
+        survey.add(file, sightings)
+    if rated := survey.rated():
+        shared.append(truth_of_predictions(rated))
+    progress("Matching the ids", 0)
+    study = build_shared(shared, survey.outlines())
+    study.findings = (*job.findings, *study.findings)
+    partitions = max(math.ceil(survey.rows / PARTITION_ROWS), workers.least_partitions)
+    return Scene(study, job.settings), survey.edges(study.users, partitions)
+
+
+class Kept:
+    """The latest answers up to a size, and any older one that a caller still holds."""
+
+    def __init__(self) -> None:
+        self._latest: OrderedDict[Hashable, tuple[Answer, int]] = OrderedDict()
+        self._held: weakref.WeakValueDictionary[Hashable, Answer] = weakref.WeakValueDictionary()
+        self._bytes = 0
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable) -> Answer | None:
+        with self._lock:
+            if key in self._latest:
+                self._latest.move_to_end(key)
+            return self._held.get(key)
+
+    def put(self, key: Hashable, answer: Answer) -> None:
+        frame = hasattr(answer, "memory_usage")
+        size = answer.__sizeof__() if frame else sum(getattr(part, "nbytes", 0) for part in vars(answer).values())
+        with self._lock:
+            self._bytes += size - self._latest.get(key, (None, 0))[1]
+            self._held[key], self._latest[key] = answer, (answer, size)
+            while self._bytes > CACHE_BYTES or len(self._latest) > MOST_ANSWERS:
+                self._bytes -= self._latest.popitem(last=False)[1][1]
+
+
+class Partitioned(Evaluation):
+    """Each call with a new question is one pass over the partitions. `shared` is the study without its runs."""
+
+    def __init__(self, shared: Scene, job: Job, workers: Workers) -> None:
+        super().__init__(shared.settings, Roster(shared, job.sources))
+        self._shared, self._workers = shared, workers
+        self._kept = Kept()
+        self._findings: dict[int, list[Finding]] = {}
+        self._passing = threading.Lock()  # two passes at once would double the memory
+        self.close = weakref.finalize(self, workers.close)
+
+    @property
+    def scene(self) -> Scene:
+        raise Unavailable("needs the raw lists, which are not held in memory for runs this large or on a cluster")
+
+    def ask(self, questions: Sequence[Question], systems: Sequence[str], progress: Progress = silent) -> Answers:
+        known: dict[tuple[str, str], Answer] = {}
+
+        def lacking() -> list[tuple[str, Question]]:
+            pairs = [(system, question) for system in systems for question in questions]
+            known.update({(s, q.key): answer for s, q in pairs if (answer := self._kept.get((s, q.key))) is not None})
+            return [(system, question) for system, question in pairs if (system, question.key) not in known]
+
+        if lacking():
+            with self._passing:
+                if pairs := lacking():
+                    new = list({question.key: question for _, question in pairs}.values())
+                    # The findings will be asked for next, and cost little while the lists are at hand.
+                    depths = {self.settings.k, *(spec.k for spec in new if isinstance(spec, Spec) and spec.k)}
+                    known |= self._pass(new, list(dict.fromkeys(system for system, _ in pairs)), depths, progress)
+        return {system: [known[system, question.key] for question in questions] for system in systems}
+
+    def findings(self, k: int | None = None) -> list[Finding]:
+        depth = k or self.settings.k
+        if depth not in self._findings:
+            with self._passing:
+                self._pass([], [], {depth}, silent)
+        return self._findings[depth]
+
+    def _pass(
+        self, questions: Sequence[Question], systems: Sequence[str], depths: set[int], progress: Progress
+    ) -> dict[tuple[str, str], Answer]:
+        request = Request(self.settings, questions, systems, sorted(depths - self._findings.keys()))
+        replies = self._workers.answer(request, partial(progress, "Computing metrics"))
+        for depth in request.depths:
+            self._findings[depth] = summarise(self._shared, [reply.health[depth] for reply in replies])
+        answers = {}
+        for system in systems:
+            for question in reversed(questions):
+                # Each part is dropped once it is merged, or all per-user values would be held twice.
+                answer = conclude(question, [reply.parts[system].pop() for reply in replies])
+                answers[system, question.key] = answer
+                self._kept.put((system, question.key), answer)
+        return answers

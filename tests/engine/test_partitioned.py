@@ -1,0 +1,258 @@
+"""Partitions give what the in-memory engine gives."""
+
+import errno
+import gc
+import json
+import pickle
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import metrics
+from metrics.analysis import list_counts
+from metrics.core.coding import build_study
+from metrics.core.runs import Rows
+from metrics.core.scene import Scene
+from metrics.engine import partitioned, spill, starting, workers
+from metrics.engine.evaluation import InMemory
+from metrics.engine.job import make_job
+from metrics.engine.partitioned import Partitioned, start_partitioned
+from metrics.engine.spill import Spilling
+from metrics.engine.starting import load_scene, start
+from metrics.errors import InputError, Unavailable
+from metrics.inputs import read
+from tests.engine.studies import USERS, assert_same, every_question, pairs, run, write_full, write_parts
+from tests.saved.sample import own_metric
+
+FEW = ["ndcg@3", "map@all", "mrr", "gini", "auc@all", "rmse", "prediction_auc", "kendall", "inter_user_diversity"]
+
+
+@pytest.fixture(autouse=True)
+def tiny(monkeypatch):
+    monkeypatch.setattr(partitioned, "PIECE_ROWS", 60)
+    monkeypatch.setattr(partitioned, "PARTITION_ROWS", 200)
+
+
+@pytest.fixture(scope="module")
+def full(tmp_path_factory):
+    return write_full(tmp_path_factory.mktemp("full"))
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(1)
+
+
+def both(job):
+    return start_partitioned(job, Spilling()), InMemory(load_scene(job), job.sources)
+
+
+def check(job):
+    ours, theirs = both(job)
+    assert len(ours._workers._partitions) > 1
+    assert_same(ours, theirs, [*map(theirs.spec, FEW), list_counts.overlap(5), list_counts.exposure(5)])
+    return {finding.code for finding in ours.findings()}
+
+
+def test_every_metric_with_every_option(full, monkeypatch):
+    monkeypatch.setattr(partitioned, "PARTITION_ROWS", 600)
+    ours, theirs = both(make_job(full, primitive="parts"))
+    assert_same(ours, theirs, every_question(theirs, variants=True))
+    assert {"tied-scores", "duplicate-rows", "missing-lists", "already-seen"} < {f.code for f in ours.findings()}
+
+
+def test_every_metric_with_a_partition_for_each_user(rng, tmp_path, monkeypatch):
+    """Some partitions then have no truth, no history, no list or no prediction at all."""
+    monkeypatch.setattr(partitioned, "PARTITION_ROWS", 1)
+    full = write_full(tmp_path)
+    for name in ("runs/parts", "runs/few.csv", "predictions/parts.csv"):
+        (full / name).rename(full / f".{name.replace('/', '')}")
+    run(rng, 60, [0, 1, USERS + 1, USERS + 20]).assign(snapshot=rng.choice([1, 2], 60)).to_parquet(
+        full / "runs/timed.parquet"
+    )
+    pd.DataFrame({"user": [0, 0], "item": [0, 1], "prediction": [0.1, 0.7]}).to_csv(
+        full / "predictions/timed.csv", index=False
+    )
+    ours, theirs = both(make_job(full, audience="all", item_to_item=True))
+    assert len(ours._workers._partitions) >= 4
+    assert_same(ours, theirs, every_question(theirs))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"ties": "id", "order": "score"},
+        {"ties": "worst", "missing": "skip"},
+        {"ties": "best", "no_relevant": "zero"},
+        {"order": "file", "audience": "all"},
+        {"preset": "trec_eval9"},
+    ],
+    ids=str,
+)
+def test_settings(full, settings, monkeypatch):
+    monkeypatch.setattr(partitioned, "PARTITION_ROWS", 600)
+    check(make_job(full, **settings))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("order", ["shuffled", "by user", "by user, falling"])
+def test_part_files_with_text_ids(rng, tmp_path, suffix, order):
+    frame, truth = (
+        f.assign(user="u" + f.user.astype(str), item="i" + f.item.astype(str)) for f in (run(rng), pairs(rng, 200))
+    )
+    if order != "shuffled":
+        frame = frame.sort_values("user", ascending=order == "by user", kind="stable")
+    write_parts(frame, tmp_path / "a", 4, suffix)
+    assert "identical-systems" in check(make_job(run={"a": tmp_path / "a", "frame": frame}, truth=truth))
+
+
+def test_zeros_that_only_a_late_piece_shows(rng, tmp_path):
+    frame = run(rng).sort_values("user", ascending=False, kind="stable")
+    frame.assign(user=frame.user.map("{:02}".format), item=frame.item.map("{:03}".format)).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    run(rng).to_parquet(tmp_path / "b.parquet", row_group_size=50)
+    assert "ids-matched" in check(make_job(run=[tmp_path / "a.csv", tmp_path / "b.parquet"], truth=pairs(rng, 200)))
+
+
+def test_several_systems_in_a_file_with_blanks(rng, tmp_path):
+    frame = pd.concat([run(rng, 150).assign(model=name) for name in ("z", "a", "m")]).astype({"item": "Int64"})
+    frame.iloc[5::40, 1] = pd.NA
+    frame.iloc[7::30, 2] = np.nan
+    frame.to_csv(tmp_path / "all.csv", index=False)
+    assert "missing-values" in check(make_job(run=tmp_path / "all.csv", truth=pairs(rng, 200)))
+
+
+def test_predictions_that_carry_the_truth(rng, tmp_path):
+    truth = pairs(rng, 300).assign(rating=rng.integers(1, 6, 300))
+    for name in "ab":
+        truth.sample(250).assign(prediction=rng.integers(1, 6, 250)).to_csv(tmp_path / f"{name}.csv", index=False)
+    check(make_job(predictions=[tmp_path / "a.csv", tmp_path / "b.csv"], threshold=4))
+
+
+def test_parts_that_lack_a_score(rng, tmp_path):
+    (tmp_path / "a").mkdir()
+    for number, frame in enumerate([run(rng, 1200), run(rng, 50).drop(columns="score")]):
+        (tmp_path / "a" / f"part-{number}.jsonl").write_text("\n".join(map(json.dumps, frame.to_dict("records"))))
+    ours, theirs = both(make_job(run={"a": tmp_path / "a"}, truth=pairs(rng, 200)))
+    assert ours.scores(ours.spec("ndcg"), ["a"]) == theirs.scores(theirs.spec("ndcg"), ["a"])
+
+
+def test_events_alone(full):
+    ours, theirs = both(make_job(events=full / "events.csv"))
+    assert_same(ours, theirs, [theirs.spec("ctr"), theirs.spec("view_gini")])
+
+
+def test_a_users_own_metric(full, monkeypatch):
+    monkeypatch.setattr(partitioned, "PARTITION_ROWS", 600)
+    with own_metric():
+        ours, theirs = both(make_job(full))
+        assert_same(ours, theirs, [theirs.spec("lists_a")])
+
+
+def test_no_answer_holds_on_to_its_partition(full, monkeypatch):
+    scenes = []
+    monkeypatch.setattr(workers, "Scene", lambda *given: scenes.append(weakref.ref(scene := Scene(*given))) or scene)
+    monkeypatch.setattr(partitioned, "PARTITION_ROWS", 10_000)
+    ours, theirs = both(make_job(full))
+    questions = every_question(theirs)
+    gc.disable()  # a cycle would keep many partitions in memory until the collector comes by
+    try:
+        answers = ours.ask(questions, ["parts"])
+        assert answers and scenes and not any(scene() for scene in scenes)
+    finally:
+        gc.enable()
+
+
+@pytest.mark.parametrize(
+    ("limit", "rows", "kind"),
+    [("MOST_ROWS", 10**6, InMemory), ("MOST_ROWS", 1000, Partitioned), ("MOST_ROWS_A_FILE", 500, Partitioned)],
+)
+def test_size_chooses_the_engine(full, monkeypatch, limit, rows, kind):
+    monkeypatch.setattr(starting, limit, rows)
+    assert type(start(make_job(full))) is kind
+
+
+def test_the_python_api_saves_compares_and_reads_each_file_once(rng, tmp_path, monkeypatch):
+    arguments = {"run": {name: tmp_path / f"{name}.csv" for name in "ab"}, "truth": pairs(rng, 200)}
+    for path in arguments["run"].values():
+        run(rng).to_csv(path, index=False)
+    expected = metrics.evaluate(**arguments)
+    monkeypatch.setattr(starting, "MOST_ROWS", 0)
+    result = metrics.evaluate(**arguments)
+    result.save(tmp_path / "saved")
+    arguments["run"]["a"].unlink()
+    pd.testing.assert_frame_equal(result.per_user("map@3"), expected.per_user("map@3"))
+    pd.testing.assert_frame_equal(metrics.load(tmp_path / "saved").compare(), expected.compare())
+    with pytest.raises(Unavailable, match="needs the raw lists"):
+        result._results.evaluation.scene  # noqa: B018
+
+
+def test_one_pass_serves_scores_and_findings_and_the_cache_is_bounded(full, monkeypatch):
+    ours, passes = start_partitioned(make_job(full), Spilling()), []
+    answer = ours._workers.answer
+    monkeypatch.setattr(ours._workers, "answer", lambda *given: passes.append(1) or answer(*given))
+    monkeypatch.setattr(partitioned, "CACHE_BYTES", 0)
+    specs = [ours.spec("ndcg@7"), ours.spec("ndcg@7")]
+    held = ours.ask(specs, ["parts"])
+    assert ours.findings(7) and ours.ask(specs, ["parts"]) == held and len(passes) == 1
+    del held
+    ours.ask(specs, ["parts"])
+    assert len(passes) == 2
+
+
+def test_callers_on_several_threads(full, monkeypatch):
+    monkeypatch.setattr(partitioned, "PARTITION_ROWS", 600)
+    ours, theirs = both(make_job(full))
+    with ThreadPoolExecutor(4) as pool:
+        scores = pool.map(lambda k: ours.scores(ours.spec(f"dcg@{k}"), ["parts"]), range(1, 5))
+        assert list(scores) == [theirs.scores(theirs.spec(f"dcg@{k}"), ["parts"]) for k in range(1, 5)]
+
+
+def test_progress_rises_through_each_step(full):
+    steps = {}
+
+    def progress(step, done):
+        steps.setdefault(step, []).append(done)
+
+    ours = start_partitioned(make_job(full), Spilling(), progress)
+    ours.ask([ours.spec("ndcg")], ours.systems, progress)
+    for step in ("Reading the runs", "Sorting the runs by user", "Computing metrics"):
+        assert steps[step] == sorted(steps[step]) and 0.8 < steps[step][-1] <= 1
+
+
+def test_the_temporary_files_go_with_the_evaluation(full):
+    evaluation = start_partitioned(make_job(full), threads := Spilling())
+    assert threads._read._file.closed and not threads._cuts._file.closed
+    del evaluation
+    assert threads._cuts._file.closed
+
+
+def test_a_bad_cell_in_a_late_piece(tmp_path):
+    (tmp_path / "a.csv").write_text("user,item,score\n" + "u,a,1\n" * 2000 + "u,b,high\n")
+    with pytest.raises(InputError, match=r"a.csv, line 2002, column 'score'"):
+        start_partitioned(make_job(run=tmp_path / "a.csv"), threads := Spilling())
+    assert threads._read._file.closed and threads._cuts._file.closed
+
+
+def test_a_full_disk(full, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(spill.pickle, "dump", refuse)
+    with pytest.raises(InputError, match=r"No space left on device.*TMPDIR"):
+        start_partitioned(make_job(full), Spilling())
+
+
+def test_compact_rows_serve_several_studies_unchanged(full):
+    job = make_job(full)
+    tables = [table for entry in job.entries for table in read(entry)]
+    parts = [Rows.of(table) if table.kind in ("run", "predictions") else table for table in tables]
+    before = pickle.dumps(parts)
+    for _ in range(2):
+        ours, theirs = (InMemory(Scene(build_study(given), job.settings)) for given in (parts, tables))
+        assert_same(ours, theirs, [theirs.spec(text) for text in FEW])
+    assert pickle.dumps(parts) == before
