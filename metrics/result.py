@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from metrics.analysis.comparing import KEYS
+from metrics.analysis.comparing import COUNTS, KEYS, NUMBERS
 from metrics.analysis.results import Results, values_of
 from metrics.core.memo import lazy
 from metrics.core.outcomes import Mean, Ratio
@@ -95,7 +95,7 @@ class Result:
         method = results.method(test=test, correction=correction, alpha=alpha)
         compared = results.compare(results.baseline(baseline), method)
         frame = pd.DataFrame([c.to_dict(text) for text, row in compared.items() for c in row], columns=list(KEYS))
-        return frame.astype(dict.fromkeys(KEYS[3:8], float) | dict.fromkeys(KEYS[8:], "Int64"))
+        return frame.astype(dict.fromkeys(NUMBERS, float) | dict.fromkeys(COUNTS, "Int64"))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `metrics.load` and the dashboard open without the raw runs."""

@@ -12,6 +12,7 @@ from dashboard.cli import baselines, glossary, interleave, scoring, serve
 from dashboard.cli.console import complain
 from metrics.core.suggest import suggest
 from metrics.errors import InputError
+from metrics.inputs import defer_pandas
 
 HELP = """Compare recommender systems: which is better, by how much, for whom and at what cost.
 
@@ -71,7 +72,10 @@ def main(arguments: list[str] | None = None) -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        app(_with_command(sys.argv[1:] if arguments is None else arguments), prog_name="recscope")
+        arguments = _with_command(sys.argv[1:] if arguments is None else arguments)
+        if arguments[0] in ("evaluate", "compare", "check"):
+            defer_pandas()
+        app(arguments, prog_name="recscope")
     except InputError as error:
         complain(str(error))
         sys.exit(2)

@@ -33,7 +33,7 @@ def _cells(column: Column, systems: Sequence[str], digits: int) -> list[Cell]:
     for system in systems:
         score, bounds, against = column.scores[system], column.intervals.get(system), column.comparisons.get(system)
         mark = MARKS.get(against.standing, "") if against else ""
-        note = f"{write(bounds[0])} to {write(bounds[1])}" if bounds else ""
+        note = f"± {write(bounds[1] - (score.value or 0))}" if bounds else ""
         hint = score.reason or f"From {score.count:,} users, rows or events"
         cells.append(Cell(write(score.value), score.value, system in best, mark, note, hint))
     return cells
@@ -63,14 +63,14 @@ def leaderboard_sheet(
     return Sheet([Head("System", False, "system"), *heads], rows, notes)
 
 
-def missing_notes(columns: Sequence[Column]) -> list[str]:
-    """A line per reason, with the metrics that it holds back."""
+def missing_notes(columns: Sequence[Column], labels: bool = False) -> list[str]:
+    """A line per reason, with the metrics that it holds back: as typed, or by their labels."""
     held: dict[tuple[str, str], list[str]] = {}
     for column in columns:
         for reason in dict.fromkeys(score.reason for score in column.scores.values() if score.reason):
             who = [system for system, score in column.scores.items() if score.reason == reason]
             whom = "" if len(who) == len(column.scores) else f" for {listed(who)}"
-            held.setdefault((whom, reason), []).append(str(column.spec))
+            held.setdefault((whom, reason), []).append(column.spec.label if labels else str(column.spec))
     return [f"No {', '.join(names)}{whom}: {reason.rstrip('.')}." for (whom, reason), names in held.items()]
 
 

@@ -14,20 +14,9 @@ from metrics.core.suggest import suggest
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
 
-KEYS = (
-    "metric",
-    "system",
-    "baseline",
-    "difference",
-    "low",
-    "high",
-    "p",
-    "p_adjusted",
-    "wins",
-    "ties",
-    "losses",
-    "users",
-)
+NUMBERS = ("difference", "low", "high", "p", "p_adjusted")
+COUNTS = ("wins", "ties", "losses", "users")
+KEYS = ("metric", "system", "baseline", *NUMBERS, *COUNTS)
 
 
 @dataclass(frozen=True)

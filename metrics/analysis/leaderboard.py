@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 from metrics.analysis.comparing import Comparison, against_baseline
 from metrics.analysis.significance import Method, interval
 from metrics.core.outcomes import Score
 from metrics.core.spec import Spec
 from metrics.engine.evaluation import Evaluation, Progress, silent
+from metrics.errors import Unavailable
 
 
 @dataclass(frozen=True)
@@ -58,18 +58,19 @@ def leaderboard(
     columns = []
     for at, spec in enumerate(specs):
         outcomes = {system: answers[system][at] for system in systems}
-        bounds = {}
-        if intervals:
-            key = "intervals", spec, tuple(systems), intervals
-            bounds = evaluation.memo.get(key, partial(_intervals, outcomes, intervals, evaluation.settings.seed))
+        bounds = {system: interval(outcomes[system], intervals) for system in systems} if intervals else {}
+        bounds = {system: pair for system, pair in bounds.items() if all(map(math.isfinite, pair))}
         scores = {system: outcome.score(spec.undefined) for system, outcome in outcomes.items()}
         columns.append(Column(spec, scores, bounds, {one.system: one for one in compared[at]}))
     return columns
 
 
-def _intervals(outcomes: Mapping, alpha: float, seed: int) -> dict[str, tuple[float, float]]:
-    bounds = {system: interval(outcome, alpha, seed) for system, outcome in outcomes.items()}
-    return {system: pair for system, pair in bounds.items() if math.isfinite(pair[0]) and math.isfinite(pair[1])}
+def column_of(evaluation: Evaluation, spec: Spec, systems: Sequence[str], intervals: float | None = None) -> Column:
+    """Unavailable if no system has a value."""
+    column = leaderboard(evaluation, [spec], systems, intervals=intervals)[0]
+    if column.reason:
+        raise Unavailable(column.reason)
+    return column
 
 
 def pareto_front(x: Column, y: Column) -> list[str]:

@@ -99,17 +99,23 @@ def mean_and_error(values: Array) -> tuple[float, float]:
     return float(values.mean()) * scale, float(values.std(ddof=1)) * scale / math.sqrt(len(values))
 
 
-def interval(outcome: Outcome, alpha: float, seed: int) -> tuple[float, float]:
-    """The 1 − alpha interval of one system's score."""
-    if isinstance(outcome, Mean):
-        values = outcome.per_user[~np.isnan(outcome.per_user)]
-        mean, error = mean_and_error(values)
-        margin = float(t_quantile(len(values), 1 - alpha / 2)) * error
-        return mean - margin, mean + margin
-    if not isinstance(outcome, Ratio) or (kept := ~np.isnan(outcome.numerator)).sum() < 2:
+def interval(outcome: Outcome, alpha: float) -> tuple[float, float]:
+    """The 1 − alpha t-interval of one system's score. A quotient of sums gets that of the delta method."""
+    if not isinstance(outcome, Mean | Ratio):
         return NAN, NAN
-    sums = resampled_sums(np.column_stack([outcome.numerator[kept], outcome.denominator[kept]]), seed)
-    return _percentiles(_combined(outcome, sums[:, 0], sums[:, 1]), alpha)
+    ratio = _as_ratio(outcome)
+    kept = ~np.isnan(ratio.numerator)
+    numerator, users = ratio.numerator[kept], int(kept.sum())
+    denominator = np.ones(users) if ratio.link == "total" else ratio.denominator[kept]
+    if users < 2 or not denominator.any():
+        return NAN, NAN
+    quotient = mean_and_error(numerator)[0] / denominator.mean()
+    error = mean_and_error(numerator - quotient * denominator)[1] / denominator.mean()
+    ends = quotient + np.array([-1, 1]) * t_quantile(users, 1 - alpha / 2) * error
+    if numerator.min() >= 0:
+        ends = np.maximum(ends, 0)
+    low, high = _combined(ratio, ends * (users if ratio.link == "total" else 1), np.ones(2))
+    return float(low), float(high)
 
 
 def _combined(ratio: Ratio, numerator: Array, denominator: Array) -> Array:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 MISSING = "–"
+PROPER_NAMES = ("Brier", "Gini", "Kendall", "Spearman")
 
 
 def formatter(values: Iterable[float | None], digits: int = 3, signed: bool = False) -> Callable[[float | None], str]:
@@ -13,7 +15,7 @@ def formatter(values: Iterable[float | None], digits: int = 3, signed: bool = Fa
     finite = [abs(value) for value in values if value is not None and math.isfinite(value)]
     top = max(finite, default=0.0)
     decimals = max(0, digits - 1 - math.floor(math.log10(top))) if top else 0
-    if top > 1 and all(value == round(value) for value in finite):
+    if top >= 1 and all(isinstance(value, int) or (top > 1 and value == round(value)) for value in finite):
         decimals = 0
     elif top == 1:
         decimals = digits
@@ -22,7 +24,7 @@ def formatter(values: Iterable[float | None], digits: int = 3, signed: bool = Fa
     def write(value: float | None) -> str:
         if value is None or not math.isfinite(value):
             return MISSING
-        return format(value, f"{'+' if signed else ''}z{style}").replace("-", "−", value < 0)
+        return re.sub("^-", "−", format(value, f"{'+' if signed and value else ''}z{style}"))
 
     return write
 
@@ -37,7 +39,7 @@ def percent(share: float | None, signed: bool = False) -> str:
     size = abs(share)
     decimals = 0 if size >= 0.0995 or size == 0 else 1 if size >= 0.001 else 2
     decimals = 1 if 0.995 <= size < 1 else decimals
-    return format(share, f"{'+' if signed else ''}z,.{decimals}%").replace("-", "−")
+    return format(share, f"{'+' if signed and share else ''}z,.{decimals}%").replace("-", "−")
 
 
 def p_value(p: float | None) -> str:
@@ -54,6 +56,17 @@ def listed(words: Sequence[str], most: int = 4) -> str:
     """ "a, b and c", or "a, b, c and 9 others"."""
     words = list(words) if len(words) <= most else [*words[: most - 1], f"{len(words) - most + 1} others"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def inline(label: str) -> str:
+    """A metric's label inside a sentence."""
+    plain = re.match(r"[A-Z][a-z]", label) and not label.startswith(PROPER_NAMES)
+    return label[0].lower() + label[1:] if plain else label
+
+
+def named(system: str) -> str:
+    """A name between Unicode's isolates, by which a page sets it off from the sentence around it."""
+    return "\u2068" + re.sub("[\u2066-\u2069]", "", system) + "\u2069"
 
 
 def counted(count: int, noun: str) -> str:

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import math
+import re
+from collections.abc import Sequence
+
 import numpy as np
 
 from metrics.core.attributes import Labels
-from metrics.core.registry import REGISTRY
+from metrics.core.registry import REGISTRY, trait
 from metrics.core.spec import write_spec
+from metrics.core.study import Scale
+from metrics.engine.evaluation import Evaluation
 from metrics.engine.roster import Roster
 
 # One metric for each thing that accuracy can cost.
@@ -19,6 +25,8 @@ PROFILE = {
     "Personalisation": "inter_user_diversity",
     "Even exposure": "gini",
 }
+MAIN = ("ndcg", "rmse", "catalog_coverage", "ctr")
+BASELINE_WORDS = (r"(?<![a-z])(baseline|control|prod|production|current)(?![a-z])", r"popular|(most|top)[-_ ]?pop")
 
 
 def headline(roster: Roster) -> list[str]:
@@ -37,12 +45,47 @@ def commonest_value(roster: Roster) -> dict[str, str]:
     return {}
 
 
-def everything(roster: Roster) -> list[str]:
-    """Every metric with its defaults, the headline first. Those that need a target get the commonest category."""
-    target = commonest_value(roster)
-    texts = []
+def each_metric(roster: Roster) -> dict[str, str]:
+    """By name, each metric with its defaults. Those that need a target get the commonest category."""
+    target, texts = commonest_value(roster), {}
     for name, metric in REGISTRY.items():
-        cutoff = metric.cutoff(metric.defaults) if callable(metric.cutoff) else metric.cutoff
-        options = target if "column" in metric.options else {}
-        texts.append(write_spec(name, roster.settings["k"] if cutoff == "list" else None, **options))
-    return list(dict.fromkeys([*headline(roster), *texts]))
+        k = roster.settings["k"] if trait(metric.cutoff, metric.defaults) == "list" else None
+        texts[name] = write_spec(name, k, **(target if "column" in metric.options else {}))
+    return texts
+
+
+def everything(roster: Roster) -> list[str]:
+    """The headline first."""
+    return list(dict.fromkeys([*headline(roster), *each_metric(roster).values()]))
+
+
+def suggested_threshold(scale: Scale | None) -> float | None:
+    """Four of five stars, or eight of ten, where the ratings look like either."""
+    if scale is None or len(scale.levels) < 3 or scale.levels[0] < 0 or (scale.levels * 2 % 1).any():
+        return None
+    return {4: 4.0, 5: 4.0, 9: 8.0, 10: 8.0}.get(math.ceil(scale.levels[-1]))
+
+
+def main_metric(evaluation: Evaluation) -> str:
+    """The metric to judge by when none is chosen: nDCG, or the next best that the inputs allow."""
+    for text in MAIN:
+        if any(
+            score.value is not None for score in evaluation.scores(evaluation.spec(text), evaluation.systems).values()
+        ):
+            return text
+    return MAIN[0]
+
+
+def opening_metrics(evaluation: Evaluation) -> list[str]:
+    """What a leaderboard starts with: the headline and coverage; with no truth, what lists alone can tell."""
+    roster = evaluation.roster
+    if "relevant" in roster.users.column_names:
+        return [*headline(roster), *(["catalog_coverage"] if roster.bringing("run") else [])]
+    blocked = ["blocked_count"] if "blocked" in roster.items.column_names else []
+    return [*COSTS.values(), "inter_user_diversity", "gini", *blocked, "ndcg"]
+
+
+def usual_baseline(systems: Sequence[str]) -> str:
+    """The system whose name says that it is the one to beat; otherwise the first."""
+    named = (name for word in BASELINE_WORDS for name in systems if re.search(word, name, re.IGNORECASE))
+    return next(named, systems[0])

@@ -1,0 +1,60 @@
+"""What a card is made from, and what it holds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import plotly.graph_objects as go
+
+from dashboard.charts.style import Axis, Palette
+from dashboard.tables.matrix import Matrix
+from dashboard.tables.scores import heading
+from dashboard.tables.sheet import Sheet
+from metrics.analysis.leaderboard import Column, column_of
+from metrics.analysis.significance import Method
+from metrics.core.spec import Spec
+from metrics.engine.evaluation import Evaluation
+
+
+@dataclass(frozen=True)
+class Card:
+    """All text is plain."""
+
+    finding: str
+    reading: str  # how to read it, in a line
+    body: go.Figure | Sheet | list[Matrix]
+    details: Sheet | None = None  # folded away
+
+
+@dataclass(frozen=True)
+class View:
+    """A study as the reader has chosen to see it."""
+
+    evaluation: Evaluation
+    systems: Sequence[str]
+    metric: Spec
+    baseline: str
+    method: Method
+
+    @property
+    def palette(self) -> Palette:
+        return Palette(self.evaluation.systems)
+
+    @property
+    def k(self) -> int:
+        return self.evaluation.settings.k
+
+    def spec(self, metric: str | Spec) -> Spec:
+        return self.evaluation.spec(metric) if isinstance(metric, str) else metric
+
+    def column(self, metric: str | Spec, intervals: bool = False) -> Column:
+        return column_of(self.evaluation, self.spec(metric), self.systems, self.method.alpha if intervals else None)
+
+    def bringing(self, what: str) -> list[str]:
+        """The chosen systems that have a run, snapshots, predictions or events."""
+        return [system for system in self.systems if what in self.evaluation.roster.systems[system]]
+
+
+def axis_of(spec: Spec, percent: bool = False, zero: bool = False) -> Axis:
+    return Axis(heading(spec), percent, zero=zero)

@@ -1,0 +1,74 @@
+"""Cards of one user."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from dashboard.cards.card import Card, View
+from dashboard.tables.online import records
+from dashboard.tables.scores import leaderboard_sheet
+from metrics.analysis.leaderboard import Column
+from metrics.analysis.one_user import UserRecord, user_scores
+from metrics.analysis.wording import counted, listed
+from metrics.core.outcomes import Score
+from metrics.engine.selection import COSTS, headline
+from metrics.errors import Unavailable
+
+
+def scores(view: View, user: int, name: str) -> Card:
+    texts = [*headline(view.evaluation.roster), *COSTS.values()]
+    frame = user_scores(view.evaluation, user, list(dict.fromkeys([view.metric, *map(view.spec, texts)])), view.systems)
+    if frame.empty:
+        raise Unavailable("no metric counts this user")
+    undefined = Score(None, 0, "This metric does not count this user")
+    columns = [
+        Column(spec, {system: undefined if math.isnan(value) else Score(value, 1) for system, value in own.items()})
+        for spec, own in frame.items()
+    ]
+    best, label = columns[0].best, columns[0].spec.label
+    finding = f"For user {name}, " + (
+        f"{listed(best)} {'do' if best[1:] else 'does'} best" if best else "no system stands out"
+    )
+    return Card(
+        f"{finding} on {label}", "The best value of each metric is bold.", leaderboard_sheet(columns, view.systems)
+    )
+
+
+def lists_finding(record: UserRecord, name: str) -> str:
+    found = {item for frame in record.lists.values() if "hit" in frame for item in frame.index[frame["hit"]]}
+    if record.truth is None or not (liked := int(record.truth["relevant"].sum())):
+        return f"What each system shows user {name}"
+    return f"Together the systems find {len(found)} of the {counted(liked, 'item')} that user {name} liked"
+
+
+def lists(record: UserRecord) -> dict[str, tuple[str, list[dict[str, Any]]]]:
+    """Per system, a summary and the entries of its list."""
+    return {
+        system: (
+            counted(int(frame["hit"].sum()), "hit") if "hit" in frame and len(frame) else counted(len(frame), "item"),
+            [_entry(row) for row in records(frame)],
+        )
+        for system, frame in record.lists.items()
+    }
+
+
+def _entry(row: dict[str, Any]) -> dict[str, Any]:
+    rating, novelty = row.get("rating"), row.get("novelty")
+    flags = {
+        "✓ liked": row.get("hit"),
+        f"rated {rating or 0:g}": rating is not None and not row["hit"],
+        "seen before": row.get("seen"),
+        "blocked": row.get("blocked"),
+    }
+    about = [
+        (row.get("tier") or "").upper(),
+        row.get("categories"),
+        None if novelty is None else f"novelty {novelty:.2f}",
+    ]
+    return {
+        "title": row.get("title") or row["item"],
+        "hit": row.get("hit"),
+        "flags": [flag for flag, holds in flags.items() if holds],
+        "about": " · ".join(filter(None, about)),
+    }

@@ -1,0 +1,189 @@
+"""Charts with a row or a bar for each system or group."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from dashboard import escape
+from dashboard.charts.style import (
+    FAINT,
+    NEUTRAL,
+    TIER_COLOURS,
+    Axis,
+    Palette,
+    figure,
+    name,
+    rows_axis,
+    rows_height,
+    upright,
+)
+from dashboard.tables.scores import MARKS
+from metrics.analysis.comparing import Comparison
+from metrics.analysis.wording import formatter, p_phrase, percent
+
+
+def _span(values: Sequence[float], room: float) -> list[float]:
+    """An axis range that holds 0, with room for labels on the right."""
+    low, high = min(0, *values), max(0, *values)
+    width = high - low or 1
+    return [low - (0.04 * width if low else 0), high + room * width]
+
+
+def _labels(x: Sequence[float], texts: Sequence[str]) -> dict:
+    text = {"text": [f"\u00a0{text}" for text in texts], "textposition": "middle right", "cliponaxis": False}
+    place = {"x": list(x), "y": list(range(len(texts)))}
+    return {"type": "scatter", "mode": "text", "hoverinfo": "skip", "showlegend": False, **place, **text}
+
+
+def _whiskers(values: Sequence[float], bounds: Sequence[tuple[float, float]], colour: str = NEUTRAL) -> dict:
+    up = [high - value for value, (_, high) in zip(values, bounds, strict=True)]
+    down = [value - low for value, (low, _) in zip(values, bounds, strict=True)]
+    return {"array": up, "arrayminus": down, "color": colour, "thickness": 1.6, "width": 4}
+
+
+def ranked_bars(
+    values: Mapping[str, float],
+    palette: Palette,
+    axis: Axis,
+    intervals: Mapping[str, tuple[float, float]] | None = None,
+    marks: Mapping[str, float] | None = None,
+) -> go.Figure:
+    """A bar for each name, in the order given. `marks` are upright lines, such as a target."""
+    names, heights, marks = list(values), list(values.values()), marks or {}
+    bounds = [(intervals or {}).get(system, (value, value)) for system, value in values.items()]
+    write: Callable[[float], str] = percent if axis.percent else formatter(heights)
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": heights,
+        "y": list(range(len(names))),
+        "width": 0.62,
+        "marker": {"color": [palette.colour(system) for system in names], "cornerradius": 3},
+        "error_x": _whiskers(heights, bounds) if intervals else None,
+        "hovertext": [f"{escape.chart(system)}: {write(value)}" for system, value in values.items()],
+        "hoverinfo": "text",
+        "showlegend": False,
+    }
+    labels = _labels([max(high, 0) for _, high in bounds], [write(value) for value in heights])
+    notes = [
+        {
+            "x": x,
+            "y": 1,
+            "yref": "paper",
+            "yanchor": "bottom",
+            "yshift": 14 * at,
+            "text": name(text),
+            "showarrow": False,
+        }
+        for at, (text, x) in enumerate(marks.items())
+    ]
+    span = _span([*(end for pair in bounds for end in pair), *marks.values()], 0.2)
+    ticks = {"tickvals": [0, 0.25, 0.5, 0.75, 1]} if axis.percent and 1 < span[1] <= 1.2 else {}
+    return figure(
+        [bars, labels],
+        axis.layout() | ticks | {"range": span},
+        rows_axis(names),
+        height=rows_height(len(names)) + 16 * len(marks),
+        margin={"l": 8, "r": 16, "t": 8 + 16 * len(marks), "b": 8},
+        shapes=[upright(x) for x in marks.values()],
+        annotations=notes,
+    )
+
+
+def forest(rows: Mapping[str, Comparison], palette: Palette, axis: Axis) -> go.Figure:
+    """Each difference with its interval. A filled marker is significant."""
+    traces, ends, texts, reach = [], [], [], []
+    for at, (label, one) in enumerate(rows.items()):
+        gap, write = one.gap, formatter([one.gap.difference], signed=True)
+        bounds = (gap.difference, gap.difference) if math.isnan(gap.low) else (gap.low, gap.high)
+        symbol = palette.symbol(one.system) + ("" if one.significant else "-open")
+        tested = "" if one.standing == "untested" else f", adjusted {p_phrase(one.p_adjusted)}, {gap.users:,} users"
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "x": [gap.difference],
+                "y": [at],
+                "marker": palette.marker(one.system, 12, symbol=symbol, line={"width": 2 * (not one.significant)}),
+                "error_x": _whiskers([gap.difference], [bounds], palette.colour(one.system)),
+                "hovertext": escape.chart(f"{label}: {write(gap.difference)}{tested}"),
+                "hoverinfo": "text",
+                "showlegend": False,
+            }
+        )
+        reach += bounds
+        ends.append(bounds[1])
+        size = write(gap.difference) if math.isnan(one.lift) else percent(one.lift, signed=True)
+        texts.append(f"{size} {MARKS.get(one.standing, '')}")
+    edge = max(0, *ends) + 0.03 * (max(0, *reach) - min(0, *reach))
+    span = _span(reach, 0.22)
+    span[0] -= 0.03 * (span[1] - span[0])
+    return figure(
+        [*traces, _labels([edge] * len(texts), texts)],
+        axis.layout() | {"range": span},
+        rows_axis(list(rows)) | {"showgrid": True, "gridcolor": FAINT},
+        height=rows_height(len(rows)),
+        shapes=[upright(0)],
+    )
+
+
+def stacked_shares(shares: pd.DataFrame, axis: Axis) -> go.Figure:
+    """A row for each name of the index, split among up to three columns."""
+    traces = [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "name": part,
+            "x": shares[part].tolist(),
+            "y": list(range(len(shares))),
+            "width": 0.7,
+            "marker": {"color": colour},
+            "text": [percent(share) if share >= 0.08 else "" for share in shares[part]],
+            "textposition": "inside",
+            "textangle": 0,
+            "insidetextanchor": "middle",
+            "insidetextfont": {"color": "#FFFFFF" if colour == TIER_COLOURS[0] else "#14192B"},
+            "hovertemplate": "%{x:.1%}",
+        }
+        for part, colour in zip(shares.columns, TIER_COLOURS, strict=False)
+    ]
+    x = axis.layout() | {"range": [0, 1]}
+    return figure(traces, x, rows_axis(list(shares.index)), barmode="stack", height=rows_height(len(shares)) + 30)
+
+
+def histogram(bins: pd.DataFrame, colours: Sequence[str], x: Axis, y: Axis) -> go.Figure:
+    """`bins` has value and users, and there is a colour for each."""
+    bars = {"type": "bar", "x": bins["value"].tolist(), "y": bins["users"].tolist(), "marker": {"color": list(colours)}}
+    hover = {"hovertemplate": f"%{{y:,}} users near %{{x{x.hover}}}<extra></extra>", "showlegend": False}
+    return figure([bars | hover], x.layout(), y.layout(), bargap=0.08)
+
+
+def grouped_points(table: pd.DataFrame, palette: Palette, grouping: str, axis: Axis) -> go.Figure:
+    """Each system's value and interval in each group. `table` has group, system, value, low, high and users."""
+    sizes = table.groupby("group", sort=False)["users"].max()
+    place, systems = {group: at for at, group in enumerate(sizes.index)}, list(table["system"].unique())
+    traces = []
+    for at, system in enumerate(systems):
+        own = table[table["system"] == system]
+        bounds = list(zip(own["low"].fillna(own["value"]), own["high"].fillna(own["value"]), strict=True))
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "lines+markers",
+                "name": name(system),
+                "x": (own["group"].map(place) + 0.5 * ((at + 0.5) / len(systems) - 0.5)).tolist(),
+                "y": own["value"].tolist(),
+                "marker": palette.marker(system, 9),
+                "line": palette.line(system) | {"width": 1},
+                "error_y": _whiskers(own["value"].tolist(), bounds, palette.colour(system)) | {"width": 0},
+                "customdata": own["users"].tolist(),
+                "hovertemplate": f"%{{y{axis.hover}}}, %{{customdata:,}} users",
+            }
+        )
+    ticks = [f"{name(group, 24)}<br>n = {size:,}" for group, size in sizes.items()]
+    x = Axis(grouping).layout() | {"tickvals": list(place.values()), "ticktext": ticks, "showgrid": False}
+    return figure(traces, x | {"zeroline": False}, axis.layout())

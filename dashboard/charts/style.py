@@ -1,0 +1,111 @@
+"""The look that all charts share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import plotly.graph_objects as go
+
+from dashboard import escape
+
+# Okabe and Ito's colours, then Tol's, moved to a lightness that shows on white and on black.
+COLOURS = ("#2F7ED8", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8A63D2", "#999933", "#8C8C8C", "#B0486B")
+# Seven shapes by ten colours tell 70 systems apart, and colour is never the only cue.
+SYMBOLS = ("circle", "square", "diamond", "cross", "x", "star", "pentagon")
+DASHES = ("solid", "dash", "dot")
+NEUTRAL = "#8A93A3"
+FAINT = "rgba(138,147,163,0.16)"
+TIER_COLOURS = ("#3B4FA8", "#8493D6", "#CBD2EE")
+NAME_WIDTH = 34
+FEW = 8  # systems: with more, legends stand beside the chart and charts take the full width
+CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "resetScale2d"]], "responsive": True}
+
+
+@dataclass(frozen=True)
+class Palette:
+    """A system's look follows from its place among all that are loaded, so hiding one changes no other."""
+
+    systems: Sequence[str]
+
+    def place(self, system: str) -> int:
+        return self.systems.index(system) if system in self.systems else len(self.systems)
+
+    def colour(self, system: str) -> str:
+        return COLOURS[self.place(system) % len(COLOURS)] if system in self.systems else NEUTRAL
+
+    def symbol(self, system: str) -> str:
+        return SYMBOLS[self.place(system) % len(SYMBOLS)]
+
+    def marker(self, system: str, size: float = 8, **more: Any) -> dict[str, Any]:
+        return {"color": self.colour(system), "symbol": self.symbol(system), "size": size, **more}
+
+    def line(self, system: str) -> dict[str, Any]:
+        dash = DASHES[self.place(system) // len(COLOURS) % len(DASHES)]
+        return {"color": self.colour(system), "width": 2.2, "dash": dash}
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str = ""
+    percent: bool = False
+    log: bool = False
+    zero: bool = False  # reach down to 0
+    ticks: Sequence[float] | None = None
+
+    @property
+    def hover(self) -> str:
+        return ":.1%" if self.percent else ":,.4~r"
+
+    def layout(self) -> dict[str, Any]:
+        axis: dict[str, Any] = {"title": {"text": escape.chart(self.title, 64), "standoff": 18}, "automargin": True}
+        axis |= {"tickformat": ".3~%"} if self.percent else {}
+        axis |= {"type": "log", "dtick": 1, "tickformat": ",~r"} if self.log else {}
+        axis |= {"tickvals": list(self.ticks), "tickangle": 0} if self.ticks is not None else {}
+        return axis | ({"rangemode": "tozero"} if self.zero else {})
+
+
+def name(text: str, width: int = NAME_WIDTH) -> str:
+    return escape.chart(text, width)
+
+
+def rows_axis(labels: Sequence[str]) -> dict[str, Any]:
+    """Rows from the top down, placed by number, so that names that look like numbers or dates stay names."""
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": [f"{name(label, 44)} " for label in labels]}
+    return {**ticks, "range": [len(labels) - 0.5, -0.5], "showgrid": False, "zeroline": False, "automargin": True}
+
+
+def rows_height(rows: int) -> int:
+    return 70 + rows * (36 if rows <= FEW else 26)
+
+
+def guide(x: Sequence[Any], y: Sequence[Any]) -> dict[str, Any]:
+    """A dotted line for reference."""
+    line = {"color": NEUTRAL, "dash": "dot", "width": 1.2}
+    return {"type": "scatter", "x": x, "y": y, "mode": "lines", "line": line, "showlegend": False, "hoverinfo": "skip"}
+
+
+def upright(x: float) -> dict[str, Any]:
+    line = {"color": NEUTRAL, "dash": "dot", "width": 1.5}
+    return {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": line}
+
+
+def figure(traces: Sequence[dict[str, Any]], x: dict[str, Any], y: dict[str, Any], **layout: Any) -> go.Figure:
+    """The legend stands outside the plot: above it, or beside it when it is long."""
+    entries = sum(trace.get("showlegend", True) for trace in traces)
+    above = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"}
+    shared = {
+        "template": "none",
+        "height": max(360, 60 + 22 * entries) if entries > FEW else 380,
+        "margin": {"l": 8, "r": 16, "t": 16, "b": 8},
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "showlegend": entries > 0,
+        "legend": {"traceorder": "normal", **(above if entries <= FEW else {"x": 1.01, "y": 1})},
+        "hovermode": "closest",
+        "hoverlabel": {"namelength": -1},
+        "xaxis": {"gridcolor": FAINT, "zerolinecolor": FAINT, **x},
+        "yaxis": {"gridcolor": FAINT, "zerolinecolor": FAINT, **y},
+    }
+    return go.Figure(list(traces), shared | layout)

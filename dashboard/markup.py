@@ -1,0 +1,55 @@
+"""HTML for tables and text blocks, the same on the pages and in the report. The templates escape all text."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from dashboard import escape
+from dashboard.resources import STATIC
+
+
+def _shade(value: float) -> str:
+    """Translucent, so that the theme's own text colour stays readable on it."""
+    if math.isnan(value):
+        return ""
+    return f"background:rgba({'47,126,216' if value > 0 else '230,130,0'},{0.62 * min(abs(value), 1):.2f})"
+
+
+def _set_off(text: str) -> Markup:
+    """Escaped text in which the names that `wording.named` marked stand out."""
+    return Markup.escape(text).replace("\u2068", Markup("<bdi>")).replace("\u2069", Markup("</bdi>"))
+
+
+@functools.cache
+def templates() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(STATIC),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {
+        "shade": _shade,
+        "floats": lambda values: np.asarray(values, float),
+        "line": escape.line,
+        "names": _set_off,
+    }
+    return environment
+
+
+def part(macro: str, *arguments: Any, **keywords: Any) -> str:
+    """One macro of `parts.html`."""
+    return str(getattr(templates().get_template("parts.html").module, macro)(*arguments, **keywords))
+
+
+@functools.cache
+def styles(*names: str) -> str:
+    return "\n".join((STATIC / f"{name}.css").read_text(encoding="utf-8") for name in names)

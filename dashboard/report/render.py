@@ -1,0 +1,138 @@
+"""Choosing the report's cards, and filling its template."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from importlib.metadata import version
+
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from dashboard.cards import accuracy, catalogue, comparing, people, scores
+from dashboard.cards.card import Card, View
+from dashboard.cards.findings import finding_groups, health
+from dashboard.charts.style import CONFIG
+from dashboard.markup import styles, templates
+from dashboard.tables.scores import explain, heading
+from dashboard.tables.sheet import Cell, Head, Sheet
+from metrics.analysis.chart_data import POINTS
+from metrics.analysis.results import per_user_table
+from metrics.analysis.segments import groupings
+from metrics.analysis.significance import Method
+from metrics.analysis.verdict import verdict
+from metrics.analysis.wording import formatter
+from metrics.core.spec import Spec
+from metrics.engine.evaluation import Evaluation, Progress, silent
+from metrics.engine.selection import headline, main_metric, opening_metrics, usual_baseline
+from metrics.errors import Unavailable
+
+
+@dataclass(frozen=True)
+class Contents:
+    """With no `metric`, the verdict is on the first of `specs`, or on the usual one if they are the headline."""
+
+    systems: Sequence[str]
+    specs: Sequence[Spec]
+    method: Method
+    baseline: str | None = None
+    title: str | None = None
+    per_user: bool = False
+    metric: Spec | None = None
+
+
+def _plan(view: View, specs: Sequence[Spec]) -> dict[str, list[Callable[[], Card]]]:
+    """Per section, its cards. Those that lack an input are left out."""
+    challenger = next((name for name in scores.by_standing(view) if name != view.baseline), None)
+    for_whom = [partial(people.by_group, view, grouping) for grouping in groupings(view.evaluation.roster)[:1]]
+    for_whom += [partial(people.where_it_loses, view, challenger)] if challenger else []
+    return {
+        "Which is better?": [
+            partial(scores.table, view, specs, intervals=True, tested=True),
+            partial(scores.bars, view, view.metric),
+            partial(comparing.versus_baseline, view),
+            partial(accuracy.precision_recall, view, POINTS, False),
+        ],
+        "For whom?": [partial(people.distribution, view, False), *for_whom],
+        "At what cost?": [
+            partial(scores.trade, view, scores.price_of(view), view.metric),
+            partial(scores.profile, view),
+            partial(catalogue.lorenz, view),
+            partial(catalogue.tier_shares, view),
+        ],
+    }
+
+
+def _sections(view: View, specs: Sequence[Spec], progress: Progress) -> dict[str, list[Card]]:
+    plan, sections = _plan(view, specs), dict[str, list[Card]]()
+    for done, (title, builders) in enumerate(plan.items()):
+        progress("Writing the report", done / len(plan))
+        for build in builders:
+            try:
+                card = build()
+            except Unavailable:
+                continue
+            sections.setdefault(title, []).append(card)
+    return sections
+
+
+def _method_sheets(view: View, specs: Sequence[Spec]) -> dict[str, Sheet]:
+    roster = view.evaluation.roster
+    metrics = [[Cell(heading(spec)), Cell(explain(spec), note=spec.key)] for spec in specs]
+    files = [[Cell(f"{one.kind} {one.system or ''}"), Cell(one.label, note=one.digest)] for one in roster.sources]
+    return {
+        "Metrics": Sheet([Head("Metric", False), Head("Meaning, and its options in full", False)], metrics),
+        "Files": Sheet([Head("Role", False), Head("File, and its SHA-256 digest", False)], files),
+    }
+
+
+def _per_user_sheet(view: View, specs: Sequence[Spec]) -> Sheet:
+    columns = per_user_table(view.evaluation, {spec.label: spec for spec in specs}, view.systems).to_pydict()
+    writers = [str, str, *(formatter(values) for values in list(columns.values())[2:])]
+    rows = [
+        [Cell(write(value)) for write, value in zip(writers, row, strict=True)]
+        for row in zip(*columns.values(), strict=True)
+    ]
+    return Sheet([Head(name, at > 1) for at, name in enumerate(columns)], rows)
+
+
+def render_report(evaluation: Evaluation, contents: Contents, progress: Progress = silent) -> str:
+    specs, metric = list(contents.specs), contents.metric
+    if metric is None and specs == [evaluation.spec(text) for text in headline(evaluation.roster)]:
+        specs = [evaluation.spec(text) for text in opening_metrics(evaluation)]
+        metric = evaluation.spec(main_metric(evaluation))
+    metric = metric or specs[0]
+    baseline = contents.baseline or usual_baseline(contents.systems)
+    view = View(evaluation, contents.systems, metric, baseline, contents.method)
+    try:
+        found, no_verdict = verdict(evaluation, metric, view.systems, view.method), ""
+    except Unavailable as reason:
+        found, no_verdict = None, f"{metric.label}: {reason}."
+    findings = evaluation.findings(max(spec.k or 0 for spec in (*specs, metric)) or None)
+    settings = {name: json.dumps(value, ensure_ascii=False) for name, value in evaluation.roster.settings.items()}
+    return (
+        templates()
+        .get_template("report.html")
+        .render(
+            title=contents.title or "Recommender systems compared",
+            view=view,
+            verdict=found,
+            no_verdict=no_verdict,
+            meaning=f"{metric.label}: {scores.meaning(metric)}",
+            sections=_sections(view, specs, progress),
+            health=health(findings),
+            findings=finding_groups(findings),
+            method=_method_sheets(view, list(dict.fromkeys([metric, *specs]))),
+            settings=settings,
+            per_user=_per_user_sheet(view, specs) if contents.per_user else None,
+            made=f"Recscope {version('recscope')} on {datetime.now(UTC):%Y-%m-%d}",
+            styles=styles("parts", "report"),
+            plotly=get_plotlyjs(),
+            config=CONFIG,
+            kind_of=lambda body: "chart" if isinstance(body, go.Figure) else "sheet" if isinstance(body, Sheet) else "",
+            figure_data=lambda figure: json.loads(figure.to_json()),
+        )
+    )

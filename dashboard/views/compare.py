@@ -1,0 +1,37 @@
+"""Is it better than the baseline, and than each other system?"""
+
+import streamlit as st
+
+from dashboard.cards import comparing
+from dashboard.cards.card import View
+from dashboard.tables.scores import comparison_sheet
+from dashboard.tables.sheet import Sheet
+from dashboard.widgets import downloads
+from dashboard.widgets.choices import KEPT
+from dashboard.widgets.frame import results_page
+from dashboard.widgets.panel import card, panel
+from metrics.analysis.comparing import against_baseline
+from metrics.engine.selection import opening_metrics
+from metrics.errors import Unavailable
+
+
+def show(view: View) -> None:
+    if len(view.systems) < 2:
+        raise Unavailable("needs a second system")
+    card("Against the baseline", comparing.versus_baseline, view)
+    card("Each against each", comparing.each_against_each, view)
+    with panel("The figures", view) as figures:
+        with figures.controls():
+            everything = st.toggle("All the headline metrics", key="compare-all", **KEPT)
+            more = map(view.spec, opening_metrics(view.evaluation) if everything else [])
+            specs = list(dict.fromkeys([view.metric, *more]))
+
+            def sheet(format: str) -> Sheet:
+                compared = against_baseline(view.evaluation, specs, view.systems, view.baseline, view.method)
+                return comparison_sheet(dict(zip(map(str, specs), compared, strict=True)), view.method, format == "csv")
+
+            downloads.sheet_menu("comparison", sheet)
+        figures.show(comparing.differences(view, specs))
+
+
+results_page("Compare", show)

@@ -1,0 +1,46 @@
+"""How much of the catalogue gets a chance?"""
+
+from dashboard.cards import catalogue, scores
+from dashboard.cards.card import View
+from dashboard.widgets.choices import pick, pick_system, switch
+from dashboard.widgets.frame import results_page
+from dashboard.widgets.panel import card, folded, pair, panel
+
+PAIRS = {"Rank to next": "consecutive", "Earlier to later": "all", "History to list": "history"}
+METRICS = ("catalog_coverage", "weighted_catalog_coverage", "user_coverage", "aggregate_diversity", "gini", "entropy")
+
+
+def show_transitions(view: View) -> None:
+    options = PAIRS | ({"Seed to list": "seed"} if view.evaluation.settings.item_to_item else {})
+    with panel("Moves between tiers", view) as moves:
+        with moves.controls():
+            pairs = switch("Pairs", options, "pairs")
+        moves.show(catalogue.transitions(view, pairs))
+    if len(systems := view.bringing("run")) > 1:
+        with panel("The difference between two systems", view) as difference:
+            with difference.controls():
+                system = pick_system(view, "moves-system", systems)
+                other = pick("Minus", [name for name in systems if name != system], "moves-other", view.baseline)
+            difference.show(catalogue.transition_difference(view, pairs, system, other))
+
+
+def show(view: View) -> None:
+    view.column("catalog_coverage")
+    left, right = pair("coverage", view)
+    with left:
+        card("Coverage", scores.bars, view, "catalog_coverage", share=True)
+    with right:
+        card("Lorenz curves", catalogue.lorenz, view)
+    with folded("More coverage metrics") as is_open:
+        if is_open:
+            card("Coverage in figures", scores.table, view, [*METRICS, "average_popularity"])
+    view.column("head_share")
+    left, right = pair("tail", view)
+    with left:
+        card("The long tail", catalogue.popularity, view)
+    with right:
+        card("Tier shares", catalogue.tier_shares, view)
+    show_transitions(view)
+
+
+results_page("Coverage and long tail", show)

@@ -1,0 +1,60 @@
+"""Do users find what they would not have found alone? Always beside accuracy."""
+
+import streamlit as st
+
+from dashboard.cards import scores
+from dashboard.cards.card import View
+from dashboard.state import session
+from dashboard.widgets.choices import pick_metric
+from dashboard.widgets.frame import results_page
+from dashboard.widgets.panel import card, folded, pair, panel
+
+NOVELTY = ("self_information", "discovery", "novelty_precision", "novelty_recall", "nhlu", "epc", "efd", "epd")
+SERENDIPITY = (
+    "serendipity",
+    "unexpectedness",
+    "score_unexpectedness",
+    "serendipity_hlu",
+    "unserendipity",
+    "entropy_diversity",
+)
+POPULAR = "The most popular items"
+
+
+def choose_primitive(view: View) -> None:
+    """The sidebar's setting, where it matters most."""
+    options, current = [None, *view.evaluation.roster.bringing("run")], view.evaluation.settings.primitive
+    key = f"primitive-here-{current}"
+    st.selectbox(
+        "The obvious lists",
+        options,
+        options.index(current) if current in options else 0,
+        lambda name: name or POPULAR,
+        key=key,
+        help="The primitive system: what users would have found anyway.",
+        on_change=lambda: st.session_state.update(primitive=st.session_state[key]),
+        placeholder=POPULAR,
+        disabled=bool(session.workspace().saved),
+        width=240,
+    )
+
+
+def show(view: View) -> None:
+    view.column("catalog_coverage")
+    left, right = pair("discovery", view)
+    with left, panel("Novelty beside accuracy", view) as novel:
+        with novel.controls():
+            spec = pick_metric(view, "Novelty metric", "novelty-metric", "self_information")
+        novel.show(scores.trade(view, spec, view.metric))
+    with right, panel("Serendipity beside accuracy", view) as lucky:
+        with lucky.controls():
+            choose_primitive(view)
+        lucky.show(scores.trade(view, "serendipity", view.metric))
+    card("In figures", scores.table, view, [view.metric, *NOVELTY[:2], *SERENDIPITY[:2]], intervals=True)
+    with folded("More novelty and serendipity metrics") as is_open:
+        if is_open:
+            card("Novelty", scores.table, view, [view.metric, *NOVELTY[2:]])
+            card("Serendipity", scores.table, view, [view.metric, *SERENDIPITY[2:]])
+
+
+results_page("Discovery", show)

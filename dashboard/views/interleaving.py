@@ -1,0 +1,97 @@
+"""Judge an interleaving test, plan one, or build its lists."""
+
+import pyarrow as pa
+import streamlit as st
+
+from dashboard.cards import service
+from dashboard.cards.card import View
+from dashboard.charts.style import Palette
+from dashboard.state import session
+from dashboard.widgets import downloads
+from dashboard.widgets.choices import KEPT, pick, pick_system, switch
+from dashboard.widgets.frame import banners, current_view, title
+from dashboard.widgets.panel import missing, notice, panel
+from metrics.analysis.significance import Method
+from metrics.core.scene import Scene
+from metrics.errors import Unavailable
+from metrics.findings import Finding
+from metrics.inputs import Table
+from metrics.interleaving.planning import plan_scene
+from metrics.interleaving.serving import build_scene
+from metrics.interleaving.verdict import judge_table
+
+MIXING = {"Team draft": "team-draft", "Balanced": "balanced"}
+CLICKS = {"Position-based": "position-based", "Cascade": "cascade"}
+SHOWN_ROWS = 200
+
+
+def warn(findings: list[Finding]) -> None:
+    for finding in findings:
+        if finding.level != "info":
+            notice(finding.level, finding.headline, f"{finding.action} {finding.effect}")
+
+
+def show_judgement(view: View | None, log: Table) -> None:
+    alpha, seed = (view.method.alpha, view.evaluation.settings.seed) if view else (Method.alpha, 0)
+    judgement = None
+    with panel("The logged test", view) as logged:
+        judgement = session.workspace().memo.get((alpha, seed), lambda: judge_table(log, alpha=alpha, seed=seed))
+        logged.show(service.winner(judgement, alpha))
+        warn(judgement.findings)
+    if judgement and len(judgement.curve):
+        with panel("As impressions accumulate", view) as running:
+            teams = Palette([*(view.evaluation.systems if view else ()), *judgement.comparisons["system"]])
+            running.show(service.running_preference(judgement, teams))
+
+
+def scene_of(view: View) -> Scene:
+    """At the sidebar's k."""
+    scene = view.evaluation.scene
+    return Scene(scene.study, view.evaluation.settings, scene.segment)
+
+
+def show_next_test(view: View) -> None:
+    if len(systems := view.bringing("run")) < 2:
+        raise Unavailable("needs a second system's run")
+    scene, memo = scene_of(view), view.evaluation.memo
+    with panel("Plan a test (simulated)", view) as planning:
+        with planning.controls():
+            system = pick_system(view, "test-system", systems)
+            other = pick("Against", [name for name in systems if name != system], "test-other", view.baseline)
+            method, model = switch("Mixing", MIXING, "mixing"), switch("Simulated clicks", CLICKS, "clicks")
+            power = st.number_input("Power", 0.5, 0.99, 0.8, 0.05, key="power", width=130, **KEPT)
+        if scene.study.truth is None:
+            raise Unavailable("needs truth")
+        key, options = (view.k, other, system, method), {"power": power, "alpha": view.method.alpha}
+        plan = memo.get(
+            ("plan", *key, *options.values()), lambda: plan_scene(scene, (other, system), method=method, **options)
+        )
+        planning.show(service.power(plan, model, power))
+        warn([finding for finding in plan.findings if finding.code in ("no-difference", "designs-disagree")])
+    with st.container(key="details-build"), panel("Build the lists", view) as building:
+        built = memo.get(("build", *key), lambda: build_scene(scene, (other, system), method=method))
+        building.heading(
+            f"{system} and {other}, mixed and ready to serve", "Log each row shown, with its team and click."
+        )
+        warn([finding for finding in built.findings if finding.code in ("unequal-teams", "missing-lists")])
+        st.dataframe(built.lists.head(SHOWN_ROWS), hide_index=True, height=250)
+        with building.controls():
+            rows = built.lists
+            downloads.table_menu("interleaved", lambda: pa.Table.from_pandas(rows, preserve_index=False), len(rows))
+
+
+# A log can be judged with no system loaded.
+title("Interleaving")
+view, log = current_view(), session.workspace().table("interleaving")
+if view:
+    banners(view)
+if log is None:
+    missing("The logged test", "needs an interleaving log")
+else:
+    show_judgement(view, log)
+try:
+    if view is None:
+        raise Unavailable("needs a run for each of two systems")
+    show_next_test(view)
+except Unavailable as reason:
+    missing("Plan and build", str(reason))

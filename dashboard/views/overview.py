@@ -1,0 +1,99 @@
+"""The verdict and the leaderboard."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from dashboard.cards import scores
+from dashboard.cards.card import View
+from dashboard.markup import part
+from dashboard.report import Contents, render_report
+from dashboard.state import session
+from dashboard.tables.scores import leaderboard_sheet
+from dashboard.tables.sheet import Sheet
+from dashboard.widgets import downloads
+from dashboard.widgets.choices import KEPT, TYPED, menu
+from dashboard.widgets.frame import results_page
+from dashboard.widgets.panel import card, controls, folded, missing, note, notice, pair, panel, progress
+from metrics.analysis.leaderboard import leaderboard
+from metrics.analysis.verdict import verdict
+from metrics.analysis.wording import counted
+from metrics.core.spec import Spec
+from metrics.engine.selection import opening_metrics
+from metrics.errors import Unavailable
+
+
+def export_menu(view: View, specs: Sequence[Spec], stem: str) -> None:
+    def sheet(format: str) -> Sheet:
+        tested = (view.baseline, view.method) if format != "csv" and len(view.systems) > 1 else None
+        columns = [c for c in leaderboard(view.evaluation, specs, view.systems, baseline=tested) if c.values]
+        return leaderboard_sheet(columns, scores.by_standing(view), digits=4, tested=tested)
+
+    downloads.sheet_menu(stem, sheet)
+
+
+def show_verdict(view: View) -> None:
+    try:
+        with st.spinner("Computing"):
+            found = verdict(view.evaluation, view.metric, view.systems, view.method)
+        st.html(part("verdict", found, f"{view.metric.label}: {scores.meaning(view.metric)}", view.palette))
+    except Unavailable as reason:
+        missing(view.metric.label, str(reason))
+
+
+def show_leaderboard(view: View) -> list[Spec]:
+    workspace, offered = session.workspace(), menu(view.evaluation)
+    asked = list(workspace.saved.specs)[:8] if workspace.saved else workspace.job.metrics
+    specs = [view.metric]
+    with panel("Leaderboard", view) as board:
+        with board.controls():
+            look = {"placeholder": "Add metrics", "label_visibility": "collapsed", "help": TYPED, **KEPT}
+            added = st.multiselect("Add metrics", list(offered), key="added", accept_new_options=True, **look)
+            texts = [*opening_metrics(view.evaluation), *asked, *(offered.get(name, name) for name in added)]
+            specs = list(dict.fromkeys([*map(view.spec, texts), view.metric]))
+            export_menu(view, specs, "leaderboard")
+        with progress() as report:
+            board.show(scores.table(view, specs, intervals=True, tested=True, progress=report))
+    return specs
+
+
+def show_share(view: View, specs: Sequence[Spec]) -> None:
+    workspace = session.workspace()
+    segment = None if workspace.saved else st.session_state.get("segment")
+    with controls("share"):
+        place = st.container(width="content")
+        per_user = st.checkbox("Include each user's scores", key="report-users", **KEPT)
+        if workspace.demo and not workspace.saved:
+            st.space("stretch")
+            st.page_link("views/data.py", label="This is the demo. Load your own files", icon=":material/upload:")
+    title = f"{workspace.name} ({segment})" if segment else workspace.name
+    contents = Contents(view.systems, specs, view.method, view.baseline, title, per_user, view.metric)
+    with place:
+        downloads.button("Download the report", lambda: render_report(view.evaluation, contents), "report.html", True)
+
+
+def show(view: View) -> None:
+    roster, findings = view.evaluation.roster, view.evaluation.findings()
+    show_verdict(view)
+    share = st.container()
+    specs = show_leaderboard(view)
+    with share:
+        show_share(view, specs)
+    left, right = pair("overview", view)
+    with left:
+        card("The main metric", scores.bars, view, view.metric)
+    with right:
+        card("The price", scores.trade, view, scores.price_of(view), view.metric)
+    with folded("Every metric") as is_open:
+        if is_open:
+            with panel("All that the inputs allow", view) as full, progress() as report:
+                every = [view.spec(text) for text in menu(view.evaluation).values()]
+                with full.controls():
+                    export_menu(view, every, "all-metrics")
+                full.show(scores.table(view, every, by_metric=len(view.systems) <= 8, progress=report))
+    if warnings := sum(finding.level == "warning" for finding in findings):
+        notice("warning", f"The data raised {counted(warnings, 'warning')}.", "The Data page says what each does.")
+    note(f"{counted(roster.audience_size, 'user')} and {counted(roster.catalog_size, 'item')} in the catalogue.")
+
+
+results_page("Overview", show)

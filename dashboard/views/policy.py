@@ -1,0 +1,98 @@
+"""Are the rules kept, and do users respond?"""
+
+import streamlit as st
+
+from dashboard.cards import catalogue, scores, service
+from dashboard.cards.card import View
+from dashboard.state import session
+from dashboard.widgets import downloads
+from dashboard.widgets.choices import KEPT, pick, pick_column, pick_system
+from dashboard.widgets.frame import results_page
+from dashboard.widgets.panel import card, missing, notice, pair, panel
+from metrics.analysis.catalogue import attribute_values, blocked_rows
+from metrics.analysis.wording import counted, listed
+from metrics.core.spec import write_spec
+from metrics.errors import Unavailable
+from metrics.interleaving.persistence import estimate_persistence
+
+MOST_VALUES = 1000
+ONE_ITEM = "(one item)"
+
+
+def show_blocked(view: View) -> None:
+    with panel("Blocked items", view) as blocked:
+        counts = {system: int(count) for system, count in view.column("blocked_count").values.items() if count}
+        blocked.heading(
+            f"{counted(len(counts), 'system')} would show blocked items" if counts else "No list holds a blocked item",
+            "The goal is 0.",
+        )
+        if not counts:
+            notice("good", f"All clear in the top {view.k}.")
+            return
+        notice(
+            "serious", "Blocked items in the lists of", listed([f"{s} ({n:,})" for s, n in counts.items()], 20) + "."
+        )
+        table = scores.table(view, ["blocked_count", "blocked_rate", "blocked_user_rate"])
+        blocked.body(table.body)
+        if not session.workspace().saved:
+            with blocked.controls():
+                rows = sum(counts.values())
+                label = "Download the offending rows"
+                downloads.table_menu("blocked", lambda: blocked_rows(view.evaluation, view.systems), rows, label)
+
+
+def pick_value(view: View, column: str, key: str) -> str:
+    if not (values := attribute_values(view.evaluation.roster, column)[:MOST_VALUES]):
+        raise Unavailable(f"the column '{column}' is empty")
+    return pick("Value", values, f"{key}-{column}")
+
+
+def show_shares(view: View) -> None:
+    with panel("Against a target", view) as target:
+        with target.controls():
+            column = pick_column(view, "policy-column")
+            value = pick_value(view, column, "policy-value")
+            share = st.number_input("Target share, %", 0.0, 100.0, 25.0, 5.0, "%g", key="target", width=150, **KEPT)
+        target.show(catalogue.against_target(view, column, value, share / 100))
+    if view.evaluation.roster.item_columns:
+        card("The whole distribution", catalogue.attribute_mix, view, column)
+
+
+def show_events(view: View) -> None:
+    left, right = pair("events", view)
+    with left:
+        card("Click-through", scores.bars, view, "ctr", share=True)
+    with right, panel("Leading users to a target", view) as reach:
+        with reach.controls():
+            column = pick("Target", [*view.evaluation.roster.item_columns, ONE_ITEM], "reach-column", width=160)
+            if column == ONE_ITEM:
+                first = view.evaluation.roster.items["item"][0].as_py()
+                target = {"item": st.text_input("Item id", key="reach-item", placeholder=first, **KEPT) or first}
+            else:
+                target = {"column": column, "value": pick_value(view, column, "reach-value")}
+        reach.show(scores.bars(view, write_spec("target_rate", **target), share=True))
+    left, right = pair("views", view)
+    with left:
+        card("How views are spread", catalogue.lorenz, view, of_views=True)
+    with right, panel("How far users read", view) as reading:
+        if (events := session.workspace().table("events")) is None:
+            raise Unavailable("needs the raw log, which a saved evaluation does not hold")
+        with reading.controls():
+            system = pick_system(view, "reading-system", view.bringing("events"))
+            estimate = view.evaluation.memo.get(("persistence", system), lambda: estimate_persistence(events, system))
+            if st.button(f"Use {estimate.p:.2f} for RBP"):
+                st.session_state["rbp-p"] = min(max(round(estimate.p, 2), 0.01), 0.99)
+                st.switch_page("views/ranking.py")
+        reading.show(service.persistence(estimate))
+
+
+def show(view: View) -> None:
+    show_blocked(view)
+    show_shares(view)
+    if view.bringing("events"):
+        show_events(view)
+    else:
+        missing("Clicks and views", "needs events")
+
+
+results_page("Policy", show)

@@ -1,0 +1,31 @@
+"""Which groups of users are served well, and which badly?"""
+
+import streamlit as st
+
+from dashboard.cards import people
+from dashboard.cards.card import View
+from dashboard.widgets.choices import pick, pick_challenger
+from dashboard.widgets.frame import results_page
+from dashboard.widgets.panel import note, panel
+from metrics.analysis.segments import groupings
+from metrics.analysis.user_scores import per_user_outcomes
+from metrics.errors import Unavailable
+
+
+def show(view: View) -> None:
+    per_user_outcomes(view.evaluation, view.metric, view.systems)
+    if not (names := groupings(view.evaluation.roster)):
+        raise Unavailable("needs history or a users table")
+    with panel("Group by group", view) as groups:
+        with groups.controls():
+            grouping = pick("Group users by", names, "grouping")
+        groups.show(people.by_group(view, grouping))
+    with panel("Where it loses to the baseline", view) as losses:
+        with losses.controls():
+            system = pick_challenger(view)
+        losses.show(people.where_it_loses(view, system))
+    with st.container(key="controls-hint"):
+        note("To see the whole dashboard for one segment, choose it under Users in the sidebar.")
+
+
+results_page("Segments", show)

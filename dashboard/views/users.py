@@ -1,0 +1,100 @@
+"""Per-user scores."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from dashboard import escape
+from dashboard.cards import people
+from dashboard.cards.card import View
+from dashboard.widgets import downloads
+from dashboard.widgets.choices import pick_challenger, pick_system, switch
+from dashboard.widgets.frame import results_page
+from dashboard.widgets.panel import card, folded, pair, panel
+from metrics.analysis import user_scores
+from metrics.analysis.results import per_user_table
+from metrics.analysis.wording import counted
+from metrics.engine.selection import PROFILE, headline
+
+MOST_GAPS = 100
+
+
+def open_point(view: View, key: str) -> None:
+    if points := [point for point in st.session_state[key].selection.points if "customdata" in point]:
+        row = max(points, key=lambda point: abs(point["y"] - point["x"]))["customdata"]
+        code = row["0"] if isinstance(row, dict) else row[0]
+        st.session_state["opened"] = view.evaluation.roster.users["user"][int(code)].as_py()
+
+
+def open_row(users: Sequence[str], key: str) -> None:
+    selection = st.session_state[key].selection
+    if rows := [*selection.rows, *(row for row, _ in selection.cells)]:
+        st.session_state["opened"] = users[rows[0]]
+
+
+def user_table(frame: pd.DataFrame, headers: Sequence[str], key: str) -> None:
+    columns = {
+        name: st.column_config.NumberColumn(escape.line(text), format="%.3f")
+        for name, text in zip(frame, headers, strict=True)
+    }
+    selecting = {"on_select": partial(open_row, frame.index, key), "selection_mode": ["single-row", "single-cell"]}
+    st.dataframe(frame, column_config=columns, key=key, lazy=len(frame) > 10_000, placeholder="–", **selecting)
+
+
+def show_table(view: View) -> None:
+    with panel("User by user", view) as table:
+        values = user_scores.per_user_values(view.evaluation, view.metric, view.systems)
+        others = [name for name in values if name != view.baseline]
+        shows = {"All users": None} | ({"Largest wins": True, "Largest losses": False} if others else {})
+        with table.controls():
+            wins = switch("Show", shows, "user-rows", label_visibility="collapsed")
+            specs = {text: view.spec(text) for text in (str(view.metric), *headline(view.evaluation.roster))}
+            rows = view.evaluation.roster.users.num_rows * len(view.systems)
+            downloads.table_menu("per-user", lambda: per_user_table(view.evaluation, specs, view.systems), rows)
+        reading = "Select a row to open that user; press a heading to sort."
+        if wins is None:
+            frame = user_scores.user_frame(view.evaluation, {f"s{at}": own for at, own in enumerate(values.values())})
+            table.heading(f"{view.metric.label} for each of {counted(len(frame), 'user')}", reading)
+            user_table(frame, list(values), "all-users")
+            return
+        system = challenger if (challenger := st.session_state.get("challenger")) in others else others[0]
+        frame = user_scores.largest_gaps(view.evaluation, view.metric, system, view.baseline, wins, MOST_GAPS)
+        table.heading(
+            f"The users for whom {system} {'gains' if wins else 'loses'} most against {view.baseline}", reading
+        )
+        user_table(frame, [system, view.baseline, "Difference"], "gap-users")
+
+
+def show(view: View) -> None:
+    if user := st.session_state.pop("opened", None):
+        st.session_state["wanted-user"] = user
+        st.switch_page("views/user.py")
+    user_scores.per_user_outcomes(view.evaluation, view.metric, view.systems)
+    with panel("The spread over users", view) as spread:
+        with spread.controls():
+            cumulative = switch(
+                "Show", {"Histogram": False, "Cumulative": True}, "spread", label_visibility="collapsed"
+            )
+        spread.show(people.distribution(view, cumulative))
+    if len(view.systems) > 1:
+        left, right = pair("users", view)
+        with left, panel("System against baseline", view) as versus:
+            with versus.controls():
+                system = pick_challenger(view)
+            built = people.user_against_user(view, system)
+            versus.show(built, on_select=partial(open_point, view, versus.key))
+        with right:
+            card("The difference per user", people.difference_spread, view, system)
+    show_table(view)
+    with folded("Which metrics go together?") as is_open:
+        if is_open:
+            with panel("Correlation between metrics", view) as together:
+                with together.controls():
+                    system = pick_system(view, "correlated")
+                specs = [view.metric, *map(view.spec, [*headline(view.evaluation.roster), *PROFILE.values()])]
+                together.show(people.correlations(view, list(dict.fromkeys(specs)), system))
+
+
+results_page("Users", show)

@@ -1,0 +1,81 @@
+"""Controls that keep their values across pages."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from dashboard.cards.card import View
+from dashboard.cards.scores import by_standing
+from dashboard.tables.scores import explain
+from metrics.core.registry import REGISTRY
+from metrics.core.spec import Spec
+from metrics.engine.evaluation import Evaluation
+from metrics.engine.selection import each_metric
+from metrics.errors import Unavailable
+from metrics.saved import Saved
+
+T = TypeVar("T")
+KEPT: dict[str, Any] = {"persist_state": "session"}
+TYPED = "Pick one, or type your own, such as ndcg(gain=exp)@20."
+
+
+def pick(label: str, options: Sequence[str], key: str, default: str | None = None, **more: Any) -> str:
+    index = options.index(default) if default in options else 0
+    return st.selectbox(label, options, index, key=key, **{"width": 240} | KEPT | more)
+
+
+def switch(label: str, options: Mapping[str, T], key: str, **more: Any) -> T:
+    """A few fixed choices, side by side."""
+    names = list(options)
+    chosen = st.segmented_control(label, names, default=names[0], required=True, key=key, **KEPT, **more)
+    return options[chosen or names[0]]
+
+
+def menu(evaluation: Evaluation) -> dict[str, str]:
+    """The metrics on offer: title -> spec."""
+    if isinstance(evaluation, Saved):
+        return {evaluation.spec(text).label: text for text in evaluation.texts}
+    return {REGISTRY[name].title: text for name, text in each_metric(evaluation.roster).items()}
+
+
+def title_in(offered: Mapping[str, str], evaluation: Evaluation, name: str) -> str | None:
+    return next((title for title, text in offered.items() if evaluation.spec(text).metric.name == name), None)
+
+
+def pick_metric(view: View, label: str, key: str, default: str, **more: Any) -> Spec:
+    """`default` is a metric's name."""
+    offered = menu(view.evaluation)
+    first = title_in(offered, view.evaluation, default)
+    current = offered.get(st.session_state.get(key) or first or "")
+    hint = f"{explain(view.spec(current))} {TYPED}" if current else TYPED
+    chosen = pick(label, list(offered), key, first, accept_new_options=True, help=hint, **more)
+    return view.spec(offered.get(chosen, chosen))
+
+
+def pick_system(view: View, key: str, among: Sequence[str] | None = None, label: str = "System") -> str:
+    """The leader by default."""
+    systems = view.systems if among is None else among
+    return pick(label, systems, key, next(name for name in by_standing(view) if name in systems))
+
+
+def pick_challenger(view: View) -> str:
+    """A system to set against the baseline."""
+    if not (others := [name for name in view.systems if name != view.baseline]):
+        raise Unavailable("needs a second system")
+    return pick_system(view, "challenger", others)
+
+
+def pick_run(view: View) -> str:
+    if not (systems := view.bringing("run")):
+        raise Unavailable("needs a run")
+    return pick_system(view, "run-system", systems)
+
+
+def pick_column(view: View, key: str) -> str:
+    """A column of the items table."""
+    if not (columns := list(view.evaluation.roster.item_columns)):
+        raise Unavailable("needs an items table with attributes")
+    return pick("Attribute", columns, key)

@@ -1,0 +1,39 @@
+"""Download buttons. A file is made only when its button is pressed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+import pyarrow as pa
+import streamlit as st
+
+from dashboard.tables import bulk
+from dashboard.tables.sheet import WRITERS, Sheet
+
+ICON = ":material/download:"
+
+
+def button(label: str, make: Callable[[], str | bytes], file_name: str, primary: bool = False) -> None:
+    kind = "primary" if primary else "secondary"
+    st.download_button(label, make, file_name, key=f"get-{file_name}", on_click="ignore", icon=ICON, type=kind)  # type: ignore[arg-type]
+
+
+def sheet_menu(stem: str, make: Callable[[str], Sheet]) -> None:
+    """`make` is given the format."""
+
+    def write(format: str) -> bytes:
+        # Excel takes a CSV file for UTF-8 only if it begins with a byte-order mark.
+        return WRITERS[format](make(format)).encode("utf-8-sig" if format == "csv" else "utf-8")
+
+    with st.popover("Download", icon=ICON):
+        for label, format, ending in (("CSV", "csv", "csv"), ("Markdown", "markdown", "md"), ("LaTeX", "latex", "tex")):
+            button(label, partial(write, format), f"{stem}.{ending}")
+
+
+def table_menu(stem: str, make: Callable[[], pa.Table], rows: int, label: str = "Download") -> None:
+    """`rows` is at least the table's number of rows."""
+    endings = {"CSV": "csv", "Parquet": "parquet"} | ({"Excel": "xlsx"} if rows <= bulk.SHEET_ROWS else {})
+    with st.popover(label, icon=ICON):
+        for name, ending in endings.items():
+            button(name, partial(lambda ending: bulk.to_bytes(make(), ending), ending), f"{stem}.{ending}")

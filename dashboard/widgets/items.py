@@ -1,0 +1,35 @@
+"""A sortable table of items."""
+
+from __future__ import annotations
+
+import pandas as pd
+import streamlit as st
+
+LAZY_ROWS = 5_000  # from here up the browser fetches only the rows in view
+ROW_PIXELS = 35
+
+
+def item_table(frame: pd.DataFrame, height: int = 400) -> None:
+    """`frame` has some of the columns of `describe_items`, and any of those below."""
+    column = st.column_config
+    described = {
+        "item": column.TextColumn("Item"),
+        "title": column.TextColumn("Title"),
+        "lists": column.NumberColumn("Lists", format="localized"),
+        "hits": column.NumberColumn("Hits", format="localized"),
+        "hit_rate": column.NumberColumn("Hit rate", format="percent", step=0.001),
+        "rating": column.NumberColumn("Rating"),
+        "relevant": column.CheckboxColumn("Liked"),
+        "popularity": column.NumberColumn("Popularity", format="localized", help="Its users in the history."),
+        "tier": column.TextColumn("Tier"),
+        "categories": column.TextColumn("Categories"),
+        "blocked": column.CheckboxColumn("Blocked"),
+    }
+    st.dataframe(
+        frame[[name for name in described if name in frame]],
+        column_config=described,
+        hide_index=True,
+        height=min(height, ROW_PIXELS * (len(frame) + 2)),
+        lazy=len(frame) > LAZY_ROWS,
+        placeholder="–",
+    )

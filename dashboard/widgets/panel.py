@@ -1,0 +1,144 @@
+"""A card on a page: its finding, its controls, its chart, and its details folded away."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from dashboard import escape
+from dashboard.cards.card import Card, View
+from dashboard.charts.style import CONFIG, FEW, Palette
+from dashboard.markup import part
+from dashboard.tables.matrix import Matrix
+from dashboard.tables.sheet import Sheet
+from metrics.engine.evaluation import Progress
+from metrics.errors import InputError, Unavailable
+
+# A word of a reason, and the file that would fill the view.
+FILES = {
+    "snapshot": "a run with a snapshot column, which gives the time of each list",
+    r"\ba run|second system": "a run for each system: user, item, and a score or rank",
+    "needs.*truth": "truth.csv: user, item, rating, time",
+    "needs.*history": "history.csv: user, item",
+    "needs.*predictions(?! that)": "predictions/NAME.csv: user, item, prediction",
+    "categories|items table": "items.csv: item, title, categories and any attributes",
+    "needs.*blocked": "a blocked column in items.csv, or blocked.csv with the items' ids",
+    "needs.*events": "events.csv: user, item, time, event, system",
+    "users table": "users.csv: user and any attributes",
+    "interleaving log": "interleaving.csv: user, impression, item, team, clicked",
+}
+QUIET_SECONDS = 0.5  # work that ends sooner shows no bar
+
+
+def notice(level: str, title: str, text: str = "") -> None:
+    st.html(part("notice", level, title, text))
+
+
+def note(text: str) -> None:
+    st.html(part("note", text))
+
+
+def missing(topic: str, reason: str) -> None:
+    """Says why there is nothing to show, and which file would fill the view."""
+    wanted = [file for word, file in FILES.items() if re.search(word, reason)] if reason.startswith("needs") else []
+    cure = f" On the Data page, add {'; and '.join(wanted)}." if wanted else ""
+    lead = f"This {reason}" if reason.startswith(("needs", "is ")) else f"Nothing to show: {reason}"
+    notice("info", f"{topic}.", f"{lead.rstrip('.')}.{cure}")
+
+
+def slug(text: str) -> str:
+    return re.sub(r"\W+", "-", text.lower())
+
+
+def controls(name: str) -> DeltaGenerator:
+    """A row of widgets, which the presentation mode hides."""
+    return st.container(horizontal=True, vertical_alignment="bottom", key=f"controls-{slug(name)}")
+
+
+@contextmanager
+def progress() -> Iterator[Progress]:
+    slot, began = st.empty(), time.monotonic()
+
+    def report(step: str, done: float) -> None:
+        if time.monotonic() - began > QUIET_SECONDS:
+            slot.progress(min(done, 1.0), escape.streamlit(step))
+
+    try:
+        yield report
+    finally:
+        slot.empty()
+
+
+class Panel:
+    def __init__(self, topic: str, palette: Palette) -> None:
+        self.topic, self.palette, self._head = topic, palette, st.empty()
+
+    def controls(self) -> DeltaGenerator:
+        return controls(self.topic)
+
+    def heading(self, finding: str, reading: str = "") -> None:
+        self._head.html(part("heading", finding, reading, self.topic))
+
+    def show(self, card: Card, on_select: Callable[[], None] | None = None) -> None:
+        """A selection on the chart is kept under `key`."""
+        self.heading(card.finding, card.reading)
+        if isinstance(card.body, go.Figure):
+            selecting: dict[str, Any] = {"on_select": on_select} if on_select else {}
+            st.plotly_chart(card.body, config=CONFIG, key=self.key, alt=escape.line(card.finding), **selecting)
+        else:
+            self.body(card.body)
+        if card.details:
+            with st.container(key=f"details-{slug(self.topic)}"), st.expander("The figures"):
+                self.body(card.details)
+
+    def body(self, table: Sheet | list[Matrix]) -> None:
+        st.html(part("sheet" if isinstance(table, Sheet) else "matrices", table, self.palette))
+
+    @property
+    def key(self) -> str:
+        return f"chart-{slug(self.topic)}"
+
+
+@contextmanager
+def panel(topic: str, view: View | None) -> Iterator[Panel]:
+    """What cannot be shown inside it says why, and the rest of the page goes on."""
+    with st.container(border=True, height="stretch"):
+        opened = Panel(topic, view.palette if view else Palette([]))
+        try:
+            with st.spinner("Computing"):
+                yield opened
+        except Unavailable as reason:
+            with opened._head:
+                missing(topic, str(reason))
+        except InputError as error:
+            with opened._head:
+                notice("warning", f"{topic}.", str(error))
+
+
+def card(topic: str, build: Callable[..., Card], view: View, *arguments: Any, **keywords: Any) -> None:
+    """A panel with no controls."""
+    with panel(topic, view) as opened:
+        opened.show(build(view, *arguments, **keywords))
+
+
+def pair(name: str, view: View) -> list[DeltaGenerator]:
+    """Two places side by side; one above the other where many systems need the width."""
+    if len(view.systems) > FEW:
+        return [st.container(), st.container()]
+    return list(st.container(key=f"pair-{slug(name)}").columns(2))
+
+
+@contextmanager
+def folded(label: str, key: str = "") -> Iterator[bool]:
+    """Yields whether it is open, so that nothing is computed until then."""
+    with st.container(key=f"details-{slug(key or label)}"):
+        expander = st.expander(label, key=f"open-{slug(key or label)}", on_change="rerun")
+        with expander:
+            yield bool(expander.open)

@@ -1,0 +1,114 @@
+"""Curves, each as a frame with the columns system, x and y."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from metrics.analysis import list_counts, rating_counts, time_counts
+from metrics.analysis.chart_data import cutoffs, rounding, takes_cutoff
+from metrics.core.arrays import divide
+from metrics.core.spec import Spec
+from metrics.engine.evaluation import Evaluation, Progress, silent
+from metrics.engine.questions import Overall
+from metrics.errors import Unavailable
+
+FEWEST_SLOTS = 30  # behind a point of the confidence curve
+
+
+def _curve(table: pd.DataFrame, x: str, part: str, whole: str, least: int = 1) -> pd.DataFrame:
+    """With the column n, which counts what is behind each point."""
+    table = table[table[whole] >= least]
+    if table.empty:
+        raise Unavailable("too few users or rows are behind it")
+    return pd.DataFrame({"system": table["system"], "x": table[x], "y": table[part] / table[whole], "n": table[whole]})
+
+
+def against_k(evaluation: Evaluation, spec: Spec, systems: Sequence[str], progress: Progress = silent) -> pd.DataFrame:
+    if not takes_cutoff(spec):
+        raise Unavailable(f"{spec.label} takes no cut-off")
+    depths = cutoffs(evaluation, None if "run" in spec.needs else 20)
+    answers = evaluation.ask([Overall(spec.at(k)) for k in depths], systems, progress)
+    points = [(name, k, score) for name, scores in answers.items() for k, score in zip(depths, scores, strict=True)]
+    rows = [(name, k, score.value) for name, k, score in points if score.value is not None]
+    if not rows:
+        raise Unavailable(points[0][2].reason)
+    return pd.DataFrame(rows, columns=["system", "x", "y"])
+
+
+def precision_recall(evaluation: Evaluation, systems: Sequence[str], points: int, raw: bool) -> pd.DataFrame:
+    """Over the whole lists. Raw: the precision at the hit that reaches each level."""
+    table = evaluation.table(list_counts.precision_by_recall(None, points, rounding(evaluation)), systems)
+    return _curve(table, "recall", "raw" if raw else "interpolated", "users")
+
+
+def _from_origin(frame: pd.DataFrame) -> pd.DataFrame:
+    origins = pd.DataFrame({"system": frame["system"].unique(), "x": 0.0, "y": 0.0})
+    return pd.concat([origins, frame], ignore_index=True)
+
+
+def list_roc(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFrame:
+    table = evaluation.table(list_counts.rates_by_depth(), systems)
+    table["rate"] = divide(table["false"], table["users"])
+    return _from_origin(_curve(table, "rate", "true", "users").drop_duplicates())
+
+
+def prediction_roc(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFrame:
+    table = evaluation.table(rating_counts.rates_by_cut(), systems)
+    totals = table.groupby("system")[["positive", "negative"]].transform("max")
+    if not (usable := (totals > 0).all(axis=1)).any():
+        raise Unavailable("the predicted rows are all relevant or all not; try another threshold")
+    rates = (table[["negative", "positive"]] / totals)[usable]
+    return _from_origin(
+        pd.DataFrame({"system": table["system"][usable], "x": rates["negative"], "y": rates["positive"]})
+    )
+
+
+def error_spread(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFrame:
+    table = evaluation.table(rating_counts.error_spread(), systems)
+    table["all"] = table.groupby("system")["rows"].transform("sum")
+    return _curve(table, "error", "rows", "all")
+
+
+def by_true_rating(evaluation: Evaluation, systems: Sequence[str], what: str) -> pd.DataFrame:
+    """The mean of `what`, "predicted" or "missed" (the absolute error), at each true rating."""
+    table = evaluation.table(rating_counts.predicted_by_true(), systems)
+    return _curve(table.groupby(["system", "rating"], as_index=False).sum(), "rating", what, "rows")
+
+
+def prediction_range(evaluation: Evaluation, systems: Sequence[str]) -> tuple[float, float]:
+    cuts = evaluation.table(rating_counts.rates_by_cut(), systems)["cut"]
+    return float(cuts.min()), float(cuts.max())
+
+
+def confusion(evaluation: Evaluation, systems: Sequence[str], cut: float) -> dict[str, np.ndarray]:
+    """Per system, rows [[relevant and predicted, relevant only], [predicted only, neither]]."""
+    matrices = {}
+    for system, own in evaluation.table(rating_counts.confusion(None, cut), systems).groupby("system", sort=False):
+        matrices[str(system)] = np.bincount(2 * ~own["relevant"] + ~own["predicted"], own["rows"], 4).reshape(2, 2)
+    return matrices
+
+
+def over_time(evaluation: Evaluation, systems: Sequence[str], what: str) -> pd.DataFrame:
+    """At each snapshot: "hit" (rate), or the share of the lists that is "novel" or "changed"."""
+    table = evaluation.table(time_counts.by_snapshot(evaluation.settings.k), systems)
+    if what not in table:
+        raise Unavailable("needs truth and a time column in the truth")
+    if what != "hit" and not table["later"].any():
+        raise Unavailable("no user has two lists")
+    table["time"] = pd.to_datetime(table["time"].clip(-9e9, 9e9), unit="s")
+    return _curve(table, "time", what, "judged" if what == "hit" else "later")
+
+
+def recovery(evaluation: Evaluation, systems: Sequence[str]) -> tuple[pd.DataFrame, bool]:
+    """Hit rate by lists since the change of taste, and whether any user has one; if none has, since the start."""
+    table = evaluation.table(time_counts.recovery(evaluation.settings.k), systems)
+    changed = bool(table["changed"].any())
+    return _curve(table[table["changed"] == changed], "step", "hit", "judged"), changed
+
+
+def hits_by_confidence(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFrame:
+    table = evaluation.table(list_counts.hits_by_confidence(evaluation.settings.k), systems)
+    return _curve(table, "confidence", "hits", "slots", FEWEST_SLOTS)

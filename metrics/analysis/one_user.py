@@ -1,0 +1,94 @@
+"""All that is known of one user."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from metrics.analysis.catalogue import describe_items
+from metrics.core.arrays import Array
+from metrics.core.outcomes import Mean, Ratio
+from metrics.core.ragged import Lists
+from metrics.core.similarity import choose_similarity, similarity_of
+from metrics.core.spec import Spec
+from metrics.engine.evaluation import Evaluation
+from metrics.errors import InputError
+
+MOST_LISTED = 100
+
+
+@dataclass(frozen=True, eq=False)
+class UserRecord:
+    """Each frame has the columns of `describe_items`."""
+
+    history: pd.DataFrame | None
+    truth: pd.DataFrame | None  # and rating, relevant
+    lists: dict[str, pd.DataFrame]  # and rank; where they can be had, rating, hit, seen and novelty
+
+
+def find_user(evaluation: Evaluation, name: str) -> int:
+    import pyarrow.compute as pc
+
+    if (code := pc.index(evaluation.roster.users["user"], name.strip()).as_py()) < 0:
+        raise InputError(f"No file has a user '{name}'. Ids are text, so check the letter case and any leading zeros.")
+    return int(code)
+
+
+def first_user(evaluation: Evaluation) -> str:
+    """Someone to show when no one is chosen: the first of the audience who liked something."""
+    users = evaluation.roster.users
+    shown = users["audience"].to_numpy()
+    if "relevant" in users.column_names and (liking := shown & (users["relevant"].to_numpy() > 0)).any():
+        shown = liking
+    return str(users["user"][int(shown.argmax())].as_py())
+
+
+def user_attributes(evaluation: Evaluation, user: int) -> dict[str, str]:
+    values = {name: column[user].as_py() for name, column in evaluation.roster.user_columns.items()}
+    return {
+        name: ", ".join(value) if isinstance(value, list) else value if isinstance(value, str) else f"{value:.15g}"
+        for name, value in values.items()
+        if value is not None
+    }
+
+
+def user_scores(evaluation: Evaluation, user: int, specs: Sequence[Spec], systems: Sequence[str]) -> pd.DataFrame:
+    """A row per system, and a column for each of the specs in which the user has a value."""
+    rows = {
+        system: [one.per_user[user] if isinstance(one, Mean | Ratio) else np.nan for one in outcomes]
+        for system, outcomes in evaluation.ask(specs, systems).items()
+    }
+    return pd.DataFrame(list(rows.values()), list(rows), list(specs), float).dropna(axis=1, how="all")
+
+
+def user_record(evaluation: Evaluation, user: int, systems: Sequence[str]) -> UserRecord:
+    scene, roster = evaluation.scene, evaluation.roster
+    study, history, truth = scene.study, None, None
+    if study.history is not None:
+        history = describe_items(roster, study.history.between(user, user + 1).item)
+    if study.truth is not None:
+        rows = study.truth.between(user, user + 1)
+        truth = describe_items(roster, rows.item).assign(rating=rows.rating, relevant=scene.is_relevant(rows.rating))
+        truth = truth.sort_values("rating", ascending=False, kind="stable")
+    lists = {}
+    for system in (name for name in systems if name in study.runs):
+        own = scene.ranking(system).lists.between(user, user + 1).head(min(evaluation.settings.k, MOST_LISTED))
+        frame = describe_items(roster, own.item).assign(rank=own.rank)
+        if truth is not None:
+            frame = frame.assign(rating=truth["rating"], hit=frame.index.isin(truth.index[truth["relevant"]]))
+        if history is not None:
+            frame["seen"] = frame.index.isin(history.index)
+        if own.size > 1 and choose_similarity(study.catalog):
+            frame["novelty"] = _item_novelty(evaluation, own)
+        lists[system] = frame
+    return UserRecord(history, truth, lists)
+
+
+def _item_novelty(evaluation: Evaluation, own: Lists) -> Array:
+    """Each item's mean distance to the rest of its list."""
+    similarity, alone = similarity_of(evaluation.scene.catalog, "auto"), Lists(np.arange(own.size + 1), own.item, None)
+    to_itself = similarity.sum_to_sets(alone, alone)
+    return 1 - (similarity.sum_to_sets(own, own) - to_itself) / (own.size - 1)

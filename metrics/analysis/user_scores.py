@@ -1,0 +1,125 @@
+"""Per-user scores, binned so that a chart never gets a point per user."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from metrics.core.arrays import Array, changes, sort_order
+from metrics.core.outcomes import Mean, Ratio
+from metrics.core.spec import Spec
+from metrics.engine.evaluation import Evaluation
+from metrics.errors import Unavailable
+
+BINS = 20
+GRID = 50
+QUANTILES = 200
+
+
+def per_user_outcomes(
+    evaluation: Evaluation, spec: Spec, systems: Sequence[str], every: bool = False
+) -> dict[str, Mean | Ratio]:
+    """Those of the systems that have per-user values. Unavailable if none has, or with `every` if any has not."""
+    found, reason = {}, ""
+    for system, outcome in evaluation.outcomes(spec, systems).items():
+        why = outcome.score(spec.undefined).reason
+        if isinstance(outcome, Mean | Ratio) and not why:
+            found[system] = outcome
+        else:
+            pooled = f"{spec.label} is one number for all users together; choose a per-user metric, such as nDCG"
+            reason = (f"{why} for {system}" if every else why) if why else pooled
+    if not found or (every and reason):
+        raise Unavailable(reason)
+    return found
+
+
+def per_user_values(
+    evaluation: Evaluation, spec: Spec, systems: Sequence[str], every: bool = False
+) -> dict[str, Array]:
+    return {name: outcome.per_user for name, outcome in per_user_outcomes(evaluation, spec, systems, every).items()}
+
+
+def _present(values: Array) -> Array:
+    return values[np.isfinite(values)]
+
+
+def histogram(values: Mapping[str, Array], around_zero: bool = False) -> pd.DataFrame:
+    """system, value (a bin's middle), users, share. The bins are the same for all, and 0 is the middle of one."""
+    kept = {name: _present(column) for name, column in values.items()}
+    levels = np.unique(np.concatenate(list(kept.values())).round(12))
+    if not len(levels):
+        raise Unavailable("no user has a value")
+    if len(levels) > BINS + 1:
+        low, high = (-np.abs(levels).max(), np.abs(levels).max()) if around_zero else (levels[0], levels[-1])
+        levels = np.linspace(low, high, (2 * BINS if around_zero else BINS) + 1)
+    edges = levels[:-1] / 2 + levels[1:] / 2
+    frames = []
+    for name, column in kept.items():
+        users = np.bincount(np.searchsorted(edges, column), minlength=len(levels))
+        frames.append(
+            pd.DataFrame({"system": name, "value": levels, "users": users, "share": users / max(len(column), 1)})
+        )
+    return pd.concat(frames, ignore_index=True)
+
+
+def cumulative(values: Mapping[str, Array]) -> pd.DataFrame:
+    """system, value, and the share of users at or below it."""
+    frames = []
+    for name, column in values.items():
+        if len(ordered := np.sort(_present(column))):
+            marks = np.unique(ordered[np.linspace(0, len(ordered) - 1, QUANTILES).astype(int)])
+            share = np.searchsorted(ordered, marks, side="right") / len(ordered)
+            frames.append(pd.DataFrame({"system": name, "value": marks, "share": share}))
+    return pd.concat(frames, ignore_index=True)
+
+
+def grid_points(x: Array, y: Array) -> pd.DataFrame:
+    """A point for each filled cell of a grid: x, y and row of the one furthest from x = y, and the cell's count."""
+    rows = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
+    if not len(rows):
+        raise Unavailable("no user has both values")
+
+    def cell(values: Array) -> Array:
+        return ((values - values.min()) / (np.ptp(values) or 1) * GRID).round().astype(np.int64)
+
+    key = cell(x[rows]) * (GRID + 1) + cell(y[rows])
+    order = sort_order(key, -np.abs(x - y)[rows])
+    starts = np.flatnonzero(changes(key[order]))
+    shown = rows[order[starts]]
+    return pd.DataFrame({"x": x[shown], "y": y[shown], "row": shown, "count": np.diff(starts, append=len(rows))})
+
+
+def user_frame(evaluation: Evaluation, values: Mapping[str, Array]) -> pd.DataFrame:
+    """A row per user with any value, indexed by id."""
+    frame = pd.DataFrame(dict(values))
+    frame.index = pd.Index(evaluation.roster.users["user"].to_pandas(), name="user")
+    return frame.dropna(how="all")
+
+
+def largest_gaps(evaluation: Evaluation, spec: Spec, system: str, baseline: str, wins: bool, most: int) -> pd.DataFrame:
+    """system, baseline and difference for the users whom the system serves best, or worst, beside the baseline."""
+    values = per_user_values(evaluation, spec, [system, baseline], every=True)
+    frame = user_frame(evaluation, {"system": values[system], "baseline": values[baseline]}).dropna()
+    frame["difference"] = frame["system"] - frame["baseline"]
+    lead = frame["difference"] * (spec.sign or 1) * (1 if wins else -1)
+    return frame.loc[lead[lead > 1e-12].nlargest(most).index]
+
+
+def metric_correlations(evaluation: Evaluation, specs: Sequence[Spec], system: str) -> pd.DataFrame:
+    """Spearman's correlation over the users between those metrics that vary from user to user, by label."""
+    outcomes = zip(specs, evaluation.ask(specs, [system])[system], strict=True)
+    frame = pd.DataFrame({spec.label: one.per_user for spec, one in outcomes if isinstance(one, Mean | Ratio)})
+    frame = frame.loc[:, frame.nunique() > 1].dropna()
+    if frame.shape[1] < 2 or len(frame) < 3:
+        raise Unavailable("needs two metrics that vary from user to user")
+    return frame.rank().corr()
+
+
+def zeros_and_medians(values: Mapping[str, Array]) -> tuple[dict[str, float], dict[str, float]]:
+    """Per system, the share of users at 0, and the middle user's value."""
+    kept = {name: present for name, column in values.items() if len(present := _present(column))}
+    if not kept:
+        raise Unavailable("no user has a value")
+    return {n: float((v == 0).mean()) for n, v in kept.items()}, {n: float(np.median(v)) for n, v in kept.items()}

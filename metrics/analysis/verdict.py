@@ -1,0 +1,126 @@
+"""The result in plain words: who leads, by how much, how surely, and what it gives up."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from metrics.analysis.comparing import Comparison, all_pairs
+from metrics.analysis.leaderboard import Column, column_of, leaderboard
+from metrics.analysis.significance import Method
+from metrics.analysis.wording import counted, formatter, inline, listed, named, number, p_phrase, percent
+from metrics.core.spec import Spec
+from metrics.engine.evaluation import Evaluation
+from metrics.engine.selection import COSTS
+
+# A cost counts from this share below the best rival. A rival has at least half the leader's score,
+# or random lists would always be named.
+NOTABLE = 0.05
+RIVAL = 0.5
+
+
+@dataclass(frozen=True)
+class Verdict:
+    headline: str
+    points: dict[str, str]  # question -> answer
+    leader: str
+    clear: bool
+
+
+def verdict(evaluation: Evaluation, spec: Spec, systems: Sequence[str], method: Method) -> Verdict:
+    """Unavailable if no system has a value."""
+    column = column_of(evaluation, spec, systems, method.alpha)
+    values, write = column.values, formatter(column.values.values())
+    leader, *others = values
+    if not others:
+        bounds = column.intervals.get(leader)
+        sure = f"The {method.level} interval runs from {write(bounds[0])} to {write(bounds[1])}. " if bounds else ""
+        points = {"How sure": f"{sure}It takes a second system with this metric to say whether that is good."}
+        return Verdict(f"{named(leader)} scores {write(values[leader])} on {inline(spec.label)}", points, leader, False)
+    if not spec.sign:
+        span = (
+            f"From {write(values[others[-1]])} for {named(others[-1])} to {write(values[leader])} for {named(leader)}."
+        )
+        points = {"How much": span, "Which is better": "Neither direction is: it depends on your goal."}
+        return Verdict(f"{named(leader)} has the highest {inline(spec.label)}", points, leader, False)
+
+    # The leader was picked from the data, so the correction counts every pair.
+    pairs = all_pairs(evaluation, spec, list(values), method)
+    closest = pairs[leader, others[0]]
+    tested = closest.standing != "untested"
+    level = [name for name in others if pairs[leader, name].standing != "better"] if tested else column.best[1:]
+    level = others if not column.best else level
+    if level:
+        headline = f"No clear difference between {_names([leader, *level])} on {inline(spec.label)}"
+    else:
+        headline = f"{named(leader)} leads on {inline(spec.label)}"
+    points = {
+        "How much": _how_much(evaluation, column, leader, others[0]),
+        "How sure": _how_sure([pairs[leader, name] for name in others], method, len(pairs) // 2),
+    }
+    if cost := _cost(evaluation, column, leader):
+        points["What it gives up" if not level else f"What {named(leader)} gives up"] = cost
+    return Verdict(headline, points, leader, not level)
+
+
+def _names(systems: Sequence[str]) -> str:
+    return listed([named(system) for system in systems])
+
+
+def _how_much(evaluation: Evaluation, column: Column, leader: str, second: str) -> str:
+    values, spec = column.values, column.spec
+    write, gap = formatter(values.values()), values[leader] - values[second]
+    lift = f": {percent(abs(gap / values[second]))} {'more' if gap > 0 else 'less'}" if gap and values[second] else ""
+    text = f"{named(leader)} scores {write(values[leader])} and {named(second)} {write(values[second])}{lift}."
+    if spec.k and {"run", "truth"} <= set(spec.needs):
+        hits = leaderboard(evaluation, [evaluation.spec("hit_rate").at(spec.k)], [leader, second])[0].values
+        if len(hits) == 2:
+            text += (
+                f" With {named(leader)}, {percent(hits[leader])} of users find something that they like in their top "
+                f"{spec.k}; with {named(second)}, {percent(hits[second])}."
+            )
+    return text
+
+
+def _how_sure(against: list[Comparison], method: Method, pairs: int) -> str:
+    """`against` has the leader against each other system, the runner-up first."""
+    first, doubtful = against[0], [one for one in against if one.standing != "better"]
+    if first.standing == "untested":
+        why = "it is one number for all users together" if first.gap.users is None else "too few users have both values"
+        return f"Not tested: {why}."
+    one = doubtful[0] if doubtful else first
+    gap = one.gap
+    write = formatter([gap.low, gap.high], signed=True)
+    corrected = f", corrected for {pairs} pairs" if pairs > 1 and method.correction != "none" else ""
+    figures = f"{method.level} interval {write(gap.low)} to {write(gap.high)}; {p_phrase(one.p_adjusted)}{corrected}"
+    if not doubtful:
+        return f"Over {counted(gap.users or 0, 'user')}, its lead over {named(one.baseline)} is more than chance ({figures})."
+    text = f"The gap between {named(one.system)} and {named(one.baseline)} could be chance ({figures})."
+    if gap.detectable > 0:
+        share = f" ({percent(gap.detectable / abs(gap.base))})" if gap.base else ""
+        text += f" {counted(gap.users or 0, 'user')} can show a gap of about {number(gap.detectable)}{share} or more."
+    if beaten := [one.baseline for one in against if one.standing == "better"]:
+        text += f" {named(one.system)} is clearly ahead of {_names(beaten)}."
+    return text
+
+
+def _cost(evaluation: Evaluation, main: Column, leader: str) -> str:
+    values = main.values
+    _, second, *rest = values
+    worst = values[leader] * RIVAL if main.spec.sign > 0 else values[leader] / RIVAL
+    rivals = [second, *(name for name in rest if (values[name] - worst) * main.spec.sign >= 0)]
+    specs = {word: evaluation.spec(text) for word, text in COSTS.items() if text != main.spec.metric.name}
+    measured, losses = [], []
+    for word, column in zip(specs, leaderboard(evaluation, list(specs.values()), [leader, *rivals]), strict=True):
+        own, (best, top) = column.values.get(leader), next(iter(column.values.items()), ("", math.nan))
+        if own is None or len(column.values) < 2:
+            continue
+        measured.append(word.lower())
+        if top - own > NOTABLE * abs(top):
+            write = percent if word == "Coverage" else formatter([top])
+            unit = {"Coverage": " of the catalogue", "Novelty": " bits", "Variety": " within a list"}[word]
+            losses.append(f"{word}: {write(own)}{unit}, against {write(top)} for {named(best)}.")
+    if losses or not measured:
+        return "\n".join(losses)
+    return f"Nothing notable in {listed(measured)}, beside {_names(rivals)}."
