@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -52,12 +53,16 @@ def five_systems() -> Path:
     return write_study(WORK / f"five-{USERS}")
 
 
-def _draw(rng: np.random.Generator, shape: tuple[int, int], skew: float) -> Array:
-    """Items whose chance falls as a power of their popularity rank."""
+@cache
+def _urn(skew: float) -> Array:
+    """Items in numbers that fall as a power of their popularity rank."""
     weights = np.cumsum((np.arange(ITEMS) + 20.0) ** -skew)
-    urn = np.searchsorted(weights, np.linspace(0, weights[-1], 1 << 21, endpoint=False))
     # 7919 is prime, so ids say nothing of popularity.
-    return urn[rng.integers(len(urn), size=shape)] * 7919 % ITEMS
+    return np.searchsorted(weights, np.linspace(0, weights[-1], 1 << 21, endpoint=False)) * 7919 % ITEMS
+
+
+def _draw(rng: np.random.Generator, shape: tuple[int, int], skew: float) -> Array:
+    return _urn(skew)[rng.integers(len(_urn(skew)), size=shape)]
 
 
 def _without_repeats(items: Array) -> Array:

@@ -1,0 +1,86 @@
+"""The cases, and the check that all tools give the same answers."""
+
+from __future__ import annotations
+
+import json
+import multiprocessing
+import sys
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import metrics
+from benchmarks import contestants
+from benchmarks.contestants import NAMES
+from benchmarks.data import SYSTEMS, WORK, write_study
+from benchmarks.peers import python_of
+from benchmarks.timing import Timing, timed
+from metrics.core.arrays import Array
+
+CASES = {
+    "integers": "DataFrames, integer ids",
+    "strings": "DataFrames, string ids",
+    "shuffled": "DataFrames, string ids, shuffled rows",
+    "parquet": "Parquet to numbers, whole process",
+    "all": "`--all`, five systems, whole process",
+    "growth": "Parquet to numbers, ten times the users",
+}
+CONTESTED = ("integers", "strings", "shuffled", "parquet")
+TOLERANCE = 1e-9
+
+
+def _apart(function: Callable[..., Any], *arguments: Any) -> Any:
+    """In another process, since a child's peak memory starts from its parent's."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+@cache
+def study(users: int, five: bool = False) -> Path:
+    folder = WORK / f"{'five' if five else 'one'}-{users}"
+    return folder if folder.exists() else _apart(write_study, folder, users, list(SYSTEMS)[: 5 if five else 1], five)
+
+
+def _per_user(folder: Path, binary: bool) -> dict[str, Array]:
+    texts = {name: name.replace("ndcg", "ndcg(gain=binary)") if binary else name for name in NAMES}
+    result = metrics.evaluate(folder, metrics=list(texts.values()))
+    return {name: result.per_user(text)["als"].to_numpy() for name, text in texts.items()}
+
+
+@cache
+def _expected(users: int, binary: bool) -> dict[str, Array]:
+    return _apart(_per_user, study(users), binary)
+
+
+def _check(tool: str, name: str, values: Any, expected: Any) -> None:
+    if np.shape(values) != np.shape(expected) or not np.allclose(values, expected, rtol=0, atol=TOLERANCE):
+        sys.exit(f"{tool} disagrees on {name}: its mean is {np.mean(values)}, against {np.mean(expected)}.")
+
+
+def _command(folder: Path, *flags: str) -> Timing:
+    return timed([Path(sys.executable).with_name("recscope"), "evaluate", folder, "--format", "json", *flags])
+
+
+def measure(tool: str, case: str, users: int) -> Timing:
+    """One run of one tool, whose answers are checked."""
+    if case == "all":
+        return _command(study(users, five=True), "--all")
+    if tool == "recscope" and case in ("parquet", "growth"):
+        timing = _command(study(users * 10 if case == "growth" else users), *(f"--metric={name}" for name in NAMES))
+        for name, value in json.loads(timing.output)["scores"]["als"].items() if case == "parquet" else ():
+            _check(tool, name, value, _expected(users, False)[name].mean())
+        return timing
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder, "values.npz")
+        timing = timed([python_of(tool), "-P", contestants.__file__, tool, case, study(users), out])
+        with np.load(out) as values:
+            # RecTools has no graded nDCG.
+            for name, expected in _expected(users, tool == "rectools").items():
+                _check(tool, name, values[name], expected)
+            return timing if case == "parquet" else replace(timing, seconds=float(values["seconds"]))
