@@ -14,7 +14,7 @@ from metrics.core.arrays import BLOCK, Array, changes, divide, offsets_of, sort_
 from metrics.core.attributes import matrix
 from metrics.core.catalog import Catalog
 from metrics.core.memo import Memo
-from metrics.core.ragged import Lists, Sets
+from metrics.core.ragged import Lists, Ragged, Sets
 from metrics.core.threads import parallel
 from metrics.errors import Unavailable
 
@@ -80,16 +80,16 @@ class Similarity(ABC):
     lowest = 0.0
 
     @abstractmethod
-    def against(self, item: Array, pool: Array, starts: Array, lengths: Array, reduce: Reduce) -> Array:
-        """For each item, `reduce` of its similarities to `lengths` items of `pool` from `starts` on; 0 for none."""
+    def against(self, lists: Lists, sets: Sets | Lists, lengths: Array, reduce: Reduce) -> Array:
+        """Per slot, `reduce` of its similarities to the first `lengths` of the user's items in `sets`; 0 for none."""
 
     def to_earlier(self, lists: Lists, reduce: Reduce) -> Array:
         """Per slot, `reduce` of its similarities to the items above it."""
-        return self.against(lists.item, lists.item, lists.starts[lists.owner], lists.position, reduce)
+        return self.against(lists, lists, lists.position, reduce)
 
     def to_sets(self, lists: Lists, sets: Sets | Lists, reduce: Reduce) -> Array:
         """Per slot, `reduce` of its similarities to the user's items in `sets`."""
-        return self.against(lists.item, sets.item, sets.starts[lists.owner], sets.lengths[lists.owner], reduce)
+        return self.against(lists, sets, sets.lengths[lists.owner], reduce)
 
     def sum_to_sets(self, lists: Lists, sets: Sets | Lists) -> Array:
         return self.to_sets(lists, sets, SUM)
@@ -138,18 +138,6 @@ class Vectors(Similarity):
         rows = np.arange(vectors.shape[0])
         return self._blocked_dots(vectors, rows, vectors, rows)
 
-    def against(self, item: Array, pool: Array, starts: Array, lengths: Array, reduce: Reduce) -> Array:
-        result, windows = np.zeros(len(item)), _windows(pool, lengths)
-
-        def block(batch: tuple[Array, int]) -> None:
-            rows, width = batch
-            others = windows[starts[rows], :width].ravel()
-            sims = self._blocked_dots(self.unit, np.repeat(item[rows], width), self.unit, others)
-            result[rows] = reduce(sims.reshape(-1, width), lengths[rows])
-
-        parallel(block, _batches(lengths, BLOCK))
-        return result
-
     def sum_to_sets(self, lists: Lists, sets: Sets | Lists) -> Array:
         def block(span: tuple[int, int]) -> Array:
             part = lists.between(*span)
@@ -168,7 +156,26 @@ class SparseVectors(Vectors):
         super().__init__(unit, max(unit.nnz // unit.shape[0], 8))
 
     def _dots(self, left: Any, left_rows: Array, right: Any, right_rows: Array) -> Array:
-        return np.asarray(left[left_rows].multiply(right[right_rows]).sum(axis=1)).ravel()
+        # A left row may be the sum of a whole history, so it is looked into and never copied.
+        picked = right[right_rows]
+        entries = Ragged(picked.indptr)
+        return entries.sum(left[left_rows[entries.owner], picked.indices] * picked.data if picked.nnz else picked.data)
+
+    def _summed(self, sets: Sets | Lists) -> Any:
+        return super()._summed(sets).sorted_indices()
+
+    def against(self, lists: Lists, sets: Sets | Lists, lengths: Array, reduce: Reduce) -> Array:
+        item, starts = lists.item, sets.starts[lists.owner]
+        result, windows = np.zeros(lists.size), _windows(sets.item, lengths)
+
+        def block(batch: tuple[Array, int]) -> None:
+            rows, width = batch
+            others = windows[starts[rows], :width].ravel()
+            sims = self._blocked_dots(self.unit, np.repeat(item[rows], width), self.unit, others)
+            result[rows] = reduce(sims.reshape(-1, width), lengths[rows])
+
+        parallel(block, _batches(lengths, BLOCK))
+        return result
 
 
 class DenseVectors(Vectors):
@@ -179,27 +186,25 @@ class DenseVectors(Vectors):
     def _dots(self, left: Any, left_rows: Array, right: Any, right_rows: Array) -> Array:
         return np.einsum("ij,ij->i", left.take(left_rows, axis=0), right.take(right_rows, axis=0))
 
-    def to_earlier(self, lists: Lists, reduce: Reduce) -> Array:
+    def against(self, lists: Lists, sets: Sets | Lists, lengths: Array, reduce: Reduce) -> Array:
         # Lists of one length make a stack of small matrix products, which beats fetching two vectors per pair.
-        result = np.zeros(lists.size)
+        result, windows = np.zeros(lists.size), _windows(sets.item, sets.lengths)
 
-        def block(job: tuple[Array, int]) -> None:
-            starts, length = job
-            slots = starts[:, None] + np.arange(length)
-            vectors = self.unit.take(lists.item[slots], axis=0)
-            height = max(CELLS // length, 1)
-            for first in range(1, length, height):
-                last = min(first + height, length)
-                sims = (vectors[:, first:last] @ vectors[:, : last - 1].mT).reshape(-1, last - 1)
-                result[slots[:, first:last].ravel()] = reduce(sims, np.tile(np.arange(first, last), len(starts)))
+        def block(job: tuple[Array, int, int]) -> None:
+            users, length, width = job
+            others = self.unit.take(windows[sets.starts[users], :width], axis=0).mT
+            height = max(CELLS // max(width, self.unit.shape[1]), 1)
+            for first in range(0, length, height):
+                slots = lists.starts[users, None] + np.arange(first, min(first + height, length))
+                sims = self.unit.take(lists.item[slots], axis=0) @ others
+                result[slots.ravel()] = reduce(sims.reshape(-1, width), lengths[slots.ravel()])
 
         jobs = []
-        for length in np.unique(lists.lengths[lists.lengths > 1]).tolist():
-            starts = lists.starts[lists.lengths == length]
-            step = max(BLOCK // (length * max(length, self.unit.shape[1])), 1)
-            jobs += [(starts[first : first + step], length) for first in range(0, len(starts), step)]
+        for length in np.unique(lists.lengths[lists.lengths > 0]).tolist():
+            users, cells = np.flatnonzero(lists.lengths == length), BLOCK // max(length, self.unit.shape[1])
+            jobs += [(users[rows], length, width) for rows, width in _batches(sets.lengths[users], cells)]
         parallel(block, jobs)
-        return result
+        return np.where(lengths > 0, result, 0)
 
 
 class SharedUsers(Similarity):
@@ -219,10 +224,11 @@ class SharedUsers(Similarity):
         self.bands = spans(offsets_of(entries + np.minimum(self.items, entries * SORT_COST) // 4), BAND)
         self._kept: Memo[Callable[[Array], Array]] = Memo(len(self.bands))
 
-    def against(self, item: Array, pool: Array, starts: Array, lengths: Array, reduce: Reduce) -> Array:
-        order = sort_order(self.place[item])
-        item, starts, lengths = self.place[item[order]].astype(np.int64), starts[order], lengths[order]
-        result, windows = np.zeros(len(item)), _windows(self.place[pool], lengths)
+    def against(self, lists: Lists, sets: Sets | Lists, lengths: Array, reduce: Reduce) -> Array:
+        item = self.place[lists.item].astype(np.int64)
+        order = sort_order(item)
+        item, starts, lengths = item[order], sets.starts[lists.owner[order]], lengths[order]
+        result, windows = np.zeros(lists.size), _windows(self.place[sets.item], lengths)
 
         def block(band: tuple[int, int]) -> None:
             begin, end = np.searchsorted(item, band)
