@@ -13,7 +13,7 @@ from metrics.core.outcomes import TOO_LARGE, Mean, Outcome, Ratio, Score
 
 
 class Over(Enum):
-    """The users behind a metric. In every group but the first four, a user whose value is undefined drops out."""
+    """The users behind a metric. The first four count a missing list as empty. An undefined value drops out."""
 
     REL = "users with a relevant item"
     GAIN = "users with a relevant item or a positive rating"

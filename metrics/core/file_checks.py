@@ -182,5 +182,5 @@ def _leaks(study: Study, source: str, last_seen: Array | None) -> Iterator[Findi
             truth.time < last_seen[truth.owner],
             0.95,
             "truth rows are older than the same user's latest history row",
-            "Systems have seen the future, which flatters them. Split by time, or check that the files are not swapped.",
+            "Systems have seen the future, which flatters them. Split by time, or check if the files are swapped.",
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from metrics.core.averaging import Over
 from metrics.core.options import Option
@@ -16,7 +16,7 @@ Cutoff = Literal["list", "none", "optional"]
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 # A trait of a metric, or a function that derives it from the options in force.
-Trait = T | Callable[[Options], T]
+Trait: TypeAlias = T | Callable[[Options], T]
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,7 +39,7 @@ def _pairs(c: Context, on: str) -> PairCounts:
 @metric(
     "Spearman's ρ",
     summary="How closely the system's order of a user's items follows the user's own: 1 is the same, −1 reversed.",
-    formula=r"\operatorname{corr}(\operatorname{rank} r,\ \operatorname{rank} \hat r)",
+    formula=r"\operatorname{corr}(\text{rank by rating},\ \text{rank by the system})",
     use="When the whole order matters and the scale of the predictions does not.",
     caveat="A swap at the bottom costs as much as one at the top. On short lists it rests on few users.",
     options={"on": ON},
@@ -54,12 +54,13 @@ def spearman(c: Context, on: str) -> Array:
 @metric(
     "Kendall's τ",
     summary="The share of pairs of items that the system orders as the user does, less the share that it reverses.",
-    formula=r"\frac{C - D}{\sqrt{(T - T_r)(T - T_{\hat r})}}",
+    formula=r"\frac{\text{agreeing pairs} - \text{reversed pairs}}"
+    r"{\sqrt{\text{pairs the user tells apart} \cdot \text{pairs the system tells apart}}}",
     use="When you want a correlation that reads as a share of pairs.",
     caveat="Star ratings tie often, and the variants treat ties very differently.",
     options={
         "on": ON,
-        "variant": choice("b a strict", "Tau-b; (C − D)/T; or 2C/T − 1, in which every tie is a disagreement."),
+        "variant": choice("b a strict", "Leave ties out of the divisor, keep them in, or count them as reversed."),
     },
 )
 def kendall(c: Context, on: str, variant: str) -> Array:
@@ -76,10 +77,10 @@ def kendall(c: Context, on: str, variant: str) -> Array:
     direction="lower",
     range="0 to 1",
     summary="The share of the user's preferences between two items that the system gets wrong; a tie is half wrong.",
-    formula=r"\frac{2C^- + C^u}{2C^i}",
+    formula=r"\frac{\text{reversed pairs} + \frac12\,\text{pairs the system ties}}{\text{pairs the user tells apart}}",
     use="With star ratings, as it does not punish ordering items that the user rated alike.",
-    caveat="Some summaries count the agreeing pairs as Cᵘ, by which a perfect order scores 0.5.",
-    options={"on": ON, "count": choice("tied agreeing", "Cᵘ is the pairs that the system ties, or those that agree.")},
+    caveat="Some texts count the agreeing pairs in place of the tied ones, so that a perfect order scores 0.5.",
+    options={"on": ON, "count": choice("tied agreeing", "The pairs that count as half wrong.")},
     undefined="no user has two differently rated items with a system value",
     source="Yao 1995",
 )

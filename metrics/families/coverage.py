@@ -38,7 +38,7 @@ def catalog_coverage(c: Context) -> Tally:
     caveat="The item need not have been shown to the user who liked it.",
     options={"denominator": choice("catalog relevant", "Divide by the catalogue, or by the items that anyone liked.")},
     undefined="no item is relevant to anyone",
-    source="Ge, Delgado-Battenfeld and Jannach 2010",
+    source="Ge et al. 2010",
 )
 def weighted_catalog_coverage(c: Context, denominator: str) -> Tally:
     useful = c.scene.is_relevant(c.catalog.top_rating)
@@ -49,7 +49,7 @@ def weighted_catalog_coverage(c: Context, denominator: str) -> Tally:
     "User coverage",
     over=Over.AUDIENCE,
     summary="The share of users who get recommendations at all.",
-    formula=r"\frac{|\{u : |L_u| \ge m\}|}{|U|}",
+    formula=r"\frac{|\{u : |L_u| \ge \text{min items}\}|}{|U|}",
     use="To find systems that fail new or unusual users. Some texts call it prediction coverage.",
     caveat="A fallback to popular items reaches 1.",
     options={"min_items": Number(1, "The shortest list that counts.", 1, whole=True)},

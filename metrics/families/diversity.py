@@ -22,7 +22,7 @@ metric = family(
 )
 GINI = {
     "items": choice("catalog listed", "Spread over the whole catalogue, or over the listed items only."),
-    "correction": Flag("Divide by N − 1, so that listing one item alone scores exactly 1."),
+    "correction": Flag("Divide by one item fewer, so that listing one item alone scores exactly 1."),
 }
 
 
@@ -46,7 +46,7 @@ def _gini(c: Context, items: str, correction: bool, complement: bool) -> Tally:
     "Gini",
     direction="lower",
     summary="How unequally the catalogue is shown: 0 if all items equally often, near 1 if a few take everything.",
-    formula=r"\frac{\sum_j (2j - N - 1)\, c_{(j)}}{N \sum_j c_j}",
+    formula=r"\frac{\sum_j (2j - |I| - 1)\, c_j}{|I| \sum_j c_j}, \quad c_1 \le c_2 \le \dots",
     use="When exposure should be shared fairly among items or their sellers.",
     caveat="Some tools report 1 minus this under the same name. With few users it is high for any system.",
     options=GINI,

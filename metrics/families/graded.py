@@ -128,7 +128,6 @@ def half_life_terms(c: Context, half_life: float, neutral: float | None) -> Arra
     use="When attention falls off faster than a logarithm says.",
     caveat="It ignores the threshold, and depends on two parameters that are rarely measured.",
     options=HALF_LIFE,
-    source="Breese, Heckerman and Kadie 1998",
 )
 def hlu(c: Context, half_life: float, neutral: float | None) -> Array:
     return c.rated.sum(half_life_terms(c, half_life, neutral))
@@ -142,7 +141,6 @@ def hlu(c: Context, half_life: float, neutral: float | None) -> Array:
     caveat="It is pooled, so users with many high ratings dominate.",
     options=HALF_LIFE,
     undefined="no user with a relevant item has a rating above neutral",
-    source="Breese, Heckerman and Kadie 1998",
 )
 def hlu_normalized(c: Context, half_life: float, neutral: float | None) -> Ratio:
     surplus = _surplus(c, neutral)
@@ -177,7 +175,7 @@ def rbp(c: Context, p: float, gain: str, gains: str) -> Array:
 
 @metric(
     "ERR",
-    summary="How soon a user who reads from the top, and stops when satisfied, can expect to stop.",
+    summary="How soon a user who reads from the top is satisfied, when better items are likelier to satisfy.",
     formula=r"\sum_r \frac{S_r}{r} \prod_{i<r} (1 - S_i), \quad S = \frac{2^g - 1}{2^{g_{\max}}}",
     use="When one excellent item ends the search.",
     caveat="On a wide rating scale only the top grade counts at all.",
@@ -199,11 +197,12 @@ def err(c: Context, discount: str, max_grade: float | None) -> Array:
 @metric(
     "Q-measure",
     summary="Average precision that also rewards putting the better of the liked items first.",
-    formula=r"\frac{1}{\min(k, |R|)} \sum_{\text{hits}} \frac{h_r + \beta\,\text{CG}(r)}{r + \beta\,\text{CG}^*(r)}",
+    formula=r"\frac{1}{\min(k, |R|)} \sum_{\text{hits}} "
+    r"\frac{\text{hits so far} + \beta\,\text{CG}(r)}{r + \beta\,\text{ideal CG}(r)}",
     use="As a graded MAP for users who want many good items.",
     caveat="The larger beta and the ratings are, the less it minds hits that come late.",
-    options={"beta": Number(1, "The weight of the gains; 0 gives average precision.", 0, 1e6)},
-    source="Sakai 2004",
+    options={"beta": Number(1, "The weight of the gains; 0 gives MAP divided by min(k, |R|).", 0, 1e6)},
+    source="Sakai",
 )
 def q_measure(c: Context, beta: float) -> Array:
     (hits, g), order = _earning(c, "relevant"), c.scene.ideal()
@@ -221,7 +220,7 @@ def q_measure(c: Context, beta: float) -> Array:
     formula=r"\frac{\sum_r \frac{1}{r} \sum_{m \le r} \min(g_m, g_r)}{\sum_{i \in R} g_i}",
     use="As a graded MAP with no parameter to choose.",
     caveat="It assumes that the steps between grades are equally important.",
-    source="Robertson, Kanoulas and Yilmaz 2010",
+    source="Robertson et al. 2010",
 )
 def gap(c: Context) -> Array:
     (hits, g), unit = _earning(c, "relevant"), max(c.scene.g_max, 1)

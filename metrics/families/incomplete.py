@@ -22,7 +22,8 @@ def _rejected_above(c: Context) -> Array:
 @metric(
     "bpref",
     summary="How rarely an item that the user disliked stands above one that they liked; unrated items do not count.",
-    formula=r"\frac{1}{|R|} \sum_{\text{hits}} \left(1 - \frac{\min(b, |R|)}{\min(N, |R|)}\right)",
+    formula=r"\frac{1}{|R|} \sum_{\text{hits}} \left(1 - "
+    r"\frac{\min(\text{dislikes above},\, |R|)}{\min(\text{all dislikes},\, |R|)}\right)",
     use="When the truth holds dislikes as well as likes, and covers few of the listed items.",
     caveat="Without dislikes in the truth it equals recall.",
     source="Buckley and Voorhees 2004",
@@ -37,8 +38,8 @@ def bpref(c: Context) -> Array:
 @metric(
     "Inferred AP",
     summary="Average precision, estimated when only a random sample of the candidates was judged.",
-    formula=r"\frac{1}{|R|} \sum_{\text{hits}} \left(\frac{1}{r} + \frac{a+b+u}{r} \cdot "
-    r"\frac{a+\varepsilon}{a+b+2\varepsilon}\right)",
+    formula=r"\frac{1}{|R|} \sum_{\text{hits}} \left(\frac{1}{r} + \frac{\text{truth rows above}}{r} \cdot "
+    r"\frac{\text{hits above} + \varepsilon}{\text{judged rows above} + 2\varepsilon}\right)",
     use="With pooled judgements in which unjudged rows are marked.",
     caveat="Without unjudged rows it equals MAP, and users do not rate a random sample.",
     source="Yilmaz and Aslam 2006",

@@ -51,7 +51,7 @@ def discovery(c: Context) -> Array:
     summary="The share of the list that is both new to the user and liked.",
     formula=r"\frac{|C \cap L|}{|L|}, \quad C = R \setminus \text{known}",
     use="To give no credit for what the user would have found anyway.",
-    caveat="It is averaged over all users with a list, so it lies below precision even when nothing is known.",
+    caveat="Users with nothing relevant count as 0 here, so it differs from precision even when nothing is known.",
 )
 def novelty_precision(c: Context) -> Array:
     return divide(c.hits.sum(c.scene.novel[c.hits.row]), c.lengths)
@@ -61,7 +61,7 @@ def novelty_precision(c: Context) -> Array:
     "Novelty recall",
     needs="run, truth, known",
     over=Over.NOVEL,
-    summary="The share of the liked items that were new to the user that the list found.",
+    summary="Of the liked items that the user did not know yet, the share that were recommended.",
     formula=r"\frac{|C \cap L|}{|C|}, \quad C = R \setminus \text{known}",
     use="Where repeat use makes plain recall easy.",
     caveat="It equals recall when no relevant item is known.",
@@ -80,7 +80,6 @@ def novelty_recall(c: Context) -> Array:
     caveat="Averaged over a list it equals intra-list diversity.",
     options={"similarity": SIMILARITY},
     undefined="no list has two items",
-    source="Zhang and Hurley 2008",
 )
 def item_novelty(c: Context, similarity: str) -> Array:
     return 1 - c.similarity_within(similarity)
@@ -105,6 +104,10 @@ def _model_needs(options: Options) -> str:
     return "run, truth, history" if options["relevance"] else "run, history"
 
 
+def _weighted(novelty: str) -> str:
+    return rf"\frac{{\sum_r w_r {novelty}}}{{\sum_r w_r}}, \quad w_r = \frac{{1}}{{\log_2(r+1)}}"
+
+
 def _expected(c: Context, novelty: Array, discount: str, relevance: bool) -> Array:
     weight = 1 / np.log2(c.lists.rank + 1) if discount == "log" else np.ones(c.lists.size)
     return divide(c.lists.sum(weight * novelty * (c.is_hit if relevance else 1)), c.lists.sum(weight))
@@ -114,7 +117,7 @@ def _expected(c: Context, novelty: Array, discount: str, relevance: bool) -> Arr
     "Expected popularity complement",
     needs=_model_needs,
     summary="The chance that an item seen in the list is one that a random user has not had.",
-    formula=r"\frac{\sum_r \text{disc}(r)\, w_r\, (1 - n_{i_r}/n)}{\sum_r \text{disc}(r)}",
+    formula=_weighted(r"(1 - n_{i_r}/n)"),
     use="For novelty that weighs the top of the list and, if asked, only hits.",
     caveat="In a large, sparse catalogue every system scores close to 1.",
     options=MODEL,
@@ -129,7 +132,7 @@ def epc(c: Context, discount: str, relevance: bool) -> Array:
     needs=_model_needs,
     range="0 or more, in bits",
     summary="How unlikely users are to come upon the listed items by themselves.",
-    formula=r"\frac{-\sum_r \text{disc}(r)\, w_r \log_2 (n_{i_r} / \sum_j n_j)}{\sum_r \text{disc}(r)}",
+    formula=_weighted(r"\log_2 (\sum_j n_j / n_{i_r})"),
     use="Like expected popularity complement, with more spread among rare items.",
     caveat=RANDOM_WINS,
     options=MODEL,
@@ -145,7 +148,7 @@ def efd(c: Context, discount: str, relevance: bool) -> Array:
     needs=_model_needs,
     range="0 to 1; up to 2 with embeddings",
     summary="How far the listed items lie from what this user has had before.",
-    formula=r"\frac{\sum_r \text{disc}(r)\, w_r \operatorname{mean}_{j \in H} d(i_r, j)}{\sum_r \text{disc}(r)}",
+    formula=_weighted(r"\operatorname{mean}_{j \in H} d(i_r, j)"),
     use="For novelty to this user, not to the crowd.",
     caveat=RANDOM_WINS,
     options={**MODEL, "similarity": SIMILARITY},

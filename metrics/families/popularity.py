@@ -24,7 +24,7 @@ PAIRS = choice(
 @metric(
     "Average popularity",
     range="0 to the number of users",
-    summary="How many users have had the typical recommended item.",
+    summary="How many users have had a recommended item, on average.",
     formula=r"\operatorname{mean}_{i \in L} n_i",
     use="To spot a system that mostly repeats the charts.",
     caveat="A few blockbusters dominate it, and it grows with the size of the history.",
@@ -41,7 +41,7 @@ def _tier_share(c: Context, tier: str) -> Array:
     "Head share",
     summary="The share of the list taken by the few most popular items.",
     formula=r"\frac{|L \cap \text{HEAD}|}{|L|}",
-    use="To measure popularity bias: by default the head holds a fifth of the history.",
+    use="To measure popularity bias. By default the head is the top items that make up a fifth of the history.",
     caveat="Some users want bestsellers, so less is not always better.",
 )
 def head_share(c: Context) -> Array:
@@ -105,7 +105,6 @@ def transition_counts(c: Context, source: int, pairs: str) -> Array:
         "pairs": PAIRS,
     },
     undefined="no pair starts in that tier",
-    source="Celma and Cano 2008",
 )
 def transition(c: Context, from_: str, to: str, pairs: str) -> Ratio:
     counts = transition_counts(c, TIERS.index(from_), pairs)

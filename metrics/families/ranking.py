@@ -56,7 +56,7 @@ def average_precision(c: Context, denominator: str) -> Array:
 
 @metric(
     "GMAP",
-    summary="MAP averaged so that failing a few users badly costs more than it gains to delight others.",
+    summary="MAP as a geometric mean, which rises most when the worst-served users get better lists.",
     formula=r"\exp\left(\operatorname{mean}_u \ln(\text{AP}_u + \varepsilon)\right) - \varepsilon",
     use="When no user should be left with nothing.",
     caveat="Where many users have no hit, it mostly reflects their number and the choice of epsilon.",
@@ -100,9 +100,9 @@ def _no_rivals(c: Context, hit_slots: Array) -> Array:
 
 
 @metric(
-    "AUC (truncated)",
+    "Truncated AUC",
     summary="The chance that a liked item is ranked above another item from the catalogue; 0.5 is a coin toss.",
-    formula=r"\frac{|\{(i, j): i \text{ above } j\}| + t\,|\{(i, j) \text{ tied}\}|}{|R|\,|I \setminus R \setminus H|}",
+    formula=r"P(i \text{ above } j) + \tfrac12 P(\text{tie}), \quad i \in R,\ j \in I \setminus (R \cup H)",
     use="When the lists rank most of the catalogue.",
     caveat="Unlisted items all tie, so on short lists it is close to 0.5 + recall/2 and adds little to recall.",
     options={"ties": share(0.5, "What a pair earns when neither item is listed.")},
@@ -126,10 +126,7 @@ def auc(c: Context, ties: float) -> Array:
 def precision_at_recall(c: Context, level: float, rounding: str, interpolate: bool = True) -> Array:
     """Precision at the hit that reaches this recall; interpolated, the best from that hit on."""
     exact = level * c.scene.relevant_count
-    if rounding == "ceil":
-        wanted = np.ceil(exact - 1e-9)
-    else:
-        wanted = np.floor(exact + (0.9 if rounding == "trec9" else 0.5))
+    wanted = np.ceil(exact - 1e-9) if rounding == "ceil" else np.floor(exact + (0.9 if rounding == "trec9" else 0.5))
     nth, hits = np.maximum(wanted, 1).astype(np.int64), c.hits
     values = precision_at_hits(c)
     if interpolate:
@@ -157,7 +154,7 @@ def iprec(c: Context, recall: float, rounding: str) -> Array:
     summary="The height of the precision–recall curve, averaged from recall 0 to 1.",
     formula=r"\frac{1}{n} \sum_{j=0}^{n-1} \text{iprec}\left(\frac{j}{n-1}\right)",
     use="To sum up the curve in one number, as the classic 11-point average does.",
-    caveat="Interpolation flatters, so it lies above MAP.",
+    caveat="Interpolation flatters, so it tends to lie above MAP.",
     options={"points": Number(11, "The number of recall levels.", 2, 1001, whole=True), "rounding": ROUNDING},
 )
 def aip(c: Context, points: int, rounding: str) -> Array:

@@ -44,7 +44,7 @@ def _error(c: Context, power: int, root: bool = False) -> Array | Outcome:
 @metric(
     "MAE",
     summary="By how much a predicted rating is off, on average.",
-    formula=r"\operatorname{mean} |\hat r - r|",
+    formula=r"\operatorname{mean} |\text{prediction} - \text{rating}|",
     use="When users see the predicted rating. With @k: per user, over the k highest predictions, then the mean.",
     caveat="An error on an item that is never recommended counts as much as one at the top.",
     **ERROR,
@@ -56,7 +56,7 @@ def mae(c: Context) -> Array | Outcome:
 @metric(
     "MSE",
     summary="The average squared error of the predicted ratings.",
-    formula=r"\operatorname{mean} (\hat r - r)^2",
+    formula=r"\operatorname{mean} (\text{prediction} - \text{rating})^2",
     use="To match a training loss. With @k: per user, over the k highest predictions, then the mean.",
     caveat="It is in squared rating units, and a few large errors dominate it.",
     **ERROR,
@@ -68,7 +68,7 @@ def mse(c: Context) -> Array | Outcome:
 @metric(
     "RMSE",
     summary="By how much a predicted rating is off, with large errors counting extra.",
-    formula=r"\sqrt{\operatorname{mean} (\hat r - r)^2}",
+    formula=r"\sqrt{\operatorname{mean} (\text{prediction} - \text{rating})^2}",
     use="As the usual measure of a rating predictor. With @k: per user, over the k highest predictions, then the mean.",
     caveat="A lower RMSE often does not give better lists.",
     **ERROR,
@@ -97,7 +97,7 @@ def _says_yes(c: Context, cut: float | None) -> Array:
 @metric(
     "Accuracy",
     summary="How often the prediction is right about whether the user likes the item.",
-    formula=r"\frac{TP + TN}{TP + FP + FN + TN}",
+    formula=r"\frac{\text{right yeses} + \text{right noes}}{\text{predictions}}",
     use="When a prediction is turned into a yes or a no.",
     caveat="If nine in ten items are liked, always saying yes scores 0.9.",
     options={"cut": CUT},
@@ -109,7 +109,7 @@ def accuracy(c: Context, cut: float | None) -> Ratio:
 @metric(
     "Prediction precision",
     summary="Of the items predicted to be liked, the share that were.",
-    formula=r"\frac{TP}{TP + FP}",
+    formula=r"\frac{\text{right yeses}}{\text{yeses}}",
     use="When a wrong yes is costly, as in a notification.",
     caveat="Raising the cut improves it by saying yes less often.",
     options={"cut": CUT},
@@ -122,7 +122,7 @@ def prediction_precision(c: Context, cut: float | None) -> Ratio:
 @metric(
     "Prediction recall",
     summary="Of the items that were liked, the share predicted to be.",
-    formula=r"\frac{TP}{TP + FN}",
+    formula=r"\frac{\text{right yeses}}{\text{liked items}}",
     use="When a missed yes is costly.",
     caveat="Lowering the cut improves it by saying yes more often.",
     options={"cut": CUT},
@@ -135,7 +135,7 @@ def prediction_recall(c: Context, cut: float | None) -> Ratio:
 @metric(
     "Prediction F",
     summary="Prediction precision and recall in one number, which is high only if both are.",
-    formula=r"\frac{TP}{\alpha\,(TP + FP) + (1-\alpha)(TP + FN)}",
+    formula=r"\frac{1}{\alpha/\text{precision} + (1-\alpha)/\text{recall}}",
     use="To choose the cut.",
     caveat="It gives no credit for rightly saying no.",
     options={"alpha": share(0.5, "The weight of precision; recall gets the rest."), "cut": CUT},
@@ -150,7 +150,7 @@ def prediction_f(c: Context, alpha: float, cut: float | None) -> Ratio:
 @metric(
     "Prediction AUC",
     summary="The chance that a liked item gets a higher prediction than a disliked one; 0.5 is a coin toss.",
-    formula=r"P(\hat r_+ > \hat r_-) + t\,P(\hat r_+ = \hat r_-)",
+    formula=r"P(\text{a liked row is predicted above a disliked one}) + \tfrac12 P(\text{tie})",
     use="To judge predictions without choosing a cut.",
     caveat="It compares across users, so knowing who rates generously scores well without ranking anything.",
     options={"ties": TIES},
@@ -188,7 +188,7 @@ def _probabilities(c: Context) -> Array:
     direction="lower",
     range="0 or more",
     summary="How surprised the system is by what happened, given the probabilities that it stated.",
-    formula=r"-\operatorname{mean}\left(y \ln \hat p + (1-y) \ln(1 - \hat p)\right)",
+    formula=r"-\operatorname{mean}\left(y \ln \hat p + (1-y) \ln(1 - \hat p)\right), \quad y = [\text{liked}]",
     use="When the probabilities themselves are used, as in bidding.",
     caveat="One confident mistake can outweigh many good calls. Probabilities are clipped at 1e-15.",
 )
@@ -201,7 +201,7 @@ def log_loss(c: Context) -> Ratio:
     "Brier score",
     direction="lower",
     summary="The average squared gap between a stated probability and what happened.",
-    formula=r"\operatorname{mean} (\hat p - y)^2",
+    formula=r"\operatorname{mean} (\hat p - y)^2, \quad y = [\text{liked}]",
     use="Like log loss, but gentler on confident mistakes.",
     caveat="Where likes are rare, always predicting 0 looks good.",
 )

@@ -32,7 +32,7 @@ def precision(c: Context, denominator: str) -> Array:
     summary="The share of the items that the user liked that were recommended.",
     formula=r"\frac{h}{|R|}",
     use="When the aim is to find everything, as in the first stage of a pipeline.",
-    caveat="It can only rise with k, and users with many relevant items cannot reach 1.",
+    caveat="It can only rise with k, and users with more than k relevant items cannot reach 1.",
     options={"denominator": choice("relevant min", "Divide by |R|, or by min(k, |R|).")},
 )
 def recall(c: Context, denominator: str) -> Array:

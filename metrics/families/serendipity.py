@@ -31,7 +31,7 @@ def _primitive_rank(c: Context) -> Array:
     formula=r"\frac{|(L \setminus P) \cap R|}{|L|}",
     use="To measure what a system adds to a bestseller list.",
     caveat="It depends on the choice of the primitive system, and the truth rarely records real surprises.",
-    source="Ge, Delgado-Battenfeld and Jannach 2010",
+    source="Ge et al. 2010",
 )
 def serendipity(c: Context) -> Array:
     return divide(c.hits.sum(_primitive_rank(c)[c.slots(c.hits)] == 0), c.lengths)
@@ -41,11 +41,11 @@ def serendipity(c: Context) -> Array:
     "Unexpectedness",
     needs="run, primitive",
     over=Over.LIST,
-    summary="The share of the list that the obvious system would not have shown.",
+    summary="The share of the list that the obvious system, by default a bestseller list, would not have shown.",
     formula=r"\frac{|L \setminus P|}{|L|}",
     use="To see how far a system departs from a baseline, with no truth at hand.",
     caveat="Random lists score highest, so read it beside serendipity.",
-    source="Ge, Delgado-Battenfeld and Jannach 2010",
+    source="Ge et al. 2010",
 )
 def unexpectedness(c: Context) -> Array:
     return c.lists.mean(_primitive_rank(c) == 0)
@@ -56,14 +56,14 @@ def unexpectedness(c: Context) -> Array:
     needs=lambda options: _SCALE_NEEDS[options["scale"]],
     range="0 or more",
     summary="How much more strongly than the obvious system this one backs the items that the user liked.",
-    formula=r"\frac{1}{|L|} \sum_{i \in L} \max(s_i - s_i^{\text{prim}},\, 0)\, g_i",
+    formula=r"\frac{1}{|L|} \sum_{i \in L} \max(s_i - s_i^P,\, 0)\, g_i, \quad s = \frac{k - r + 1}{k}",
     use="When being surer of a good item should count, and not only listing it.",
     caveat="Raw scores can be compared only if both systems use one scale.",
     options={
         "scale": choice("rank score prediction", "s is (k − r + 1)/k, the raw score, or the predicted rating."),
         "gain": choice("linear binary", "A hit earns its rating, or 1."),
     },
-    source="Murakami, Mori and Orihara 2008",
+    source="Murakami et al. 2008",
 )
 def score_unexpectedness(c: Context, scale: str, gain: str) -> Array:
     hits, scene, primitive = c.hits, c.scene, c.settings.primitive or ""
@@ -119,11 +119,11 @@ def unserendipity(c: Context, similarity: str) -> Array:
     needs="run, truth, two runs",
     direction="neither",
     range="0 or more, in bits",
-    summary="How many of a system's hits the other loaded systems miss.",
+    summary="Credit for the hits that some of the other loaded systems miss.",
     formula=r"-\sum_{\text{hits}} p_i \log_2 p_i, \quad p_i = \text{share of systems that list } i",
     use="To find the system that would add most to an ensemble.",
     caveat="It changes with the systems that are loaded, and rises with the number of hits.",
-    source="Bellogín, Cantador and Castells 2010",
+    source="Bellogín et al. 2010",
 )
 def entropy_diversity(c: Context) -> Array:
     ranks = np.array([c.scene.ranking(name).truth_rank[c.hits.row] for name in c.study.listing_systems])

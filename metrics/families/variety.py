@@ -195,7 +195,7 @@ def alpha_ndcg(c: Context, alpha: float) -> Array:
     direction="lower",
     range="0 or more, in bits",
     summary="How far the list's mix of categories strays from the mix in the user's own history.",
-    formula=r"\sum_c p_c \log_2 \frac{p_c}{(1-a)\, q_c + a\, p_c}",
+    formula=r"\sum_c p_c \log_2 \frac{p_c}{(1-a)\, q_c + a\, p_c}, \quad p, q = \text{the category mix of } H, L",
     use="To see whether a user's smaller interests are crowded out.",
     caveat="A short list cannot mirror a broad history, and mirroring it is not always the aim.",
     options={"smoothing": Number(0.01, "The share a of the history's mix that is blended in.", 0, 1, open_low=True)},
