@@ -37,9 +37,13 @@ def rated(column="rating", /, **items):
     return table(f"user item {column}", ",".join(rows))
 
 
-def score(spec, run=None, **inputs):
-    """The first system's value; None if it has none. A lone frame is the system "s"."""
-    if isinstance(inputs.get("predictions"), pd.DataFrame):
-        inputs["predictions"] = {"s": inputs["predictions"]}
-    result = metrics.evaluate({"s": run} if isinstance(run, pd.DataFrame) else run, metrics=[spec], **inputs)
+def evaluate(specs, **inputs):
+    """`metrics.evaluate`, in which a lone frame for a run or predictions is the system "s"."""
+    lone = [kind for kind in ("run", "predictions") if isinstance(inputs.get(kind), pd.DataFrame)]
+    return metrics.evaluate(metrics=specs, **inputs | {kind: {"s": inputs[kind]} for kind in lone})
+
+
+def score(spec, **inputs):
+    """The first system's value; None if it has none."""
+    result = evaluate(spec, **inputs)
     return None if result.unavailable.iloc[0, 0] else result.scores.iloc[0, 0]
