@@ -55,9 +55,8 @@ def main() -> None:
         cells = [_cell(timings.get((case, tool)), case) for tool in options.tools]
         print(f"| {CASES[case]} | {' | '.join(cells)} | {_ratio(timings, case)} |")
     libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "pyarrow", "pandas"))
-    print(
-        f"\n{options.users:,} users; {cores()} cores, {platform.platform()}; Python {platform.python_version()}, {libraries}"
-    )
+    machine = f"{cores()} cores, {platform.platform()}"
+    print(f"\n{options.users:,} users; {machine}; Python {platform.python_version()}, {libraries}")
 
 
 if __name__ == "__main__":

@@ -85,15 +85,51 @@ def sort_order(*keys: Array) -> Array:
     row_bits = size.bit_length()
     if sum(widths) + row_bits > 63:
         return np.lexsort(codes[::-1])
-    packed = codes[0].astype(np.int64)
-    for code, width in zip(codes[1:], widths[1:], strict=True):
-        packed <<= width
-        packed |= code
-    packed <<= row_bits
-    packed |= np.arange(size)
-    packed.sort()
+    packed = np.empty(size, np.int64)
+
+    def pack(start: int) -> None:
+        part = packed[rows := slice(start, start + BLOCK)]
+        part[:] = codes[0][rows]
+        for code, width in zip(codes[1:], widths[1:], strict=True):
+            part <<= width
+            part |= code[rows]
+        part <<= row_bits
+        part |= np.arange(start, start + len(part))
+
+    parallel(pack, range(0, size, BLOCK))
+    sort_in_halves(packed)
     packed &= (1 << row_bits) - 1
     return packed
+
+
+def sort_in_halves(values: Array) -> None:
+    """`values.sort()` on two threads. Splitting at the median takes a tenth of the time of sorting."""
+    if len(values) < 2 * BLOCK:
+        values.sort()
+    elif not (values[1:] >= values[:-1]).all():
+        values.partition(middle := len(values) // 2)
+        parallel(np.ndarray.sort, [values[:middle], values[middle:]])
+
+
+def sort_within(keys: Array, lengths: Array) -> Array:
+    """Integers sorted within consecutive segments of these lengths. `keys` is used up.
+
+    Short rows of a matrix sort in a third of the time of one long array. Where the padding would cost more than that
+    saves, one long sort is made, so the keys must also ascend from each segment to the next.
+    """
+    lengths = lengths[lengths > 0]
+    width = int(lengths.max(initial=1))
+    if width * len(lengths) == len(keys):
+        keys.reshape(-1, width).sort()
+    elif width * len(lengths) > 2 * len(keys):
+        keys.sort()
+    else:
+        filled = np.arange(width) < lengths[:, None]
+        matrix = np.full(filled.shape, np.iinfo(keys.dtype).max, keys.dtype)
+        matrix[filled] = keys
+        matrix.sort()
+        keys = matrix[filled]
+    return keys
 
 
 def spans(offsets: Array, rows: int = BLOCK, most: int = BLOCK) -> list[tuple[int, int]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from metrics.core.arrays import BLOCK, Array, spans
+from metrics.core.arrays import BLOCK, Array, sort_within, spans
 from metrics.core.ragged import Lists, Sets
 from metrics.core.threads import parallel
 
@@ -15,8 +15,12 @@ def match(lists: Lists, sets: Sets | None, items: int) -> tuple[Array, Array]:
     One sort of packed (list, item, position) keys serves both.
     """
     ranks = np.zeros(sets.size if sets else 0, np.int32)
-    position_bits = int(lists.lengths.max(initial=0)).bit_length()
+    position_bits = max(int(lists.lengths.max(initial=0)) - 1, 0).bit_length()
     item_bits = items.bit_length()
+    # Keys of 32 bits sort twice as fast, if they leave room for enough lists to fill a block.
+    room = 32 - item_bits - position_bits
+    narrow = room > 0 and lists.size << room >= len(lists) * BLOCK // 4
+    kind, list_bits = (np.uint32, room) if narrow else (np.int64, room + 31)
 
     def block(span: tuple[int, int]) -> Array:
         first, last = span
@@ -24,20 +28,19 @@ def match(lists: Lists, sets: Sets | None, items: int) -> tuple[Array, Array]:
         if not part.size:
             return np.zeros(0, np.int64)
         prefix = np.arange(last - first) << item_bits
-        keys = np.repeat((prefix << position_bits) - part.starts, part.lengths)
-        keys += np.arange(part.size)
-        keys += np.left_shift(part.item, position_bits, dtype=np.int64)
-        keys.sort()
+        keys = np.repeat(((prefix << position_bits) - part.starts).astype(kind), part.lengths)
+        keys += np.arange(part.size, dtype=kind)
+        keys += part.item.astype(kind) << position_bits
+        keys = sort_within(keys, part.lengths)
         pairs = keys >> position_bits
         low_bits = (1 << position_bits) - 1
         if sets is not None:
             sought = sets.between(first, last)
-            wanted = np.repeat(prefix, sought.lengths) + sought.item
+            wanted = (np.repeat(prefix, sought.lengths) + sought.item).astype(kind)
             at = np.minimum(np.searchsorted(pairs, wanted), part.size - 1)
             ranks[sets.offsets[first] : sets.offsets[last]] = ((keys[at] & low_bits) + 1) * (pairs[at] == wanted)
         again = np.flatnonzero(pairs[1:] == pairs[:-1]) + 1
-        return lists.offsets[first + (pairs[again] >> item_bits)] + (keys[again] & low_bits)
+        return lists.offsets[first + (pairs[again] >> item_bits).astype(np.int64)] + (keys[again] & low_bits)
 
-    most = min(BLOCK, 1 << (63 - item_bits - position_bits))
-    repeats = parallel(block, spans(lists.offsets, most=most))
+    repeats = parallel(block, spans(lists.offsets, most=min(BLOCK, 1 << list_bits)))
     return ranks, np.sort(np.concatenate([np.zeros(0, np.int64), *repeats]))

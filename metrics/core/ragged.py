@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from metrics.core.arrays import Array, divide, find, offsets_of, ranges
+from metrics.core.arrays import Array, divide, find, offsets_of, ranges, sort_in_halves
 from metrics.core.memo import lazy
 
 
@@ -135,7 +135,7 @@ class Sets(Ragged):
     def of(cls, owner: Array, item: Array, count: int) -> Sets:
         """From pairs in any order, repeats included."""
         keys = (owner.astype(np.int64) << 32) | item
-        keys.sort()
+        sort_in_halves(keys)
         if len(keys):
             keys = keys[np.concatenate([[True], keys[1:] != keys[:-1]])]
         return Sets.by_owner(keys >> 32, count, (keys & 0xFFFFFFFF).astype(np.int32))

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.core.arrays import Array, changes, find, take
-from metrics.core.memo import lazy
+from metrics.core.memo import Memo, lazy
 from metrics.findings import EXAMPLES, Finding
 
 
@@ -118,9 +118,19 @@ class Vocabulary:
 
     def codes(self, ids: pa.Array) -> Array:
         """-1 for an id that is not here."""
+        # Coding and checking a file ask about the same array many times. Holding it keeps its `id` from reuse.
+        return self._looked_up.get(id(ids), lambda: (ids, self._look_up(ids)))[1]
+
+    @lazy
+    def _looked_up(self) -> Memo[tuple[pa.Array, Array]]:
+        return Memo(8)
+
+    def _look_up(self, ids: pa.Array) -> Array:
         ids = self.restore(ids)
         if pa.types.is_integer(ids.type) and pa.types.is_integer(self.ids.type):
-            return find(self.ids.to_numpy(), ids.to_numpy()).astype(np.int32)
+            codes = find(self.ids.to_numpy(), ids.to_numpy()).astype(np.int32)
+            codes.flags.writeable = False
+            return codes
         return pc.index_in(ids.cast(pa.string()), self.text).fill_null(-1).to_numpy()
 
     def code(self, name: str) -> int:
