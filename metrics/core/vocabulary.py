@@ -129,9 +129,12 @@ class Vocabulary:
         ids = self.restore(ids)
         if pa.types.is_integer(ids.type) and pa.types.is_integer(self.ids.type):
             codes = find(self.ids.to_numpy(), ids.to_numpy()).astype(np.int32)
-            codes.flags.writeable = False
-            return codes
-        return pc.index_in(ids.cast(pa.string()), self.text).fill_null(-1).to_numpy()
+        elif 8 * len(ids) < len(self):
+            codes = _few_among_many(ids.cast(pa.string()), self.text)
+        else:
+            codes = pc.index_in(ids.cast(pa.string()), self.text).fill_null(-1).to_numpy()
+        codes.flags.writeable = False
+        return codes
 
     def code(self, name: str) -> int:
         return int(self.codes(pa.array([name.strip()]))[0])
@@ -146,6 +149,15 @@ class Vocabulary:
     def between(self, first: int, last: int) -> Vocabulary:
         # A copy, or pickling the slice would carry every id along.
         return Vocabulary(pa.concat_arrays([self.ids[first:last]]))
+
+
+def _few_among_many(few: pa.Array, many: pa.Array) -> Array:
+    """`index_in(few, many)`, with the hash table built for the short side."""
+    coded = few.dictionary_encode(null_encoding="encode")
+    place = pc.index_in(many, coded.dictionary)
+    codes = np.full(len(coded.dictionary), -1, np.int32)
+    codes[place.drop_null().to_numpy()] = pc.indices_nonzero(place.is_valid()).to_numpy()
+    return codes[coded.indices.to_numpy()]
 
 
 def _match_zeros(role: str, files: Sequence[tuple[str, pa.Array]]) -> tuple[Vocabulary, list[Finding]]:

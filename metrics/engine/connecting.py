@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import subprocess
 import sys
 import tempfile
@@ -32,19 +33,36 @@ def connected(scheduler: str | None) -> Iterator[Client]:
         ) from None
     with ExitStack() as stack:
         address = scheduler or stack.enter_context(_local_cluster())
+        stack.enter_context(_no_tracebacks())
+        # In two steps, since a client that failed to start must be closed too, or it hangs when Python exits.
+        client = Client.__new__(Client)
+        stack.callback(_close, client)
         try:
-            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            Client.__init__(client, address, timeout=CONNECT_SECONDS, set_as_default=False)
         except Exception as error:
             raise InputError(
                 f"--scheduler {address}: no Dask scheduler answers there ({error or type(error).__name__}). Give the "
                 "address that `dask scheduler` prints, as in tcp://HOST:8786, or leave it out to use this machine."
             ) from None
-        stack.callback(_close, client)
         yield client
 
 
+@contextmanager
+def _no_tracebacks() -> Iterator[None]:
+    """Dask logs a lost connection with a traceback. It also reaches us as an error, which we explain."""
+
+    def keep(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    with ExitStack() as stack:
+        for logger in map(logging.getLogger, ("distributed.client", "distributed.batched")):
+            logger.addFilter(keep)
+            stack.callback(logger.removeFilter, keep)
+        yield
+
+
 def _close(client: Client) -> None:
-    with suppress(OSError):  # the scheduler is gone already
+    with suppress(OSError, AttributeError):  # the scheduler is gone, or the client never got as far
         client.close(STOP_SECONDS)
 
 

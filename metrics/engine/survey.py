@@ -114,7 +114,7 @@ class Survey:
         """The user codes at which partitions of about equal rows begin, and the number of users."""
         if not self._samples:
             return [0, len(users)]
-        codes = users.codes(pa.concat_arrays([sample.cast(pa.string()) for sample, _ in self._samples]))
+        codes = users.codes(pa.concat_arrays([sample.cast(users.ids.type) for sample, _ in self._samples]))
         weights = np.concatenate([np.full(len(sample), rows / len(sample)) for sample, rows in self._samples])
         order = np.argsort(codes)
         before: Array = np.cumsum(weights[order]) - weights[order]

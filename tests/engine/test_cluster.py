@@ -164,7 +164,7 @@ def test_another_version_on_the_cluster(cluster, full, monkeypatch):
         metrics.evaluate(full, scheduler=cluster.address)
 
 
-def test_a_scheduler_with_no_workers_that_then_dies(full, tmp_path, monkeypatch):
+def test_a_scheduler_with_no_workers_that_then_dies(full, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(connecting, "CONNECT_SECONDS", 2)
     empty = Machines(tmp_path)
     try:
@@ -174,6 +174,7 @@ def test_a_scheduler_with_no_workers_that_then_dies(full, tmp_path, monkeypatch)
             start(make_job(full, scheduler=empty.address), lambda step, _: step == "Reading the runs" and empty.stop())
     finally:
         empty.stop()
+    assert "Traceback" not in caplog.text
 
 
 def test_an_unreachable_scheduler(full, monkeypatch):

@@ -88,6 +88,13 @@ def test_codes_are_never_those_of_an_array_that_is_gone():
     assert [vocabulary.codes(pa.array([number]))[0] for number in range(100)] == list(range(100))
 
 
+@pytest.mark.parametrize("wanted", [[], ["u7", "x", None, "u0", "u7"], [f"u{n}" for n in range(150, 0, -3)]])
+def test_few_ids_among_many(wanted):
+    names = [f"u{n}" for n in range(100)]
+    codes = Vocabulary(pa.array(names)).codes(pa.array(wanted, pa.string()))
+    assert codes.tolist() == [names.index(name) if name in names else -1 for name in wanted]
+
+
 def test_in_order_hands_on_the_results_before_an_error():
     results = in_order(lambda job: 1 / job, [1, 2, 0])
     assert (next(results), next(results)) == (1, 0.5)
