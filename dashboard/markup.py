@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,11 @@ def _shade(value: float) -> str:
     if math.isnan(value):
         return ""
     return f"background:rgba({'47,126,216' if value > 0 else '230,130,0'},{0.62 * min(abs(value), 1):.2f})"
+
+
+def _breakable(name: str) -> Markup:
+    """A name that wraps between its parts rather than inside one."""
+    return Markup("<wbr>").join(re.split(r"(?<=[_…/,])", name))
 
 
 def _set_off(text: str) -> Markup:
@@ -41,6 +47,7 @@ def templates() -> Environment:
         "floats": lambda values: np.asarray(values, float),
         "line": escape.line,
         "names": _set_off,
+        "breakable": _breakable,
     }
     return environment
 

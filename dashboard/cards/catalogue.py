@@ -53,7 +53,7 @@ def popularity(view: View) -> Card:
 
 def tier_shares(view: View) -> Card:
     shares = pd.DataFrame({tier.upper(): view.column(f"{tier}_share").values for tier in TIERS})
-    chart = stacked_shares(shares, Axis(f"Share of the top {view.k}", percent=True))
+    chart = stacked_shares(shares, view.palette, Axis(f"Share of the top {view.k}", percent=True))
     reading = "How each system's lists divide among the most popular (HEAD), middling and rare (TAIL) items."
     return Card(spread("The head's share of the lists", shares["HEAD"].to_dict(), percent), reading, chart)
 
@@ -131,7 +131,7 @@ def against_target(view: View, column: str, value: str, target: float) -> Card:
     )
     chart = ranked_bars(shares, view.palette, Axis(f"Share of the top {view.k}", percent=True), marks=marks)
     spec = write_spec("attribute_share", view.k, column=column, value=value)
-    return Card(finding, f"The share of each list whose {column} has this value. As a metric: {spec}.", chart)
+    return Card(finding, f"The share of each list with {value} under {column}. As a metric: {spec}.", chart)
 
 
 def exposure_by_popularity(view: View, system: str) -> Card:

@@ -10,6 +10,7 @@ from dashboard.charts.bars import forest
 from dashboard.charts.style import Axis
 from dashboard.tables.matrix import Matrix
 from dashboard.tables.scores import MARKS, comparison_sheet
+from dashboard.tables.sheet import Sheet
 from metrics.analysis.comparing import Comparison, against_baseline, all_pairs
 from metrics.analysis.wording import formatter, inline, listed, number, percent
 from metrics.core.spec import Spec
@@ -66,8 +67,12 @@ def differences(view: View, specs: Sequence[Spec]) -> Card:
     compared = _compared(view, specs)
     tested = [one for row in compared for one in row if one.standing != "untested"]
     finding = f"{sum(one.significant for one in tested)} of {len(tested)} tested differences are more than chance"
-    reading = "Wins, ties and losses count users. Where nothing is clear, the last column gives the size that would be."
-    return Card(finding, reading, comparison_sheet({str(row[0].spec): row for row in compared}, view.method))
+    reading = "Wins, ties and losses count users. Beside “unclear” is the smallest difference that this many users would show."
+    sheet = comparison_sheet({str(row[0].spec): row for row in compared}, view.method)
+    if len(compared) == 1:
+        finding = finding.replace("differences", f"differences in {inline(compared[0][0].spec.label)}")
+        sheet = Sheet(sheet.heads[1:], [row[1:] for row in sheet.rows], sheet.notes)
+    return Card(finding, reading, sheet)
 
 
 def each_against_each(view: View) -> Card:

@@ -21,7 +21,7 @@ from metrics.analysis.significance import Method
 from metrics.analysis.wording import formatter, inline, listed, percent
 from metrics.core.spec import Spec
 
-MOST_SEGMENTS = 30
+MOST_SEGMENTS = 15
 
 
 def distribution(view: View, cumulative: bool) -> Card:
@@ -106,16 +106,16 @@ def by_group(view: View, grouping: str) -> Card:
     elif leaders.nunique() > 1:
         usual = leaders.value_counts().index[0]
         others = [
-            f"{system} for {listed(list(own.index), 3)}"
+            f"{system} leads {listed([f'“{group}”' for group in own.index], 3)}"
             for system, own in leaders.groupby(leaders, sort=False)
             if system != usual
         ]
-        finding = f"{grouping}: {usual} is mostly ahead, but {listed(others, 3)}"
+        finding = f"By {inline(grouping)}, {usual} leads most groups, and {listed(others, 3)}"
     else:
         own = gaps[gaps["system"] == leaders.iloc[0]].iloc[0]
         finding = (
-            f"{grouping}: {own['system']} scores from {write(own['worst_value'])} for {own['worst']} "
-            f"to {write(own['best_value'])} for {own['best']}"
+            f"By {inline(grouping)}, {own['system']} scores from {write(own['worst_value'])} for “{own['worst']}” "
+            f"to {write(own['best_value'])} for “{own['best']}”"
         )
     rows = [
         [
@@ -130,6 +130,7 @@ def by_group(view: View, grouping: str) -> Card:
     heads = [Head("System", False), *(Head(text, False) for text in ends), Head("Gap")]
     details = Sheet(heads, rows, [f"Groups of fewer than {segments.FEWEST_USERS} users are left out."])
     reading = f"{spec.label} in each group of n users, with its {view.method.level} interval."
+    reading += " Taste is the share of a user's history that is head items." if grouping == segments.TASTE else ""
     return Card(
         finding, reading, bars.grouped_points(table, view.palette, grouping, axis_of(spec)), details if rows else None
     )
@@ -149,7 +150,7 @@ def where_it_loses(view: View, system: str) -> Card:
     rows = {f"{segment} (n = {one.gap.users:,})": one for segment, one in found.items()}
     shown = dict(list(rows.items())[:MOST_SEGMENTS])
     reading = (
-        f"{system} minus {view.baseline}, worst first. A filled marker with ▲ or ▼ is more than chance after "
+        f"{system} minus {view.baseline} where it does worst. A filled marker with ▲ or ▼ is more than chance after "
         f"correcting for all {len(found)} segments tried."
     )
     chart = bars.forest(shown, view.palette, Axis(f"Difference in {view.metric.label}"))

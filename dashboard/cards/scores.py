@@ -43,9 +43,9 @@ def meaning(spec: Spec) -> str:
     return f"{spec.metric.summary} {DIRECTIONS[spec.metric.direction]}."
 
 
-def by_standing(view: View) -> list[str]:
-    """The systems, best first on the main metric."""
-    values = leaderboard(view.evaluation, [view.metric], view.systems)[0].values
+def by_standing(view: View, spec: Spec | None = None) -> list[str]:
+    """The systems, best first on a metric, by default the main one."""
+    values = leaderboard(view.evaluation, [spec or view.metric], view.systems)[0].values
     return [*values, *(system for system in view.systems if system not in values)]
 
 
@@ -58,7 +58,9 @@ def bars(view: View, metric: str | Spec, share: bool = False) -> Card:
     column = view.column(metric, intervals=True)
     whiskers = f" Whiskers span the {view.method.level} interval." if column.intervals else ""
     chart = ranked_bars(column.values, view.palette, axis_of(column.spec, share), column.intervals)
-    return Card(lead(column, percent if share else None), meaning(column.spec) + whiskers, chart)
+    finding = lead(column, percent if share else None)
+    finding += f", with {column.close_second} close behind" if column.close_second else ""
+    return Card(finding, meaning(column.spec) + whiskers, chart)
 
 
 def table(
@@ -70,13 +72,14 @@ def table(
     progress: Progress = silent,
 ) -> Card:
     """Metrics with no value are named beneath, with the input that they need."""
-    specs, systems = list(dict.fromkeys(map(view.spec, metrics))), by_standing(view)
-    baseline = (view.baseline, view.method) if tested and len(systems) > 1 else None
+    specs = list(dict.fromkeys(map(view.spec, metrics)))
+    baseline = (view.baseline, view.method) if tested and len(view.systems) > 1 else None
     alpha = view.method.alpha if intervals else None
     columns = leaderboard(view.evaluation, specs, view.systems, intervals=alpha, baseline=baseline, progress=progress)
     if not (shown := [column for column in columns if column.values]):
         raise Unavailable(columns[0].reason)
-    systems = [system for system in systems if any(system in column.values for column in shown)]
+    ranked = by_standing(view, view.metric if view.metric in specs else shown[0].spec)
+    systems = [system for system in ranked if any(system in column.values for column in shown)]
     sheet = leaderboard_sheet(shown, systems, tested=baseline, by_metric=by_metric)
     reading = "↑ means higher is better, ↓ lower. The best value is bold; point at a metric for its meaning."
     reading += f" Small figures are {view.method.level} intervals." if intervals else ""
@@ -90,7 +93,7 @@ def _most_wins(columns: Sequence[Column]) -> str:
     winners = [system for column in contested for system in column.best]
     top = max(dict.fromkeys(winners), key=winners.count)
     if winners.count(top) == len(contested):
-        return f"{top} is best on {'both' if len(contested) == 2 else f'all {len(contested)}'} metrics"
+        return f"{top} is best on every metric{' that has a winner' * (len(contested) < len(columns))}"
     return f"No system is best at everything: {top} leads on {winners.count(top)} of {len(contested)} metrics"
 
 
@@ -151,5 +154,5 @@ def profile(view: View) -> Card:
         column_notes=[heading(column.spec) for column in shown.values()],
         systems=True,
     )
-    reading = "One metric stands for each family. The darker a cell, the nearer it is to the best in its column."
+    reading = "One metric stands for each family. The bluer a cell, the nearer it is to the best in its column."
     return Card(_most_wins(list(shown.values())), reading, [matrix])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dashboard.cards.card import Card, View
 from dashboard.cards.scores import spread
 from dashboard.charts.lines import curves, running_estimates
-from dashboard.charts.style import Axis, Palette
+from dashboard.charts.style import SERIES, Axis, Palette
 from dashboard.tables.online import judgement_sheet, plan_sheet, records
 from metrics.analysis import curves as data
 from metrics.analysis.wording import number, p_phrase, percent
@@ -35,17 +35,15 @@ def recovery(view: View) -> Card:
         "Lists since the change of taste" if changed else "Lists since the user's first", ticks=frame["x"].unique()
     )
     chart = curves(frame, view.palette, x, Axis("Hit rate", percent=True, zero=True), at=0.5 if changed else None)
-    before = frame[frame["x"] <= 0].groupby("system")["y"].mean()
-    after = frame[frame["x"] > 0]
-    back = after[after["y"] >= after["system"].map(before)]
-    # A system that never hit has nothing to recover.
-    back = back[back["system"].map(before) >= before.max() / 4].sort_values("x", kind="stable")
-    if len(back):
-        finding = f"{back['system'].iloc[0]} is the first back at its old hit rate, at list {back['x'].iloc[0]} after the change"
-    elif changed:
-        finding = "No system that did well before the change is back at its old hit rate"
+    if not changed:
+        finding = spread("The hit rate of the last list", frame.groupby("system")["y"].last().to_dict(), percent)
+    elif not (lists := data.lists_to_recover(frame)):
+        finding = "No system is seen to drop at the change of taste"
+    elif back := {system: count for system, count in lists.items() if count}:
+        first = min(back, key=back.__getitem__)
+        finding = f"Of the systems that drop, {first} is the first back at its old hit rate, at list {back[first]}"
     else:
-        finding = spread("The hit rate of the last list", after.groupby("system")["y"].last().to_dict(), percent)
+        finding = "No system that drops at the change is back at its old hit rate"
     reading = (
         "Users whose taste changed at the dotted line. A quick learner climbs back soon after it."
         if changed
@@ -56,9 +54,8 @@ def recovery(view: View) -> Card:
 
 def confidence(view: View) -> Card:
     frame = data.hits_by_confidence(view.evaluation, view.systems)
-    pooled = frame.assign(hits=frame["y"] * frame["n"]).groupby("x")[["hits", "n"]].sum()
-    rates = pooled["hits"] / pooled["n"]
-    finding = f"Items hit {percent(rates.iloc[0])} of the time at the lowest confidence, {percent(rates.iloc[-1])} at the highest"
+    low, high = map(percent, data.pooled(frame).iloc[[0, -1]])
+    finding = f"Items hit {low} of the time at the lowest confidence, and {high} at the highest"
     reading = "Recommendations by how strongly the user's history backs them. If confidence is earned, lines rise."
     y = Axis("Share that are hits", percent=True, zero=True)
     return Card(finding, reading, curves(frame, view.palette, Axis("Neighbour confidence"), y))
@@ -70,7 +67,7 @@ def persistence(estimate: Persistence) -> Card:
     error = "" if estimate.standard_error is None else f" ± {estimate.standard_error:.2f}"
     reading = "Clicks by position. Better items at the top draw clicks there too, so true persistence is rather higher."
     y = Axis("Click-through rate", percent=True, zero=True)
-    chart = curves(frame, Palette([*names.values()]), Axis("Position in the list"), y)
+    chart = curves(frame, Palette([*names.values()], SERIES), Axis("Position in the list"), y)
     return Card(f"Users read on to the next item with chance {estimate.p:.2f}{error}", reading, chart)
 
 
@@ -89,7 +86,8 @@ def winner(judgement: Judgement, alpha: float) -> Card:
 def running_preference(judgement: Judgement, palette: Palette) -> Card:
     frame = judgement.curve.rename(columns={"impressions": "x", "preference": "y"})
     row = records(judgement.comparisons)[0]
-    finding = f"After {row['impressions']:,} impressions, the preference for {row['system']} is {number(row['preference'], True)}"
+    latest = number(row["preference"], signed=True)
+    finding = f"After {row['impressions']:,} impressions, the preference for {row['system']} is {latest}"
     reading = "The band holds for each point alone: stopping when it first clears 0 finds false winners."
     y = Axis(f"Preference over {row['baseline']}")
     return Card(finding, reading, running_estimates(frame, palette, Axis("Impressions"), y))
@@ -107,4 +105,6 @@ def power(plan: Plan, model: str, wanted: float) -> Card:
     frame = frame.rename(columns={"design": "system", "users": "x", "power": "y"})
     x, y = Axis("Users in the test (simulated)", log=True), Axis("Chance of finding the difference", percent=True)
     reading = f"Clicks are simulated from the truth; real users differ. The figures are for {wanted:.0%} power."
-    return Card(finding, reading, curves(frame, Palette(["interleaving", "A/B"]), x, y), plan_sheet(plan.needs, wanted))
+    return Card(
+        finding, reading, curves(frame, Palette(["interleaving", "A/B"], SERIES), x, y), plan_sheet(plan.needs, wanted)
+    )

@@ -26,15 +26,15 @@ from metrics.analysis.comparing import Comparison
 from metrics.analysis.wording import formatter, p_phrase, percent
 
 
-def _span(values: Sequence[float], room: float) -> list[float]:
+def _span(values: Sequence[float]) -> list[float]:
     """An axis range that holds 0, with room for labels on the right."""
     low, high = min(0, *values), max(0, *values)
     width = high - low or 1
-    return [low - (0.04 * width if low else 0), high + room * width]
+    return [low - (0.04 * width if low else 0), high + 0.2 * width]
 
 
 def _labels(x: Sequence[float], texts: Sequence[str]) -> dict:
-    text = {"text": [f"\u00a0{text}" for text in texts], "textposition": "middle right", "cliponaxis": False}
+    text = {"text": [f"\u00a0\u00a0{text}" for text in texts], "textposition": "middle right", "cliponaxis": False}
     place = {"x": list(x), "y": list(range(len(texts)))}
     return {"type": "scatter", "mode": "text", "hoverinfo": "skip", "showlegend": False, **place, **text}
 
@@ -68,7 +68,9 @@ def ranked_bars(
         "hoverinfo": "text",
         "showlegend": False,
     }
-    labels = _labels([max(high, 0) for _, high in bounds], [write(value) for value in heights])
+    ends = [max(high, 0) for _, high in bounds]
+    # Beyond any upright line, which would strike a label through.
+    labels = _labels([max(*ends, *marks.values())] * len(ends) if marks else ends, [write(value) for value in heights])
     notes = [
         {
             "x": x,
@@ -81,12 +83,12 @@ def ranked_bars(
         }
         for at, (text, x) in enumerate(marks.items())
     ]
-    span = _span([*(end for pair in bounds for end in pair), *marks.values()], 0.2)
+    span = _span([*(end for pair in bounds for end in pair), *marks.values()])
     ticks = {"tickvals": [0, 0.25, 0.5, 0.75, 1]} if axis.percent and 1 < span[1] <= 1.2 else {}
     return figure(
         [bars, labels],
         axis.layout() | ticks | {"range": span},
-        rows_axis(names),
+        rows_axis([palette.label(system) for system in names]),
         height=rows_height(len(names)) + 16 * len(marks),
         margin={"l": 8, "r": 16, "t": 8 + 16 * len(marks), "b": 8},
         shapes=[upright(x) for x in marks.values()],
@@ -96,7 +98,7 @@ def ranked_bars(
 
 def forest(rows: Mapping[str, Comparison], palette: Palette, axis: Axis) -> go.Figure:
     """Each difference with its interval. A filled marker is significant."""
-    traces, ends, texts, reach = [], [], [], []
+    traces, texts, reach = [], [], list[float]()
     for at, (label, one) in enumerate(rows.items()):
         gap, write = one.gap, formatter([one.gap.difference], signed=True)
         bounds = (gap.difference, gap.difference) if math.isnan(gap.low) else (gap.low, gap.high)
@@ -116,22 +118,23 @@ def forest(rows: Mapping[str, Comparison], palette: Palette, axis: Axis) -> go.F
             }
         )
         reach += bounds
-        ends.append(bounds[1])
         size = write(gap.difference) if math.isnan(one.lift) else percent(one.lift, signed=True)
         texts.append(f"{size} {MARKS.get(one.standing, '')}")
-    edge = max(0, *ends) + 0.03 * (max(0, *reach) - min(0, *reach))
-    span = _span(reach, 0.22)
-    span[0] -= 0.03 * (span[1] - span[0])
+    low, high = min(0, *reach), max(0, *reach)
+    room = 0.05 * (high - low or 1)
+    beside = {"x": 1, "xref": "paper", "xanchor": "left", "xshift": 6, "showarrow": False}
     return figure(
-        [*traces, _labels([edge] * len(texts), texts)],
-        axis.layout() | {"range": span},
-        rows_axis(list(rows)) | {"showgrid": True, "gridcolor": FAINT},
+        traces,
+        axis.layout() | {"range": [low - room, high + room]},
+        rows_axis([palette.label(label) for label in rows]) | {"showgrid": True, "gridcolor": FAINT},
         height=rows_height(len(rows)),
+        margin={"l": 8, "r": 84, "t": 8, "b": 8},
         shapes=[upright(0)],
+        annotations=[{"y": at, "text": text, **beside} for at, text in enumerate(texts)],
     )
 
 
-def stacked_shares(shares: pd.DataFrame, axis: Axis) -> go.Figure:
+def stacked_shares(shares: pd.DataFrame, palette: Palette, axis: Axis) -> go.Figure:
     """A row for each name of the index, split among up to three columns."""
     traces = [
         {
@@ -152,7 +155,9 @@ def stacked_shares(shares: pd.DataFrame, axis: Axis) -> go.Figure:
         for part, colour in zip(shares.columns, TIER_COLOURS, strict=False)
     ]
     x = axis.layout() | {"range": [0, 1]}
-    return figure(traces, x, rows_axis(list(shares.index)), barmode="stack", height=rows_height(len(shares)) + 30)
+    return figure(
+        traces, x, rows_axis([*map(palette.label, shares.index)]), barmode="stack", height=rows_height(len(shares)) + 30
+    )
 
 
 def histogram(bins: pd.DataFrame, colours: Sequence[str], x: Axis, y: Axis) -> go.Figure:
@@ -174,7 +179,7 @@ def grouped_points(table: pd.DataFrame, palette: Palette, grouping: str, axis: A
             {
                 "type": "scatter",
                 "mode": "lines+markers",
-                "name": name(system),
+                "name": name(palette.label(system)),
                 "x": (own["group"].map(place) + 0.5 * ((at + 0.5) / len(systems) - 0.5)).tolist(),
                 "y": own["value"].tolist(),
                 "marker": palette.marker(system, 9),

@@ -39,7 +39,7 @@ def curves(
             {
                 "type": "scatter",
                 "mode": "lines+markers",
-                "name": name(system) + (notes or {}).get(system, ""),
+                "name": name(palette.label(system)) + (notes or {}).get(system, ""),
                 "x": own["x"].tolist(),
                 "y": own["y"].tolist(),
                 "line": palette.line(system) | {"shape": shape},
@@ -89,6 +89,11 @@ def running_estimates(points: pd.DataFrame, palette: Palette, x: Axis, y: Axis) 
         outline = {"x": [*band["x"], *band["x"][::-1]], "y": [*band["high"], *band["low"][::-1]]}
         quiet = {"mode": "none", "showlegend": False, "hoverinfo": "skip", "opacity": 0.2}
         traces.append({"type": "scatter", "fill": "toself", "fillcolor": palette.colour(system), **outline, **quiet})
-        line = {"mode": "lines", "name": name(system), "line": palette.line(system), "hovertemplate": "%{y:+.3f}"}
+        line = {
+            "mode": "lines",
+            "name": name(palette.label(system)),
+            "line": palette.line(system),
+            "hovertemplate": "%{y:+.3f}",
+        }
         traces.append({"type": "scatter", "x": own["x"].tolist(), "y": own["y"].tolist(), **line})
     return figure(traces, x.layout(), y.layout())

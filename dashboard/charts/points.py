@@ -28,11 +28,11 @@ def _place_labels(spots: Mapping[str, tuple[float, float]]) -> dict[str, str]:
     taken = [(x, y, LETTER, LINE / 2) for x, y in spots.values()]
     sides = {}
     for system, (x, y) in spots.items():
-        width = LETTER * min(len(system), LABEL_WIDTH)
+        width = LETTER * len(system)
         for side, (right, up) in SIDES.items():
             cx, cy = x + right * (width / 2 + 1.5 * LETTER), y + up * LINE
             free = all(abs(cx - a) >= (width + w) / 2 or abs(cy - b) >= (LINE + h) / 2 for a, b, w, h in taken)
-            if free and width / 2 <= cx <= 1 - width / 2:
+            if free and len(system) <= LABEL_WIDTH and width / 2 <= cx <= 1 - width / 2:
                 sides[system] = side
                 taken.append((cx, cy, width, LINE))
                 break
@@ -52,10 +52,10 @@ def trade_off(
             {
                 "type": "scatter",
                 "mode": "markers+text" if system in sides else "markers",
-                "name": name(system),
+                "name": name(palette.label(system)),
                 "x": [a],
                 "y": [b],
-                "text": [name(system, LABEL_WIDTH)],
+                "text": [name(palette.label(system))],
                 "textposition": sides.get(system),
                 "marker": palette.marker(system, 15 if system in front else 11),
                 "hovertemplate": f"{escape.chart(system)}<br>%{{x{x.hover}}}, %{{y{y.hover}}}<extra></extra>",
@@ -72,7 +72,12 @@ def cloud(cells: pd.DataFrame, colours: str | Sequence[str], x: Axis, y: Axis, d
         "mode": "markers",
         "x": cells["x"].tolist(),
         "y": cells["y"].tolist(),
-        "marker": {"color": colours, "size": (6 + 2 * np.log2(cells["count"])).tolist(), "opacity": 0.65},
+        "marker": {
+            "color": colours,
+            "size": (6 + 2 * np.log2(cells["count"])).tolist(),
+            "opacity": 0.65,
+            "line": {"width": 0},
+        },
         "customdata": [[row] for row in cells["row"].tolist()],
         "hovertext": [escape.chart(text, 120) for text in cells["text"]],
         "hoverinfo": "text",

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import plotly.graph_objects as go
 
 from dashboard import escape
+from dashboard.charts.names import short_names
 
 # Okabe and Ito's colours, then Tol's, moved to a lightness that shows on white and on black.
 COLOURS = ("#2F7ED8", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8A63D2", "#999933", "#8C8C8C", "#B0486B")
@@ -16,9 +18,10 @@ COLOURS = ("#2F7ED8", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8
 SYMBOLS = ("circle", "square", "diamond", "cross", "x", "star", "pentagon")
 DASHES = ("solid", "dash", "dot")
 NEUTRAL = "#8A93A3"
+SERIES = ("#6270DC", NEUTRAL)  # for two lines that are no systems
 FAINT = "rgba(138,147,163,0.16)"
 TIER_COLOURS = ("#3B4FA8", "#8493D6", "#CBD2EE")
-NAME_WIDTH = 34
+NAME_WIDTH = 48
 FEW = 8  # systems: with more, legends stand beside the chart and charts take the full width
 CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "resetScale2d"]], "responsive": True}
 
@@ -28,12 +31,26 @@ class Palette:
     """A system's look follows from its place among all that are loaded, so hiding one changes no other."""
 
     systems: Sequence[str]
+    colours: Sequence[str] = COLOURS
 
     def place(self, system: str) -> int:
         return self.systems.index(system) if system in self.systems else len(self.systems)
 
+    @cached_property
+    def _short(self) -> dict[str, str]:
+        return short_names(self.systems)
+
+    def label(self, system: str) -> str:
+        return self._short.get(system, system)
+
+    def shorten(self, text: str) -> str:
+        """A sentence with the long names in it made short."""
+        for system in sorted(self._short, key=len, reverse=True):
+            text = text.replace(system, self._short[system])
+        return text
+
     def colour(self, system: str) -> str:
-        return COLOURS[self.place(system) % len(COLOURS)] if system in self.systems else NEUTRAL
+        return self.colours[self.place(system) % len(self.colours)] if system in self.systems else NEUTRAL
 
     def symbol(self, system: str) -> str:
         return SYMBOLS[self.place(system) % len(SYMBOLS)]
@@ -72,7 +89,7 @@ def name(text: str, width: int = NAME_WIDTH) -> str:
 
 def rows_axis(labels: Sequence[str]) -> dict[str, Any]:
     """Rows from the top down, placed by number, so that names that look like numbers or dates stay names."""
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": [f"{name(label, 44)} " for label in labels]}
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": [f"{name(label, 56)} " for label in labels]}
     return {**ticks, "range": [len(labels) - 0.5, -0.5], "showgrid": False, "zeroline": False, "automargin": True}
 
 

@@ -15,7 +15,6 @@ from metrics.core.spec import Spec
 
 ARROWS = {"higher": " ↑", "lower": " ↓", "neither": ""}
 MARKS = {"better": "▲", "worse": "▼"}
-STANDINGS = {"unclear": "no clear difference", "untested": "not tested"}
 
 
 def heading(spec: Spec) -> str:
@@ -35,7 +34,8 @@ def _cells(column: Column, systems: Sequence[str], digits: int) -> list[Cell]:
         mark = MARKS.get(against.standing, "") if against else ""
         note = f"± {write(bounds[1] - (score.value or 0))}" if bounds else ""
         hint = score.reason or f"From {score.count:,} users, rows or events"
-        cells.append(Cell(write(score.value), score.value, system in best, mark, note, hint))
+        alarm = "blocked" in column.spec.needs and bool(score.value)
+        cells.append(Cell(write(score.value), score.value, system in best and not alarm, mark, note, hint, alarm))
     return cells
 
 
@@ -104,7 +104,7 @@ def comparison_sheet(compared: Mapping[str, Sequence[Comparison]], method: Metho
 
 
 def _standing(one: Comparison) -> str:
-    words, smallest = STANDINGS.get(one.standing, one.standing), one.gap.detectable
+    smallest = one.gap.detectable
     if one.standing == "unclear" and smallest > 0:
-        return f"{words}; {formatter([smallest], 2)(smallest)} could have shown"
-    return "no value" if math.isnan(one.gap.difference) else words
+        return f"unclear; {formatter([smallest], 2)(smallest)} would show"
+    return "no value" if math.isnan(one.gap.difference) else one.standing

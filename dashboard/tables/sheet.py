@@ -19,6 +19,7 @@ class Cell:
     mark: str = ""  # ▲ or ▼: significantly better or worse than the baseline
     note: str = ""  # shown small beneath, on pages
     hint: str = ""  # a tooltip
+    alarm: bool = False  # it should be 0, and is not
     system: bool = False  # the text is a system's name, and gets its colour
 
 

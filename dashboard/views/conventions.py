@@ -18,10 +18,13 @@ def show(view: View) -> None:
         with tools.controls():
             metric = switch("Metric", {REGISTRY[name].title: name for name in METRICS}, "tool-metric")
         tools.show(conventions.each_tool(view, metric))
-        swapped = [tool for tool in under_each_tool(view.evaluation, metric, view.systems) if tool.swaps]
-        if swapped:
-            swaps = [f"{t.title} puts {listed([f'{a} above {b}' for a, b in t.swaps], 3)}." for t in swapped]
-            notice("warning", "The order of the systems depends on the tool.", " ".join(swaps))
+        swaps: dict[str, list[str]] = {}
+        for tool in under_each_tool(view.evaluation, metric, view.systems):
+            if tool.swaps:
+                swaps.setdefault(listed([f"{a} above {b}" for a, b in tool.swaps], 3), []).append(tool.title)
+        if swaps:
+            text = " ".join(f"Under {listed(titles, 8)}: {order}." for order, titles in swaps.items())
+            notice("warning", "The order of the systems depends on the tool.", view.palette.shorten(text))
         else:
             notice("good", "Every tool puts the systems in the same order.")
     with panel("The rule behind each gap", view) as gaps:

@@ -60,9 +60,10 @@ def show_next_test(view: View) -> None:
             other = pick("Against", [name for name in systems if name != system], "test-other", view.baseline)
             method, model = switch("Mixing", MIXING, "mixing"), switch("Simulated clicks", CLICKS, "clicks")
             power = st.number_input("Power", 0.5, 0.99, 0.8, 0.05, key="power", width=130, **KEPT)
+        key = view.k, other, system, method
         if scene.study.truth is None:
             raise Unavailable("needs truth")
-        key, options = (view.k, other, system, method), {"power": power, "alpha": view.method.alpha}
+        options = {"power": power, "alpha": view.method.alpha}
         plan = memo.get(
             ("plan", *key, *options.values()), lambda: plan_scene(scene, (other, system), method=method, **options)
         )

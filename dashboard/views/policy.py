@@ -10,7 +10,7 @@ from dashboard.widgets.choices import KEPT, pick, pick_column, pick_system
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, missing, notice, pair, panel
 from metrics.analysis.catalogue import attribute_values, blocked_rows
-from metrics.analysis.wording import counted, listed
+from metrics.analysis.wording import counted
 from metrics.core.spec import write_spec
 from metrics.errors import Unavailable
 from metrics.interleaving.persistence import estimate_persistence
@@ -29,9 +29,6 @@ def show_blocked(view: View) -> None:
         if not counts:
             notice("good", f"All clear in the top {view.k}.")
             return
-        notice(
-            "serious", "Blocked items in the lists of", listed([f"{s} ({n:,})" for s, n in counts.items()], 20) + "."
-        )
         table = scores.table(view, ["blocked_count", "blocked_rate", "blocked_user_rate"])
         blocked.body(table.body)
         if not session.workspace().saved:

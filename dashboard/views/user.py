@@ -5,6 +5,7 @@ import streamlit as st
 
 from dashboard.cards import one_user
 from dashboard.cards.card import View
+from dashboard.cards.scores import by_standing
 from dashboard.markup import part
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.items import item_table
@@ -35,14 +36,17 @@ def show(view: View) -> None:
         return
     if attributes := user_attributes(view.evaluation, user):
         note(" · ".join(f"{column}: {value}" for column, value in attributes.items()))
-    card("Their scores", one_user.scores, view, user, name)
-    record = user_record(view.evaluation, user, view.systems)
+    record = None
     with panel("Their lists", view) as lists:
+        record = user_record(view.evaluation, user, by_standing(view))
         if not record.lists:
             raise Unavailable("needs a run")
         reading = "Under each item: its popularity tier, its categories, and its novelty beside the rest of the list."
         lists.heading(one_user.lists_finding(record, name), reading)
         st.html(part("lists", one_user.lists(record), view.palette))
+    card("Their scores", one_user.scores, view, user, name)
+    if record is None:
+        return
     show_items(view, "Truth", record.truth, "They liked {liked} of {items} that the systems did not see")
     show_items(view, "History", record.history, "The systems knew of {items}")
 

@@ -36,7 +36,7 @@ def open_row(users: Sequence[str], key: str) -> None:
 
 def user_table(frame: pd.DataFrame, headers: Sequence[str], key: str) -> None:
     columns = {
-        name: st.column_config.NumberColumn(escape.line(text), format="%.3f")
+        name: st.column_config.NumberColumn(escape.line(text), help=escape.streamlit(text), format="%.3f")
         for name, text in zip(frame, headers, strict=True)
     }
     selecting = {"on_select": partial(open_row, frame.index, key), "selection_mode": ["single-row", "single-cell"]}
@@ -57,7 +57,7 @@ def show_table(view: View) -> None:
         if wins is None:
             frame = user_scores.user_frame(view.evaluation, {f"s{at}": own for at, own in enumerate(values.values())})
             table.heading(f"{view.metric.label} for each of {counted(len(frame), 'user')}", reading)
-            user_table(frame, list(values), "all-users")
+            user_table(frame, [*map(view.palette.label, values)], "all-users")
             return
         system = challenger if (challenger := st.session_state.get("challenger")) in others else others[0]
         frame = user_scores.largest_gaps(view.evaluation, view.metric, system, view.baseline, wins, MOST_GAPS)

@@ -84,7 +84,7 @@ class Panel:
         return controls(self.topic)
 
     def heading(self, finding: str, reading: str = "") -> None:
-        self._head.html(part("heading", finding, reading, self.topic))
+        self._head.html(part("heading", self.palette.shorten(finding), self.palette.shorten(reading), self.topic))
 
     def show(self, card: Card, on_select: Callable[[], None] | None = None) -> None:
         """A selection on the chart is kept under `key`."""

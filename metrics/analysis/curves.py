@@ -15,6 +15,7 @@ from metrics.engine.evaluation import Evaluation, Progress, silent
 from metrics.engine.questions import Overall
 from metrics.errors import Unavailable
 
+DROP = 0.75  # a hit rate below this share of the old one has dropped
 FEWEST_SLOTS = 30  # behind a point of the confidence curve
 
 
@@ -107,6 +108,23 @@ def recovery(evaluation: Evaluation, systems: Sequence[str]) -> tuple[pd.DataFra
     table = evaluation.table(time_counts.recovery(evaluation.settings.k), systems)
     changed = bool(table["changed"].any())
     return _curve(table[table["changed"] == changed], "step", "hit", "judged"), changed
+
+
+def lists_to_recover(curve: pd.DataFrame) -> dict[str, int | None]:
+    """For each system whose hit rate drops at the change, the first list at which it is back; None if there is none."""
+    found: dict[str, int | None] = {}
+    for system, own in curve.groupby("system", sort=False):
+        before, after = own.loc[own["x"] <= 0, "y"].mean(), own[own["x"] > 0]
+        if len(after) and after["y"].iloc[0] < DROP * before:
+            back = after.loc[after["y"] >= before, "x"]
+            found[str(system)] = int(back.iloc[0]) if len(back) else None
+    return found
+
+
+def pooled(curve: pd.DataFrame) -> pd.Series:
+    """y at each x, over all systems together."""
+    totals = curve.assign(y=curve["y"] * curve["n"]).groupby("x")[["y", "n"]].sum()
+    return totals["y"] / totals["n"]
 
 
 def hits_by_confidence(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFrame:

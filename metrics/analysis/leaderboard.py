@@ -38,6 +38,15 @@ class Column:
         return level if self.spec.sign and len(level) < len(values) else []
 
     @property
+    def close_second(self) -> str | None:
+        """The runner-up, if its interval overlaps that of a sole best."""
+        names = list(self.values)[:2]
+        if len(self.best) != 1 or not all(name in self.intervals for name in names):
+            return None
+        lows, highs = zip(*(self.intervals[name] for name in names), strict=True)
+        return names[1] if max(lows) <= min(highs) else None
+
+    @property
     def reason(self) -> str | None:
         """Why no system has a value."""
         return None if self.values else next(iter(self.scores.values())).reason

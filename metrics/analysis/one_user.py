@@ -78,7 +78,9 @@ def user_record(evaluation: Evaluation, user: int, systems: Sequence[str]) -> Us
         own = scene.ranking(system).lists.between(user, user + 1).head(min(evaluation.settings.k, MOST_LISTED))
         frame = describe_items(roster, own.item).assign(rank=own.rank)
         if truth is not None:
-            frame = frame.assign(rating=truth["rating"], hit=frame.index.isin(truth.index[truth["relevant"]]))
+            frame = frame.assign(
+                rating=truth["rating"].reindex(frame.index), hit=frame.index.isin(truth.index[truth["relevant"]])
+            )
         if history is not None:
             frame["seen"] = frame.index.isin(history.index)
         if own.size > 1 and choose_similarity(study.catalog):

@@ -21,7 +21,7 @@ from metrics.engine.evaluation import Evaluation
 from metrics.engine.roster import Roster
 from metrics.errors import Unavailable
 
-HISTORY, TASTE, RELEVANT = "History length", "Taste for popular items", "Relevant items in the truth"
+HISTORY, TASTE, RELEVANT = "History length", "Taste for popular items", "Items liked"
 BINS = 5
 MOST_VALUES = 12
 FEWEST_USERS = 20  # a smaller group is shown, but neither searched nor named best or worst
@@ -52,16 +52,14 @@ def groups(roster: Roster, grouping: str) -> dict[str, Array]:
         else:
             found = _values(Labels.of(column), audience)
     elif grouping == TASTE:
-        found = _ranges(roster.users["taste"].to_numpy(), audience, percent, " head items", "no history")
+        found = _ranges(roster.users["taste"].to_numpy(), audience, percent, "no history")
     else:
         counts = roster.users["history" if grouping == HISTORY else "relevant"].to_numpy().astype(float)
-        found = {"0": counts == 0} | _ranges(counts, audience & (counts > 0), "{:,.0f}".format)
+        found = {"none": counts == 0} | _ranges(counts, audience & (counts > 0), "{:,.0f}".format)
     return {name: flags & audience for name, flags in found.items() if (flags & audience).any()}
 
 
-def _ranges(
-    values: Array, among: Array, write: Callable[[float], str], unit: str = "", blank: str = "(blank)"
-) -> dict[str, Array]:
+def _ranges(values: Array, among: Array, write: Callable[[float], str], blank: str = "(blank)") -> dict[str, Array]:
     """Bins of about equal size that keep equal values together; with few values, one for each."""
     present = values[among & ~np.isnan(values)]
     tops = np.unique(present)
@@ -71,7 +69,7 @@ def _ranges(
     for at, top in enumerate(tops):
         flags = among & (place == at)
         low, high = write(values[flags].min()), write(top)
-        name = (high if low == high else f"{low} to {high}") + unit
+        name = high if low == high else f"{low} to {high}"
         found[name] = found.get(name, False) | flags
     return found | {blank: np.isnan(values)}
 

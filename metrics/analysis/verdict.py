@@ -95,7 +95,8 @@ def _how_sure(against: list[Comparison], method: Method, pairs: int) -> str:
     corrected = f", corrected for {pairs} pairs" if pairs > 1 and method.correction != "none" else ""
     figures = f"{method.level} interval {write(gap.low)} to {write(gap.high)}; {p_phrase(one.p_adjusted)}{corrected}"
     if not doubtful:
-        return f"Over {counted(gap.users or 0, 'user')}, its lead over {named(one.baseline)} is more than chance ({figures})."
+        users = counted(gap.users or 0, "user")
+        return f"Over {users}, its lead over {named(one.baseline)} is more than chance ({figures})."
     text = f"The gap between {named(one.system)} and {named(one.baseline)} could be chance ({figures})."
     if gap.detectable > 0:
         share = f" ({percent(gap.detectable / abs(gap.base))})" if gap.base else ""

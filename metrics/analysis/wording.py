@@ -11,14 +11,14 @@ PROPER_NAMES = ("Brier", "Gini", "Kendall", "Spearman")
 
 
 def formatter(values: Iterable[float | None], digits: int = 3, signed: bool = False) -> Callable[[float | None], str]:
-    """A format that gives the largest of these values `digits` significant digits, and a share at least that many."""
-    finite = [abs(value) for value in values if value is not None and math.isfinite(value)]
-    top = max(finite, default=0.0)
-    decimals = max(0, digits - 1 - math.floor(math.log10(top))) if top else 0
+    """One format for all these values: `digits` significant digits for the largest, one more if most are smaller."""
+    finite = sorted(abs(value) for value in values if value and math.isfinite(value))
+    top, decimals = max(finite, default=0.0), digits
+    if finite:
+        size = max(math.floor(math.log10(finite[(len(finite) - 1) // 2])), math.floor(math.log10(top)) - 1)
+        decimals = digits if top == 1 else max(0, digits - 1 - size)
     if top >= 1 and all(isinstance(value, int) or (top > 1 and value == round(value)) for value in finite):
         decimals = 0
-    elif top == 1:
-        decimals = digits
     style = f".{digits}g" if top >= 1e12 or decimals > 8 else f",.{decimals}f"
 
     def write(value: float | None) -> str:

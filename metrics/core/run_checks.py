@@ -21,6 +21,8 @@ _TIES = {
     "worst": "Relevant items go last among them.",
     "best": "Relevant items go first among them.",
 }
+# These explain other findings, and so come before them.
+_CAUSES = ("swapped-columns", "no-overlap")
 # These are serious when they concern most of the audience.
 _GRADED = ("missing-lists", "no-relevant")
 
@@ -62,7 +64,11 @@ def summarise(scene: Scene, parts: Sequence[Health]) -> list[Finding]:
         replace(finding, level="serious") if finding.code in _GRADED and finding.count > most else finding
         for finding in merge_findings(findings)
     ]
-    return sorted(graded, key=lambda f: (LEVELS.index(f.level), f.code, systems.get(f.system or "", -1), f.summary))
+    return sorted(graded, key=lambda f: (LEVELS.index(f.level), *_causes_first(f.code), systems.get(f.system or "", -1), f.summary))
+
+
+def _causes_first(code: str) -> tuple[int, str]:
+    return _CAUSES.index(code) if code in _CAUSES else len(_CAUSES), code
 
 
 def _same(a: Lists, b: Lists) -> bool:

@@ -77,6 +77,8 @@ class Spec:
             for name, value in self.values
             if name in self.typed
         ]
+        if {"column", "value"} <= set(self.typed):
+            words = [f"{self.options['column']}: {self.options['value']}"]
         words += ["whole list"] if self.cut and self.k is None else []
         return self.metric.title + (f"@{self.k}" if self.k else "") + (f" ({', '.join(words)})" if words else "")
 
