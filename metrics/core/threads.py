@@ -24,7 +24,7 @@ def cores() -> int:
 
 
 def parallel(work: Callable[[A], B], jobs: Iterable[A], tick: Callable[[], None] | None = None) -> list[B]:
-    """`[work(job) for job in jobs]` on several threads. Inside such a thread it runs in line.
+    """`[work(job) for job in jobs]` on several threads. Inside such a thread it takes only idle ones.
 
     `tick` is called now and then on the caller's thread while the work lasts.
     """
@@ -34,13 +34,25 @@ def parallel(work: Callable[[A], B], jobs: Iterable[A], tick: Callable[[], None]
 def in_order(work: Callable[[A], B], jobs: Iterable[A], tick: Callable[[], None] | None = None) -> Iterator[B]:
     """As `parallel`, but each result is handed on, and forgotten, as soon as its turn comes."""
     jobs = list(jobs)
-    threads = min(len(jobs), cores(), MOST_THREADS)
-    if getattr(_state, "inside", False) or threads < (1 if tick else 2):
+    inside = hasattr(_state, "room")
+    room = _state.room() if inside else min(cores(), MOST_THREADS)
+    threads = min(len(jobs), room)
+    if threads < (1 if tick and not inside else 2):
         yield from map(work, jobs)
         return
-    pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_state, "inside", threads > 1))
+    finished: list[None] = []
+
+    def run(job: A) -> B:
+        # The last jobs share the threads that have run out of work.
+        _state.room = lambda: max(room // (len(jobs) - len(finished)), 1)
+        try:
+            return work(job)
+        finally:
+            finished.append(None)
+
+    pool = ThreadPoolExecutor(threads)
     try:
-        futures, ticked = deque(pool.submit(work, job) for job in jobs), time.monotonic()
+        futures, ticked = deque(pool.submit(run, job) for job in jobs), time.monotonic()
         while futures:
             ready = not tick or wait([futures[0]], TICK_SECONDS).done
             if tick and time.monotonic() - ticked >= TICK_SECONDS:

@@ -23,7 +23,7 @@ from metrics.errors import Unavailable
 from metrics.findings import Finding
 from metrics.inputs import Table, label, pieces, read
 
-PIECE_ROWS = 2_000_000
+PIECE_ROWS = 4_000_000
 PARTITION_ROWS = 10_000_000  # of all systems together
 MOST_ANSWERS = 10_000
 

@@ -1,12 +1,13 @@
 """The shortcuts of sorting, joining and cutting, against plain Python."""
 
+import threading
 from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pytest
 
-from metrics.core import arrays, matching
+from metrics.core import arrays, matching, threads
 from metrics.core.arrays import offsets_of, sort_in_halves, sort_order, sort_within
 from metrics.core.ordering import order_lists, rough_order
 from metrics.core.ragged import Lists, Ragged, Sets
@@ -93,6 +94,23 @@ def test_few_ids_among_many(wanted):
     names = [f"u{n}" for n in range(100)]
     codes = Vocabulary(pa.array(names)).codes(pa.array(wanted, pa.string()))
     assert codes.tolist() == [names.index(name) if name in names else -1 for name in wanted]
+
+
+def test_work_within_work_takes_only_idle_threads(monkeypatch):
+    monkeypatch.setattr(threads, "cores", lambda: 2)
+    together = threading.Barrier(2, timeout=60)
+
+    def in_line(_):
+        together.wait()
+        inner = threads.parallel(lambda _: threading.get_ident(), "ab")
+        together.wait()
+        return set(inner) == {threading.get_ident()}
+
+    def spread(_):
+        return sorted(threads.parallel(lambda _: together.wait(), "ab"))
+
+    assert threads.parallel(in_line, "ab") == [True, True]
+    assert threads.parallel(spread, "a", tick=lambda: None) == [[0, 1]]
 
 
 def test_in_order_hands_on_the_results_before_an_error():
