@@ -164,7 +164,11 @@ class Context:
     def primitive_rank(self, user: Array, item: Array) -> Array:
         """The rank of each item in the primitive system's list for the user, cut at k; 0 if it is not there."""
         if (name := self.settings.primitive) is None:
-            return self._popular_rank(user, item)
+            # Only an item within k + |H| of the top can be among the first k that the user has not seen.
+            near = np.flatnonzero(self.catalog.popularity_rank[item] < (self.depth + self.scene.history.lengths)[user])
+            rank = np.zeros(len(item), np.int64)
+            rank[near] = self._popular_rank(user[near], item[near])
+            return rank
         lists = Context(self.scene, name, self.k).lists
         sets = Sets.of(lists.owner, lists.item, len(lists))
         rank = np.zeros(sets.size + 1, np.int64)

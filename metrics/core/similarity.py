@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from metrics.core.arrays import BLOCK, Array, changes, divide, offsets_of, sort_order, spans
+from metrics.core.arrays import BLOCK, Array, changes, divide, offsets_of, sort_order, spans, take
 from metrics.core.attributes import matrix
 from metrics.core.catalog import Catalog
 from metrics.core.memo import Memo
@@ -26,6 +26,8 @@ BAND = 1 << 23
 KEPT_CELLS = 1 << 27
 # Sorting one entry costs about as much as zeroing this many cells of a table.
 SORT_COST = 256
+# Up to this many combinations of categories, their similarities are looked up in a table.
+MOST_COMBINATIONS = 2048
 _NEEDS = {
     "embedding": "needs item embeddings",
     "category": "needs item categories",
@@ -42,11 +44,17 @@ class Reduce:
     padding: float
 
     def __call__(self, sims: Array, lengths: Array) -> Array:
-        np.putmask(sims, np.arange(sims.shape[1]) >= lengths[:, None], self.padding)
+        if (shortest := lengths.min()) < (width := sims.shape[1]):
+            np.copyto(sims[:, shortest:], self.padding, where=np.arange(shortest, width) >= lengths[:, None])
         return self.rows(sims)
 
 
-SUM = Reduce(lambda sims: sims.sum(axis=1), 0)
+def row_sums(values: Array) -> Array:
+    """On short rows, three times as fast as `sum(axis=1)`."""
+    return np.einsum("ij->i", values)
+
+
+SUM = Reduce(row_sums, 0)
 
 
 def choose_similarity(catalog: Catalog, wanted: str = "auto") -> str | None:
@@ -69,11 +77,20 @@ def similarity_of(catalog: Catalog, wanted: str) -> Similarity:
             return DenseVectors(divide(vectors, np.linalg.norm(vectors, axis=1, keepdims=True)), lowest=-1)
         if catalog.history is not None and kind == "history":
             return SharedUsers(catalog.history, catalog.popularity_rank)
-        sets, width = catalog.categories.sets, len(catalog.categories.names)
-        unit = matrix(sets, width, sets.lengths[sets.owner] ** -0.5)
-        return DenseVectors(unit.toarray()) if width <= 64 else SparseVectors(unit)
+        return _by_categories(catalog.categories.sets, len(catalog.categories.names))
 
     return catalog.memo.get(("similarity", kind), build)
+
+
+def _by_categories(sets: Sets, width: int) -> Similarity:
+    unit = matrix(sets, width, sets.lengths[sets.owner] ** -0.5)
+    if width > 64:
+        return SparseVectors(unit)
+    bits = matrix(sets, width, np.ones(sets.size, np.uint64)) @ (np.uint64(1) << np.arange(width, dtype=np.uint64))
+    _, examples, combination = np.unique(bits, return_index=True, return_inverse=True)
+    if len(examples) > MOST_COMBINATIONS:
+        return DenseVectors(unit.toarray())
+    return FewVectors(unit[examples].toarray(), combination)
 
 
 class Similarity(ABC):
@@ -207,6 +224,26 @@ class DenseVectors(Vectors):
         return np.where(lengths > 0, result, 0)
 
 
+class FewVectors(DenseVectors):
+    """Item i has the vector `distinct[code[i]]`. They are so few that a table holds all their similarities."""
+
+    def __init__(self, distinct: Array, code: Array) -> None:
+        super().__init__(distinct[code])
+        self.code, self.table = code.astype(np.int32), distinct @ distinct.T
+
+    def against(self, lists: Lists, sets: Sets | Lists, lengths: Array, reduce: Reduce) -> Array:
+        table_row, starts = self.code[lists.item] * len(self.table), sets.starts[lists.owner]
+        result, windows = np.zeros(lists.size), _windows(self.code[sets.item], lengths)
+
+        def block(batch: tuple[Array, int]) -> None:
+            rows, width = batch
+            sims = self.table.take(windows[starts[rows], :width] + table_row[rows, None])
+            result[rows] = reduce(sims, lengths[rows])
+
+        parallel(block, _batches(lengths, BLOCK // 2))
+        return result
+
+
 class SharedUsers(Similarity):
     """Cosine over the items' history users. A sum of such vectors is as long as the audience, so it takes real pairs.
 
@@ -215,7 +252,7 @@ class SharedUsers(Similarity):
     """
 
     def __init__(self, history: Sets, place: Array) -> None:
-        self.place, self.items = place, len(place)
+        self.place, self.items = place.astype(np.min_scalar_type(len(place))), len(place)
         self.by_user = matrix(Sets(history.offsets, place[history.item]), self.items, np.ones(history.size, np.uint8))
         self.by_item = self.by_user.T.tocsr()
         self.popularity = np.diff(self.by_item.indptr)
@@ -228,7 +265,7 @@ class SharedUsers(Similarity):
         item = self.place[lists.item].astype(np.int64)
         order = sort_order(item)
         item, starts, lengths = item[order], sets.starts[lists.owner[order]], lengths[order]
-        result, windows = np.zeros(lists.size), _windows(self.place[sets.item], lengths)
+        result, windows = np.zeros(lists.size), _windows(take(self.place, sets.item), lengths)
 
         def block(band: tuple[int, int]) -> None:
             begin, end = np.searchsorted(item, band)

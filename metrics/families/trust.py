@@ -10,7 +10,7 @@ from metrics.core.context import Context
 from metrics.core.options import Number, choice
 from metrics.core.outcomes import Score
 from metrics.core.registry import family
-from metrics.core.similarity import Reduce
+from metrics.core.similarity import Reduce, row_sums
 from metrics.core.study import DAY
 
 metric = family("Confidence and trust", "Can the lists be believed?", over=Over.LIST)
@@ -49,7 +49,7 @@ def slot_confidence(c: Context, neighbors: int, similarity: str) -> Array:
         if sims.shape[1] > neighbors:
             sims.sort(axis=1)
         largest = sims[:, -neighbors:]
-        return largest.sum(axis=1, where=largest > -np.inf)
+        return row_sums(np.where(largest > -np.inf, largest, 0))
 
     def compute() -> Array:
         history = c.scene.history

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from metrics.core.arrays import Array, changes, divide, offsets_of, sort_order
+from metrics.core.arrays import BLOCK, Array, changes, divide, offsets_of, sort_order, spans
 from metrics.core.attributes import matrix
 from metrics.core.averaging import Over
 from metrics.core.context import Context
@@ -14,7 +14,8 @@ from metrics.core.options import SIMILARITY, Flag, Number, choice, share
 from metrics.core.outcomes import Tally
 from metrics.core.ragged import Lists, Ragged, Sets
 from metrics.core.registry import family
-from metrics.core.similarity import Reduce
+from metrics.core.similarity import Reduce, row_sums
+from metrics.core.threads import parallel
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -70,7 +71,7 @@ def ils(c: Context, pairs: str, similarity: str) -> Array:
     **BY_PAIRS,
 )
 def inverse_similarity(c: Context, floor: float, pairs: str, similarity: str) -> Array:
-    inverses = Reduce(lambda sims: (1 / np.maximum(sims, floor)).sum(axis=1), np.inf)
+    inverses = Reduce(lambda sims: row_sums(1 / np.maximum(sims, floor)), np.inf)
     earned = c.similarity(similarity).to_earlier(c.lists, inverses)
     return np.where(c.lengths > 1, c.lists.sum(earned) * (2 if pairs == "ordered" else 1), np.nan)
 
@@ -87,13 +88,24 @@ def inverse_similarity(c: Context, floor: float, pairs: str, similarity: str) ->
     source="Carbonell and Goldstein 1998",
 )
 def mmr(c: Context, alpha: float, similarity: str) -> Array:
-    nearest = c.similarity(similarity).to_earlier(c.lists, Reduce(lambda sims: sims.max(axis=1), -np.inf))
+    # NumPy finds the maxima of short rows faster a column at a time.
+    largest = Reduce(lambda sims: np.asfortranarray(sims).max(axis=1), -np.inf)
+    nearest = c.similarity(similarity).to_earlier(c.lists, largest)
     return alpha * c.hits.lengths - (1 - alpha) * c.lists.sum(nearest)
 
 
 def _by_category(items: Sets | Lists, weights: csr_array) -> csr_array:
     """Users × categories."""
     return matrix(Sets(items.offsets, items.item), weights.shape[0]) @ weights
+
+
+def _mix(c: Context, items: Sets | Lists) -> csr_array:
+    """Users × categories: the share of each category in the user's items."""
+    mix = _by_category(items, c.catalog.categories.mix)
+    mix.sort_indices()
+    rows = Ragged(mix.indptr)
+    mix.data /= np.repeat(rows.sum(mix.data), rows.lengths)
+    return mix
 
 
 def _relevant(c: Context) -> Sets:
@@ -146,14 +158,19 @@ def _topics(c: Context, owner: Array, item: Array) -> tuple[Ragged, Array, Array
     return rows, topic, earlier
 
 
-def _greedy_ideal(c: Context, alpha: float) -> Array:
-    """Take the item with the largest gain, rank by rank, for all users at once."""
+def _ideal(c: Context, alpha: float) -> Array:
     relevant = _relevant(c)
+    blocks = spans(relevant.offsets, BLOCK // 4)
+    return np.concatenate([np.zeros(0), *parallel(lambda at: _greedy_ideal(c, relevant.between(*at), alpha), blocks)])
+
+
+def _greedy_ideal(c: Context, relevant: Sets, alpha: float) -> Array:
+    """Take the item with the largest gain, rank by rank, for a block of users at once."""
     text_rank = c.study.items.text_rank[relevant.item]
     order = sort_order(relevant.owner, text_rank.max(initial=0) - text_rank)
     user = relevant.owner
     rows, topic, _ = _topics(c, user, relevant.item[order])
-    worth, best, rank = np.ones(rows.size), np.zeros(c.scene.users), 1
+    worth, best, rank = np.ones(rows.size), np.zeros(len(relevant)), 1
     while len(user) and rank <= (c.k or np.inf):
         gain = rows.sum(worth[topic])
         candidates = Ragged(np.append(np.flatnonzero(changes(user)), len(user)))
@@ -186,7 +203,7 @@ def _greedy_ideal(c: Context, alpha: float) -> Array:
 def alpha_ndcg(c: Context, alpha: float) -> Array:
     rows, _, earlier = _topics(c, c.hits.owner, c.scene.truth.item[c.hits.row])
     earned = c.hits.sum(rows.sum((1 - alpha) ** earlier) / np.log2(c.hits.rank + 1))
-    return divide(earned, c.scene.memo.get(("alpha ideal", alpha, c.k), lambda: _greedy_ideal(c, alpha)))
+    return divide(earned, c.scene.memo.get(("alpha ideal", alpha, c.k), lambda: _ideal(c, alpha)))
 
 
 @metric(
@@ -203,10 +220,8 @@ def alpha_ndcg(c: Context, alpha: float) -> Array:
     source="Steck 2018",
 )
 def miscalibration(c: Context, smoothing: float) -> Array:
-    mix = c.catalog.categories.mix
-    past, shown = _by_category(c.scene.history, mix).sorted_indices(), _by_category(c.lists, mix).sorted_indices()
-    liked, listed = Sets(past.indptr, past.indices), Sets(shown.indptr, shown.indices)
-    p = past.data / liked.sum(past.data)[liked.owner]
-    q = np.append(shown.data / listed.sum(shown.data)[listed.owner], 0)[listed.find(liked.owner, liked.item)]
+    past, shown = c.scene.memo.get("history mix", lambda: _mix(c, c.scene.history)), _mix(c, c.lists)
+    liked, p = Ragged(past.indptr), past.data
+    q = shown[liked.owner, past.indices] if past.nnz else p
     divergence = liked.sum(p * np.log2(p / ((1 - smoothing) * q + smoothing * p)))
-    return np.where((liked.lengths > 0) & (listed.lengths > 0), np.maximum(divergence, 0), np.nan)
+    return np.where((liked.lengths > 0) & (np.diff(shown.indptr) > 0), np.maximum(divergence, 0), np.nan)

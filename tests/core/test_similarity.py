@@ -12,7 +12,8 @@ from sklearn.preprocessing import normalize
 
 from metrics.core import similarity
 from metrics.core.ragged import Lists, Sets
-from metrics.core.similarity import DenseVectors, Reduce, SharedUsers, SparseVectors
+from metrics.core.similarity import DenseVectors, FewVectors, Reduce, SharedUsers, SparseVectors
+from metrics.families import variety
 from tests.core.segments import flat, nested, random_lists
 from tests.support import evaluate, pairs, score, table
 
@@ -33,6 +34,7 @@ def shared_users():
 
 KINDS = {
     "dense": lambda: DenseVectors(normalize(HAS)),
+    "few": lambda: FewVectors(*np.unique(normalize(HAS), axis=0, return_inverse=True)),
     "sparse": lambda: SparseVectors(csr_array(normalize(HAS))),
     "shared users": shared_users,
 }
@@ -68,6 +70,35 @@ def test_a_long_list_and_a_long_history_never_make_a_matrix(kind, monkeypatch):
     finally:
         tracemalloc.stop()
     assert np.isfinite(values).all() and peak < size * size * 4
+
+
+@pytest.mark.parametrize(
+    ("width", "most", "kind"),
+    [(5, 32, FewVectors), (64, ITEMS, FewVectors), (64, 5, DenseVectors), (65, ITEMS, SparseVectors)],
+)
+def test_categories_give_the_same_similarities_in_every_form(width, most, kind, monkeypatch):
+    monkeypatch.setattr(similarity, "MOST_COMBINATIONS", most)
+    has = HAS[:, :width].copy()
+    has[::2, -1] = True  # as bits in a float, the last category would swallow the first
+    measure = similarity._by_categories(Sets.of(*np.nonzero(has), ITEMS), width)
+    full = cosine_similarity(has)
+    expected = [full[item, owned].sum() for row, owned in zip(LISTED, OWNED, strict=True) for item in row]
+    assert type(measure) is kind
+    assert measure.to_sets(LISTS, SETS, similarity.SUM) == pytest.approx(expected)
+    assert measure.sum_to_sets(LISTS, SETS) == pytest.approx(expected)
+
+
+def test_confidence_leaves_out_the_padding_of_short_histories():
+    inputs = {"run": pairs(u="a", v="a"), "history": pairs(u="a b c d", v="a b c d e")}
+    assert score("confidence", **inputs) == pytest.approx((1 + (4 + 0.5**0.5) / 5) / 2)
+
+
+def test_the_ideal_of_alpha_ndcg_is_the_same_in_blocks(monkeypatch):
+    rows = pd.DataFrame({"user": SETS.owner, "item": SETS.item})
+    items = pd.DataFrame({"item": range(ITEMS), "categories": [f"a{n % 3}|b{n % 5}" for n in range(ITEMS)]})
+    whole = score("alpha_ndcg", run=rows, truth=rows, items=items)
+    monkeypatch.setattr(variety, "BLOCK", 40)
+    assert score("alpha_ndcg", run=rows, truth=rows, items=items) == whole < 1
 
 
 def test_embeddings_come_first_then_categories_then_history():
