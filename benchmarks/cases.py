@@ -15,13 +15,16 @@ from typing import Any
 
 import numpy as np
 
-import metrics
 from benchmarks import contestants
 from benchmarks.contestants import NAMES
 from benchmarks.data import SYSTEMS, WORK, write_study
 from benchmarks.peers import python_of
 from benchmarks.timing import Timing, timed
+from metrics.analysis.results import values_of
 from metrics.core.arrays import Array
+from metrics.engine.evaluation import InMemory
+from metrics.engine.job import make_job
+from metrics.engine.starting import load_scene
 
 CASES = {
     "integers": "DataFrames, integer ids",
@@ -30,6 +33,7 @@ CASES = {
     "parquet": "Parquet to numbers, whole process",
     "all": "`--all`, five systems, whole process",
     "growth": "Parquet to numbers, ten times the users",
+    "dask": "The same with `--engine dask`",
 }
 CONTESTED = ("integers", "strings", "shuffled", "parquet")
 TOLERANCE = 1e-9
@@ -48,14 +52,25 @@ def study(users: int, five: bool = False) -> Path:
 
 
 def _per_user(folder: Path, binary: bool) -> dict[str, Array]:
-    texts = {name: name.replace("ndcg", "ndcg(gain=binary)") if binary else name for name in NAMES}
-    result = metrics.evaluate(folder, metrics=list(texts.values()))
-    return {name: result.per_user(text)["als"].to_numpy() for name, text in texts.items()}
+    """From the in-memory engine, whatever the size."""
+    evaluation = InMemory(load_scene(make_job(folder)))
+    specs = [evaluation.spec(name.replace("ndcg", "ndcg(gain=binary)") if binary else name) for name in NAMES]
+    outcomes, users = evaluation.ask(specs, ["als"])["als"], evaluation.roster.users.num_rows
+    return {name: values_of(outcome, users) for name, outcome in zip(NAMES, outcomes, strict=True)}
 
 
 @cache
 def _expected(users: int, binary: bool) -> dict[str, Array]:
     return _apart(_per_user, study(users), binary)
+
+
+def _averaged(folder: Path) -> dict[str, float]:
+    return {name: float(values.mean()) for name, values in _per_user(folder, False).items()}
+
+
+@cache
+def _means(users: int) -> dict[str, float]:
+    return _apart(_averaged, study(users))
 
 
 def _check(tool: str, name: str, values: Any, expected: Any) -> None:
@@ -71,10 +86,12 @@ def measure(tool: str, case: str, users: int) -> Timing:
     """One run of one tool, whose answers are checked."""
     if case == "all":
         return _command(study(users, five=True), "--all")
-    if tool == "recscope" and case in ("parquet", "growth"):
-        timing = _command(study(users * 10 if case == "growth" else users), *(f"--metric={name}" for name in NAMES))
-        for name, value in json.loads(timing.output)["scores"]["als"].items() if case == "parquet" else ():
-            _check(tool, name, value, _expected(users, False)[name].mean())
+    if tool == "recscope" and case in ("parquet", "growth", "dask"):
+        users *= 1 if case == "parquet" else 10
+        flags = [f"--metric={name}" for name in NAMES] + ["--engine=dask"] * (case == "dask")
+        timing = _command(study(users), *flags)
+        for name, value in json.loads(timing.output)["scores"]["als"].items():
+            _check(f"{tool} ({case})", name, value, _means(users)[name])
         return timing
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "values.npz")
