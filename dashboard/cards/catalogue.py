@@ -13,7 +13,7 @@ from dashboard.charts.points import cloud
 from dashboard.charts.style import Axis
 from dashboard.tables.matrix import Matrix
 from metrics.analysis import catalogue as data
-from metrics.analysis.wording import counted, number, percent
+from metrics.analysis.wording import counted, formatter, percent
 from metrics.core.catalog import TIERS
 from metrics.core.spec import write_spec
 
@@ -79,8 +79,8 @@ def transitions(view: View, pairs: str) -> Card:
 
 def transition_difference(view: View, pairs: str, system: str, other: str) -> Card:
     found = data.transition_matrices(view.evaluation, [system, other], pairs)
-    change = found[system][0] - found[other][0]
-    texts = Matrix.texts_of(change, lambda value: number(round(100 * value), signed=True))
+    change, points = found[system][0] - found[other][0], formatter([100], signed=True)
+    texts = Matrix.texts_of(change, lambda value: points(round(100 * value)))
     finding = f"{system} and {other} move between tiers alike"
     if (size := np.nan_to_num(np.abs(change))).max() >= 0.005:
         row, column = np.unravel_index(size.argmax(), size.shape)
@@ -135,7 +135,7 @@ def against_target(view: View, column: str, value: str, target: float) -> Card:
 
 
 def exposure_by_popularity(view: View, system: str) -> Card:
-    items, correlation = data.exposure_by_popularity(view.evaluation, system)
+    items, share = data.exposure_by_popularity(view.evaluation, system)
     names = items["title"].fillna(items["item"]) if "title" in items else items["item"]
     texts = [
         f"{name}: {users:,} users, {lists:,.0f} lists" + (f"; {count - 1:,} more items near it" if count > 1 else "")
@@ -143,10 +143,6 @@ def exposure_by_popularity(view: View, system: str) -> Card:
     ]
     cells = items.assign(x=items["popularity"] + 1, y=items["lists"] + 1, text=texts, row=items.index)
     x, y = Axis("Users in the history + 1", log=True), Axis("Lists that hold the item + 1", log=True)
-    strength = "closely" if correlation > 0.6 else "loosely" if correlation > 0.2 else None
-    finding = f"Exposure under {system} " + (
-        f"follows popularity {strength}" if strength else "does not follow popularity"
-    )
-    finding += "" if np.isnan(correlation) else f" (rank correlation {correlation:z.2f})"
+    finding = f"{system} gives {percent(share)} of its recommendations to the most popular tenth of the catalogue"
     reading = "Each dot is an item, or several that lie close together. The bottom row is never recommended."
     return Card(finding, reading, cloud(cells, view.palette.colour(system), x, y))

@@ -67,7 +67,7 @@ def differences(view: View, specs: Sequence[Spec]) -> Card:
     compared = _compared(view, specs)
     tested = [one for row in compared for one in row if one.standing != "untested"]
     finding = f"{sum(one.significant for one in tested)} of {len(tested)} tested differences are more than chance"
-    reading = "Wins, ties and losses count users. Beside “unclear” is the smallest difference that this many users would show."
+    reading = "Wins, ties and losses count users. Beside “unclear” is the smallest difference that would show."
     sheet = comparison_sheet({str(row[0].spec): row for row in compared}, view.method)
     if len(compared) == 1:
         finding = finding.replace("differences", f"differences in {inline(compared[0][0].spec.label)}")
@@ -97,6 +97,7 @@ def each_against_each(view: View) -> Card:
     if all(one.standing == "untested" for one in pairs.values()):
         finding = f"The differences in {view.metric.label} cannot be tested"
     reading = (
-        "Row minus column. ▲ (blue): the row is clearly better; ▼ (orange): clearly worse; corrected for all pairs."
+        "Row minus column. ▲ (blue): the row is clearly better; ▼ (orange): clearly worse. "
+        "Correcting for all pairs is stricter than for one baseline."
     )
     return Card(finding, reading, [matrix])

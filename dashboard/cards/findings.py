@@ -43,8 +43,9 @@ def _group(members: list[Finding]) -> Group:
     first, places = members[0], [one.system or one.source or "all files" for one in members]
     title = first.headline
     if len(members) > 1:
-        total = sum(one.count for one in members)
-        title = f"{listed(places)}: {first.summary}" + (f" ({counted(total, first.unit)} in all)." if total else ".")
+        least, most = min(one.count for one in members), max(one.count for one in members)
+        amount = f" ({'up to ' * (least < most)}{counted(most, first.unit)} each)" if most else ""
+        title = f"{listed(places)}: {first.summary}{amount}."
     rows = [
         [
             Cell(place, system=bool(one.system)),

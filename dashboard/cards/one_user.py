@@ -31,7 +31,9 @@ def scores(view: View, user: int, name: str) -> Card:
         f"{listed(best)} {'do' if best[1:] else 'does'} best" if best else "no system stands out"
     )
     return Card(
-        f"{finding} on {label}", "The best value of each metric is bold.", leaderboard_sheet(columns, view.systems)
+        f"{finding} on {label}",
+        "The best value of each metric is bold.",
+        leaderboard_sheet(columns, list(frame.dropna(how="all").index)),
     )
 
 
@@ -39,7 +41,7 @@ def lists_finding(record: UserRecord, name: str) -> str:
     found = {item for frame in record.lists.values() if "hit" in frame for item in frame.index[frame["hit"]]}
     if record.truth is None or not (liked := int(record.truth["relevant"].sum())):
         return f"What each system shows user {name}"
-    return f"Together the systems find {len(found)} of the {counted(liked, 'item')} that user {name} liked"
+    return f"User {name} liked {counted(liked, 'item')}, and the systems together find {len(found) or 'none'}"
 
 
 def lists(record: UserRecord) -> dict[str, tuple[str, list[dict[str, Any]]]]:

@@ -27,23 +27,19 @@ MOST_SEGMENTS = 15
 def distribution(view: View, cumulative: bool) -> Card:
     spec = view.metric
     values = user_scores.per_user_values(view.evaluation, spec, view.systems)
-    if cumulative:
-        frame, reading = user_scores.cumulative(values), "The share of users who score this much or less."
-    else:
-        frame, reading = user_scores.histogram(values), "The share of users at each score."
-    y = Axis("Share of users", percent=True, zero=True)
-    chart = curves(
-        frame.rename(columns={"value": "x", "share": "y"}),
-        view.palette,
-        axis_of(spec),
-        y,
-        shape="hv" if cumulative else "hvh",
-    )
     zeros, medians = user_scores.zeros_and_medians(values)
-    if spec.sign > 0 and max(zeros.values()) > 0.05:
+    many_zeros = spec.sign > 0 and max(zeros.values()) > 0.05
+    if many_zeros:
         finding = spread(f"The share of users who score 0 on {inline(spec.label)}", zeros, percent)
     else:
         finding = spread(f"The middle user's {inline(spec.label)}", medians)
+    if cumulative:
+        frame, reading = user_scores.cumulative(values), "The share of users who score this much or less."
+    else:
+        frame = user_scores.histogram(values, count_zeros=not many_zeros)
+        reading = "The share of users at each score" + (", apart from those at 0." if many_zeros else ".")
+    points, y = frame.rename(columns={"value": "x", "share": "y"}), Axis("Share of users", percent=True, zero=True)
+    chart = curves(points, view.palette, axis_of(spec), y, shape="hv" if cumulative else "hvh")
     return Card(finding, f"{reading} A mean can hide many users who get nothing.", chart)
 
 
@@ -77,12 +73,12 @@ def user_against_user(view: View, system: str) -> Card:
 def difference_spread(view: View, system: str) -> Card:
     spec, baseline = view.metric, view.baseline
     values = user_scores.per_user_values(view.evaluation, spec, [system, baseline], every=True)
-    bins = user_scores.histogram({system: values[system] - values[baseline]}, around_zero=True)
+    bins = user_scores.histogram({system: values[system] - values[baseline]}, around_zero=True, count_zeros=False)
     gap = compare_pairs(view.evaluation, [spec], [(system, baseline)], Method())[0][0].gap
     finding = f"For {percent((gap.ties or 0) / (gap.users or 1))} of users the two score the same"
     colours = _sides(view, system, bins["value"].to_numpy())
     chart = bars.histogram(bins, colours, Axis(f"Difference in {spec.label}"), Axis("Users"))
-    return Card(finding, f"Each user's score under {system} minus that under {baseline}.", chart)
+    return Card(finding, f"For the rest, their score under {system} minus that under {baseline}.", chart)
 
 
 def correlations(view: View, specs: Sequence[Spec], system: str) -> Card:
@@ -95,28 +91,22 @@ def correlations(view: View, specs: Sequence[Spec], system: str) -> Card:
     return Card(finding, reading, [Matrix(names, names, Matrix.texts_of(apart, write), apart)])
 
 
+def _quoted(groups: Sequence[str]) -> str:
+    return listed([f"“{group}”" for group in groups], 3)
+
+
 def by_group(view: View, grouping: str) -> Card:
     spec = view.metric
     table = segments.by_segment(view.evaluation, spec, view.systems, grouping, view.method.alpha)
     gaps, write = segments.service_gaps(table, spec), formatter(table["value"])
-    large = table[table["users"] >= segments.FEWEST_USERS].sort_values("value", ascending=spec.sign < 0, kind="stable")
-    leaders = large.groupby("group", sort=False)["system"].first()
-    if gaps.empty:
-        finding = f"{grouping}: too few large groups to compare"
-    elif leaders.nunique() > 1:
-        usual = leaders.value_counts().index[0]
-        others = [
-            f"{system} leads {listed([f'“{group}”' for group in own.index], 3)}"
-            for system, own in leaders.groupby(leaders, sort=False)
-            if system != usual
-        ]
-        finding = f"By {inline(grouping)}, {usual} leads most groups, and {listed(others, 3)}"
-    else:
-        own = gaps[gaps["system"] == leaders.iloc[0]].iloc[0]
-        finding = (
-            f"By {inline(grouping)}, {own['system']} scores from {write(own['worst_value'])} for “{own['worst']}” "
-            f"to {write(own['best_value'])} for “{own['best']}”"
-        )
+    finding = f"By {inline(grouping)}, there are too few large groups to compare"
+    usual, exceptions = segments.leaders(table, spec) if len(gaps) else ("", {})
+    if exceptions:
+        others = [f"{system} leads {_quoted(groups)}" for system, groups in exceptions.items()]
+        finding = f"By {inline(grouping)}, {usual} leads most groups, but {listed(others, 3)}"
+    elif len(own := gaps[gaps["system"] == usual]):
+        best, high, worst, low = own.iloc[0][["best", "best_value", "worst", "worst_value"]]
+        finding = f"By {inline(grouping)}, {usual} scores from {write(low)} for “{worst}” to {write(high)} for “{best}”"
     rows = [
         [
             Cell(row.system, system=True),
@@ -139,14 +129,13 @@ def by_group(view: View, grouping: str) -> Card:
 def where_it_loses(view: View, system: str) -> Card:
     found = segments.search(view.evaluation, view.metric, system, view.baseline, view.method)
     if lost := [str(segment) for segment, one in found.items() if one.standing in ("worse", "lower")]:
-        finding = (
-            f"{system} clearly {'loses to' if view.metric.sign else 'is below'} {view.baseline} for {listed(lost, 3)}"
-        )
+        verb = "loses to" if view.metric.sign else "is below"
+        finding = f"{system} clearly {verb} {view.baseline} among the users with {_quoted(lost)}"
     else:
         finding = f"In none of {len(found)} segments does {system} clearly lose to {view.baseline}"
         segment, worst = next(iter(found.items()))
         if worst.gap.difference * (view.metric.sign or 1) < 0:
-            finding += f"; it does worst for {segment}"
+            finding += f"; it does worst for “{segment}”"
     rows = {f"{segment} (n = {one.gap.users:,})": one for segment, one in found.items()}
     shown = dict(list(rows.items())[:MOST_SEGMENTS])
     reading = (

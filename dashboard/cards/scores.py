@@ -80,10 +80,11 @@ def table(
         raise Unavailable(columns[0].reason)
     ranked = by_standing(view, view.metric if view.metric in specs else shown[0].spec)
     systems = [system for system in ranked if any(system in column.values for column in shown)]
+    notes = missing_notes(columns, labels=True)
     sheet = leaderboard_sheet(shown, systems, tested=baseline, by_metric=by_metric)
     reading = "↑ means higher is better, ↓ lower. The best value is bold; point at a metric for its meaning."
     reading += f" Small figures are {view.method.level} intervals." if intervals else ""
-    return Card(_most_wins(shown), reading, replace(sheet, notes=[*sheet.notes, *missing_notes(columns, True)]))
+    return Card(_most_wins(shown), reading, replace(sheet, notes=[*sheet.notes, *notes]))
 
 
 def _most_wins(columns: Sequence[Column]) -> str:
@@ -94,7 +95,11 @@ def _most_wins(columns: Sequence[Column]) -> str:
     top = max(dict.fromkeys(winners), key=winners.count)
     if winners.count(top) == len(contested):
         return f"{top} is best on every metric{' that has a winner' * (len(contested) < len(columns))}"
-    return f"No system is best at everything: {top} leads on {winners.count(top)} of {len(contested)} metrics"
+    first, wins = contested[0], winners.count(top)
+    leads = f"{top} leads on {wins} of {len(contested)} metrics"
+    if top not in first.best:
+        leads = f"{first.best[0]} leads on {inline(first.spec.label)}, {top} on {wins} of the others"
+    return f"No system is best at everything: {leads}"
 
 
 def against_k(view: View, metric: str | Spec, progress: Progress = silent) -> Card:

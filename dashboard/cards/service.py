@@ -98,9 +98,8 @@ def power(plan: Plan, model: str, wanted: float) -> Card:
     few, many = row["interleaving_users"], row["ab_users"]
     finding = "Simulated: at least one design has no difference to find"
     if few and many:
-        finding = (
-            f"Simulated: interleaving needs {few:,} users and an A/B test {many:,}, {row['ratio']:.1f} times as many"
-        )
+        ratio = f", {row['ratio']:.1f} times as many" if many > few else ", so here it saves nothing"
+        finding = f"Simulated: interleaving needs {few:,} users and an A/B test {many:,}{ratio}"
     frame = plan.curves[plan.curves["click_model"] == model]
     frame = frame.rename(columns={"design": "system", "users": "x", "power": "y"})
     x, y = Axis("Users in the test (simulated)", log=True), Axis("Chance of finding the difference", percent=True)

@@ -108,7 +108,7 @@ def render_report(evaluation: Evaluation, contents: Contents, progress: Progress
     baseline = contents.baseline or usual_baseline(contents.systems)
     view = View(evaluation, contents.systems, metric, baseline, contents.method)
     try:
-        found, no_verdict = verdict(evaluation, metric, view.systems, view.method), ""
+        found, no_verdict = verdict(evaluation, metric, view.systems, baseline, view.method), ""
     except Unavailable as reason:
         found, no_verdict = None, f"{metric.label}: {reason}."
     findings = evaluation.findings(max(spec.k or 0 for spec in (*specs, metric)) or None)

@@ -51,7 +51,7 @@ def plan_sheet(needs: pd.DataFrame, power: float) -> Sheet:
             Cell(row["click_model"]),
             users(row["interleaving_users"]),
             users(row["ab_users"]),
-            Cell(MISSING if row["ratio"] is None else f"{row['ratio']:.1f}"),
+            Cell(MISSING if row["ratio"] is None else formatter([row["ratio"]], 2)(row["ratio"])),
             Cell(row["interleaving_favours"] or "neither"),
         ]
         for row in records(needs)

@@ -71,7 +71,10 @@ def missing_notes(columns: Sequence[Column], labels: bool = False) -> list[str]:
             who = [system for system, score in column.scores.items() if score.reason == reason]
             whom = "" if len(who) == len(column.scores) else f" for {listed(who)}"
             held.setdefault((whom, reason), []).append(column.spec.label if labels else str(column.spec))
-    return [f"No {', '.join(names)}{whom}: {reason.rstrip('.')}." for (whom, reason), names in held.items()]
+    return [
+        f"No {'values' if whom and len(names) == len(columns) > 1 else ', '.join(names)}{whom}: {reason.rstrip('.')}."
+        for (whom, reason), names in held.items()
+    ]
 
 
 def comparison_sheet(compared: Mapping[str, Sequence[Comparison]], method: Method, full: bool = False) -> Sheet:

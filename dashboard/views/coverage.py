@@ -2,7 +2,7 @@
 
 from dashboard.cards import catalogue, scores
 from dashboard.cards.card import View
-from dashboard.widgets.choices import pick, pick_system, switch
+from dashboard.widgets.choices import pick_rival, pick_system, switch
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, folded, pair, panel
 
@@ -20,7 +20,7 @@ def show_transitions(view: View) -> None:
         with panel("The difference between two systems", view) as difference:
             with difference.controls():
                 system = pick_system(view, "moves-system", systems)
-                other = pick("Minus", [name for name in systems if name != system], "moves-other", view.baseline)
+                other = pick_rival(view, "moves-other", systems, system, "Minus")
             difference.show(catalogue.transition_difference(view, pairs, system, other))
 
 

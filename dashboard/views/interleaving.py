@@ -8,7 +8,7 @@ from dashboard.cards.card import View
 from dashboard.charts.style import Palette
 from dashboard.state import session
 from dashboard.widgets import downloads
-from dashboard.widgets.choices import KEPT, pick, pick_system, switch
+from dashboard.widgets.choices import KEPT, pick_rival, pick_system, switch
 from dashboard.widgets.frame import banners, current_view, title
 from dashboard.widgets.panel import missing, notice, panel
 from metrics.analysis.significance import Method
@@ -57,7 +57,7 @@ def show_next_test(view: View) -> None:
     with panel("Plan a test (simulated)", view) as planning:
         with planning.controls():
             system = pick_system(view, "test-system", systems)
-            other = pick("Against", [name for name in systems if name != system], "test-other", view.baseline)
+            other = pick_rival(view, "test-other", systems, system, "Against")
             method, model = switch("Mixing", MIXING, "mixing"), switch("Simulated clicks", CLICKS, "clicks")
             power = st.number_input("Power", 0.5, 0.99, 0.8, 0.05, key="power", width=130, **KEPT)
         key = view.k, other, system, method

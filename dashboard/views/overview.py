@@ -35,7 +35,7 @@ def export_menu(view: View, specs: Sequence[Spec], stem: str) -> None:
 def show_verdict(view: View) -> None:
     try:
         with st.spinner("Computing"):
-            found = verdict(view.evaluation, view.metric, view.systems, view.method)
+            found = verdict(view.evaluation, view.metric, view.systems, view.baseline, view.method)
         st.html(part("verdict", found, f"{view.metric.label}: {scores.meaning(view.metric)}", view.palette))
     except Unavailable as reason:
         missing(view.metric.label, str(reason))

@@ -61,6 +61,12 @@ def pick_system(view: View, key: str, among: Sequence[str] | None = None, label:
     return pick(label, systems, key, next(name for name in by_standing(view) if name in systems))
 
 
+def pick_rival(view: View, key: str, among: Sequence[str], system: str, label: str) -> str:
+    """Another system than `system`: by default the baseline, or else the best of the rest."""
+    others = [name for name in among if name != system]
+    return pick(label, others, key, next(name for name in (view.baseline, *by_standing(view)) if name in others))
+
+
 def pick_challenger(view: View) -> str:
     """A system to set against the baseline."""
     if not (others := [name for name in view.systems if name != view.baseline]):

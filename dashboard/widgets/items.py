@@ -29,7 +29,7 @@ def item_table(frame: pd.DataFrame, height: int = 400) -> None:
         frame[[name for name in described if name in frame]],
         column_config=described,
         hide_index=True,
-        height=min(height, ROW_PIXELS * (len(frame) + 2)),
+        height=height if ROW_PIXELS * (len(frame) + 1) > height else "auto",
         lazy=len(frame) > LAZY_ROWS,
         placeholder="–",
     )

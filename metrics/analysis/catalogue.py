@@ -121,13 +121,14 @@ def item_table(evaluation: Evaluation, system: str) -> pd.DataFrame:
 
 
 def exposure_by_popularity(evaluation: Evaluation, system: str) -> tuple[pd.DataFrame, float]:
-    """Items that stand for a cell of a grid, with lists and count; and the rank correlation over all items."""
+    """Items that stand for a cell of a grid, with lists and count; and the most popular tenth's share of lists."""
     members = np.flatnonzero(_members(evaluation.roster))
     popularity, lists = _popularity(evaluation.roster)[members], exposure(evaluation, [system])[system][members]
     points = grid_points(np.log1p(popularity), np.log1p(lists))
     rows = points["row"].to_numpy()
     frame = describe_items(evaluation.roster, members[rows]).assign(lists=lists[rows], count=points["count"].to_numpy())
-    return frame, float(pd.DataFrame({"x": popularity, "y": lists}).rank().corr().iloc[0, 1])
+    top = np.argsort(-popularity, kind="stable")[: max(1, len(members) // 10)]
+    return frame, float(divide(lists[top].sum(), lists.sum()))
 
 
 def attribute_mix(

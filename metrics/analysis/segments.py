@@ -22,6 +22,7 @@ from metrics.engine.roster import Roster
 from metrics.errors import Unavailable
 
 HISTORY, TASTE, RELEVANT = "History length", "Taste for popular items", "Items liked"
+BLANK = "(blank)"
 BINS = 5
 MOST_VALUES = 12
 FEWEST_USERS = 20  # a smaller group is shown, but neither searched nor named best or worst
@@ -52,14 +53,15 @@ def groups(roster: Roster, grouping: str) -> dict[str, Array]:
         else:
             found = _values(Labels.of(column), audience)
     elif grouping == TASTE:
-        found = _ranges(roster.users["taste"].to_numpy(), audience, percent, "no history")
+        found = _ranges(roster.users["taste"].to_numpy(), audience, percent)
+        del found[BLANK]  # those with no history are a group of HISTORY
     else:
         counts = roster.users["history" if grouping == HISTORY else "relevant"].to_numpy().astype(float)
         found = {"none": counts == 0} | _ranges(counts, audience & (counts > 0), "{:,.0f}".format)
     return {name: flags & audience for name, flags in found.items() if (flags & audience).any()}
 
 
-def _ranges(values: Array, among: Array, write: Callable[[float], str], blank: str = "(blank)") -> dict[str, Array]:
+def _ranges(values: Array, among: Array, write: Callable[[float], str]) -> dict[str, Array]:
     """Bins of about equal size that keep equal values together; with few values, one for each."""
     present = values[among & ~np.isnan(values)]
     tops = np.unique(present)
@@ -71,7 +73,7 @@ def _ranges(values: Array, among: Array, write: Callable[[float], str], blank: s
         low, high = write(values[flags].min()), write(top)
         name = high if low == high else f"{low} to {high}"
         found[name] = found.get(name, False) | flags
-    return found | {blank: np.isnan(values)}
+    return found | {BLANK: np.isnan(values)}
 
 
 def _values(labels: Labels, audience: Array) -> dict[str, Array]:
@@ -79,7 +81,7 @@ def _values(labels: Labels, audience: Array) -> dict[str, Array]:
     sizes = np.bincount(sets.item[audience[sets.owner]], minlength=len(labels.names))
     common = np.sort(np.argsort(-sizes, kind="stable")[:MOST_VALUES])
     found = {labels.names[code]: sets.sum(sets.item == code) > 0 for code in common}
-    return found | {"(other)": sets.sum(~np.isin(sets.item, common)) > 0, "(blank)": sets.lengths == 0}
+    return found | {"(other)": sets.sum(~np.isin(sets.item, common)) > 0, BLANK: sets.lengths == 0}
 
 
 def all_segments(evaluation: Evaluation) -> dict[Segment, Array]:
@@ -120,6 +122,16 @@ def service_gaps(table: pd.DataFrame, spec: Spec) -> pd.DataFrame:
             gap = abs(best["value"] - worst["value"])
             rows.append((system, best["group"], best["value"], worst["group"], worst["value"], gap))
     return pd.DataFrame(rows, columns=["system", "best", "best_value", "worst", "worst_value", "gap"])
+
+
+def leaders(table: pd.DataFrame, spec: Spec) -> tuple[str, dict[str, list[str]]]:
+    """From `by_segment`: the system that leads most users' groups, and the groups that each other clearly leads."""
+    large = table[table["users"] >= FEWEST_USERS].sort_values("value", ascending=spec.sign < 0, kind="stable")
+    first = large.drop_duplicates("group")
+    usual = str(first.groupby("system")["users"].sum().idxmax())
+    both = first.merge(large[large["system"] == usual], on="group", suffixes=("", "_usual"))
+    apart = both[(both["low"] > both["high_usual"]) | (both["high"] < both["low_usual"])]
+    return usual, {str(system): list(own["group"]) for system, own in apart.groupby("system")}
 
 
 def search(evaluation: Evaluation, spec: Spec, system: str, baseline: str, method: Method) -> dict[Segment, Comparison]:

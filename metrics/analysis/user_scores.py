@@ -45,7 +45,7 @@ def _present(values: Array) -> Array:
     return values[np.isfinite(values)]
 
 
-def histogram(values: Mapping[str, Array], around_zero: bool = False) -> pd.DataFrame:
+def histogram(values: Mapping[str, Array], around_zero: bool = False, count_zeros: bool = True) -> pd.DataFrame:
     """system, value (a bin's middle), users, share. The bins are the same for all, and 0 is the middle of one."""
     kept = {name: _present(column) for name, column in values.items()}
     levels = np.unique(np.concatenate(list(kept.values())).round(12))
@@ -57,7 +57,9 @@ def histogram(values: Mapping[str, Array], around_zero: bool = False) -> pd.Data
     edges = levels[:-1] / 2 + levels[1:] / 2
     frames = []
     for name, column in kept.items():
-        users = np.bincount(np.searchsorted(edges, column), minlength=len(levels))
+        users = np.bincount(
+            np.searchsorted(edges, column if count_zeros else column[np.abs(column) > 1e-12]), minlength=len(levels)
+        )
         frames.append(
             pd.DataFrame({"system": name, "value": levels, "users": users, "share": users / max(len(column), 1)})
         )

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from metrics.analysis.comparing import Comparison, all_pairs
+from metrics.analysis.comparing import Comparison, against_baseline
 from metrics.analysis.leaderboard import Column, column_of, leaderboard
 from metrics.analysis.significance import Method
 from metrics.analysis.wording import counted, formatter, inline, listed, named, number, p_phrase, percent
@@ -28,7 +28,7 @@ class Verdict:
     clear: bool
 
 
-def verdict(evaluation: Evaluation, spec: Spec, systems: Sequence[str], method: Method) -> Verdict:
+def verdict(evaluation: Evaluation, spec: Spec, systems: Sequence[str], baseline: str, method: Method) -> Verdict:
     """Unavailable if no system has a value."""
     column = column_of(evaluation, spec, systems, method.alpha)
     values, write = column.values, formatter(column.values.values())
@@ -45,19 +45,18 @@ def verdict(evaluation: Evaluation, spec: Spec, systems: Sequence[str], method: 
         points = {"How much": span, "Which is better": "Neither direction is: it depends on your goal."}
         return Verdict(f"{named(leader)} has the highest {inline(spec.label)}", points, leader, False)
 
-    # The leader was picked from the data, so the correction counts every pair.
-    pairs = all_pairs(evaluation, spec, list(values), method)
-    closest = pairs[leader, others[0]]
-    tested = closest.standing != "untested"
-    level = [name for name in others if pairs[leader, name].standing != "better"] if tested else column.best[1:]
+    # Picking the leader from the data needs no further correction: it must beat the runner-up on a two-sided test.
+    against = [one.reversed() for one in against_baseline(evaluation, [spec], list(values), leader, method)[0]]
+    tested = against[0].standing != "untested"
+    level = [one.baseline for one in against if one.standing != "better"] if tested else column.best[1:]
     level = others if not column.best else level
     if level:
         headline = f"No clear difference between {_names([leader, *level])} on {inline(spec.label)}"
     else:
         headline = f"{named(leader)} leads on {inline(spec.label)}"
     points = {
-        "How much": _how_much(evaluation, column, leader, others[0]),
-        "How sure": _how_sure([pairs[leader, name] for name in others], method, len(pairs) // 2),
+        "How much": _how_much(evaluation, column, baseline),
+        "How sure": _how_sure(against, method),
     }
     if cost := _cost(evaluation, column, leader):
         points["What it gives up" if not level else f"What {named(leader)} gives up"] = cost
@@ -68,11 +67,24 @@ def _names(systems: Sequence[str]) -> str:
     return listed([named(system) for system in systems])
 
 
-def _how_much(evaluation: Evaluation, column: Column, leader: str, second: str) -> str:
+def _how_much(evaluation: Evaluation, column: Column, baseline: str) -> str:
     values, spec = column.values, column.spec
-    write, gap = formatter(values.values()), values[leader] - values[second]
-    lift = f": {percent(abs(gap / values[second]))} {'more' if gap > 0 else 'less'}" if gap and values[second] else ""
-    text = f"{named(leader)} scores {write(values[leader])} and {named(second)} {write(values[second])}{lift}."
+    (leader, second, *rest), write = values, formatter(values.values())
+
+    def lift(other: str) -> str:
+        gap = values[leader] - values[other]
+        return (
+            f"{percent(abs(gap / values[other]))} {'more' if gap > 0 else 'less'} than"
+            if gap and values[other]
+            else "against"
+        )
+
+    text = f"{named(leader)} scores {write(values[leader])}, {lift(second)} {named(second)} at {write(values[second])}"
+    text += (
+        f", and {lift(baseline)} the baseline {named(baseline)} at {write(values[baseline])}."
+        if baseline in rest
+        else "."
+    )
     if spec.k and {"run", "truth"} <= set(spec.needs):
         hits = leaderboard(evaluation, [evaluation.spec("hit_rate").at(spec.k)], [leader, second])[0].values
         if len(hits) == 2:
@@ -83,7 +95,7 @@ def _how_much(evaluation: Evaluation, column: Column, leader: str, second: str) 
     return text
 
 
-def _how_sure(against: list[Comparison], method: Method, pairs: int) -> str:
+def _how_sure(against: list[Comparison], method: Method) -> str:
     """`against` has the leader against each other system, the runner-up first."""
     first, doubtful = against[0], [one for one in against if one.standing != "better"]
     if first.standing == "untested":
@@ -91,8 +103,8 @@ def _how_sure(against: list[Comparison], method: Method, pairs: int) -> str:
         return f"Not tested: {why}."
     one = doubtful[0] if doubtful else first
     gap = one.gap
-    write = formatter([gap.low, gap.high], signed=True)
-    corrected = f", corrected for {pairs} pairs" if pairs > 1 and method.correction != "none" else ""
+    write = formatter([max(abs(gap.low), abs(gap.high))], 2, signed=True)
+    corrected = f", corrected for {len(against)} tests" if against[1:] and method.correction != "none" else ""
     figures = f"{method.level} interval {write(gap.low)} to {write(gap.high)}; {p_phrase(one.p_adjusted)}{corrected}"
     if not doubtful:
         users = counted(gap.users or 0, "user")

@@ -25,7 +25,11 @@ class Visitor:
     def go(self, page, unfold=False):
         self.app.switch_page(f"views/{page}.py")
         self.run()
-        if unfold and (keys := [block.key for block in self.app.main if (getattr(block, "key", "") or "").startswith(("open-", "file-"))]):
+        if unfold and (
+            keys := [
+                block.key for block in self.app.main if (getattr(block, "key", "") or "").startswith(("open-", "file-"))
+            ]
+        ):
             for key in keys:
                 self.app.session_state[key] = True
             self.run()

@@ -2,7 +2,6 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-
 from pathlib import Path
 
 import pytest
@@ -122,7 +121,7 @@ def test_a_bad_setting_is_explained_and_can_be_undone(visit, tmp_path):
 def test_a_segment_filters_every_page(visit, tmp_path):
     # Only user 007 has two history items.
     visitor = visit(studies.by_hand(tmp_path)).set("metric", "MRR").set("segment", "History length: 2")
-    assert "good scores 1.000 and poor 0.500" in visitor.text
+    assert "good scores 1.000, 100% more than poor at 0.500" in visitor.text
 
 
 def test_one_visitor_does_not_see_what_another_loads(visit, tmp_path):

@@ -1,0 +1,89 @@
+"""The verdict's words, and the search of the segments."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from metrics.analysis import segments
+from metrics.analysis.significance import Method
+from metrics.analysis.verdict import verdict
+from metrics.errors import Unavailable
+from tests.analysis.helpers import evaluation, hitting, liking_a
+
+
+def said(runs, metric="hit_rate@1", **inputs):
+    users = max(len(run) for run in runs.values())
+    found = evaluation(runs, truth=liking_a(users), k=1, **inputs)
+    result = verdict(found, found.spec(metric), found.systems, found.systems[-1], Method())
+    return re.sub("[\u2068\u2069]", "", " | ".join([result.headline, *result.points.values()])), result
+
+
+def first(count, of=100):
+    return hitting(np.arange(of) < count)
+
+
+def test_a_clear_lead_with_its_size_and_its_cost():
+    varied = first(40).assign(item=lambda run: np.where(run["item"] == "a", "a", "x" + (run["user"] % 3).astype(str)))
+    items = pd.DataFrame({"item": ["a", "x", "x0", "x1", "x2"]})
+    text, result = said({"new": first(60), "varied": varied, "old": first(30)}, items=items)
+    assert result.clear and text.startswith("new leads on hit rate@1")
+    assert "new scores 0.600, 50% more than varied at 0.400, and 100% more than the baseline old at 0.300" in text
+    assert "Coverage: 40% of the catalogue, against 80% for varied" in text
+
+
+def test_no_clear_difference_names_the_smallest_gap_that_would_show():
+    # Two of 100 differences are 1: the standard error is 0.01407, and the t quantiles sum to 2.829.
+    text, result = said({"a": first(52), "b": first(50), "c": first(5)})
+    assert not result.clear and text.startswith("No clear difference between a and b")
+    assert "100 users can show a gap of about 0.0398" in text and "a is clearly ahead of c" in text
+
+
+def test_identical_systems_one_system_and_untestable_metrics():
+    assert said({"a": first(5), "b": first(5)})[0].startswith("No clear difference between a and b")
+    assert said({"a": first(5)})[0].startswith("a scores 0.0500 on hit rate@1")
+    assert "Not tested" in said({"a": first(50), "b": first(0)}, "catalog_coverage")[0]
+    with pytest.raises(Unavailable, match="needs history"):
+        said({"a": first(5)}, "self_information")
+
+
+def test_the_leader_of_equal_systems_is_rarely_called_clear():
+    rng = np.random.default_rng(0)
+    clear = [said({name: hitting(rng.random(100) < 0.4) for name in "abcd"})[1].clear for _ in range(60)]
+    assert sum(clear) <= 3
+
+
+@pytest.fixture
+def grouped():
+    """new hits for everyone but the 30 users on the free plan; old hits for every second user."""
+    users = pd.DataFrame({"user": range(120), "plan": ["free"] * 30 + ["paid"] * 90, "age": np.arange(120) % 10})
+    runs = {"new": hitting(np.arange(120) >= 30), "old": hitting(np.arange(120) % 2)}
+    return evaluation(runs, truth=liking_a(120), users=users)
+
+
+def test_scores_counts_and_the_gap_by_group(grouped):
+    spec = grouped.spec("hit_rate")
+    table = segments.by_segment(grouped, spec, grouped.systems, "plan", 0.05)
+    assert table[["group", "system", "value", "users"]].to_numpy().tolist() == [
+        ["free", "new", 0, 30],
+        ["free", "old", 0.5, 30],
+        ["paid", "new", 1, 90],
+        ["paid", "old", 0.5, 90],
+    ]
+    assert segments.service_gaps(table, spec).iloc[0].tolist() == ["new", "paid", 1, "free", 0, 1]
+    assert segments.leaders(table, spec) == ("new", {"old": ["free"]})
+
+
+def test_numbers_are_cut_into_bins_that_hold_everyone_once(grouped):
+    bins = segments.groups(grouped.roster, "age")
+    assert list(bins) == ["0 to 1", "2 to 3", "4 to 5", "6 to 7", "8 to 9"]
+    assert (sum(bins.values()) == 1).all()
+
+
+def test_the_search_finds_the_losing_group_and_corrects_for_all_tried(grouped):
+    found = segments.search(grouped, grouped.spec("hit_rate"), "new", "old", Method())
+    assert [str(segment) for segment, one in found.items() if one.standing == "worse"] == ["plan: free"]
+    # It has the second smallest p of seven.
+    worst = next(iter(found.values()))
+    assert len(found) == 7 and worst.p_adjusted == pytest.approx(6 * worst.gap.p)
