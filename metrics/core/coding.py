@@ -109,7 +109,7 @@ def build_shared(tables: Sequence[Table], outlines: Sequence[Outline]) -> Study:
         systems=_systems(outlines, events or {}),
         listed_users=users.mask(*(run.users for run in runs)),
         truth=truth,
-        scale=truth and _scale(truth, "rating" in files["truth"].table.data.column_names),
+        scale=_scale(truth, "rating" in files["truth"].table.data.column_names) if truth else None,
         history=history,
         known_table=coder.sets("known"),
         events=events,
@@ -257,7 +257,7 @@ class _Coder:
             session = sessions.rows(np.arange(len(sessions.distinct)))
         else:
             session = np.floor(time / DAY)
-        everything = Events(np.zeros(1), item, time, kind, session, numbers(table, "value"), numbers(table, "position"))
+        everything = Events(np.zeros(1), item, time, kind, session, numbers(table, "value"))
         systems = IdColumn.of(table.data["system"])
         system = systems.rows(np.arange(len(systems.distinct)))
         events = {}

@@ -30,7 +30,7 @@ def match(lists: Lists, sets: Sets | None, items: int) -> tuple[Array, Array]:
         prefix = np.arange(last - first) << item_bits
         keys = np.repeat(((prefix << position_bits) - part.starts).astype(kind), part.lengths)
         keys += np.arange(part.size, dtype=kind)
-        keys += part.item.astype(kind) << position_bits
+        keys += np.left_shift(part.item.astype(kind), position_bits)
         keys = sort_within(keys, part.lengths)
         pairs = keys >> position_bits
         low_bits = (1 << position_bits) - 1

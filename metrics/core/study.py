@@ -44,7 +44,6 @@ class Events(Ragged):
     kind: Array  # an index into EVENT_KINDS; -1 for any other
     session: Array
     value: Array | None
-    position: Array | None
 
     def of_kind(self, *kinds: str) -> Array:
         return sum(self.kind == EVENT_KINDS.index(kind) for kind in kinds) > 0  # type: ignore[return-value]
