@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 # Once this much time is spent on one measurement, it is not repeated further.
-BUDGET_SECONDS = 45
+BUDGET_SECONDS = 30
 
 
 @dataclass(frozen=True)
