@@ -85,5 +85,6 @@ def follow(page: Page, section: str | None, title: str) -> None:
     """Go to a page through the navigation, which keeps the session."""
     if section:
         page.get_by_test_id("stTopNavSection").filter(has_text=section).locator("visible=true").click()
-    page.get_by_role("link", name=title).locator("visible=true").first.click()
+    links = page.get_by_test_id("stTopNavDropdownLink" if section else "stTopNavLink")
+    links.filter(has_text=title).locator("visible=true").first.click()
     page.get_by_role("heading", name=title, level=1).wait_for(timeout=WAIT_MS)

@@ -45,7 +45,7 @@ def from_demo(folder, systems=2, users=300, truth=True):
     for at in range(systems):
         run = pd.read_parquet(DEMO / "runs" / f"{names[at % 6]}.parquet")
         run = run.loc[run["snapshot"] == run["snapshot"].max(), ["user", "item", "rank"]]
-        name = names[at]  if at < 6 else f"{names[at % 6]}_dim=128_lr=0.00{at}_reg=0.05_negatives=uniform_seed={at}"
+        name = names[at] if at < 6 else f"{names[at % 6]}_dim=128_lr=0.00{at}_reg=0.05_negatives=uniform_seed={at}"
         tables[f"runs/{name}"] = run.assign(rank=run["rank"] + (at >= 6) * rng.normal(0, at / 2, len(run)))
         if truth:
             predicted = pd.read_parquet(DEMO / "predictions" / f"{names[at % 6]}.parquet")
@@ -58,14 +58,25 @@ def from_demo(folder, systems=2, users=300, truth=True):
 def hostile(folder):
     """Every id, title, attribute and system name is markup."""
     users, items = [f"{HOSTILE} u{n}" for n in range(3)], [f"=1+{n}" for n in range(4)]
-    lists = [(name, user, items[(n + shift + r) % 4]) for shift, name in enumerate([HOSTILE, "=cmd"]) for n, user in enumerate(users) for r in range(2)]
+    lists = [
+        (name, user, items[(n + shift + r) % 4])
+        for shift, name in enumerate([HOSTILE, "=cmd"])
+        for n, user in enumerate(users)
+        for r in range(2)
+    ]
     return write(
         folder,
         {
             "runs/all": pd.DataFrame(lists, columns=["system", "user", "item"]),
             "truth": {"user": users, "item": items[:3]},
             "history": {"user": users, "item": items[3]},
-            "items": {"item": items, "title": HOSTILE, "categories": HOSTILE, HOSTILE: ["p", "q"] * 2, "blocked": "yes"},
+            "items": {
+                "item": items,
+                "title": HOSTILE,
+                "categories": HOSTILE,
+                HOSTILE: ["p", "q"] * 2,
+                "blocked": "yes",
+            },
             "users": {"user": users, HOSTILE: [HOSTILE, "b", "b"]},
         },
     )

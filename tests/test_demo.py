@@ -5,9 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-import metrics
 from demo_data.make import make_tables
-from metrics.core.registry import REGISTRY
 from metrics.inputs import Entry, read
 from metrics.interleaving import judge
 from metrics.interleaving.persistence import estimate_persistence

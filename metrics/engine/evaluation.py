@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 from metrics import families as families  # declares the metrics
 from metrics.core.context import Context
@@ -88,6 +89,8 @@ class InMemory(Evaluation):
         self._scene = scene
         size = 16 * max(scene.users, len(scene.study.items))
         self._answers: Memo[Answer] = Memo(min(max(CACHE_BYTES // size, 32), 10_000))
+        # An answer that someone still holds is not worked out again, even once the memo has let it go.
+        self._held: WeakValueDictionary[tuple[str, str], Any] = WeakValueDictionary()
         self._contexts: Memo[Context] = Memo(2 * min(len(scene.study.systems), 8))
 
     @property
@@ -120,7 +123,10 @@ class InMemory(Evaluation):
         return answers
 
     def _answer(self, system: str, question: Question) -> Answer:
-        return conclude(question, [question.compute(self.context(system, question.k, question.cut))])
+        if (answer := self._held.get((system, question.key))) is None:
+            answer = conclude(question, [question.compute(self.context(system, question.k, question.cut))])
+            self._held[system, question.key] = answer
+        return answer
 
     def findings(self, k: int | None = None) -> list[Finding]:
         depth = k or self.settings.k
