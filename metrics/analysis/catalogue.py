@@ -101,11 +101,11 @@ def transition_matrices(evaluation: Evaluation, systems: Sequence[str], pairs: s
 def overlap(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFrame:
     """The share of the row system's slots whose item the column system lists for the same user."""
     table = evaluation.table(list_counts.overlap(evaluation.settings.k), systems)
-    table["share"] = divide(table["shared"], table["slots"], np.nan)
     names = [name for name in systems if name in set(table["system"])]
     if len(names) < 2:
         raise Unavailable("needs a second system's run")
-    return table.pivot(index="system", columns="other", values="share").loc[names, names]
+    shared = table.pivot(index="system", columns="other", values="shared").loc[names, names].to_numpy()
+    return pd.DataFrame(divide(np.fmax(shared, shared.T), shared.diagonal()[:, None], np.nan), names, names)
 
 
 def item_table(evaluation: Evaluation, system: str) -> pd.DataFrame:

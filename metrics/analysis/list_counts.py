@@ -22,7 +22,7 @@ from metrics.families.trust import slot_confidence
 if TYPE_CHECKING:
     import pandas as pd
 
-CUTOFFS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 75, 100, 200, 500, 1000)
+CUTOFFS = (1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000)
 
 
 @counter("run")
@@ -91,10 +91,11 @@ def transitions(c: Context, pairs: str) -> pd.DataFrame:
 
 @counter("run, two runs")
 def overlap(c: Context) -> pd.DataFrame:
-    """Per other system: the slots of this one's lists, and those of them whose item the other lists too."""
-    own, others = Sets.of(c.lists.owner, c.lists.item, len(c.lists)), c.study.listing_systems
+    """This system's slots, and those whose item each later system lists too. The earlier ones have counted theirs."""
+    own, systems = Sets.of(c.lists.owner, c.lists.item, len(c.lists)), c.study.listing_systems
+    others = systems[systems.index(c.system) + 1 :]
     ranks = (match(Context(c.scene, other, c.k).lists, own, len(c.study.items))[0] for other in others)
-    return sums({"other": others}, shared=[np.count_nonzero(rank) for rank in ranks], slots=own.size)
+    return sums({"other": [c.system, *others]}, shared=[own.size, *map(np.count_nonzero, ranks)])
 
 
 @counter("run, truth, history")

@@ -85,8 +85,8 @@ class Study:
 
     @lazy
     def rankings(self) -> Memo[Ranking]:
-        # Room for a run and predictions per system, under two ways of ordering them.
-        return Memo(2 * sum(1 + system.predictions for system in self.systems.values()))
+        # Room for a run and predictions per system, under the four ways in which the presets order them.
+        return Memo(4 * sum(1 + system.predictions for system in self.systems.values()))
 
     def between(self, first: int, last: int) -> Study:
         """The part of the study about these users. The catalogue and the scale stay those of the whole."""

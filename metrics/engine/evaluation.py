@@ -18,7 +18,7 @@ from metrics.core.scene import Scene
 from metrics.core.settings import Settings
 from metrics.core.spec import Spec, parse_spec
 from metrics.core.threads import parallel
-from metrics.engine.questions import Answer, Question, Statistic, conclude
+from metrics.engine.questions import Answer, Overall, Question, Statistic, conclude
 from metrics.engine.roster import Roster, Source
 from metrics.errors import Unavailable
 from metrics.findings import Finding
@@ -89,6 +89,7 @@ class InMemory(Evaluation):
         self._scene = scene
         size = 16 * max(scene.users, len(scene.study.items))
         self._answers: Memo[Answer] = Memo(min(max(CACHE_BYTES // size, 32), 10_000))
+        self._points: Memo[Answer] = Memo(10_000)  # a curve's scores are tiny, and must not crowd the rest out
         # An answer that someone still holds is not worked out again, even once the memo has let it go.
         self._held: WeakValueDictionary[tuple[str, str], Any] = WeakValueDictionary()
         self._contexts: Memo[Context] = Memo(2 * min(len(scene.study.systems), 8))
@@ -111,7 +112,8 @@ class InMemory(Evaluation):
             system, places = job
             for at in places:
                 answer = partial(self._answer, system, questions[at])
-                answers[system][at] = self._answers.get((system, questions[at].key), answer)
+                memo = self._points if isinstance(questions[at], Overall) else self._answers
+                answers[system][at] = memo.get((system, questions[at].key), answer)
                 with lock:
                     done[0] += 1
 

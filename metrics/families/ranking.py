@@ -128,9 +128,8 @@ def precision_at_recall(c: Context, level: float, rounding: str, interpolate: bo
     exact = level * c.scene.relevant_count
     wanted = np.ceil(exact - 1e-9) if rounding == "ceil" else np.floor(exact + (0.9 if rounding == "trec9" else 0.5))
     nth, hits = np.maximum(wanted, 1).astype(np.int64), c.hits
-    values = precision_at_hits(c)
-    if interpolate:
-        values = c.shared("best precision", lambda: hits.scan(np.maximum, precision_at_hits(c), backward=True))
+    raw = c.shared("precision at hits", lambda: precision_at_hits(c))
+    values = c.shared("best precision", lambda: hits.scan(np.maximum, raw, backward=True)) if interpolate else raw
     reached = nth <= hits.lengths
     result = np.zeros(len(hits))
     result[reached] = values[(hits.starts + nth - 1)[reached]]

@@ -134,10 +134,10 @@ def test_the_persistence_from_clicks_reaches_the_ranking_page(page, address):
 def test_users_text_stays_text(page, address, tmp_path):
     visit(page, f"{address}/data")
     files = files_of(studies.hostile(tmp_path))
-    files["![a](b) www.x.test :red[r] :smile: a@b.test.csv"] = files.pop("all.csv")
+    files["![a](b) www.x.example :red[r] :smile: a@b.example.csv"] = files.pop("all.csv")
     upload(page, files)
     main = page.get_by_test_id("stMain")
-    assert "![a](b) www.x.test :red[r] :smile: a@b.test.csv" in main.inner_text().replace("\u2060", "")
+    assert "![a](b) www.x.example :red[r] :smile: a@b.example.csv" in main.inner_text().replace("\u2060", "")
     for section, title in (
         (None, "Data"),
         ("For whom?", "One user"),
@@ -146,6 +146,6 @@ def test_users_text_stays_text(page, address, tmp_path):
     ):
         follow(page, section, title)
         settle(page)
-        assert main.locator("img, a[href$='x'], a[href*='.test'], .katex").count() == 0, title
+        assert main.locator("img, a[href$='x'], a[href*='.example'], .katex").count() == 0, title
         assert title == "Data" or studies.HOSTILE in main.inner_text()
     assert "<img src=x" in " ".join(main.locator(".ytick").all_text_contents())
