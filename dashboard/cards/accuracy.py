@@ -9,6 +9,7 @@ from dashboard.charts.style import Axis
 from dashboard.tables.matrix import Matrix
 from metrics.analysis import curves as data
 from metrics.analysis.wording import number, percent
+from metrics.core.spec import write_spec
 
 TRUE_RATE, FALSE_RATE = Axis("True positive rate", percent=True), Axis("False positive rate", percent=True)
 
@@ -70,6 +71,11 @@ def predicted_by_true(view: View) -> Card:
     )
 
 
+def at_cut(view: View, metric: str, cut: float) -> str:
+    """The metric's plain name where the cut is the usual one."""
+    return metric if cut == view.evaluation.roster.settings["cut"] else write_spec(metric, cut=cut)
+
+
 def confusion(view: View, cut: float) -> Card:
     counts = data.confusion(view.evaluation, view.systems, cut)
     matrices = [
@@ -82,6 +88,6 @@ def confusion(view: View, cut: float) -> Card:
         )
         for system, cells in counts.items()
     ]
-    right = {system: cells.trace() / cells.sum() for system, cells in counts.items()}
+    right = view.column(at_cut(view, "accuracy", cut)).values
     reading = f"Predictions of {cut:g} or more count as liked. Top left and bottom right (blue) are the right calls."
     return Card(spread("The share of right calls", right, percent), reading, matrices)

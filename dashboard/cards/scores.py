@@ -11,7 +11,7 @@ from dashboard.charts.lines import curves
 from dashboard.charts.points import trade_off
 from dashboard.charts.style import Axis
 from dashboard.tables.matrix import Matrix
-from dashboard.tables.scores import heading, leaderboard_sheet, missing_notes
+from dashboard.tables.scores import explain, heading, leaderboard_sheet, missing_notes
 from metrics.analysis import curves as data
 from metrics.analysis.glossary import DIRECTIONS
 from metrics.analysis.leaderboard import Column, leaderboard, pareto_front, relative_standing
@@ -157,6 +157,7 @@ def profile(view: View) -> Card:
         [[write(values[name]) if name in values else MISSING for values, write in writers] for name in systems],
         [[standing.get(name, nan) for standing in standings] for name in systems],
         column_notes=[heading(column.spec) for column in shown.values()],
+        column_hints=[explain(column.spec) for column in shown.values()],
         systems=True,
     )
     reading = "One metric stands for each family. The bluer a cell, the nearer it is to the best in its column."

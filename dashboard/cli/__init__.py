@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import traceback
 from typing import Annotated
 
 import typer
@@ -67,7 +68,7 @@ def _with_command(arguments: list[str]) -> list[str]:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Exits with 0 when done, 1 when a check failed, and 2 on bad input or usage."""
+    """Exits with 0 when done, 1 when a check failed, 2 on bad input or usage, and 3 on a fault of its own."""
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -82,3 +83,9 @@ def main(arguments: list[str] | None = None) -> None:
     except MemoryError:
         complain("This machine ran out of memory. Evaluate fewer systems at once, or use --engine dask on a cluster.")
         sys.exit(2)
+    except Exception as error:
+        # Python's own status would be 1, which CI would take for a failed check.
+        if os.environ.get("RECSCOPE_DEBUG"):
+            traceback.print_exc()
+        complain(f"Recscope hit a fault of its own ({type(error).__name__}: {error}). RECSCOPE_DEBUG=1 shows where.")
+        sys.exit(3)

@@ -12,7 +12,7 @@ from dashboard import escape
 from dashboard.cli.console import Format, print_findings, print_json, print_sheet, progress
 from dashboard.cli.inputs import All, Inputs, Metrics, takes_inputs
 from dashboard.tables import bulk
-from dashboard.tables.scores import comparison_sheet, leaderboard_sheet, missing_notes
+from dashboard.tables.scores import WIDEST, comparison_sheet, leaderboard_sheet, missing_notes
 from metrics.analysis.comparing import choose_system
 from metrics.analysis.gates import Gate, Requirement, check_no_worse, check_requirement
 from metrics.analysis.leaderboard import leaderboard
@@ -25,8 +25,6 @@ Baseline = Annotated[str | None, typer.Option(metavar="NAME", help="The system t
 Test = Annotated[str | None, typer.Option(metavar="t|randomization|wilcoxon", help="The paired test. Default: t.")]
 Correction = Annotated[str | None, typer.Option(metavar="holm|bh|none", help="For several systems. Default: holm.")]
 Alpha = Annotated[float | None, typer.Option(metavar="X", help="The level of tests and intervals. Default: 0.05.")]
-# Past this many metrics, a terminal gets a row for each.
-WIDEST = 8
 
 
 @takes_inputs

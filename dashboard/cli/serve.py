@@ -48,12 +48,7 @@ def serve(
     workspace = opening.starting()
     port = _free_port(host, port)
 
-    def warm_up() -> None:
-        # While Streamlit starts. An error waits for the page, which shows it.
-        with suppress(InputError):
-            workspace.evaluation(workspace.job.settings).findings()
-
-    threading.Thread(target=warm_up, daemon=True).start()
+    threading.Thread(target=opening.warm_up, args=(workspace,), daemon=True).start()
     threading.Thread(target=_announce, args=(host, port, not no_browser), daemon=True).start()
     _run(server_options(host, port, allow_host or []))
 

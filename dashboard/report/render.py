@@ -17,7 +17,7 @@ from dashboard.cards.card import Card, View
 from dashboard.cards.findings import finding_groups, health
 from dashboard.charts.style import CONFIG
 from dashboard.markup import styles, templates
-from dashboard.tables.scores import explain, heading
+from dashboard.tables.scores import WIDEST, explain, heading
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.chart_data import POINTS
 from metrics.analysis.results import per_user_table
@@ -33,7 +33,7 @@ from metrics.errors import Unavailable
 
 @dataclass(frozen=True)
 class Contents:
-    """With no `metric`, the verdict is on the first of `specs`, or on the usual one if they are the headline."""
+    """With no `metric`, the verdict is on the first of `specs`, or on the usual one if the headline is first."""
 
     systems: Sequence[str]
     specs: Sequence[Spec]
@@ -51,7 +51,7 @@ def _plan(view: View, specs: Sequence[Spec]) -> dict[str, list[Callable[[], Card
     for_whom += [partial(people.where_it_loses, view, challenger)] if challenger else []
     return {
         "Which is better?": [
-            partial(scores.table, view, specs, intervals=True, tested=True),
+            partial(scores.table, view, specs, intervals=True, tested=True, by_metric=len(specs) > WIDEST),
             partial(scores.bars, view, view.metric),
             partial(comparing.versus_baseline, view),
             partial(accuracy.precision_recall, view, POINTS, False),
@@ -101,8 +101,9 @@ def _per_user_sheet(view: View, specs: Sequence[Spec]) -> Sheet:
 
 def render_report(evaluation: Evaluation, contents: Contents, progress: Progress = silent) -> str:
     specs, metric = list(contents.specs), contents.metric
-    if metric is None and specs == [evaluation.spec(text) for text in headline(evaluation.roster)]:
-        specs = [evaluation.spec(text) for text in opening_metrics(evaluation)]
+    leading = [evaluation.spec(text) for text in headline(evaluation.roster)]
+    if metric is None and specs[: len(leading)] == leading:
+        specs = list(dict.fromkeys([*map(evaluation.spec, opening_metrics(evaluation)), *specs[len(leading) :]]))
         metric = evaluation.spec(main_metric(evaluation))
     metric = metric or specs[0]
     baseline = contents.baseline or usual_baseline(contents.systems)

@@ -3,11 +3,18 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
+from dashboard.cards import scores
+from dashboard.cards.card import View
 from dashboard.resources import DEMO
 from dashboard.state.workspace import Workspace
+from metrics.analysis.significance import Method
+from metrics.analysis.verdict import verdict
 from metrics.core.memo import Memo
+from metrics.engine.selection import main_metric, opening_metrics, usual_baseline
+from metrics.errors import InputError, Unavailable
 
 # The only way in which a path reaches the server: no page or URL takes one.
 STUDY_VARIABLE = "RECSCOPE_STUDY"
@@ -38,3 +45,15 @@ def starting() -> Workspace:
     """What a new visitor sees. Files that have changed on disk are read again."""
     path = given_path()
     return _given.get(_stamps(path), lambda: Workspace.open(path)) if path else demo()
+
+
+def warm_up(workspace: Workspace) -> None:
+    """Work out the first page while the server and the browser start. An error waits for the page, which shows it."""
+    with suppress(InputError, Unavailable):
+        evaluation = workspace.evaluation(workspace.job.settings)
+        evaluation.findings()
+        systems, metric = evaluation.systems, evaluation.spec(main_metric(evaluation))
+        view = View(evaluation, systems, metric, usual_baseline(systems), Method())
+        verdict(evaluation, metric, systems, view.baseline, view.method)
+        scores.table(view, opening_metrics(evaluation), tested=True)
+        scores.bars(view, metric)  # Plotly loads its validators on first use

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from dashboard.state.files import File
 from metrics.analysis.results import Results
 from metrics.analysis.segments import Segment, all_segments
-from metrics.baselines import baseline_runs
+from metrics.baselines.simple import baseline_runs
 from metrics.core.coding import build_study
 from metrics.core.memo import Memo, lazy
 from metrics.core.runs import Rows
@@ -26,6 +26,7 @@ from metrics.engine.evaluation import Evaluation, InMemory, Progress, silent
 from metrics.engine.job import Job, make_job
 from metrics.engine.roster import Source
 from metrics.inputs import Entry, Table, Upload, guess_kind, is_study_archive
+from metrics.inputs.folder import SETTINGS
 from metrics.saved import is_saved, open_results
 
 EVALUATIONS = 6  # sets of settings that are kept, other than k
@@ -62,7 +63,7 @@ class Workspace:
         if is_saved(upload):
             return replace(self, saved=open_results(upload), saved_name=upload.name)
         base = Workspace() if self.demo else replace(self, saved=None) if self.saved else self
-        if is_study_archive(upload):
+        if is_study_archive(upload) or upload.name.lower() == SETTINGS:
             job = make_job(upload)
             return replace(base.with_entries(job.entries), job=replace(job, entries=[]))
         if any(isinstance(file.entry.source, Upload) and file.entry.source == upload for file in base.files):

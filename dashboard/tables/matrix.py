@@ -21,6 +21,7 @@ class Matrix:
     title: str = ""  # a system's name; matrices with one stand side by side
     row_notes: Sequence[str] = ()
     column_notes: Sequence[str] = ()
+    column_hints: Sequence[str] = ()
     systems: bool = False  # the rows are systems
 
     @staticmethod

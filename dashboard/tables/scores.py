@@ -14,6 +14,7 @@ from metrics.analysis.wording import MISSING, formatter, listed, p_value, percen
 from metrics.core.spec import Spec
 
 ARROWS = {"higher": " ↑", "lower": " ↓", "neither": ""}
+WIDEST = 8  # columns of numbers; past this a table is better turned on its side
 MARKS = {"better": "▲", "worse": "▼"}
 
 

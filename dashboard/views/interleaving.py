@@ -1,5 +1,7 @@
 """Judge an interleaving test, plan one, or build its lists."""
 
+from functools import partial
+
 import pyarrow as pa
 import streamlit as st
 
@@ -10,7 +12,7 @@ from dashboard.state import session
 from dashboard.widgets import downloads
 from dashboard.widgets.choices import KEPT, pick_rival, pick_system, switch
 from dashboard.widgets.frame import banners, current_view, title
-from dashboard.widgets.panel import missing, notice, panel
+from dashboard.widgets.panel import folded, missing, notice, panel
 from metrics.analysis.significance import Method
 from metrics.core.scene import Scene
 from metrics.errors import Unavailable
@@ -50,35 +52,37 @@ def scene_of(view: View) -> Scene:
     return Scene(scene.study, view.evaluation.settings, scene.segment)
 
 
+def show_lists(view: View, pair: tuple[str, str], method: str) -> None:
+    with panel("Build the lists", view) as building:
+        built = view.evaluation.memo.get(
+            ("build", view.k, pair, method), lambda: build_scene(scene_of(view), pair, method=method)
+        )
+        building.heading(f"{pair[0]} and {pair[1]}, mixed and ready to serve", "Log each row shown, and its click.")
+        warn([finding for finding in built.findings if finding.code in ("unequal-teams", "missing-lists")])
+        rows = built.lists
+        st.dataframe(rows.head(SHOWN_ROWS), hide_index=True, height=250)
+        downloads.table_menu("interleaved", lambda: pa.Table.from_pandas(rows, preserve_index=False), len(rows))
+
+
 def show_next_test(view: View) -> None:
     if len(systems := view.bringing("run")) < 2:
         raise Unavailable("needs a second system's run")
-    scene, memo = scene_of(view), view.evaluation.memo
+    scene, alpha = scene_of(view), view.method.alpha
     with panel("Plan a test (simulated)", view) as planning:
         with planning.controls():
             system = pick_system(view, "test-system", systems)
-            other = pick_rival(view, "test-other", systems, system, "Against")
+            pair = pick_rival(view, "test-other", systems, system, "Against"), system
             method, model = switch("Mixing", MIXING, "mixing"), switch("Simulated clicks", CLICKS, "clicks")
             power = st.number_input("Power", 0.5, 0.99, 0.8, 0.05, key="power", width=130, **KEPT)
-        key = view.k, other, system, method
         if scene.study.truth is None:
             raise Unavailable("needs truth")
-        options = {"power": power, "alpha": view.method.alpha}
-        plan = memo.get(
-            ("plan", *key, *options.values()), lambda: plan_scene(scene, (other, system), method=method, **options)
-        )
+        simulate = partial(plan_scene, scene, pair, method=method, power=power, alpha=alpha)
+        plan = view.evaluation.memo.get(("plan", view.k, pair, method, power, alpha), simulate)
         planning.show(service.power(plan, model, power))
         warn([finding for finding in plan.findings if finding.code in ("no-difference", "designs-disagree")])
-    with st.container(key="details-build"), panel("Build the lists", view) as building:
-        built = memo.get(("build", *key), lambda: build_scene(scene, (other, system), method=method))
-        building.heading(
-            f"{system} and {other}, mixed and ready to serve", "Log each row shown, with its team and click."
-        )
-        warn([finding for finding in built.findings if finding.code in ("unequal-teams", "missing-lists")])
-        st.dataframe(built.lists.head(SHOWN_ROWS), hide_index=True, height=250)
-        with building.controls():
-            rows = built.lists
-            downloads.table_menu("interleaved", lambda: pa.Table.from_pandas(rows, preserve_index=False), len(rows))
+    with folded("Build the interleaved lists of these two") as is_open:
+        if is_open:
+            show_lists(view, pair, method)
 
 
 # A log can be judged with no system loaded.

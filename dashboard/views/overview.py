@@ -9,7 +9,7 @@ from dashboard.cards.card import View
 from dashboard.markup import part
 from dashboard.report import Contents, render_report
 from dashboard.state import session
-from dashboard.tables.scores import leaderboard_sheet
+from dashboard.tables.scores import WIDEST, leaderboard_sheet
 from dashboard.tables.sheet import Sheet
 from dashboard.widgets import downloads
 from dashboard.widgets.choices import KEPT, TYPED, menu
@@ -43,7 +43,8 @@ def show_verdict(view: View) -> None:
 
 def show_leaderboard(view: View) -> list[Spec]:
     workspace, offered = session.workspace(), menu(view.evaluation)
-    asked = list(workspace.saved.specs)[:8] if workspace.saved else workspace.job.metrics
+    asked = list(workspace.saved.specs if workspace.saved else workspace.job.metrics)
+    asked = asked if len(asked) <= WIDEST else []  # those of --all are under Every metric
     specs = [view.metric]
     with panel("Leaderboard", view) as board:
         with board.controls():
@@ -90,7 +91,7 @@ def show(view: View) -> None:
                 every = [view.spec(text) for text in menu(view.evaluation).values()]
                 with full.controls():
                     export_menu(view, every, "all-metrics")
-                full.show(scores.table(view, every, by_metric=len(view.systems) <= 8, progress=report))
+                full.show(scores.table(view, every, by_metric=len(view.systems) <= WIDEST, progress=report))
     if warnings := sum(finding.level == "warning" for finding in findings):
         notice("warning", f"The data raised {counted(warnings, 'warning')}.", "The Data page says what each does.")
     note(f"{counted(roster.audience_size, 'user')} and {counted(roster.catalog_size, 'item')} in the catalogue.")

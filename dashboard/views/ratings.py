@@ -1,5 +1,7 @@
 """Are the predicted ratings right?"""
 
+import math
+
 import streamlit as st
 
 from dashboard.cards import accuracy, scores
@@ -7,19 +9,27 @@ from dashboard.cards.card import View
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, pair, panel
 from metrics.analysis.curves import prediction_range
-from metrics.core.spec import write_spec
+
+
+def choose_cut(view: View) -> float:
+    usual = float(view.evaluation.roster.settings["cut"])
+    ends = [*prediction_range(view.evaluation, view.systems), usual]
+    if min(ends) == max(ends):
+        return usual
+    decimals = max(0, 2 - math.floor(math.log10(max(ends) - min(ends))))
+    step = 10.0**-decimals
+    low, high = math.floor(min(ends) / step) * step, math.ceil(max(ends) / step) * step
+    label = "Predictions from here up mean liked"
+    return round(st.slider(label, min(low, usual), max(high, usual), usual, step, f"%.{decimals}f", width=420), 12)
 
 
 def show_confusion(view: View) -> None:
     with panel("Liked or not", view) as matrices:
-        usual = float(view.evaluation.roster.settings["cut"])
-        ends = [*prediction_range(view.evaluation, view.systems), usual]
-        low, high = round(min(ends), 2), round(max(ends), 2)
         with matrices.controls():
-            cut = st.slider("Predictions from here up mean liked", low, high, usual, width=420) if low < high else usual
+            cut = choose_cut(view)
         matrices.show(accuracy.confusion(view, cut))
-    names = ("accuracy", "prediction_precision", "prediction_recall", "prediction_f")
-    card("At this cut", scores.table, view, [name if cut == usual else write_spec(name, cut=cut) for name in names])
+        names = ("accuracy", "prediction_precision", "prediction_recall", "prediction_f")
+        matrices.body(scores.table(view, [accuracy.at_cut(view, name, cut) for name in names]).body)
 
 
 def show(view: View) -> None:

@@ -15,7 +15,17 @@ from metrics.families.popularity import PAIRS
 
 POINTS = 11
 # Beside the headline and the profile: what the pages lead with.
-LEADS = ("hit_rate", "mae", "head_share", "mid_share", "tail_share", "blocked_count", "ctr", "learning_rate")
+LEADS = (
+    "hit_rate",
+    "mae",
+    "accuracy",
+    "head_share",
+    "mid_share",
+    "tail_share",
+    "blocked_count",
+    "ctr",
+    "learning_rate",
+)
 
 
 def takes_cutoff(spec: Spec) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from metrics.analysis.comparing import Comparison
 from metrics.analysis.significance import Method, adjust, interval, measure_gaps
@@ -40,7 +41,15 @@ class Segment:
 def groupings(roster: Roster) -> list[str]:
     built_in = {HISTORY: "history", TASTE: "taste", RELEVANT: "relevant"}
     names = [name for name, column in built_in.items() if column in roster.users.column_names]
-    return list(dict.fromkeys([*names[:2], *roster.user_columns, *names[2:]]))
+    own = [name for name, column in roster.user_columns.items() if not _is_personal(column)]
+    return list(dict.fromkeys([*names[:2], *own, *names[2:]]))
+
+
+def _is_personal(column: pa.Array) -> bool:
+    """Whether text is mostly one user's own, as names and addresses are. It makes no groups, and stays out of reports."""
+    if not pa.types.is_string(column.type):
+        return False
+    return pc.count_distinct(column).as_py() > max(MOST_VALUES, (len(column) - column.null_count) / 2)
 
 
 def groups(roster: Roster, grouping: str) -> dict[str, Array]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
@@ -29,11 +29,20 @@ Progress = Callable[[str, float], None]  # what starts now, and the share of the
 
 @dataclass(frozen=True, eq=False)
 class BaselineStudy:
-    """The study's inputs, each holding an Arrow table; the split that was used; and what was noticed."""
+    """`inputs`, the split that was used, and what was noticed."""
 
-    entries: list[Entry]
+    entries: list[Entry] = field(repr=False)  # internal
     split: str
     findings: list[Finding]
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        """Arrow tables under the keywords of `metrics.evaluate`: history, truth, and by system run and predictions."""
+        inputs: dict[str, Any] = {}
+        for entry in self.entries:
+            place = inputs.setdefault(entry.kind, {}) if entry.system else inputs
+            place[entry.system or entry.kind] = entry.source
+        return inputs
 
 
 def fit_study(
@@ -72,11 +81,6 @@ def fit_study(
         )
     report("Done", 1.0)
     return BaselineStudy(entries, sides.method, merge_findings([*table.findings, *sides.findings, *_cold(sides)]))
-
-
-def study_entries(ratings: Any, **options: Any) -> list[Entry]:
-    """The entries of `fit_study`, which takes the same options."""
-    return fit_study(ratings, **options).entries
 
 
 def _fit(sides: Split, k: int, seed: int, report: Progress) -> list[Entry]:

@@ -41,8 +41,12 @@ class Folder:
 
 
 def open_folder(source: Any) -> Folder:
-    """List a study folder, or a zip of one."""
+    """List a study folder, a zip of one, or its uploaded settings alone."""
     file = sources.as_file(source)
+    if isinstance(file, Upload) and file.name.lower() == SETTINGS:
+        if "column" in (settings := _read_settings(file)):
+            raise InputError(f"{SETTINGS}: on its own it cannot set columns. Zip it with the files, or use the picker.")
+        return Folder([], settings)
     if isinstance(file, Path) and os.path.isdir(file):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
         root = file
         return _collect(str(root), _list_folder(root), lambda path: root / path)

@@ -58,6 +58,7 @@ def test_the_leader_of_equal_systems_is_rarely_called_clear():
 def grouped():
     """new hits for everyone but the 30 users on the free plan; old hits for every second user."""
     users = pd.DataFrame({"user": range(120), "plan": ["free"] * 30 + ["paid"] * 90, "age": np.arange(120) % 10})
+    users["name"] = [f"person {number}" for number in range(120)]
     runs = {"new": hitting(np.arange(120) >= 30), "old": hitting(np.arange(120) % 2)}
     return evaluation(runs, truth=liking_a(120), users=users)
 
@@ -73,6 +74,10 @@ def test_scores_counts_and_the_gap_by_group(grouped):
     ]
     assert segments.service_gaps(table, spec).iloc[0].tolist() == ["new", "paid", 1, "free", 0, 1]
     assert segments.leaders(table, spec) == ("new", {"old": ["free"]})
+
+
+def test_a_column_of_names_makes_no_groups(grouped):
+    assert segments.groupings(grouped.roster) == ["plan", "age", "Items liked"]
 
 
 def test_numbers_are_cut_into_bins_that_hold_everyone_once(grouped):

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from metrics.baselines import baseline_runs, fit_study, make_study, study_entries
+from metrics.baselines import fit_study, make_study
+from metrics.baselines.simple import baseline_runs
 from metrics.errors import InputError, Unavailable
 from metrics.inputs import read
 from metrics.inputs.table import Entry, Upload
@@ -36,7 +37,7 @@ def contents(folder):
 
 
 def test_every_run_gives_each_truth_user_k_unseen_items(ratings):
-    study = frames(study_entries(ratings, k=7))
+    study = frames(fit_study(ratings, k=7).entries)
     for name in RUNS:
         assert study[name].groupby("user")["item"].nunique().to_dict() == dict.fromkeys(study["truth"]["user"], 7)
         assert study[name].merge(study["history"], on=["user", "item"]).empty
@@ -44,7 +45,7 @@ def test_every_run_gives_each_truth_user_k_unseen_items(ratings):
 
 
 def test_personal_models_find_the_groups_and_the_others_cannot(ratings):
-    study = frames(study_entries(ratings, k=5))
+    study = frames(fit_study(ratings, k=5).entries)
     own = {name: (study[name].user.astype(int) % 4 == study[name].item.astype(int) // 25).mean() for name in RUNS}
     assert min(own["item-knn"], own["factors"]) > 0.95
     assert max(own["popularity"], own["random"]) < 0.3
@@ -52,8 +53,8 @@ def test_personal_models_find_the_groups_and_the_others_cannot(ratings):
 
 def test_the_truth_has_no_bearing_on_the_lists(ratings):
     late = ratings["time"] >= ratings["time"].quantile(0.9)
-    before = frames(study_entries(ratings))
-    after = frames(study_entries(ratings.assign(rating=ratings["rating"].mask(late, 1))))
+    before = frames(fit_study(ratings).entries)
+    after = frames(fit_study(ratings.assign(rating=ratings["rating"].mask(late, 1))).entries)
     assert not before["truth"].equals(after["truth"])
     assert all(before[name].equals(after[name]) for name in [*RUNS, "predictions"])
 

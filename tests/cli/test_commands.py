@@ -177,6 +177,12 @@ def test_a_plugin_adds_a_metric(recscope, own_metrics):
     assert "hits" in [entry["name"] for entry in recscope("metrics", "--format=json").json["metrics"]]
 
 
+def test_a_fault_of_its_own_is_no_failed_check(recscope, monkeypatch):
+    monkeypatch.setattr("dashboard.cli.inputs.run_job", lambda *_: 1 / 0)
+    ran = recscope("check", "study", "--require", "mrr>0")
+    assert ran.status == 3 and "ZeroDivisionError" in ran.err and "Traceback" not in ran.err
+
+
 def test_the_server_is_private_unless_told_otherwise(recscope):
     options = server_options("127.0.0.1", 8501, [])
     assert options["server.address"] == "127.0.0.1" and "*" not in options["server.allowedHosts"]

@@ -93,6 +93,11 @@ def test_the_example_files_load_clean_with_their_settings(visit):
     assert visitor.app.multiselect(key="system").options == ["factors", "item-knn", "popularity"]
 
 
+def test_a_folders_settings_can_be_dropped_with_its_files(visit):
+    visitor = visit().upload(**{"als.csv": RUN, "recscope.toml": b"k = 1", "test.csv": TRUTH})
+    assert "als scores 0.500 on MRR@1" in mrr_text(visitor)
+
+
 def test_baselines_are_added_in_one_click(visit, tmp_path):
     visitor = visit(studies.by_hand(tmp_path)).go("data").press("Add popularity and random baselines")
     assert visitor.app.multiselect(key="system").options == ["good", "poor", "popularity", "random"]
