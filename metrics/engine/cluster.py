@@ -21,7 +21,6 @@ from typing import TYPE_CHECKING, Any
 
 from metrics.core.study import Study
 from metrics.core.threads import TICK_SECONDS
-from metrics.custom import FAMILY
 from metrics.engine.connecting import check_installed, connected
 from metrics.engine.questions import Overall, Statistic
 from metrics.engine.shuffle import join, split
@@ -160,7 +159,7 @@ def _pack_request(request: Request) -> bytes:
     import cloudpickle
 
     specs = [q.spec if isinstance(q, Overall) else q for q in request.questions if not isinstance(q, Statistic)]
-    own = {spec.metric for spec in specs if spec.metric.family == FAMILY}
+    own = {spec.metric for spec in specs if not spec.metric.compute.__module__.startswith("metrics.families.")}
     functions = [value for metric in own for value in inspect.getclosurevars(metric.compute).nonlocals.values()]
     names = {
         getattr(function, "__module__", "") for function in functions

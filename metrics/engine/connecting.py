@@ -11,7 +11,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import metrics
 from metrics.core.threads import cores
 from metrics.errors import InputError
 
@@ -73,7 +72,7 @@ def local_workers() -> int:
 @contextmanager
 def _local_cluster() -> Iterator[str]:
     # Recscope's own folder comes first, since the caller's path may hold another `metrics`.
-    path = [str(Path(metrics.__file__).parents[1]), *(str(Path(folder).absolute()) for folder in sys.path)]
+    path = [str(Path(__file__).parents[2]), *(str(Path(folder).absolute()) for folder in sys.path)]
     workers = local_workers()
     code = f"import sys; sys.path[:] = sys.argv[1:]; from metrics.engine.local_cluster import serve; serve({workers})"
     with tempfile.TemporaryFile("w+", errors="replace") as log:

@@ -10,9 +10,8 @@ from metrics.core.options import write_value
 from metrics.core.registry import Metric, lookup
 from metrics.core.settings import MAX_K
 from metrics.core.spec import Spec
-from metrics.custom import FAMILY
 from metrics.errors import Unavailable
-from metrics.saved.layout import DECLARATION, Inconsistent
+from metrics.saved.layout import DECLARATION, OWN_FAMILY, Inconsistent
 
 
 def declaration(metric: Metric) -> dict[str, str]:
@@ -45,7 +44,11 @@ class SpecReader:
             raise Inconsistent(f"the metric '{name}' is not described in full")
         metric = lookup(name)
         # Whatever is registered under a user's name today, the saved values came from the function of that day.
-        if metric is None or FAMILY in (metric.family, self._declarations[name]["family"]) or not _fit(metric, options):
+        if (
+            metric is None
+            or OWN_FAMILY in (metric.family, self._declarations[name]["family"])
+            or not _fit(metric, options)
+        ):
             metric = self._stand_in(stored)
         # An option that came later takes its default, which is how the metric behaved before.
         return Spec(metric, tuple((metric.defaults | options).items()), k, stored["cut"], tuple(stored["typed"]))
