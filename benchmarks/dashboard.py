@@ -38,10 +38,8 @@ def first_results(page: Page, address: str, began: float, name: str) -> None:
     opened = time.perf_counter()
     page.goto(address)
     page.locator(".rs-sheet").wait_for(timeout=WAIT_MS)
-    now = time.perf_counter()
-    print(
-        f"{name}, verdict and leaderboard: {now - opened:.1f} s from opening the page, {now - began:.1f} s from the command"
-    )
+    page_seconds, command_seconds = (time.perf_counter() - start for start in (opened, began))
+    print(f"{name}: results {page_seconds:.1f} s after opening the page, {command_seconds:.1f} s after the command")
     settle(page)
 
 

@@ -19,6 +19,7 @@ import typer
 from dashboard.cli.inputs import Plugins
 from dashboard.resources import CONFIG, PACKAGE
 from metrics.custom import load_plugins
+from metrics.engine.starting import is_large
 from metrics.errors import InputError
 
 LOOPBACK = "127.0.0.1"
@@ -47,6 +48,9 @@ def serve(
     os.environ[opening.STUDY_VARIABLE] = str(study.absolute()) if study else ""
     workspace = opening.starting()
     port = _free_port(host, port)
+    if is_large(workspace.job):
+        cure = "If it runs out, open the file that `recscope evaluate --save FILE` writes instead."
+        typer.echo(f"warning: the dashboard holds all runs in memory, and these are large. {cure}", err=True)
 
     threading.Thread(target=opening.warm_up, args=(workspace,), daemon=True).start()
     threading.Thread(target=_announce, args=(host, port, not no_browser), daemon=True).start()

@@ -77,7 +77,8 @@ def show_actions(workspace: Workspace, view: View) -> None:
             if not any(file.name.endswith("(made here)") for file in workspace.files):
                 add = lambda: workspace.with_baselines(k, seed)  # noqa: E731
                 st.button("Add popularity and random baselines", on_click=change, args=(add,))
-            downloads.button("Save the evaluation", saved, "evaluation.recscope")
+            hint = "One file that opens here without the runs. It holds every user's id, attributes and scores."
+            downloads.button("Save the evaluation", saved, "evaluation.recscope", hint=hint)
 
 
 def show_from_ratings(workspace: Workspace) -> None:

@@ -14,9 +14,11 @@ from dashboard.tables.sheet import WRITERS, Sheet
 ICON = ":material/download:"
 
 
-def button(label: str, make: Callable[[], str | bytes], file_name: str, primary: bool = False) -> None:
+def button(label: str, make: Callable[[], str | bytes], file_name: str, primary: bool = False, hint: str = "") -> None:
     kind = "primary" if primary else "secondary"
-    st.download_button(label, make, file_name, key=f"get-{file_name}", on_click="ignore", icon=ICON, type=kind)  # type: ignore[arg-type]
+    st.download_button(
+        label, make, file_name, key=f"get-{file_name}", on_click="ignore", icon=ICON, type=kind, help=hint or None
+    )  # type: ignore[arg-type]
 
 
 def sheet_menu(stem: str, make: Callable[[str], Sheet]) -> None:

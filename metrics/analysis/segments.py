@@ -46,7 +46,7 @@ def groupings(roster: Roster) -> list[str]:
 
 
 def _is_personal(column: pa.Array) -> bool:
-    """Whether text is mostly one user's own, as names and addresses are. It makes no groups, and stays out of reports."""
+    """Whether text is mostly one user's own, as names and addresses are. Groups of it would expose users."""
     if not pa.types.is_string(column.type):
         return False
     return pc.count_distinct(column).as_py() > max(MOST_VALUES, (len(column) - column.null_count) / 2)

@@ -64,7 +64,10 @@ def summarise(scene: Scene, parts: Sequence[Health]) -> list[Finding]:
         replace(finding, level="serious") if finding.code in _GRADED and finding.count > most else finding
         for finding in merge_findings(findings)
     ]
-    return sorted(graded, key=lambda f: (LEVELS.index(f.level), *_causes_first(f.code), systems.get(f.system or "", -1), f.summary))
+    return sorted(
+        graded,
+        key=lambda f: (LEVELS.index(f.level), *_causes_first(f.code), systems.get(f.system or "", -1), f.summary),
+    )
 
 
 def _causes_first(code: str) -> tuple[int, str]:

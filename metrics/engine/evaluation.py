@@ -7,7 +7,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
-from weakref import WeakValueDictionary
 
 from metrics import families as families  # declares the metrics
 from metrics.core.context import Context
@@ -18,7 +17,8 @@ from metrics.core.scene import Scene
 from metrics.core.settings import Settings
 from metrics.core.spec import Spec, parse_spec
 from metrics.core.threads import parallel
-from metrics.engine.questions import Answer, Overall, Question, Statistic, conclude
+from metrics.engine.kept import Kept
+from metrics.engine.questions import Answer, Question, Statistic, conclude
 from metrics.engine.roster import Roster, Source
 from metrics.errors import Unavailable
 from metrics.findings import Finding
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 # What starts now, and the share of the work that is done. It is called on the thread that asked.
 Progress = Callable[[str, float], None]
 Answers = dict[str, list[Answer]]  # per system, in the order of the questions
-CACHE_BYTES = 256 * 2**20
 
 
 def silent(step: str, done: float) -> None:
@@ -87,11 +86,8 @@ class InMemory(Evaluation):
     def __init__(self, scene: Scene, sources: Callable[[], list[Source]] = list) -> None:
         super().__init__(scene.settings, Roster(scene, sources))
         self._scene = scene
-        size = 16 * max(scene.users, len(scene.study.items))
-        self._answers: Memo[Answer] = Memo(min(max(CACHE_BYTES // size, 32), 10_000))
-        self._points: Memo[Answer] = Memo(10_000)  # a curve's scores are tiny, and must not crowd the rest out
-        # An answer that someone still holds is not worked out again, even once the memo has let it go.
-        self._held: WeakValueDictionary[tuple[str, str], Any] = WeakValueDictionary()
+        self._kept = Kept()
+        self._underway: Memo[Answer] = Memo(8)  # visitors who ask the same at once wait for the first
         self._contexts: Memo[Context] = Memo(2 * min(len(scene.study.systems), 8))
 
     @property
@@ -111,9 +107,11 @@ class InMemory(Evaluation):
         def work(job: tuple[str, list[int]]) -> None:
             system, places = job
             for at in places:
-                answer = partial(self._answer, system, questions[at])
-                memo = self._points if isinstance(questions[at], Overall) else self._answers
-                answers[system][at] = memo.get((system, questions[at].key), answer)
+                key = system, questions[at].key
+                if (answer := self._kept.get(key)) is None:
+                    answer = self._underway.get(key, partial(self._answer, system, questions[at]))
+                    self._kept.put(key, answer)
+                answers[system][at] = answer
                 with lock:
                     done[0] += 1
 
@@ -125,10 +123,7 @@ class InMemory(Evaluation):
         return answers
 
     def _answer(self, system: str, question: Question) -> Answer:
-        if (answer := self._held.get((system, question.key))) is None:
-            answer = conclude(question, [question.compute(self.context(system, question.k, question.cut))])
-            self._held[system, question.key] = answer
-        return answer
+        return conclude(question, [question.compute(self.context(system, question.k, question.cut))])
 
     def findings(self, k: int | None = None) -> list[Finding]:
         depth = k or self.settings.k

@@ -5,16 +5,16 @@ from __future__ import annotations
 import math
 import threading
 import weakref
-from collections import OrderedDict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from metrics.core.coding import SYSTEM_KINDS, build_shared, truth_of_predictions
 from metrics.core.run_checks import summarise
 from metrics.core.scene import Scene
 from metrics.core.spec import Spec
-from metrics.engine.evaluation import CACHE_BYTES, Answers, Evaluation, Progress, silent
+from metrics.engine.evaluation import Answers, Evaluation, Progress, silent
 from metrics.engine.job import Job
+from metrics.engine.kept import Kept
 from metrics.engine.questions import Answer, Question, conclude
 from metrics.engine.roster import Roster
 from metrics.engine.survey import Survey
@@ -25,7 +25,6 @@ from metrics.inputs import Table, label, pieces, read
 
 PIECE_ROWS = 4_000_000
 PARTITION_ROWS = 10_000_000  # of all systems together
-MOST_ANSWERS = 10_000
 
 
 def start_partitioned(job: Job, workers: Workers, progress: Progress = silent) -> Partitioned:
@@ -58,31 +57,6 @@ def _survey(job: Job, workers: Workers, progress: Progress) -> tuple[Scene, list
     study.findings = (*job.findings, *study.findings)
     partitions = max(math.ceil(survey.rows / PARTITION_ROWS), workers.least_partitions)
     return Scene(study, job.settings), survey.edges(study.users, partitions)
-
-
-class Kept:
-    """The latest answers up to a size, and any older one that a caller still holds."""
-
-    def __init__(self) -> None:
-        self._latest: OrderedDict[Hashable, tuple[Answer, int]] = OrderedDict()
-        self._held: weakref.WeakValueDictionary[Hashable, Answer] = weakref.WeakValueDictionary()
-        self._bytes = 0
-        self._lock = threading.Lock()
-
-    def get(self, key: Hashable) -> Answer | None:
-        with self._lock:
-            if key in self._latest:
-                self._latest.move_to_end(key)
-            return self._held.get(key)
-
-    def put(self, key: Hashable, answer: Answer) -> None:
-        frame = hasattr(answer, "memory_usage")
-        size = answer.__sizeof__() if frame else sum(getattr(part, "nbytes", 0) for part in vars(answer).values())
-        with self._lock:
-            self._bytes += size - self._latest.get(key, (None, 0))[1]
-            self._held[key], self._latest[key] = answer, (answer, size)
-            while self._bytes > CACHE_BYTES or len(self._latest) > MOST_ANSWERS:
-                self._bytes -= self._latest.popitem(last=False)[1][1]
 
 
 class Partitioned(Evaluation):

@@ -62,6 +62,17 @@ def test_every_layout_of_a_run_loads_through_the_uploader(page, address):
     expect(scored).to_have_count(len(runs))
 
 
+def test_every_other_layout_loads_through_the_uploader(page, address):
+    others = [sample for sample in SAMPLES.values() if sample.kind != "run"]
+    visit(page, f"{address}/data")
+    upload(page, {f"{at}-{sample.file_name}": sample.data for at, sample in enumerate(others)})
+    # A study has one truth and one items table. A file is set aside as a second one only once it has been read.
+    for kind in ("truth", "items"):
+        spare = sum(sample.kind == kind for sample in others) - 1
+        expect(page.get_by_role("alert").filter(has_text=f"is the {kind} already")).to_have_count(spare)
+    expect(page.get_by_text("predictions of")).to_have_count(sum(sample.kind == "predictions" for sample in others))
+
+
 def test_choices_survive_a_page_switch_and_are_in_the_url(page, address):
     visit(page, f"{address}/?system=factors&system=content")
     page.get_by_role("spinbutton", name="k", exact=True).fill("5")
