@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import traceback
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -19,7 +20,7 @@ HELP = """Compare recommender systems: which is better, by how much, for whom an
 
 With no command, `recscope [FOLDER | SAVED]` opens the dashboard, on the demo if given nothing.
 """
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., None]] = {
     "serve": serve.serve,
     "evaluate": scoring.evaluate,
     "compare": scoring.compare,

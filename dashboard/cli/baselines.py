@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -30,7 +30,7 @@ def baselines(
 
     columns = {role: header for (_, role), header in column_choices(column).items()}
     with progress() as report:
-        options = {"split": split, "test_share": test_share, "k": k, "seed": seed, "column": columns}
+        options: dict[str, Any] = {"split": split, "test_share": test_share, "k": k, "seed": seed, "column": columns}
         study = make_study(ratings, output, overwrite=overwrite, progress=report, **options)
     print_findings(study.findings)
     print(escape.line(f"Wrote {output}, with the {study.split} split. Open it with: recscope {output}"))

@@ -58,7 +58,7 @@ def serve(
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         flat |= _flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
     return flat
@@ -122,6 +122,6 @@ def _run(options: dict[str, Any]) -> None:
     from streamlit.web import bootstrap
 
     # On meeting a foreign origin, Streamlit would ask a public service for this machine's address.
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
     bootstrap.load_config_options(options)
     bootstrap.run(str(PACKAGE / "app.py"), False, [], options)

@@ -150,7 +150,7 @@ class Workspace:
             return [Source(file.entry.kind, file.name, file.entry.system, file.digest) for file in files]
 
         def build() -> Evaluation:
-            flags = segment and all_segments(self.evaluation(shared))[segment]
+            flags = all_segments(self.evaluation(shared))[segment] if segment else None
             return InMemory(Scene(self.study(), shared, flags), sources)
 
         return AtCutoff(self._evaluations.get((shared, segment), build), settings.k)

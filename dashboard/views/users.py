@@ -39,8 +39,15 @@ def user_table(frame: pd.DataFrame, headers: Sequence[str], key: str) -> None:
         name: st.column_config.NumberColumn(escape.line(text), help=escape.streamlit(text), format="%.3f")
         for name, text in zip(frame, headers, strict=True)
     }
-    selecting = {"on_select": partial(open_row, frame.index, key), "selection_mode": ["single-row", "single-cell"]}
-    st.dataframe(frame, column_config=columns, key=key, lazy=len(frame) > 10_000, placeholder="–", **selecting)
+    st.dataframe(
+        frame,
+        column_config=columns,
+        key=key,
+        on_select=partial(open_row, frame.index, key),
+        selection_mode=["single-row", "single-cell"],
+        lazy=len(frame) > 10_000,
+        placeholder="–",
+    )
 
 
 def show_table(view: View) -> None:

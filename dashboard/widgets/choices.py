@@ -24,7 +24,8 @@ TYPED = "Pick one, or type your own, such as ndcg(gain=exp)@20."
 
 def pick(label: str, options: Sequence[str], key: str, default: str | None = None, **more: Any) -> str:
     index = options.index(default) if default in options else 0
-    return st.selectbox(label, options, index, key=key, **{"width": 240} | KEPT | more)
+    look: dict[str, Any] = {"width": 240, **KEPT, **more}
+    return st.selectbox(label, options, index, key=key, **look)
 
 
 def switch(label: str, options: Mapping[str, T], key: str, **more: Any) -> T:

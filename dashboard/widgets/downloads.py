@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from typing import Literal
 
 import pyarrow as pa
 import streamlit as st
@@ -15,10 +16,10 @@ ICON = ":material/download:"
 
 
 def button(label: str, make: Callable[[], str | bytes], file_name: str, primary: bool = False, hint: str = "") -> None:
-    kind = "primary" if primary else "secondary"
+    kind: Literal["primary", "secondary"] = "primary" if primary else "secondary"
     st.download_button(
         label, make, file_name, key=f"get-{file_name}", on_click="ignore", icon=ICON, type=kind, help=hint or None
-    )  # type: ignore[arg-type]
+    )
 
 
 def sheet_menu(stem: str, make: Callable[[str], Sheet]) -> None:

@@ -59,11 +59,11 @@ class Sidebar:
                     f"A saved evaluation, so its settings are fixed: k = {evaluation.settings.k}, relevant {relevant}."
                 )
         else:
-            evaluation, comparing = self._evaluation(workspace.study(progress)), workspace.job.comparing
+            evaluation, comparing = self._evaluation(workspace.study(progress)), dict(workspace.job.comparing)
         with self.top:
             systems = self._systems(evaluation)
             metric = self._metric(evaluation)
-            first = comparing.get("baseline") if comparing.get("baseline") in systems else usual_baseline(systems)
+            first = comparing["baseline"] if comparing.get("baseline") in systems else usual_baseline(systems)
             baseline = self._choose("Baseline", "baseline", systems, first, help="The system to beat.")
         with self.rest, st.expander("Statistics"):
             method = self._method(Method.of(*(comparing.get(name) for name in ("test", "correction", "alpha"))))

@@ -32,7 +32,11 @@ def against_k(evaluation: Evaluation, spec: Spec, systems: Sequence[str], progre
         raise Unavailable(f"{spec.label} takes no cut-off")
     depths = cutoffs(evaluation, None if "run" in spec.needs else 20)
     answers = evaluation.ask([Overall(spec.at(k)) for k in depths], systems, progress)
-    points = [(name, k, score) for name, scores in answers.items() for k, score in zip(depths, scores, strict=True)]
+    points = [
+        (name, k, answer.score(spec.undefined))
+        for name, found in answers.items()
+        for k, answer in zip(depths, found, strict=True)
+    ]
     rows = [(name, k, score.value) for name, k, score in points if score.value is not None]
     if not rows:
         raise Unavailable(points[0][2].reason)

@@ -210,7 +210,7 @@ def _of_means(gap: Gap, ours: Array, theirs: Array, method: Method) -> Gap:
     return replace(gap, low=mean - critical * error, high=mean + critical * error, p=p, detectable=detectable)
 
 
-def _of_sums(pairs: Sequence[Pair], alpha: float, seed: int) -> Iterator[dict[str, float]]:
+def _of_sums(pairs: Sequence[Pair], alpha: float, seed: int) -> Iterator[dict[str, Any]]:
     from scipy.special import ndtri
 
     users = _users(pairs[0])

@@ -93,7 +93,7 @@ def _is_study(source: Any) -> bool:
     if not isinstance(source, str | os.PathLike):
         return False
     if os.path.isdir(source):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
-        names = {entry.name.lower().split(".")[0] for entry in os.scandir(source)}
+        names = {entry.name.lower().split(".")[0] for entry in os.scandir(str(source))}
         return bool(names & {"runs", "predictions", "truth", "history", "events", "recscope"})
     return is_study_archive(source)
 
