@@ -77,7 +77,7 @@ def test_scores_counts_and_the_gap_by_group(grouped):
 
 
 def test_a_column_of_names_makes_no_groups(grouped):
-    assert segments.groupings(grouped.roster) == ["plan", "age", "Items liked"]
+    assert segments.groupings(grouped.roster) == ["Items liked", "plan", "age"]
 
 
 def test_numbers_are_cut_into_bins_that_hold_everyone_once(grouped):

@@ -154,6 +154,7 @@ def test_users_text_stays_text(page, address, tmp_path):
         ("For whom?", "One user"),
         ("In service", "Policy"),
         ("Is it better?", "Compare"),
+        (None, "Overview"),
     ):
         follow(page, section, title)
         settle(page)

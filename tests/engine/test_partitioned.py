@@ -16,7 +16,7 @@ from metrics.analysis import list_counts
 from metrics.core.coding import build_study
 from metrics.core.runs import Rows
 from metrics.core.scene import Scene
-from metrics.engine import partitioned, spill, starting, workers
+from metrics.engine import kept, partitioned, spill, starting, workers
 from metrics.engine.evaluation import InMemory
 from metrics.engine.job import make_job
 from metrics.engine.partitioned import Partitioned, start_partitioned
@@ -195,7 +195,7 @@ def test_one_pass_serves_scores_and_findings_and_the_cache_is_bounded(full, monk
     ours, passes = start_partitioned(make_job(full), Spilling()), []
     answer = ours._workers.answer
     monkeypatch.setattr(ours._workers, "answer", lambda *given: passes.append(1) or answer(*given))
-    monkeypatch.setattr(partitioned, "CACHE_BYTES", 0)
+    monkeypatch.setattr(kept, "CACHE_BYTES", 0)
     specs = [ours.spec("ndcg@7"), ours.spec("ndcg@7")]
     held = ours.ask(specs, ["parts"])
     assert ours.findings(7) and ours.ask(specs, ["parts"]) == held and len(passes) == 1

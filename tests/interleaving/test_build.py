@@ -35,7 +35,7 @@ def test_lists_follow_the_engines_order_and_keep_their_ids():
 
 
 def test_everyone_with_a_list_is_served_whatever_the_truth():
-    result = build({"a": run_of(u="pq", v="pq"), "b": run_of(u="rs")}, truth=run_of(u="p"))
+    result = build({"a": run_of(u="pq", v="pq"), "b": run_of(u="rs")}, truth=run_of(u="pr"))
     assert result.lists.query("user == 'v'").to_numpy().tolist() == [["v", "p", 1, "neither"], ["v", "q", 2, "neither"]]
     assert [(f.code, f.system, f.count) for f in result.findings] == [("missing-lists", "b", 1)]
 
@@ -62,8 +62,8 @@ def test_built_lists_with_clicks_added_are_a_log():
     [
         (["als"], {}, "needs two runs"),
         (["als", "knn", "pop"], {}, "--system, from: als, knn, pop"),
-        (["als", "knn"], {"systems": ["als", "als"]}, "two different"),
-        (["als", "knn"], {"systems": ["als", "knm"]}, "Did you mean knn"),
+        (["als", "knn"], {"system": ["als", "als"]}, "two different"),
+        (["als", "knn"], {"system": ["als", "knm"]}, "Did you mean knn"),
         (["als", "knn"], {"method": "zip"}, "team-draft, balanced"),
         (["als", "neither"], {}, "Rename"),
     ],

@@ -121,7 +121,7 @@ def test_a_metric_may_gain_an_option(monkeypatch):
         result.per_user("ndcg(later=new,gain=binary)@2")
 
 
-def test_a_metric_may_lose_its_options_or_go(monkeypatch):
-    monkeypatch.setitem(REGISTRY, "ndcg", replace(REGISTRY["ndcg"], options={}))
-    monkeypatch.delitem(REGISTRY, "rmse")
+def test_a_metric_may_lose_its_options_or_go(own_metrics):
+    REGISTRY["ndcg"] = replace(REGISTRY["ndcg"], options={})
+    del REGISTRY["rmse"]
     check_scores(metrics.load(FIXTURE))
