@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from playwright.sync_api import Browser, Page
+from playwright.sync_api import Browser, Page, ViewportSize
 
 import metrics
 from benchmarks.data import five_systems
@@ -21,7 +21,14 @@ PAGES = {
     "In service": ("Over time", "Policy", "Interleaving"),
     None: ("Data", "Glossary", "Overview"),
 }
+SCREEN: ViewportSize = {"width": 1440, "height": 900}
 VISITORS = (3, 4, 6, 7, 8)  # the k of each
+
+
+def wait_for(page: Page, selector: str, ending: str = "") -> None:
+    """A locator would look only every half second."""
+    shown = "([selector, ending]) => document.querySelector(selector)?.textContent.trim().endsWith(ending)"
+    page.wait_for_function(shown, arg=[selector, ending], polling=30, timeout=WAIT_MS)
 
 
 def timed(page: Page, action: Callable[[], object]) -> float:
@@ -37,7 +44,7 @@ def timed(page: Page, action: Callable[[], object]) -> float:
 def first_results(page: Page, address: str, began: float, name: str) -> None:
     opened = time.perf_counter()
     page.goto(address)
-    page.locator(".rs-sheet").wait_for(timeout=WAIT_MS)
+    wait_for(page, ".rs-sheet")
     page_seconds, command_seconds = (time.perf_counter() - start for start in (opened, began))
     print(f"{name}: results {page_seconds:.1f} s after opening the page, {command_seconds:.1f} s after the command")
     settle(page)
@@ -46,7 +53,7 @@ def first_results(page: Page, address: str, began: float, name: str) -> None:
 def set_k(page: Page, k: int) -> None:
     page.get_by_role("spinbutton", name="k", exact=True).fill(str(k))
     page.keyboard.press("Enter")
-    page.locator(".rs-verdict h2", has_text=f"@{k}").wait_for(timeout=WAIT_MS)
+    wait_for(page, ".rs-verdict h2", f"@{k}")
 
 
 def five_visitors(browser: Browser, address: str) -> list[str]:
@@ -64,11 +71,12 @@ def five_visitors(browser: Browser, address: str) -> list[str]:
 def main() -> None:
     study = five_systems()
     with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
-        page, began = browser.new_page(viewport={"width": 1440, "height": 900}), time.perf_counter()
-        with dashboard(Path(scratch)) as address:
-            first_results(page, address, began, "The demo")
-        page.goto("about:blank")
-        began = time.perf_counter()
+        for _ in range(3):
+            page, began = browser.new_page(viewport=SCREEN), time.perf_counter()
+            with dashboard(Path(scratch)) as address:
+                first_results(page, address, began, "The demo")
+                page.close()
+        page, began = browser.new_page(viewport=SCREEN), time.perf_counter()
         with dashboard(Path(scratch), study) as address:
             first_results(page, address, began, "Five systems")
             print(

@@ -28,10 +28,13 @@ class Tool:
 
 
 def _under(evaluation: Evaluation, settings: Settings) -> Evaluation:
+    """`settings` may differ in the order of lists and in who is averaged, but not in what is relevant."""
     scene = evaluation.scene
     if replace(settings, k=scene.settings.k, preset=scene.settings.preset) == scene.settings:
         return evaluation
-    return InMemory(Scene(scene.study, settings, scene.segment))
+    variant = Scene(scene.study, settings, scene.segment)
+    variant.memo = scene.memo
+    return InMemory(variant)
 
 
 def _columns(

@@ -58,6 +58,16 @@ class Ranking:
         return Found.by_owner(owner, len(self.truth), rank[order].astype(np.int64), row[order])
 
     @lazy
+    def may_tie_as_float32(self) -> bool:
+        """If not, comparing scores as 32-bit floats gives these same lists."""
+        score = (self.timeline.lists if self.timeline else self.lists).score
+        if score is None:
+            return False
+        with np.errstate(over="ignore"):
+            rounded = score.astype(np.float32)
+        return bool(len(self.repeats[0]) or (rounded[1:] == rounded[:-1]).any())
+
+    @lazy
     def history_rank(self) -> Array:
         """Per history row; 0 if it is not listed."""
         return match(self.lists, self.history, self.items)[0]

@@ -30,7 +30,7 @@ class Scene:
         self.catalog = study.catalog
         self.users = len(study.users)
         self.segment = np.ones(self.users, bool) if segment is None else segment
-        self.memo: Memo[Any] = Memo(8)
+        self.memo: Memo[Any] = Memo(24)  # for what is the same for every system, however its lists are ordered
 
     @property
     def truth(self) -> Truth:
@@ -152,8 +152,9 @@ class Scene:
             )
 
         # Without ties every rule gives the same lists, so they share one copy.
-        plain = ranked("file", settings.float32)
-        return ranked(settings.ties, settings.float32) if len(plain.tied_users) else plain
+        float32 = settings.float32 and ranked("file", False).may_tie_as_float32
+        plain = ranked("file", float32)
+        return ranked(settings.ties, float32) if len(plain.tied_users) else plain
 
     def _tie_break(self, ties: str) -> TieBreak | None:
         if ties == "id":

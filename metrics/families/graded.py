@@ -46,6 +46,13 @@ def _weight(rank: Array, discount: str) -> Array:
     return (1 / np.log2(np.maximum(ranks + (discount == "log2"), 2)))[rank]
 
 
+def _ideal_dcg(c: Context, gains: str, k: int | None, gain: str, discount: str) -> tuple[Array, Array]:
+    """Each user's top gain, and the DCG of their best list."""
+    order = c.scene.ideal(gains).head(k)
+    top = order.first(order.value)
+    return top, order.sum(_worth(order.value, gain, top[order.owner]) * _weight(order.position + 1, discount))
+
+
 @metric(
     "nDCG",
     over=_over,
@@ -71,9 +78,8 @@ def ndcg(c: Context, gain: str, discount: str, ideal: str, gains: str) -> Array:
     if ideal == "k":
         best = np.cumsum(np.append(0, _weight(np.arange(1, c.depth.max(initial=0) + 1), discount)))[c.depth]
         return divide(found.sum(_weight(found.rank, discount)), best)
-    order = c.scene.ideal(gains).head(c.k if ideal == "min" else None)
-    top = order.first(order.value)
-    best = order.sum(_worth(order.value, gain, top[order.owner]) * _weight(order.position + 1, discount))
+    rules = gains, c.k if ideal == "min" else None, gain, discount
+    top, best = c.scene.memo.get(("ideal dcg", *rules), lambda: _ideal_dcg(c, *rules))
     if np.isinf(best).any():
         raise Unavailable("the ratings are too large to add up")
     return divide(found.sum(_worth(g, gain, top[found.owner]) * _weight(found.rank, discount)), best)
@@ -144,7 +150,7 @@ def hlu(c: Context, half_life: float, neutral: float | None) -> Array:
 )
 def hlu_normalized(c: Context, half_life: float, neutral: float | None) -> Ratio:
     surplus = _surplus(c, neutral)
-    best = c.scene.descending(surplus, surplus > 0).head(c.k)
+    best = c.scene.memo.get(("surplus", neutral), lambda: c.scene.descending(surplus, surplus > 0)).head(c.k)
     return Ratio(hlu(c, half_life, neutral), best.sum(best.value * np.exp2(-best.position / (half_life - 1))))
 
 
