@@ -72,7 +72,10 @@ def differences(view: View, specs: Sequence[Spec]) -> Card:
     if len(compared) == 1:
         finding = finding.replace("differences", f"differences in {inline(compared[0][0].spec.label)}")
         sheet = Sheet(sheet.heads[1:], [row[1:] for row in sheet.rows], sheet.notes)
-    return Card(finding, reading, sheet)
+    if len(tested) == 1:
+        chance = "is more than chance" if tested[0].significant else "could be chance"
+        finding = f"The difference in {inline(tested[0].spec.label)} {chance}"
+    return Card(finding if tested else "These differences cannot be tested", reading, sheet)
 
 
 def each_against_each(view: View) -> Card:

@@ -120,6 +120,8 @@ def by_group(view: View, grouping: str) -> Card:
     heads = [Head("System", False), *(Head(text, False) for text in ends), Head("Gap")]
     details = Sheet(heads, rows, [f"Groups of fewer than {segments.FEWEST_USERS} users are left out."])
     reading = f"{spec.label} in each group of n users, with its {view.method.level} interval."
+    if len(gaps) and (table["users"] < segments.FEWEST_USERS).any():
+        reading += f" The heading passes over groups of fewer than {segments.FEWEST_USERS} users."
     reading += " Taste is the share of a user's history that is head items." if grouping == segments.TASTE else ""
     return Card(
         finding, reading, bars.grouped_points(table, view.palette, grouping, axis_of(spec)), details if rows else None

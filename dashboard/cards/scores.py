@@ -18,7 +18,7 @@ from metrics.analysis.leaderboard import Column, leaderboard, pareto_front, rela
 from metrics.analysis.wording import MISSING, formatter, inline, listed, percent
 from metrics.core.spec import Spec
 from metrics.engine.evaluation import Progress, silent
-from metrics.engine.selection import PROFILE
+from metrics.engine.selection import COSTS, PROFILE
 from metrics.errors import Unavailable
 
 
@@ -50,8 +50,13 @@ def by_standing(view: View, spec: Spec | None = None) -> list[str]:
 
 
 def price_of(view: View) -> str:
-    """The metric to set the main one against."""
-    return "inter_user_diversity" if view.metric.metric.name == "catalog_coverage" else "catalog_coverage"
+    """The metric to set the main one against: the first cost at which the leader is not the best as well."""
+    leader, name = by_standing(view)[0], view.metric.metric.name
+    for text in COSTS.values():
+        best = leaderboard(view.evaluation, [view.spec(text)], view.systems)[0].best
+        if text != name and best and leader not in best:
+            return text
+    return "inter_user_diversity" if name == "catalog_coverage" else "catalog_coverage"
 
 
 def bars(view: View, metric: str | Spec, share: bool = False) -> Card:
@@ -111,6 +116,8 @@ def against_k(view: View, metric: str | Spec, progress: Progress = silent) -> Ca
     if points["system"].nunique() == 1:
         write = formatter(points["y"])
         finding = f"{title} goes from {write(points['y'].iloc[0])} to {write(points['y'].iloc[-1])} as k grows"
+    elif points.groupby("x")["y"].nunique().max() == 1:
+        finding = f"The systems have the same {inline(title)} at every k"
     elif leaders.nunique() == 1:
         finding = f"{leaders.iloc[0]} {word} on {inline(title)} at every k"
     else:
@@ -134,6 +141,7 @@ def trade(view: View, across: str | Spec, up: str | Spec) -> Card:
         finding, reading = spread(x.spec.label, x.values), f"Each point is a system. {x.spec.metric.summary}"
     elif len(front) == 1:
         finding = f"No trade-off: {front[0]} is best on both {both}"
+        reading = f"Each point is a system. {x.spec.metric.summary}"
     else:
         best = front[-1]
         write = formatter(x.values.values())

@@ -94,7 +94,7 @@ def rows_axis(labels: Sequence[str]) -> dict[str, Any]:
 
 
 def rows_height(rows: int) -> int:
-    return 70 + rows * (36 if rows <= FEW else 26)
+    return 70 + max(rows, 2) * (36 if rows <= FEW else 26)
 
 
 def guide(x: Sequence[Any], y: Sequence[Any]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,7 @@ from dashboard import escape
 from dashboard.cli.console import Format, print_findings, print_json, print_sheet, progress
 from dashboard.cli.inputs import All, Inputs, Metrics, takes_inputs
 from dashboard.tables import bulk
-from dashboard.tables.scores import WIDEST, comparison_sheet, leaderboard_sheet, missing_notes
+from dashboard.tables.scores import WIDEST, comparison_sheet, in_blocks, leaderboard_sheet, missing_notes
 from metrics.analysis.comparing import choose_system
 from metrics.analysis.gates import Gate, Requirement, check_no_worse, check_requirement
 from metrics.analysis.leaderboard import leaderboard
@@ -20,6 +21,8 @@ from metrics.analysis.results import Results, per_user_table
 from metrics.errors import InputError
 from metrics.files import check_writable, replacing
 from metrics.saved import save_results
+
+NAMES_ACROSS = 100  # the characters that the systems may take as the columns of a terminal
 
 Baseline = Annotated[str | None, typer.Option(metavar="NAME", help="The system to beat. Default: the first.")]
 Test = Annotated[str | None, typer.Option(metavar="t|randomization|wilcoxon", help="The paired test. Default: t.")]
@@ -68,10 +71,17 @@ def _print_scores(results: Results, format: str) -> None:
     evaluation, systems = results.evaluation, results.evaluation.systems
     tested = (results.baseline(), results.method()) if "baseline" in results.comparing else None
     columns = leaderboard(evaluation, list(results.specs.values()), systems, baseline=tested)
-    notes, by_metric = missing_notes(columns), format == "table" and len(columns) > WIDEST
-    shown = [column for column in columns if column.values] if by_metric else columns
-    keys = None if by_metric else list(results.specs)
-    sheet = leaderboard_sheet(shown, systems, keys=keys, digits=4, tested=tested, by_metric=by_metric)
+    notes, as_sheet = missing_notes(columns), partial(leaderboard_sheet, systems=systems, digits=4, tested=tested)
+    shown = [column for column in columns if column.values]
+    if format != "table" or len(columns) <= WIDEST:
+        sheet = as_sheet(columns, keys=list(results.specs))
+    elif sum(max(len(system), 7) + 2 for system in systems) <= NAMES_ACROSS or not shown:
+        sheet = as_sheet(shown, by_metric=True)
+    else:
+        *earlier, sheet = map(as_sheet, in_blocks(shown))
+        for block in earlier:
+            print_sheet(block, format)
+            print()
     if format == "csv" and notes:
         typer.echo("\n".join(map(escape.line, notes)), err=True)
     print_sheet(replace(sheet, notes=[*sheet.notes, *notes]), format)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
+from typing import Any
 
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
@@ -17,7 +18,7 @@ from dashboard.cards.card import Card, View
 from dashboard.cards.findings import finding_groups, health
 from dashboard.charts.style import CONFIG
 from dashboard.markup import styles, templates
-from dashboard.tables.scores import WIDEST, explain, heading
+from dashboard.tables.scores import WIDEST, explain, heading, in_blocks
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.chart_data import POINTS
 from metrics.analysis.results import per_user_table
@@ -49,9 +50,11 @@ def _plan(view: View, specs: Sequence[Spec]) -> dict[str, list[Callable[[], Card
     challenger = next((name for name in scores.by_standing(view) if name != view.baseline), None)
     for_whom = [partial(people.by_group, view, grouping) for grouping in groupings(view.evaluation.roster)[:1]]
     for_whom += [partial(people.where_it_loses, view, challenger)] if challenger else []
+    by_metric = len(specs) > WIDEST >= len(view.systems)
+    board = partial(scores.table, view, intervals=True, tested=True, by_metric=by_metric)
     return {
         "Which is better?": [
-            partial(scores.table, view, specs, intervals=True, tested=True, by_metric=len(specs) > WIDEST),
+            *(partial(board, block) for block in ([specs] if by_metric else in_blocks(specs))),
             partial(scores.bars, view, view.metric),
             partial(comparing.versus_baseline, view),
             partial(accuracy.precision_recall, view, POINTS, False),
@@ -89,6 +92,16 @@ def _method_sheets(view: View, specs: Sequence[Spec]) -> dict[str, Sheet]:
     }
 
 
+def _setting_text(value: Any) -> str:
+    if isinstance(value, Mapping):
+        value = [f"{key}: {_setting_text(part)}" for key, part in value.items()]
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_setting_text, value)) or "none"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "none" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
 def _per_user_sheet(view: View, specs: Sequence[Spec]) -> Sheet:
     columns = per_user_table(view.evaluation, {spec.label: spec for spec in specs}, view.systems).to_pydict()
     writers = [str, str, *(formatter(values) for values in list(columns.values())[2:])]
@@ -113,7 +126,7 @@ def render_report(evaluation: Evaluation, contents: Contents, progress: Progress
     except Unavailable as reason:
         found, no_verdict = None, f"{metric.label}: {reason}."
     findings = evaluation.findings(max(spec.k or 0 for spec in (*specs, metric)) or None)
-    settings = {name: json.dumps(value, ensure_ascii=False) for name, value in evaluation.roster.settings.items()}
+    settings = {name: _setting_text(value) for name, value in evaluation.roster.settings.items()}
     return (
         templates()
         .get_template("report.html")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.comparing import Comparison
@@ -13,9 +14,16 @@ from metrics.analysis.significance import Method
 from metrics.analysis.wording import MISSING, formatter, listed, p_value, percent
 from metrics.core.spec import Spec
 
+T = TypeVar("T")
 ARROWS = {"higher": " ↑", "lower": " ↓", "neither": ""}
 WIDEST = 8  # columns of numbers; past this a table is better turned on its side
 MARKS = {"better": "▲", "worse": "▼"}
+
+
+def in_blocks(columns: Sequence[T]) -> list[Sequence[T]]:
+    """For many metrics of many systems, which make a table too wide either way up: a table for each few metrics."""
+    size = math.ceil(len(columns) / math.ceil(len(columns) / WIDEST))
+    return [columns[first : first + size] for first in range(0, len(columns), size)]
 
 
 def heading(spec: Spec) -> str:

@@ -19,7 +19,8 @@ def show(view: View) -> None:
     if len(view.systems) < 2:
         raise Unavailable("needs a second system")
     card("Against the baseline", comparing.versus_baseline, view)
-    card("Each against each", comparing.each_against_each, view)
+    if len(view.systems) > 2:
+        card("Each against each", comparing.each_against_each, view)
     with panel("The figures", view) as figures:
         with figures.controls():
             everything = st.toggle("All the headline metrics", key="compare-all", **KEPT)

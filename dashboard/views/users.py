@@ -36,7 +36,9 @@ def open_row(users: Sequence[str], key: str) -> None:
 
 def user_table(frame: pd.DataFrame, headers: Sequence[str], key: str) -> None:
     columns = {
-        name: st.column_config.NumberColumn(escape.line(text), help=escape.streamlit(text), format="%.3f")
+        name: st.column_config.NumberColumn(
+            escape.line(text), help=escape.streamlit(text), format="%.3f", alignment="left"
+        )
         for name, text in zip(frame, headers, strict=True)
     }
     st.dataframe(

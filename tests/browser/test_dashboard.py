@@ -123,6 +123,10 @@ def test_the_downloaded_report_tells_the_same_story_offline(page, address, tmp_p
     assert page.locator(".rs-verdict").inner_text().split() == verdict.split()
     expect(page.locator(".chart .cartesianlayer")).to_have_count(page.locator(".chart").count())
     assert page.locator(".chart").count() >= 6 and not errors
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 726, "height": 1000})  # A4 between the margins
+    edges = page.locator("table").evaluate_all("tables => tables.map(table => table.getBoundingClientRect().right)")
+    assert max(edges) <= 726
 
 
 def test_the_presentation_mode_hides_the_controls_and_keeps_the_verdict(page, address):

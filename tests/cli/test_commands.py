@@ -37,6 +37,13 @@ def test_all_lists_what_it_cannot_compute(recscope):
     assert "*0.8333" in out and "needs predictions" in out and "needs events" in out
 
 
+def test_many_metrics_of_long_named_systems_come_in_blocks(recscope):
+    names = [f"{'x' * 60}{at}" for at in range(2)]
+    runs, specs = [f"--run={name}=study/runs/good.csv" for name in names], [f"--metric=mrr@{k}" for k in range(2, 12)]
+    lines = recscope("evaluate", *runs, *specs, "--truth", "study/truth.csv").out.splitlines()
+    assert [line.count("0.8333") for line in lines if line.startswith(names[0])] == [5, 5]
+
+
 def test_systems_are_named_by_flag_stem_or_folder(recscope):
     for path in ("a/recs.csv", "b/recs.csv", "lr=0.1.csv"):
         Path(path).parent.mkdir(exist_ok=True)
