@@ -117,6 +117,10 @@ def attribute_mix(view: View, column: str, divided: bool = False) -> Card:
     shades = (rows - references.iloc[0]) / (excess.abs().max().max() or 1)
     matrix = Matrix(list(rows.index), list(rows.columns), Matrix.texts_of(rows, percent), shades, systems=True)
     reading = f"Shares by {column}. Blue is more than in the catalogue, orange less."
+    if divided:
+        reading += " An item with several values is divided among them."
+    elif references.iloc[0].sum() > 1.001:
+        reading += " An item with several values counts for each, so a row can pass 100%."
     reading += f" These are the {MOST_VALUES} commonest of {values:,} values." if values > MOST_VALUES else ""
     return Card(finding, reading, [matrix])
 
@@ -126,9 +130,7 @@ def against_target(view: View, column: str, value: str, target: float) -> Card:
     shares = listed[value].sort_values(ascending=False, kind="stable").to_dict()
     marks = {"catalogue": float(references[value].iloc[0]), "target": target}
     reached = sum(share >= target - 1e-12 for share in shares.values())
-    finding = (
-        f"{reached} of {counted(len(shares), 'system')} give {value} the target share of {percent(target)} or more"
-    )
+    finding = f"{value} has its target of {percent(target)} or more under {reached} of {counted(len(shares), 'system')}"
     chart = ranked_bars(shares, view.palette, Axis(f"Share of the top {view.k}", percent=True), marks=marks)
     spec = write_spec("attribute_share", view.k, column=column, value=value)
     return Card(finding, f"The share of each list with {value} under {column}. As a metric: {spec}.", chart)

@@ -59,7 +59,7 @@ def versus_baseline(view: View) -> Card:
         )
     if all(one.standing == "untested" for one in row):
         reading = f"{view.metric.label} has no per-user values to test by, so these differences have no interval."
-    axis = Axis(f"Difference in {view.metric.label}")
+    axis = Axis(f"Difference in {inline(view.metric.label)}")
     return Card(_who_beats(row), reading, forest({one.system: one for one in row}, view.palette, axis))
 
 
@@ -98,7 +98,7 @@ def each_against_each(view: View) -> Card:
     clear = sum(one.significant for one in pairs.values()) // 2
     finding = f"{clear} of {len(pairs) // 2} pairs clearly differ on {inline(view.metric.label)}"
     if all(one.standing == "untested" for one in pairs.values()):
-        finding = f"The differences in {view.metric.label} cannot be tested"
+        finding = f"The differences in {inline(view.metric.label)} cannot be tested"
     reading = (
         "Row minus column. ▲ (blue): the row is clearly better; ▼ (orange): clearly worse. "
         "Correcting for all pairs is stricter than for one baseline."

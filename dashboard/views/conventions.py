@@ -25,7 +25,7 @@ def show(view: View) -> None:
         if swaps:
             text = " ".join(f"Under {listed(titles, 8)}: {order}." for order, titles in swaps.items())
             notice("warning", "The order of the systems depends on the tool.", view.palette.shorten(text))
-        else:
+        elif len(view.systems) > 1:
             notice("good", "Every tool puts the systems in the same order.")
     with panel("The rule behind each gap", view) as gaps:
         with gaps.controls():

@@ -41,12 +41,13 @@ def choose_primitive(view: View) -> None:
 
 def show(view: View) -> None:
     view.column("catalog_coverage")
+    main = "accuracy" if "truth" in view.metric.needs else "the main metric"
     left, right = pair("discovery", view)
-    with left, panel("Novelty beside accuracy", view) as novel:
+    with left, panel(f"Novelty beside {main}", view) as novel:
         with novel.controls():
             spec = pick_metric(view, "Novelty metric", "novelty-metric", "self_information")
         novel.show(scores.trade(view, spec, view.metric))
-    with right, panel("Serendipity beside accuracy", view) as lucky:
+    with right, panel(f"Serendipity beside {main}", view) as lucky:
         with lucky.controls():
             choose_primitive(view)
         lucky.show(scores.trade(view, "serendipity", view.metric))

@@ -5,15 +5,14 @@ import streamlit as st
 from dashboard.cards import people
 from dashboard.cards.card import View
 from dashboard.widgets.choices import pick, pick_challenger
-from dashboard.widgets.frame import results_page
+from dashboard.widgets.frame import by_user, results_page
 from dashboard.widgets.panel import note, panel
 from metrics.analysis.segments import groupings
-from metrics.analysis.user_scores import per_user_outcomes
 from metrics.errors import Unavailable
 
 
 def show(view: View) -> None:
-    per_user_outcomes(view.evaluation, view.metric, view.systems)
+    view = by_user(view)
     if not (names := groupings(view.evaluation.roster)):
         raise Unavailable("needs history or a users table")
     with panel("Group by group", view) as groups:

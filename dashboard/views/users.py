@@ -11,7 +11,7 @@ from dashboard.cards import people
 from dashboard.cards.card import View
 from dashboard.widgets import downloads
 from dashboard.widgets.choices import pick_challenger, pick_system, switch
-from dashboard.widgets.frame import results_page
+from dashboard.widgets.frame import by_user, results_page
 from dashboard.widgets.panel import card, folded, pair, panel
 from metrics.analysis import user_scores
 from metrics.analysis.results import per_user_table
@@ -80,7 +80,7 @@ def show(view: View) -> None:
     if user := st.session_state.pop("opened", None):
         st.session_state["wanted-user"] = user
         st.switch_page("views/user.py")
-    user_scores.per_user_outcomes(view.evaluation, view.metric, view.systems)
+    view = by_user(view)
     with panel("The spread over users", view) as spread:
         with spread.controls():
             cumulative = switch(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
@@ -14,6 +15,8 @@ from dashboard.resources import STATIC
 from dashboard.state import session
 from dashboard.widgets.panel import missing, notice, progress
 from dashboard.widgets.sidebar import Sidebar
+from metrics.analysis.user_scores import per_user_metric
+from metrics.analysis.wording import inline
 from metrics.errors import InputError, Unavailable
 
 MOST_BANNERS = 3
@@ -83,6 +86,15 @@ def banners(view: View) -> None:
         notice("warning", f"Not used: {', '.join(unused)}.", "The Data page says why.")
     if not workspace.saved and (segment := st.session_state.get("segment")):
         notice("info", f"Only {view.evaluation.roster.audience_size:,} users are shown.", f"{segment}.")
+
+
+def by_user(view: View) -> View:
+    """For the pages that need a value for each user."""
+    metric = per_user_metric(view.evaluation, view.metric, view.systems)
+    if metric != view.metric:
+        text = f"{view.metric.label} is one number for all users together. Choose another under Judge by."
+        notice("info", f"This page shows {inline(metric.label)}.", text)
+    return replace(view, metric=metric)
 
 
 def results_page(heading: str, show: Callable[[View], None]) -> None:

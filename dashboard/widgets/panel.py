@@ -24,7 +24,8 @@ from metrics.errors import InputError, Unavailable
 # A word of a reason, and the file that would fill the view.
 FILES = {
     "snapshot": "a run with a snapshot column, which gives the time of each list",
-    r"\ba run|second system": "a run for each system: user, item, and a score or rank",
+    r"\ba run": "a run for each system: user, item, and a score or rank",
+    "second system": "another run, or the popularity and random baselines",
     "needs.*truth": "truth.csv: user, item, rating, time",
     "needs.*history": "history.csv: user, item",
     "needs.*predictions(?! that)": "predictions/NAME.csv: user, item, prediction",

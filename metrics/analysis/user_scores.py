@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from metrics.errors import Unavailable
 BINS = 20
 GRID = 50
 QUANTILES = 200
+STAND_INS = ("ndcg", "mae", "ild", "self_information")
 
 
 def per_user_outcomes(
@@ -28,11 +30,23 @@ def per_user_outcomes(
         if isinstance(outcome, Mean | Ratio) and not why:
             found[system] = outcome
         else:
-            pooled = f"{spec.label} is one number for all users together; choose a per-user metric, such as nDCG"
+            pooled = f"{spec.label} is one number for all users together; choose a metric with a value for each"
             reason = (f"{why} for {system}" if every else why) if why else pooled
     if not found or (every and reason):
         raise Unavailable(reason)
     return found
+
+
+def per_user_metric(evaluation: Evaluation, spec: Spec, systems: Sequence[str]) -> Spec:
+    """`spec`; or if that is one number for all users, the first stand-in that has a value for each."""
+    outcomes = evaluation.outcomes(spec, systems).values()
+    if any(not isinstance(one, Mean | Ratio) and one.score(spec.undefined).value is not None for one in outcomes):
+        for other in map(evaluation.spec, STAND_INS):
+            with suppress(Unavailable):
+                per_user_outcomes(evaluation, other, systems)
+                return other
+    per_user_outcomes(evaluation, spec, systems)
+    return spec
 
 
 def per_user_values(

@@ -55,6 +55,12 @@ def test_any_metric_can_be_the_main_one(visit, metric):
         assert len(visitor.set("metric", metric).go(page).text) > 40, page
 
 
+def test_with_no_truth_the_users_pages_take_a_metric_with_a_value_for_each(visit, tmp_path):
+    visitor = visit(studies.from_demo(tmp_path, truth=False, users=60))
+    assert "Intra-list diversity@10 for each of 60 users" in visitor.go("users").text
+    assert "Intra-list diversity@10 in each group" in visitor.go("segments").text
+
+
 def test_a_saved_evaluation_fills_the_same_pages_but_for_the_raw_lists(visit, tmp_path):
     metrics.evaluate(DEMO).save(tmp_path / "demo.recscope")
     visitor = visit(tmp_path / "demo.recscope")
