@@ -34,9 +34,11 @@ CASES = {
     "all": "`--all`, five systems, whole process",
     "growth": "Parquet to numbers, ten times the users",
     "dask": "The same with `--engine dask`",
+    "baselines": "`recscope baselines` on the ratings of a tenth of the users",
 }
 CONTESTED = ("integers", "strings", "shuffled", "parquet")
 TOLERANCE = 1e-9
+RECSCOPE = Path(sys.executable).with_name("recscope")
 
 
 def _apart(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -79,13 +81,16 @@ def _check(tool: str, name: str, values: Any, expected: Any) -> None:
 
 
 def _command(folder: Path, *flags: str) -> Timing:
-    return timed([Path(sys.executable).with_name("recscope"), "evaluate", folder, "--format", "json", *flags])
+    return timed([RECSCOPE, "evaluate", folder, "--format", "json", *flags])
 
 
 def measure(tool: str, case: str, users: int) -> Timing:
     """One run of one tool, whose answers are checked."""
     if case == "all":
         return _command(study(users, five=True), "--all")
+    if case == "baselines":
+        with tempfile.TemporaryDirectory() as folder:
+            return timed([RECSCOPE, "baselines", study(max(users // 10, 1)) / "truth.parquet", "-o", folder])
     if tool == "recscope" and case in ("parquet", "growth", "dask"):
         users *= 1 if case == "parquet" else 10
         flags = [f"--metric={name}" for name in NAMES] + ["--engine=dask"] * (case == "dask")
