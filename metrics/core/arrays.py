@@ -97,9 +97,22 @@ def sort_order(*keys: Array) -> Array:
         part |= np.arange(start, start + len(part))
 
     parallel(pack, range(0, size, BLOCK))
-    sort_in_halves(packed)
+    if len(codes) > 1 and size > BLOCK and (codes[0][1:] >= codes[0][:-1]).all():
+        _sort_groups(packed, np.append(np.flatnonzero(changes(codes[0])), size))
+    else:
+        sort_in_halves(packed)
     packed &= (1 << row_bits) - 1
     return packed
+
+
+def _sort_groups(values: Array, offsets: Array) -> None:
+    """Rows that are grouped already, as by user, move only within their group."""
+
+    def block(span: tuple[int, int]) -> None:
+        edges = offsets[span[0] : span[1] + 1]
+        values[edges[0] : edges[-1]] = sort_within(values[edges[0] : edges[-1]], np.diff(edges))
+
+    parallel(block, spans(offsets))
 
 
 def sort_in_halves(values: Array) -> None:

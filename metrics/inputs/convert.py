@@ -207,7 +207,10 @@ def _blank_order(raw: Raw, table: pa.Table, rows: np.ndarray | None) -> list[Fin
     found = []
     for role in ("score", "rank"):
         if role in table.column_names and pa.types.is_floating(table[role].type):
-            blank = np.isnan(whole(table[role]).to_numpy())
+            values = whole(table[role]).to_numpy()
+            if not np.isnan(values.min(initial=0)):
+                continue
+            blank = np.isnan(values)
             if count := int(np.count_nonzero(blank := blank if rows is None else blank & rows)):
                 found.append(
                     Finding(

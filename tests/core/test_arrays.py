@@ -55,6 +55,14 @@ def test_sort_order_is_stable(rng, scale):
     assert sort_order(first, second).tolist() == sorted(range(200), key=lambda row: (first[row], second[row]))
 
 
+@pytest.mark.parametrize("longest", [2, 15, BLOCK], ids=["single rows", "short groups", "long groups"])
+def test_sort_order_of_grouped_rows_is_lexsorts(rng, longest):
+    groups = 4 * BLOCK // longest
+    first = np.repeat(np.arange(groups), rng.integers(1, longest, groups))
+    second = rng.integers(0, 5, len(first)) / 2
+    assert np.array_equal(sort_order(first, second), np.lexsort((second, first)))
+
+
 def test_spans_cover_all_segments_in_bounded_stretches(rng):
     lengths = rng.integers(0, 6, 100)
     cut = spans(offsets_of(lengths), rows=12, most=7)
