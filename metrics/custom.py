@@ -17,14 +17,13 @@ from metrics.core.arrays import Array
 from metrics.core.averaging import Over
 from metrics.core.catalog import TIERS
 from metrics.core.context import Context
-from metrics.core.registry import FAMILIES, REGISTRY, Metric, lookup
+from metrics.core.registry import FAMILIES, OWN_FAMILY, REGISTRY, Metric, lookup
 from metrics.errors import InputError, Unavailable
 
 if TYPE_CHECKING:
     import pandas as pd
 
 F = TypeVar("F", bound=Callable[..., Any])
-FAMILY = "Your own"
 OVER = {"list": Over.LIST, "relevant": Over.REL}
 NEEDS = ("truth", "history", "items", "categories", "scores")
 
@@ -50,7 +49,7 @@ def register(
     wanted = [needs] if isinstance(needs, str) else list(needs)
     if not isinstance(name, str) or not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         raise InputError("A metric's name is lower-case letters, digits and _, as in @metrics.register('my_metric').")
-    if (taken := lookup(name)) and taken.family != FAMILY:
+    if (taken := lookup(name)) and taken.family != OWN_FAMILY:
         raise InputError(f"There is already a metric named '{name}'. Choose another name.")
     checks = [("direction", direction, ("higher", "lower", "neither")), ("over", over, tuple(OVER))]
     for what, value, allowed in checks + [("needs", need, NEEDS) for need in wanted]:
@@ -58,11 +57,11 @@ def register(
             raise InputError(f"{name}: {what} cannot be '{value}'. Choose from: {', '.join(allowed)}.")
 
     def declare(function: F) -> F:
-        FAMILIES[FAMILY] = "What matters to you?"
+        FAMILIES[OWN_FAMILY] = "What matters to you?"
         REGISTRY[name] = Metric(
             name=name,
             title=title or name.replace("_", " ").capitalize(),
-            family=FAMILY,
+            family=OWN_FAMILY,
             compute=lambda context: _per_user(context, function),
             summary=summary or " ".join((function.__doc__ or "A metric of your own.").split()),
             formula=formula,

@@ -50,6 +50,7 @@ class Metric:
 
 REGISTRY: dict[str, Metric] = {}
 FAMILIES: dict[str, str] = {}  # title -> the question that it answers
+OWN_FAMILY = "Your own"  # marks the metrics that a user registered, in saved files too
 
 
 def trait(value: Trait[T], options: Options) -> T:

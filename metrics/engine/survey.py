@@ -13,6 +13,7 @@ from metrics.core.runs import Outline, Rows
 from metrics.core.vocabulary import Vocabulary, union
 from metrics.findings import Finding
 from metrics.inputs import Piece, Table
+from metrics.inputs.convert import BLANK_ORDER
 
 SAMPLE = 256  # rows of each piece, whose users show how the rows are spread
 
@@ -87,9 +88,7 @@ class Survey:
             system.rated += [sighting.rated] if sighting.rated else []
             for finding in outline.findings:
                 # What is said of a whole file goes with its first system, which need not be the first of this piece.
-                about = (
-                    system if finding.summary.endswith(("blank score", "blank rank")) else next(iter(systems.values()))
-                )
+                about = system if finding.summary in BLANK_ORDER.values() else next(iter(systems.values()))
                 about.findings.append(replace(finding, system=about.first.system))
             if sighting.rows:
                 self._samples.append((sighting.sample, sighting.rows))

@@ -30,6 +30,9 @@ from metrics.inputs.times import read_times
 THREADED_ROWS = 50_000
 NEVER_BLANK = ("user", "item", "system", "event", "team", "impression")
 
+# The only findings of the reader that are about one system of a file, and not the whole file.
+BLANK_ORDER = {role: f"some rows have a blank {role}" for role in ("score", "rank")}
+
 
 def convert(raw: Raw, entry: Entry, choices: Choices) -> list[Table]:
     """One table, or one for each system."""
@@ -205,7 +208,7 @@ def _dropped(raw: Raw, blank: np.ndarray | None) -> list[Finding]:
 
 def _blank_order(raw: Raw, table: pa.Table, rows: np.ndarray | None) -> list[Finding]:
     found = []
-    for role in ("score", "rank"):
+    for role, summary in BLANK_ORDER.items():
         if role in table.column_names and pa.types.is_floating(table[role].type):
             values = whole(table[role]).to_numpy()
             if not np.isnan(values.min(initial=0)):
@@ -216,7 +219,7 @@ def _blank_order(raw: Raw, table: pa.Table, rows: np.ndarray | None) -> list[Fin
                     Finding(
                         "missing-values",
                         "warning",
-                        f"some rows have a blank {role}",
+                        summary,
                         count,
                         action=f"They were kept, and go last in a list that is ordered by {role}.",
                         effect="A relevant item among them earns less, or falls past the cut-off.",

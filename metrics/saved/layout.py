@@ -16,7 +16,6 @@ VERSION = 1
 # The first member, so that even a file that is cut short is known for what it is.
 MANIFEST = "recscope-evaluation.json"
 FIRST_NAME_AT = 30
-OWN_FAMILY = "Your own"  # marks the metrics that a user registered
 
 # The manifest's shape. A dict lists required keys, or has the key `str` for any; a list holds the shape of its entries.
 TEXT_OR_NONE = (str, NoneType)

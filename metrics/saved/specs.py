@@ -7,11 +7,11 @@ from typing import Any, NoReturn
 
 from metrics.core.averaging import Over
 from metrics.core.options import write_value
-from metrics.core.registry import Metric, lookup
+from metrics.core.registry import OWN_FAMILY, Metric, lookup
 from metrics.core.settings import MAX_K
 from metrics.core.spec import Spec
 from metrics.errors import Unavailable
-from metrics.saved.layout import DECLARATION, OWN_FAMILY, Inconsistent
+from metrics.saved.layout import DECLARATION, Inconsistent
 
 
 def declaration(metric: Metric) -> dict[str, str]:
