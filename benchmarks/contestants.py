@@ -21,6 +21,8 @@ NAMES = [f"{name}@{k}" for name in ("precision", "recall", "map", "mrr", "ndcg")
 
 
 def recscope(run: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
+    import scipy.sparse  # noqa: F401 (only large runs need it, so the small turn would not import it)
+
     import metrics
 
     result = metrics.evaluate({"run": run}, truth=truth, metrics=NAMES)

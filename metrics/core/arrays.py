@@ -124,6 +124,17 @@ def sort_in_halves(values: Array) -> None:
         parallel(np.ndarray.sort, [values[:middle], values[middle:]])
 
 
+def counting_sort(key: Array, count: int, columns: list[Array]) -> list[Array]:
+    """Each column in the stable order of `key`, whose values are below `count`.
+
+    Turning a sparse matrix from rows to columns is such a sort, and twice as fast as a sort and a gather.
+    """
+    from scipy.sparse import csr_array
+
+    rows = np.arange(len(key) + 1, dtype=np.int32 if len(key) < 2**31 - 1 else np.int64)
+    return parallel(lambda column: csr_array((column, key, rows), (len(key), count)).tocsc().data, columns)
+
+
 def sort_within(keys: Array, lengths: Array) -> Array:
     """Integers sorted within consecutive segments of these lengths. `keys` is used up.
 

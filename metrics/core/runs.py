@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from metrics.core.arrays import Array, offsets_of, ranges, sort_order, take
+from metrics.core.arrays import Array, counting_sort, offsets_of, ranges, sort_order, take
 from metrics.core.ragged import Ragged
 from metrics.core.threads import parallel
 from metrics.core.vocabulary import IdColumn, Vocabulary
@@ -15,6 +15,7 @@ from metrics.findings import Finding
 from metrics.inputs.table import Table
 
 COLUMNS = ("item", "score", "rank", "snapshot")
+MANY_ROWS = 2_000_000  # from here a counting sort saves more than importing SciPy costs
 
 
 @dataclass(eq=False)
@@ -90,8 +91,12 @@ def group(rows: Run, owner: Array, lengths: Array | None, users: int) -> Run:
     offsets = offsets_of(np.bincount(owner, lengths, users).astype(np.int64))
     if (owner[1:] >= owner[:-1]).all():
         return replace(rows, offsets=offsets)
-    order = sort_order(owner)
-    if lengths is not None:
-        order = ranges(offsets_of(lengths)[order], lengths[order])
-    columns = {name: take(column, order) for name in COLUMNS if (column := getattr(rows, name)) is not None}
-    return replace(rows, offsets=offsets, **columns)
+    columns = {name: column for name in COLUMNS if (column := getattr(rows, name)) is not None}
+    if lengths is None and len(owner) >= MANY_ROWS:
+        moved = counting_sort(owner, users, list(columns.values()))
+    else:
+        order = sort_order(owner)
+        if lengths is not None:
+            order = ranges(offsets_of(lengths)[order], lengths[order])
+        moved = [take(column, order) for column in columns.values()]
+    return replace(rows, offsets=offsets, **dict(zip(columns, moved, strict=True)))
