@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 import traceback
@@ -73,6 +75,7 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    atexit.register(gc.freeze)  # Python's last garbage collections would add a tenth of a second
     try:
         arguments = _with_command(sys.argv[1:] if arguments is None else arguments)
         if arguments[0] in ("evaluate", "compare", "check"):
