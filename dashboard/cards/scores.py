@@ -99,7 +99,7 @@ def _most_wins(columns: Sequence[Column]) -> str:
     winners = [system for column in contested for system in column.best]
     top = max(dict.fromkeys(winners), key=winners.count)
     if winners.count(top) == len(contested):
-        return f"{top} is best on every metric{' that has a winner' * (len(contested) < len(columns))}"
+        return f"{top} is best on every metric here{' that has a winner' * (len(contested) < len(columns))}"
     first, wins = contested[0], winners.count(top)
     leads = f"{top} leads on {wins} of {len(contested)} metrics"
     if top not in first.best:
