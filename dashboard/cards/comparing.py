@@ -66,16 +66,20 @@ def versus_baseline(view: View) -> Card:
 def differences(view: View, specs: Sequence[Spec]) -> Card:
     compared = _compared(view, specs)
     tested = [one for row in compared for one in row if one.standing != "untested"]
-    finding = f"{sum(one.significant for one in tested)} of {len(tested)} tested differences are more than chance"
+    if not tested:
+        finding = "These differences cannot be tested"
+    elif len(tested) == 1:
+        chance = "is more than chance" if tested[0].significant else "could be chance"
+        finding = f"The difference in {inline(tested[0].spec.label)} {chance}"
+    else:
+        clear = sum(one.significant for one in tested)
+        where = f" in {inline(tested[0].spec.label)}" if len(compared) == 1 else ""
+        finding = f"{clear} of {len(tested)} tested differences{where} are more than chance"
     reading = "Wins, ties and losses count users. Beside “unclear” is the smallest difference that would show."
     sheet = comparison_sheet({str(row[0].spec): row for row in compared}, view.method)
     if len(compared) == 1:
-        finding = finding.replace("differences", f"differences in {inline(compared[0][0].spec.label)}")
         sheet = Sheet(sheet.heads[1:], [row[1:] for row in sheet.rows], sheet.notes)
-    if len(tested) == 1:
-        chance = "is more than chance" if tested[0].significant else "could be chance"
-        finding = f"The difference in {inline(tested[0].spec.label)} {chance}"
-    return Card(finding if tested else "These differences cannot be tested", reading, sheet)
+    return Card(finding, reading, sheet)
 
 
 def each_against_each(view: View) -> Card:

@@ -136,13 +136,13 @@ def trade(view: View, across: str | Spec, up: str | Spec) -> Card:
     if not (points := {name: (value, y.values[name]) for name, value in x.values.items() if name in y.values}):
         raise Unavailable("no system has both metrics")
     front, both = pareto_front(x, y), f"{inline(y.spec.label)} and {inline(x.spec.label)}"
-    reading = "The dotted line is the Pareto front: no other system beats one on it on both metrics."
+    reading = f"Each point is a system. {x.spec.metric.summary}"
     if len(points) == 1 or not front:
-        finding, reading = spread(x.spec.label, x.values), f"Each point is a system. {x.spec.metric.summary}"
+        finding = spread(x.spec.label, x.values)
     elif len(front) == 1:
         finding = f"No trade-off: {front[0]} is best on both {both}"
-        reading = f"Each point is a system. {x.spec.metric.summary}"
     else:
+        reading = "The dotted line is the Pareto front: no other system beats one on it on both metrics."
         best = front[-1]
         write = formatter(x.values.values())
         finding = (
