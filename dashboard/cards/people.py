@@ -77,7 +77,7 @@ def difference_spread(view: View, system: str) -> Card:
     gap = compare_pairs(view.evaluation, [spec], [(system, baseline)], Method())[0][0].gap
     finding = f"For {percent((gap.ties or 0) / (gap.users or 1))} of users the two score the same"
     colours = _sides(view, system, bins["value"].to_numpy())
-    chart = bars.histogram(bins, colours, Axis(f"Difference in {spec.label}"), Axis("Users"))
+    chart = bars.histogram(bins, colours, Axis(f"Difference in {inline(spec.label)}"), Axis("Users"))
     return Card(finding, f"For the rest, their score under {system} minus that under {baseline}.", chart)
 
 
@@ -144,7 +144,7 @@ def where_it_loses(view: View, system: str) -> Card:
         f"{system} minus {view.baseline} where it does worst. A filled marker with ▲ or ▼ is more than chance after "
         f"correcting for all {len(found)} segments tried."
     )
-    chart = bars.forest(shown, view.palette, Axis(f"Difference in {view.metric.label}"))
+    chart = bars.forest(shown, view.palette, Axis(f"Difference in {inline(view.metric.label)}"))
     sheet = comparison_sheet({"": list(found.values())}, view.method)
     cells = [[Cell(str(segment)), *row[2:]] for segment, row in zip(found, sheet.rows, strict=True)]
     return Card(finding, reading, chart, Sheet([Head("Segment", False), *sheet.heads[2:]], cells))

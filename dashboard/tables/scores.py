@@ -66,7 +66,7 @@ def leaderboard_sheet(
     if by_metric:
         names = [Cell(heading(column.spec), hint=explain(column.spec)) for column in columns]
         rows = [[name, *cells] for name, cells in zip(names, grid, strict=True)]
-        return Sheet([Head("Metric", False, "metric"), *map(Head, systems)], rows, notes)
+        return Sheet([Head("Metric", False, "metric"), *(Head(name, hint=name) for name in systems)], rows, notes)
     heads = [Head(heading(c.spec), key=key, hint=explain(c.spec)) for c, key in zip(columns, keys, strict=True)]
     rows = [[Cell(system, system=True), *(cells[at] for cells in grid)] for at, system in enumerate(systems)]
     return Sheet([Head("System", False, "system"), *heads], rows, notes)
