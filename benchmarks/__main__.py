@@ -12,7 +12,7 @@ from benchmarks.cases import CASES, CONTESTED, measure
 from benchmarks.data import USERS
 from benchmarks.peers import PEERS
 from benchmarks.timing import Timing, median
-from metrics.core.threads import cores
+from metrics.kernels.threads import cores
 
 TOOLS = ["recscope", *PEERS]
 WARM_UP_USERS = 200

@@ -20,11 +20,11 @@ from benchmarks.contestants import NAMES
 from benchmarks.data import SYSTEMS, WORK, write_study
 from benchmarks.peers import python_of
 from benchmarks.timing import Timing, timed
-from metrics.analysis.results import values_of
-from metrics.core.arrays import Array
+from metrics.analysis.score_table import values_of
 from metrics.engine.evaluation import InMemory
 from metrics.engine.job import make_job
 from metrics.engine.starting import load_scene
+from metrics.kernels.arrays import Array
 
 CASES = {
     "integers": "DataFrames, integer ids",

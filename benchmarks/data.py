@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from metrics.core.arrays import Array
+from metrics.kernels.arrays import Array
 
 WORK = Path(__file__).parent / ".work"
 USERS, ITEMS, DEPTH = 100_000, 50_000, 100

@@ -6,12 +6,12 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from metrics.analysis.results import Results
-from metrics.core.spec import parse_spec
+from metrics.analysis.defaults import everything, headline
+from metrics.analysis.score_table import Results
 from metrics.engine.evaluation import Progress, silent
 from metrics.engine.job import Job, make_job
-from metrics.engine.selection import everything, headline
 from metrics.engine.starting import start
+from metrics.measures.spec import parse_spec
 from metrics.result import Result
 from metrics.saved import open_results
 

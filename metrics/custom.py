@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from metrics import families as families  # the built-in metrics come first
-from metrics.core.arrays import Array
-from metrics.core.averaging import Over
-from metrics.core.catalog import TIERS
-from metrics.core.context import Context
-from metrics.core.registry import FAMILIES, OWN_FAMILY, REGISTRY, Metric, lookup
 from metrics.errors import InputError, Unavailable
+from metrics.kernels.arrays import Array
+from metrics.measures import families as families  # the built-in metrics come first
+from metrics.measures.averaging import Over
+from metrics.measures.context import Context
+from metrics.measures.registry import FAMILIES, OWN_FAMILY, REGISTRY, Metric, lookup
+from metrics.study.catalog import TIERS
 
 if TYPE_CHECKING:
     import pandas as pd

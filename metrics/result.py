@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from metrics.analysis.comparing import COUNTS, KEYS, NUMBERS
-from metrics.analysis.results import Results, values_of
-from metrics.core.memo import lazy
-from metrics.core.outcomes import Mean, Ratio
+from metrics.analysis.score_table import Results, values_of
 from metrics.errors import InputError
 from metrics.findings import Finding
+from metrics.kernels.memo import lazy
+from metrics.measures.outcomes import Mean, Ratio
 from metrics.saved import save_results
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@ from unittest import mock
 
 import pytest
 
-from metrics.core.registry import FAMILIES, REGISTRY
+from metrics.measures.registry import FAMILIES, REGISTRY
 
 
 @pytest.fixture

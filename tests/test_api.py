@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import metrics
-from dashboard.cli.inputs import SHARED
+from recscope.cli.inputs import SHARED
 from tests import studies
 from tests.support import pairs, rated
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from metrics.analysis.glossary import reference_page
-from metrics.core.registry import REGISTRY
+from metrics.measures.registry import REGISTRY
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

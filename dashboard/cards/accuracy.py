@@ -9,7 +9,7 @@ from dashboard.charts.style import Axis
 from dashboard.tables.matrix import Matrix
 from metrics.analysis import curves as data
 from metrics.analysis.wording import number, percent
-from metrics.core.spec import write_spec
+from metrics.measures.spec import write_spec
 
 TRUE_RATE, FALSE_RATE = Axis("True positive rate", percent=True), Axis("False positive rate", percent=True)
 

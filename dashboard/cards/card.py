@@ -12,9 +12,9 @@ from dashboard.tables.matrix import Matrix
 from dashboard.tables.scores import heading
 from dashboard.tables.sheet import Sheet
 from metrics.analysis.leaderboard import Column, column_of
-from metrics.analysis.significance import Method
-from metrics.core.spec import Spec
 from metrics.engine.evaluation import Evaluation
+from metrics.measures.spec import Spec
+from metrics.stats.significance import Method
 
 
 @dataclass(frozen=True)

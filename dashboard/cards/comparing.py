@@ -13,8 +13,8 @@ from dashboard.tables.scores import MARKS, comparison_sheet
 from dashboard.tables.sheet import Sheet
 from metrics.analysis.comparing import Comparison, against_baseline, all_pairs
 from metrics.analysis.wording import formatter, inline, listed, number, percent
-from metrics.core.spec import Spec
 from metrics.errors import Unavailable
+from metrics.measures.spec import Spec
 
 SHADES = {"better": 0.8, "higher": 0.8, "worse": -0.8, "lower": -0.8}
 

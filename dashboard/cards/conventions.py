@@ -8,9 +8,9 @@ from dashboard.cards.card import Card, View
 from dashboard.tables.scores import heading
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.conventions import rule_by_rule, tie_bounds, under_each_tool
+from metrics.analysis.defaults import headline
 from metrics.analysis.wording import formatter
-from metrics.core.presets import PRESETS
-from metrics.engine.selection import headline
+from metrics.study.presets import PRESETS
 
 
 def each_tool(view: View, metric: str) -> Card:

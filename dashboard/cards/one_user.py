@@ -8,12 +8,12 @@ from typing import Any
 from dashboard.cards.card import Card, View
 from dashboard.tables.online import records
 from dashboard.tables.scores import leaderboard_sheet
+from metrics.analysis.defaults import COSTS, headline
 from metrics.analysis.leaderboard import Column
 from metrics.analysis.one_user import UserRecord, user_scores
 from metrics.analysis.wording import counted, listed
-from metrics.core.outcomes import Score
-from metrics.engine.selection import COSTS, headline
 from metrics.errors import Unavailable
+from metrics.measures.outcomes import Score
 
 
 def scores(view: View, user: int, name: str) -> Card:

@@ -17,9 +17,9 @@ from dashboard.tables.scores import comparison_sheet
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis import segments, user_scores
 from metrics.analysis.comparing import compare_pairs
-from metrics.analysis.significance import Method
 from metrics.analysis.wording import formatter, inline, listed, percent
-from metrics.core.spec import Spec
+from metrics.measures.spec import Spec
+from metrics.stats.significance import Method
 
 MOST_SEGMENTS = 15
 

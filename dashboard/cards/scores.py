@@ -13,13 +13,13 @@ from dashboard.charts.style import Axis
 from dashboard.tables.matrix import Matrix
 from dashboard.tables.scores import explain, heading, leaderboard_sheet, missing_notes
 from metrics.analysis import curves as data
+from metrics.analysis.defaults import COSTS, PROFILE
 from metrics.analysis.glossary import DIRECTIONS
 from metrics.analysis.leaderboard import Column, leaderboard, pareto_front, relative_standing
 from metrics.analysis.wording import MISSING, formatter, inline, listed, percent
-from metrics.core.spec import Spec
 from metrics.engine.evaluation import Progress, silent
-from metrics.engine.selection import COSTS, PROFILE
 from metrics.errors import Unavailable
+from metrics.measures.spec import Spec
 
 
 def spread(label: str, values: Mapping[str, float], write: Callable[[float], str] | None = None) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from dashboard.cards import accuracy, catalogue, comparing, people, scores
+from dashboard.cards import accuracy, catalog, comparing, people, scores
 from dashboard.cards.card import Card, View
 from dashboard.cards.findings import finding_groups, health
 from dashboard.charts.style import CONFIG
@@ -21,15 +21,15 @@ from dashboard.markup import styles, templates
 from dashboard.tables.scores import WIDEST, explain, heading, in_blocks
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.chart_data import POINTS
-from metrics.analysis.results import per_user_table
+from metrics.analysis.defaults import headline, main_metric, opening_metrics, usual_baseline
+from metrics.analysis.score_table import per_user_table
 from metrics.analysis.segments import groupings
-from metrics.analysis.significance import Method
 from metrics.analysis.verdict import verdict
 from metrics.analysis.wording import formatter
-from metrics.core.spec import Spec
 from metrics.engine.evaluation import Evaluation, Progress, silent
-from metrics.engine.selection import headline, main_metric, opening_metrics, usual_baseline
 from metrics.errors import Unavailable
+from metrics.measures.spec import Spec
+from metrics.stats.significance import Method
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,8 @@ def _plan(view: View, specs: Sequence[Spec]) -> dict[str, list[Callable[[], Card
         "At what cost?": [
             partial(scores.trade, view, scores.price_of(view), view.metric),
             partial(scores.profile, view),
-            partial(catalogue.lorenz, view),
-            partial(catalogue.tier_shares, view),
+            partial(catalog.lorenz, view),
+            partial(catalog.tier_shares, view),
         ],
     }
 

@@ -6,12 +6,12 @@ import secrets
 from dataclasses import dataclass, replace
 from typing import Any
 
-from metrics.core.memo import Memo, lazy
-from metrics.core.runs import Rows
 from metrics.engine.job import SYSTEM_KINDS
 from metrics.errors import InputError
 from metrics.findings import Finding, merge_findings
 from metrics.inputs import Entry, Peek, Table, digest, label, peek, read
+from metrics.kernels.memo import Memo, lazy
+from metrics.study.runs import Rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,11 +10,11 @@ from dashboard.cards import scores
 from dashboard.cards.card import View
 from dashboard.resources import DEMO
 from dashboard.state.workspace import Workspace
-from metrics.analysis.significance import Method
+from metrics.analysis.defaults import main_metric, opening_metrics, usual_baseline
 from metrics.analysis.verdict import verdict
-from metrics.core.memo import Memo
-from metrics.engine.selection import main_metric, opening_metrics, usual_baseline
 from metrics.errors import InputError, Unavailable
+from metrics.kernels.memo import Memo
+from metrics.stats.significance import Method
 
 # The only way in which a path reaches the server: no page or URL takes one.
 STUDY_VARIABLE = "RECSCOPE_STUDY"

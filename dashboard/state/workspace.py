@@ -12,22 +12,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dashboard.state.files import File
-from metrics.analysis.results import Results
+from metrics.analysis.score_table import Results
 from metrics.analysis.segments import Segment, all_segments
 from metrics.baselines.simple import baseline_runs
-from metrics.core.coding import build_study
-from metrics.core.memo import Memo, lazy
-from metrics.core.runs import Rows
-from metrics.core.scene import Scene
-from metrics.core.settings import Settings
-from metrics.core.study import Study
 from metrics.engine.cutoff import AtCutoff
 from metrics.engine.evaluation import Evaluation, InMemory, Progress, silent
 from metrics.engine.job import Job, make_job
-from metrics.engine.roster import Source
+from metrics.engine.metadata import Source
 from metrics.inputs import Entry, Table, Upload, guess_kind, is_study_archive
-from metrics.inputs.folder import SETTINGS
+from metrics.inputs.sources.study_folder import SETTINGS
+from metrics.kernels.memo import Memo, lazy
 from metrics.saved import is_saved, open_results
+from metrics.study.coding import build_study
+from metrics.study.configured import Scene
+from metrics.study.runs import Rows
+from metrics.study.settings import Settings
+from metrics.study.study import Study
 
 EVALUATIONS = 6  # sets of settings that are kept, other than k
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from dashboard.tables.sheet import Cell, Head, Sheet
-from metrics.analysis.significance import Method
 from metrics.analysis.wording import MISSING, formatter, p_value
+from metrics.stats.significance import Method
 
 if TYPE_CHECKING:
     import pandas as pd

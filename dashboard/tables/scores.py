@@ -10,9 +10,9 @@ from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.comparing import Comparison
 from metrics.analysis.glossary import DIRECTIONS
 from metrics.analysis.leaderboard import Column
-from metrics.analysis.significance import Method
 from metrics.analysis.wording import MISSING, formatter, listed, p_value, percent
-from metrics.core.spec import Spec
+from metrics.measures.spec import Spec
+from metrics.stats.significance import Method
 
 T = TypeVar("T")
 ARROWS = {"higher": " ↑", "lower": " ↓", "neither": ""}

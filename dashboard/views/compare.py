@@ -11,7 +11,7 @@ from dashboard.widgets.choices import KEPT
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, panel
 from metrics.analysis.comparing import against_baseline
-from metrics.engine.selection import opening_metrics
+from metrics.analysis.defaults import opening_metrics
 from metrics.errors import Unavailable
 
 

@@ -7,8 +7,8 @@ from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import notice, panel
 from metrics.analysis.conventions import METRICS, under_each_tool
 from metrics.analysis.wording import listed
-from metrics.core.presets import PRESETS
-from metrics.core.registry import REGISTRY
+from metrics.measures.registry import REGISTRY
+from metrics.study.presets import PRESETS
 
 
 def show(view: View) -> None:

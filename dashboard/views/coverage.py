@@ -1,6 +1,6 @@
 """How much of the catalogue gets a chance?"""
 
-from dashboard.cards import catalogue, scores
+from dashboard.cards import catalog, scores
 from dashboard.cards.card import View
 from dashboard.widgets.choices import pick_rival, pick_system, switch
 from dashboard.widgets.frame import results_page
@@ -15,13 +15,13 @@ def show_transitions(view: View) -> None:
     with panel("Moves between tiers", view) as moves:
         with moves.controls():
             pairs = switch("Pairs", options, "pairs")
-        moves.show(catalogue.transitions(view, pairs))
+        moves.show(catalog.transitions(view, pairs))
     if len(systems := view.bringing("run")) > 1:
         with panel("The difference between two systems", view) as difference:
             with difference.controls():
                 system = pick_system(view, "moves-system", systems)
                 other = pick_rival(view, "moves-other", systems, system, "Minus")
-            difference.show(catalogue.transition_difference(view, pairs, system, other))
+            difference.show(catalog.transition_difference(view, pairs, system, other))
 
 
 def show(view: View) -> None:
@@ -30,16 +30,16 @@ def show(view: View) -> None:
     with left:
         card("Coverage", scores.bars, view, "catalog_coverage", share=True)
     with right:
-        card("Lorenz curves", catalogue.lorenz, view)
+        card("Lorenz curves", catalog.lorenz, view)
     with folded("More coverage metrics") as is_open:
         if is_open:
             card("Coverage in figures", scores.table, view, [*METRICS, "average_popularity"])
     view.column("head_share")
     left, right = pair("tail", view)
     with left:
-        card("The long tail", catalogue.popularity, view)
+        card("The long tail", catalog.popularity, view)
     with right:
-        card("Tier shares", catalogue.tier_shares, view)
+        card("Tier shares", catalog.tier_shares, view)
     show_transitions(view)
 
 

@@ -14,10 +14,10 @@ from dashboard.widgets.files import file_editor
 from dashboard.widgets.frame import current_view, title, why_no_view
 from dashboard.widgets.health import show_findings
 from dashboard.widgets.panel import folded, note, notice, panel, progress
-from metrics.analysis.results import Results
+from metrics.analysis.defaults import opening_metrics
+from metrics.analysis.score_table import Results
 from metrics.analysis.wording import counted
 from metrics.baselines import fit_study
-from metrics.engine.selection import opening_metrics
 from metrics.errors import InputError, Unavailable
 from metrics.inputs import Upload
 from metrics.saved import saved_bytes

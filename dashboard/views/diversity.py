@@ -1,6 +1,6 @@
 """Are the lists varied, within one and between users?"""
 
-from dashboard.cards import catalogue, scores
+from dashboard.cards import catalog, scores
 from dashboard.cards.card import View
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, folded, pair, panel
@@ -19,8 +19,8 @@ def show(view: View) -> None:
     with panel("The category mix", view) as mix:
         if "categories" not in view.evaluation.roster.item_columns:
             raise Unavailable("needs item categories")
-        mix.show(catalogue.attribute_mix(view, "categories", divided=True))
-    card("Overlap between systems", catalogue.overlap, view)
+        mix.show(catalog.attribute_mix(view, "categories", divided=True))
+    card("Overlap between systems", catalog.overlap, view)
     with folded("More diversity metrics") as is_open:
         if is_open:
             card("Diversity in figures", scores.table, view, METRICS)

@@ -11,7 +11,7 @@ from dashboard.tables.sheet import Cell, Head, Sheet
 from dashboard.widgets.frame import title
 from dashboard.widgets.panel import note, notice
 from metrics.analysis.glossary import GOALS, SYMBOLS, entries, facts, option_lines
-from metrics.core.registry import FAMILIES, REGISTRY
+from metrics.measures.registry import FAMILIES, REGISTRY
 
 MOST_FOUND = 20
 

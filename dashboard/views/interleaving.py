@@ -13,14 +13,14 @@ from dashboard.widgets import downloads
 from dashboard.widgets.choices import KEPT, pick_rival, pick_system, switch
 from dashboard.widgets.frame import banners, current_view, title
 from dashboard.widgets.panel import folded, missing, notice, panel
-from metrics.analysis.significance import Method
-from metrics.core.scene import Scene
 from metrics.errors import Unavailable
 from metrics.findings import Finding
 from metrics.inputs import Table
 from metrics.interleaving.planning import plan_scene
 from metrics.interleaving.serving import build_scene
 from metrics.interleaving.verdict import judge_table
+from metrics.stats.significance import Method
+from metrics.study.configured import Scene
 
 MIXING = {"Team draft": "team-draft", "Balanced": "balanced"}
 CLICKS = {"Position-based": "position-based", "Cascade": "cascade"}

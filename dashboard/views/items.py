@@ -2,14 +2,14 @@
 
 import pyarrow as pa
 
-from dashboard.cards import catalogue
+from dashboard.cards import catalog
 from dashboard.cards.card import View
 from dashboard.widgets import downloads
 from dashboard.widgets.choices import pick_column, pick_run, switch
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.items import item_table
 from dashboard.widgets.panel import card, controls, panel
-from metrics.analysis import catalogue as data
+from metrics.analysis import catalog as data
 from metrics.analysis.wording import counted, percent
 
 
@@ -33,11 +33,11 @@ def show(view: View) -> None:
             reading = "The most popular come first: these are chances that the system misses."
             table.heading(f"{system} never shows {counted(len(never), 'item')}", reading)
         item_table(listed if most else never.drop(columns=["lists", "hits", "hit_rate"], errors="ignore"))
-    card("Exposure against popularity", catalogue.exposure_by_popularity, view, system)
+    card("Exposure against popularity", catalog.exposure_by_popularity, view, system)
     with panel("Exposure by attribute", view) as mix:
         with mix.controls():
             column = pick_column(view, "item-column")
-        mix.show(catalogue.attribute_mix(view, column))
+        mix.show(catalog.attribute_mix(view, column))
 
 
 results_page("Items", show)

@@ -15,12 +15,12 @@ from dashboard.widgets import downloads
 from dashboard.widgets.choices import KEPT, TYPED, menu
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, controls, folded, missing, note, notice, pair, panel, progress
+from metrics.analysis.defaults import opening_metrics
 from metrics.analysis.leaderboard import leaderboard
 from metrics.analysis.verdict import verdict
 from metrics.analysis.wording import counted
-from metrics.core.spec import Spec
-from metrics.engine.selection import opening_metrics
 from metrics.errors import Unavailable
+from metrics.measures.spec import Spec
 
 
 def export_menu(view: View, specs: Sequence[Spec], stem: str) -> None:

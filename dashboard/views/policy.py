@@ -2,18 +2,18 @@
 
 import streamlit as st
 
-from dashboard.cards import catalogue, scores, service
+from dashboard.cards import catalog, scores, service
 from dashboard.cards.card import View
 from dashboard.state import session
 from dashboard.widgets import downloads
 from dashboard.widgets.choices import KEPT, pick, pick_column, pick_system
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, missing, notice, pair, panel
-from metrics.analysis.catalogue import attribute_values, blocked_rows
+from metrics.analysis.catalog import attribute_values, blocked_rows
 from metrics.analysis.wording import counted
-from metrics.core.spec import write_spec
 from metrics.errors import Unavailable
 from metrics.interleaving.persistence import estimate_persistence
+from metrics.measures.spec import write_spec
 
 MOST_VALUES = 1000
 ONE_ITEM = "(one item)"
@@ -50,9 +50,9 @@ def show_shares(view: View) -> None:
             column = pick_column(view, "policy-column")
             value = pick_value(view, column, "policy-value")
             share = st.number_input("Target share, %", 0.0, 100.0, 25.0, 5.0, "%g", key="target", width=150, **KEPT)
-        target.show(catalogue.against_target(view, column, value, share / 100))
+        target.show(catalog.against_target(view, column, value, share / 100))
     if view.evaluation.roster.item_columns:
-        card("The whole distribution", catalogue.attribute_mix, view, column)
+        card("The whole distribution", catalog.attribute_mix, view, column)
 
 
 def show_events(view: View) -> None:
@@ -70,7 +70,7 @@ def show_events(view: View) -> None:
         reach.show(scores.bars(view, write_spec("target_rate", **target), share=True))
     left, right = pair("views", view)
     with left:
-        card("How views are spread", catalogue.lorenz, view, of_views=True)
+        card("How views are spread", catalog.lorenz, view, of_views=True)
     with right, panel("How far users read", view) as reading:
         if (events := session.workspace().table("events")) is None:
             raise Unavailable("needs the raw log, which a saved evaluation does not hold")

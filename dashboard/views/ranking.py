@@ -8,7 +8,7 @@ from dashboard.widgets.choices import KEPT, pick, pick_metric
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, folded, pair, panel, progress
 from metrics.analysis.chart_data import POINTS
-from metrics.core.spec import write_spec
+from metrics.measures.spec import write_spec
 
 PLAIN = ("hit_rate", "f", "r_precision", "map", "gmap", "arhr", "aip", "err", "q_measure", "gap", "bpref", "infap")
 

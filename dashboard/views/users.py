@@ -14,9 +14,9 @@ from dashboard.widgets.choices import pick_challenger, pick_system, switch
 from dashboard.widgets.frame import by_user, results_page
 from dashboard.widgets.panel import card, folded, pair, panel
 from metrics.analysis import user_scores
-from metrics.analysis.results import per_user_table
+from metrics.analysis.defaults import PROFILE, headline
+from metrics.analysis.score_table import per_user_table
 from metrics.analysis.wording import counted
-from metrics.engine.selection import PROFILE, headline
 
 MOST_GAPS = 100
 

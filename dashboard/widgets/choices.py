@@ -10,11 +10,11 @@ import streamlit as st
 from dashboard.cards.card import View
 from dashboard.cards.scores import by_standing
 from dashboard.tables.scores import explain
-from metrics.core.registry import REGISTRY
-from metrics.core.spec import Spec
+from metrics.analysis.defaults import each_metric
 from metrics.engine.evaluation import Evaluation
-from metrics.engine.selection import each_metric
 from metrics.errors import Unavailable
+from metrics.measures.registry import REGISTRY
+from metrics.measures.spec import Spec
 from metrics.saved import Saved
 
 T = TypeVar("T")

@@ -13,12 +13,12 @@ from dashboard.state.workspace import Workspace
 from dashboard.tables.scores import explain
 from dashboard.widgets.choices import TYPED, menu, title_in
 from dashboard.widgets.panel import note
+from metrics.analysis.defaults import main_metric, suggested_threshold, usual_baseline
 from metrics.analysis.segments import all_segments
-from metrics.analysis.significance import CORRECTIONS, TESTS, Method
-from metrics.core.settings import CHOICES, MAX_K, Settings
-from metrics.core.study import Study
 from metrics.engine.evaluation import Evaluation, Progress
-from metrics.engine.selection import main_metric, suggested_threshold, usual_baseline
+from metrics.stats.significance import CORRECTIONS, TESTS, Method
+from metrics.study.settings import CHOICES, MAX_K, Settings
+from metrics.study.study import Study
 
 AS_PRESET = "as the preset"
 RULES = {

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from metrics.analysis import list_counts, rating_counts, time_counts
-from metrics.core.registry import trait
-from metrics.core.spec import Spec
+from metrics.analysis.aggregations import list_counts, rating_counts, time_counts
+from metrics.analysis.defaults import PROFILE, headline
 from metrics.engine.evaluation import Evaluation
-from metrics.engine.questions import Overall, Question
-from metrics.engine.selection import PROFILE, headline
+from metrics.engine.queries import Overall, Question
 from metrics.errors import Unavailable
-from metrics.families.popularity import PAIRS
+from metrics.measures.families.popularity import PAIRS
+from metrics.measures.registry import trait
+from metrics.measures.spec import Spec
 
 POINTS = 11
 # Beside the headline and the profile: what the pages lead with.

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-from metrics.analysis.significance import Gap, Method, adjust, measure_gaps
-from metrics.core.spec import Spec
-from metrics.core.suggest import suggest
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
+from metrics.measures.spec import Spec
+from metrics.stats.significance import Gap, Method, adjust, measure_gaps
+from metrics.suggest import suggest
 
 NUMBERS = ("difference", "low", "high", "p", "p_adjusted")
 COUNTS = ("wins", "ties", "losses", "users")

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from itertools import permutations
 
 from metrics.analysis.leaderboard import Column, column_of, leaderboard
-from metrics.core.presets import PRESETS, Rule
-from metrics.core.scene import Scene
-from metrics.core.settings import Settings
-from metrics.core.spec import Spec, parse_spec
 from metrics.engine.evaluation import Evaluation, InMemory
+from metrics.measures.spec import Spec, parse_spec
+from metrics.study.configured import Scene
+from metrics.study.presets import PRESETS, Rule
+from metrics.study.settings import Settings
 
 METRICS = ("ndcg", "map", "precision", "recall", "mrr", "hit_rate")
 _RULED = {name for preset in PRESETS.values() for rule in preset.rules for name in rule.settings}

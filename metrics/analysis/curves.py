@@ -7,13 +7,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from metrics.analysis import list_counts, rating_counts, time_counts
+from metrics.analysis.aggregations import list_counts, rating_counts, time_counts
 from metrics.analysis.chart_data import cutoffs, rounding, takes_cutoff
-from metrics.core.arrays import divide
-from metrics.core.spec import Spec
 from metrics.engine.evaluation import Evaluation, Progress, silent
-from metrics.engine.questions import Overall
+from metrics.engine.queries import Overall
 from metrics.errors import Unavailable
+from metrics.kernels.arrays import divide
+from metrics.measures.spec import Spec
 
 DROP = 0.75  # a hit rate below this share of the old one has dropped
 FEWEST_SLOTS = 30  # behind a point of the confidence curve

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from metrics.analysis.comparing import against_baseline
-from metrics.analysis.significance import Method
-from metrics.core.outcomes import Mean, Ratio
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
+from metrics.measures.outcomes import Mean, Ratio
+from metrics.stats.significance import Method
 
 _OPERATORS = {
     ">=": operator.ge,

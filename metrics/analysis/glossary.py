@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from metrics import families as families  # declares the metrics
-from metrics.core.needs import NEEDS
-from metrics.core.options import write_value
-from metrics.core.registry import FAMILIES, REGISTRY, Metric, trait
+from metrics.measures import families as families  # declares the metrics
+from metrics.measures.needs import NEEDS
+from metrics.measures.options import write_value
+from metrics.measures.registry import FAMILIES, REGISTRY, Metric, trait
 
 GOALS = {
     "Find one good item": ("hit_rate", "mrr"),

@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from metrics.analysis.comparing import Comparison, against_baseline
-from metrics.analysis.significance import Method, interval
-from metrics.core.outcomes import Score
-from metrics.core.spec import Spec
 from metrics.engine.evaluation import Evaluation, Progress, silent
 from metrics.errors import Unavailable
+from metrics.measures.outcomes import Score
+from metrics.measures.spec import Spec
+from metrics.stats.significance import Method, interval
 
 
 @dataclass(frozen=True)

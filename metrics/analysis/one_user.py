@@ -8,14 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from metrics.analysis.catalogue import describe_items
-from metrics.core.arrays import Array
-from metrics.core.outcomes import Mean, Ratio
-from metrics.core.ragged import Lists
-from metrics.core.similarity import choose_similarity, similarity_of
-from metrics.core.spec import Spec
+from metrics.analysis.catalog import describe_items
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
+from metrics.kernels.arrays import Array
+from metrics.kernels.ragged import Lists
+from metrics.measures.outcomes import Mean, Ratio
+from metrics.measures.spec import Spec
+from metrics.study.similarity import choose_similarity, similarity_of
 
 MOST_LISTED = 100
 

@@ -11,16 +11,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.analysis.comparing import Comparison
-from metrics.analysis.significance import Method, adjust, interval, measure_gaps
 from metrics.analysis.user_scores import per_user_outcomes
 from metrics.analysis.wording import percent
-from metrics.core.arrays import Array
-from metrics.core.attributes import Labels
-from metrics.core.outcomes import Mean, Ratio
-from metrics.core.spec import Spec
 from metrics.engine.evaluation import Evaluation
-from metrics.engine.roster import Roster
+from metrics.engine.metadata import Roster
 from metrics.errors import Unavailable
+from metrics.kernels.arrays import Array
+from metrics.measures.outcomes import Mean, Ratio
+from metrics.measures.spec import Spec
+from metrics.stats.significance import Method, adjust, interval, measure_gaps
+from metrics.study.attributes import Labels
 
 HISTORY, TASTE, RELEVANT = "History length", "Taste for popular items", "Items liked"
 BLANK = "(blank)"

@@ -8,11 +8,11 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from metrics.core.arrays import Array, changes, sort_order
-from metrics.core.outcomes import Mean, Ratio
-from metrics.core.spec import Spec
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import Unavailable
+from metrics.kernels.arrays import Array, changes, sort_order
+from metrics.measures.outcomes import Mean, Ratio
+from metrics.measures.spec import Spec
 
 BINS = 20
 GRID = 50

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from metrics.analysis.comparing import Comparison, against_baseline
+from metrics.analysis.defaults import COSTS
 from metrics.analysis.leaderboard import Column, column_of, leaderboard
-from metrics.analysis.significance import Method
 from metrics.analysis.wording import counted, formatter, inline, listed, named, number, p_phrase, percent
-from metrics.core.spec import Spec
 from metrics.engine.evaluation import Evaluation
-from metrics.engine.selection import COSTS
+from metrics.measures.spec import Spec
+from metrics.stats.significance import Method
 
 # A cost counts from this share below the best rival. A rival has at least half the leader's score,
 # or random lists would always be named.

@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from metrics.baselines.interactions import Interactions, codes, sorted_ids
 from metrics.baselines.lists import fixed_lists, popularity_order, random_lists
-from metrics.core.settings import parse_setting
-from metrics.core.vocabulary import IdColumn, Vocabulary
 from metrics.errors import Unavailable
 from metrics.inputs.table import Entry, Table
+from metrics.study.settings import parse_setting
+from metrics.study.vocabulary import IdColumn, Vocabulary
 
 
 def baseline_runs(tables: Iterable[Table], *, k: int = 20, seed: int = 0) -> list[Entry]:

@@ -16,11 +16,11 @@ from metrics.baselines.interactions import Interactions
 from metrics.baselines.lists import fixed_lists, popularity_order, random_lists, scored_lists
 from metrics.baselines.neighbours import ItemKNN
 from metrics.baselines.splits import METHODS, Split, split_interactions
-from metrics.core.settings import parse_setting
 from metrics.errors import InputError
 from metrics.findings import Finding, merge_findings
 from metrics.inputs import read
 from metrics.inputs.table import Entry
+from metrics.study.settings import parse_setting
 
 SYSTEMS = ("popularity", "random", "item-knn", "factors", "bias")
 

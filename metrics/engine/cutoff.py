@@ -6,10 +6,10 @@ import copy
 from collections.abc import Sequence
 from dataclasses import replace
 
-from metrics.core.scene import Scene
 from metrics.engine.evaluation import Answers, Evaluation, Progress, silent
-from metrics.engine.questions import Question
+from metrics.engine.queries import Question
 from metrics.findings import Finding
+from metrics.study.configured import Scene
 
 
 class AtCutoff(Evaluation):

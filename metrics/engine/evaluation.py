@@ -8,20 +8,20 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from metrics import families as families  # declares the metrics
-from metrics.core.context import Context
-from metrics.core.memo import Memo
-from metrics.core.outcomes import Outcome, Score
-from metrics.core.run_checks import check_runs, summarise
-from metrics.core.scene import Scene
-from metrics.core.settings import Settings
-from metrics.core.spec import Spec, parse_spec
-from metrics.core.threads import parallel
-from metrics.engine.kept import Kept
-from metrics.engine.questions import Answer, Question, Statistic, conclude
-from metrics.engine.roster import Roster, Source
+from metrics.engine.cache import Kept
+from metrics.engine.metadata import Roster, Source
+from metrics.engine.queries import Answer, Question, Statistic, conclude
 from metrics.errors import Unavailable
 from metrics.findings import Finding
+from metrics.kernels.memo import Memo
+from metrics.kernels.threads import parallel
+from metrics.measures import families as families  # declares the metrics
+from metrics.measures.context import Context
+from metrics.measures.outcomes import Outcome, Score
+from metrics.measures.spec import Spec, parse_spec
+from metrics.study.checks.runs import check_runs, summarise
+from metrics.study.configured import Scene
+from metrics.study.settings import Settings
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,10 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from metrics.core import settings as setting
-from metrics.core.settings import Settings
-from metrics.core.suggest import suggest
-from metrics.engine.roster import Source
+from metrics.engine.metadata import Source
 from metrics.errors import InputError
 from metrics.findings import Finding
 from metrics.inputs import (
@@ -27,7 +24,10 @@ from metrics.inputs import (
     open_folder,
     peek,
 )
-from metrics.inputs.roles import find_header
+from metrics.inputs.columns.roles import find_header
+from metrics.study import settings as setting
+from metrics.study.settings import Settings
+from metrics.suggest import suggest
 
 SYSTEM_KINDS: tuple[Kind, ...] = ("run", "predictions")
 ENGINES = ("local", "dask")

@@ -8,20 +8,20 @@ import weakref
 from collections.abc import Sequence
 from functools import partial
 
-from metrics.core.coding import SYSTEM_KINDS, build_shared, truth_of_predictions
-from metrics.core.run_checks import summarise
-from metrics.core.scene import Scene
-from metrics.core.spec import Spec
+from metrics.engine.cache import Kept
 from metrics.engine.evaluation import Answers, Evaluation, Progress, silent
+from metrics.engine.executors.base import Request, Workers
+from metrics.engine.executors.scan import Survey
 from metrics.engine.job import Job
-from metrics.engine.kept import Kept
-from metrics.engine.questions import Answer, Question, conclude
-from metrics.engine.roster import Roster
-from metrics.engine.survey import Survey
-from metrics.engine.workers import Request, Workers
+from metrics.engine.metadata import Roster
+from metrics.engine.queries import Answer, Question, conclude
 from metrics.errors import Unavailable
 from metrics.findings import Finding
 from metrics.inputs import Table, label, pieces, read
+from metrics.measures.spec import Spec
+from metrics.study.checks.runs import summarise
+from metrics.study.coding import SYSTEM_KINDS, build_shared, truth_of_predictions
+from metrics.study.configured import Scene
 
 PIECE_ROWS = 4_000_000
 PARTITION_ROWS = 10_000_000  # of all systems together

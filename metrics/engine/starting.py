@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from metrics.core.coding import SYSTEM_KINDS, build_study
-from metrics.core.scene import Scene
 from metrics.engine.evaluation import Evaluation, InMemory, Progress, silent
+from metrics.engine.executors.spill import Spilling
 from metrics.engine.job import Job
 from metrics.engine.partitioned import start_partitioned
-from metrics.engine.spill import Spilling
-from metrics.inputs import Table, estimate_rows, label, read, sources
+from metrics.inputs import Table, estimate_rows, label, read
+from metrics.inputs.sources import storage
+from metrics.study.coding import SYSTEM_KINDS, build_study
+from metrics.study.configured import Scene
 
 # Up to these sizes the runs stay in memory. Reading a file takes several times the room of keeping it.
 MOST_ROWS = 64_000_000
@@ -34,14 +35,14 @@ def load_scene(job: Job, progress: Progress = silent) -> Scene:
 
 def is_large(job: Job) -> bool:
     """Whether the runs on disk call for partitions. Frames and uploads are in memory already."""
-    files = [sources.as_file(entry.source) for entry in job.entries if entry.kind in SYSTEM_KINDS]
+    files = [storage.as_file(entry.source) for entry in job.entries if entry.kind in SYSTEM_KINDS]
     rows = [estimate_rows(file) for file in files if isinstance(file, Path)]
     return sum(rows) > MOST_ROWS or max(rows, default=0) > MOST_ROWS_A_FILE
 
 
 def start(job: Job, progress: Progress = silent) -> Evaluation:
     if job.engine == "dask":
-        from metrics.engine.cluster import Cluster
+        from metrics.engine.executors.dask import Cluster
 
         progress("Connecting to the cluster" if job.scheduler else "Starting a cluster", 0)
         return start_partitioned(job, Cluster(job.scheduler), progress)

@@ -1,11 +1,11 @@
 """Files and frames in, tables with known columns out. One reader serves the uploader, command line and Python API."""
 
-from metrics.inputs.folder import Folder, is_study_archive, name_systems, open_folder
-from metrics.inputs.guess import guess_kind
-from metrics.inputs.partition import Piece, estimate_rows, pieces
-from metrics.inputs.reader import Peek, digest, peek, read
-from metrics.inputs.roles import KINDS, REQUIRED, ROLES
-from metrics.inputs.sources import label
+from metrics.inputs.chunks import Piece, estimate_rows, pieces
+from metrics.inputs.columns.roles import KINDS, REQUIRED, ROLES
+from metrics.inputs.kind_detection import guess_kind
+from metrics.inputs.reading import Peek, digest, peek, read
+from metrics.inputs.sources.storage import label
+from metrics.inputs.sources.study_folder import Folder, is_study_archive, name_systems, open_folder
 from metrics.inputs.startup import defer_pandas
 from metrics.inputs.table import Entry, Kind, Table, Upload
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from metrics.core.run_checks import check_runs, summarise
-from metrics.core.scene import Scene
-from metrics.core.suggest import suggest
 from metrics.errors import InputError
 from metrics.findings import Finding
 from metrics.interleaving.mixing import EMPTY
+from metrics.study.checks.runs import check_runs, summarise
+from metrics.study.configured import Scene
+from metrics.suggest import suggest
 
 LIST_FAULTS = {
     "already-seen",

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from metrics.core.scene import Scene
 from metrics.errors import InputError
 from metrics.findings import Finding, merge_findings
 from metrics.interleaving.mixing import EMPTY, MIXERS
 from metrics.interleaving.options import check_choice, check_share
 from metrics.interleaving.pair import LIST_FAULTS, choose_pair, input_findings, padded_lists
 from metrics.interleaving.power import Signal, ab_signals, interleaving_signals
+from metrics.study.configured import Scene
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from metrics.core.file_checks import examples
-from metrics.core.scene import Scene
 from metrics.errors import InputError
 from metrics.findings import Finding, merge_findings
 from metrics.interleaving.log import NO_TEAM
@@ -18,6 +16,8 @@ from metrics.interleaving.mixing import EMPTY, FIRST, MIXERS, SECOND
 from metrics.interleaving.options import check_choice
 from metrics.interleaving.pair import LIST_FAULTS, choose_pair, input_findings, padded_lists
 from metrics.interleaving.verdict import is_lopsided
+from metrics.study.checks.files import examples
+from metrics.study.configured import Scene
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,7 +9,8 @@ from typing import Any
 import pyarrow as pa
 
 from metrics.errors import InputError
-from metrics.inputs import Upload, limits, sources
+from metrics.inputs import Upload, limits
+from metrics.inputs.sources import storage
 from metrics.saved.layout import MANIFEST, Inconsistent
 
 MAX_MANIFEST_BYTES = 128 * 2**20
@@ -17,9 +18,9 @@ MAX_MANIFEST_BYTES = 128 * 2**20
 SMALL_BYTES = 2**30
 
 
-def allowance(file: sources.File) -> int:
+def allowance(file: storage.File) -> int:
     """How much memory a file of this size may take. One on disk may be a cluster's, and is as large as it is."""
-    grown = max(SMALL_BYTES, sources.size(file) * limits.MAX_UNPACK_RATIO)
+    grown = max(SMALL_BYTES, storage.size(file) * limits.MAX_UNPACK_RATIO)
     return min(grown, limits.MAX_UNPACKED_BYTES) if isinstance(file, Upload) else grown
 
 
@@ -48,14 +49,14 @@ class Archive:
     def manifest(self) -> Any:
         if (info := self._info(MANIFEST)).file_size > MAX_MANIFEST_BYTES:
             raise self._too_large(MAX_MANIFEST_BYTES)
-        return json.loads(sources.member_bytes(self._archive, info))
+        return json.loads(storage.member_bytes(self._archive, info))
 
     def table(self, member: str) -> pa.Table:
         import pyarrow.parquet as pq
 
         if (info := self._info(member)).file_size > self._left:
             raise self._too_large(self._allowance)
-        file = pq.ParquetFile(pa.BufferReader(sources.member_bytes(self._archive, info)))
+        file = pq.ParquetFile(pa.BufferReader(storage.member_bytes(self._archive, info)))
         for group in map(file.metadata.row_group, range(file.metadata.num_row_groups)):
             for column in map(group.column, range(group.num_columns)):
                 # Other encodings let a few bytes stand for any amount of text.

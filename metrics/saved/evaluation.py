@@ -8,15 +8,15 @@ from typing import Any
 
 import pyarrow as pa
 
-from metrics.core.outcomes import Outcome, Score
-from metrics.core.scene import Scene
-from metrics.core.settings import Settings
-from metrics.core.spec import Spec
 from metrics.engine.evaluation import Answers, Evaluation, Progress, silent
-from metrics.engine.questions import Answer, Overall, Question
-from metrics.engine.roster import Roster, Source
+from metrics.engine.metadata import Roster, Source
+from metrics.engine.queries import Answer, Overall, Question
 from metrics.errors import Unavailable
 from metrics.findings import Finding
+from metrics.measures.outcomes import Outcome, Score
+from metrics.measures.spec import Spec
+from metrics.study.configured import Scene
+from metrics.study.settings import Settings
 
 NOT_SAVED = Score(None, 0, "is not in this saved evaluation; evaluate the raw runs to get it")
 _PLAIN = re.compile(r"\s*([\w-]+)\s*(?:@\s*(all|[1-9][0-9]{0,5}))?\s*")

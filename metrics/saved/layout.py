@@ -9,7 +9,7 @@ from types import NoneType
 from typing import Any
 
 from metrics.errors import InputError
-from metrics.inputs import sources
+from metrics.inputs.sources import storage
 
 # Every version must open in all later releases. Raise it only where an older reader would misread the file.
 VERSION = 1
@@ -73,17 +73,17 @@ def conform(value: Any, shape: Any, place: str) -> Any:
 
 def is_saved(source: Any) -> bool:
     """Whether a path or upload is a saved evaluation, of any version and in any condition."""
-    file = sources.as_file(source)
+    file = storage.as_file(source)
     # Reading from a pipe would use its bytes up.
     if file is None or (isinstance(file, Path) and not os.path.isfile(file)):  # noqa: PTH113 (raises on a long name)
         return False
     try:
-        head = sources.content(file, 0, FIRST_NAME_AT + len(MANIFEST))
-        if not head.startswith(sources.ZIP_MAGIC):
+        head = storage.content(file, 0, FIRST_NAME_AT + len(MANIFEST))
+        if not head.startswith(storage.ZIP_MAGIC):
             return False
         if head.endswith(MANIFEST.encode()):
             return True
-        with sources.opened(file) as stream, zipfile.ZipFile(stream) as archive:
+        with storage.opened(file) as stream, zipfile.ZipFile(stream) as archive:
             return MANIFEST in archive.namelist()
-    except (InputError, *sources.DAMAGE):
+    except (InputError, *storage.DAMAGE):
         return False

@@ -11,22 +11,23 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from metrics.analysis.results import Results
-from metrics.core import settings as setting
-from metrics.core.arrays import Array
-from metrics.core.catalog import TIERS
-from metrics.core.outcomes import Mean, Outcome, Ratio, Score
-from metrics.core.settings import Settings
-from metrics.engine.questions import Overall
-from metrics.engine.roster import Source
+from metrics.analysis.score_table import Results
+from metrics.engine.metadata import Source
+from metrics.engine.queries import Overall
 from metrics.errors import InputError
 from metrics.findings import LEVELS, Finding
-from metrics.inputs import label, sources
+from metrics.inputs import label
+from metrics.inputs.sources import storage
+from metrics.kernels.arrays import Array
+from metrics.measures.outcomes import Mean, Outcome, Ratio, Score
 from metrics.saved import layout
 from metrics.saved.archive import Archive, allowance
 from metrics.saved.evaluation import Saved, SavedRoster
 from metrics.saved.layout import VERSION, Inconsistent, conform, is_saved
 from metrics.saved.specs import SpecReader
+from metrics.study import settings as setting
+from metrics.study.catalog import TIERS
+from metrics.study.settings import Settings
 
 _TEXT, _FLAG, _WHOLE = pa.types.is_string, pa.types.is_boolean, pa.types.is_integer
 # The first two columns of each table are always there.
@@ -39,21 +40,21 @@ _ANSWERS = {"metric": ("score", "mean", "ratio"), "overall": ("score",), "statis
 
 def open_results(source: Any) -> Results:
     """From a path or an upload."""
-    name, file = label(source), sources.as_file(source)
+    name, file = label(source), storage.as_file(source)
     if file is None:
         raise InputError(f"A saved evaluation is opened from its path, not from a {name}.")
     if not is_saved(file):
-        sources.content(file, 0, 1)  # reports a file that is missing or locked
+        storage.content(file, 0, 1)  # reports a file that is missing or locked
         raise InputError(f"{name}: is not a saved evaluation. Make one with `recscope evaluate ... --save FILE`.")
     try:
-        with sources.opened(file) as stream, zipfile.ZipFile(stream) as packed:
+        with storage.opened(file) as stream, zipfile.ZipFile(stream) as packed:
             archive = Archive(packed, name, allowance(file))
             manifest = archive.manifest()
             _check_version(name, conform(manifest, {"version": int}, "the manifest")["version"])
             evaluation = _evaluation(archive, conform(manifest, layout.SHAPE, "manifest"))
     except InputError:
         raise
-    except (*sources.DAMAGE, OverflowError, pa.ArrowException) as error:
+    except (*storage.DAMAGE, OverflowError, pa.ArrowException) as error:
         cause = f"is damaged ({error})" if isinstance(error, Inconsistent) else f"is cut short or damaged ({error})"
         raise InputError(f"{name}: this saved evaluation {cause}. Copy it again, or save it again.") from None
     return Results(evaluation, list(manifest["asked"]), manifest["comparing"])

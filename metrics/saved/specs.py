@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
-from metrics.core.averaging import Over
-from metrics.core.options import write_value
-from metrics.core.registry import OWN_FAMILY, Metric, lookup
-from metrics.core.settings import MAX_K
-from metrics.core.spec import Spec
 from metrics.errors import Unavailable
+from metrics.measures.averaging import Over
+from metrics.measures.options import write_value
+from metrics.measures.registry import OWN_FAMILY, Metric, lookup
+from metrics.measures.spec import Spec
 from metrics.saved.layout import DECLARATION, Inconsistent
+from metrics.study.settings import MAX_K
 
 
 def declaration(metric: Metric) -> dict[str, str]:

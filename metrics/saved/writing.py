@@ -13,13 +13,13 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 
 from metrics.analysis.chart_data import default_questions
-from metrics.analysis.results import Results
-from metrics.core.arrays import Array
-from metrics.core.outcomes import Mean, Ratio, Score
-from metrics.core.spec import Spec
+from metrics.analysis.score_table import Results
 from metrics.engine.evaluation import Progress, silent
-from metrics.engine.questions import Answer, Overall, Question, Statistic
+from metrics.engine.queries import Answer, Overall, Question, Statistic
 from metrics.files import check_writable, replacing
+from metrics.kernels.arrays import Array
+from metrics.measures.outcomes import Mean, Ratio, Score
+from metrics.measures.spec import Spec
 from metrics.saved.evaluation import NOT_SAVED
 from metrics.saved.layout import MANIFEST, VERSION
 from metrics.saved.specs import declaration, spec_to_json

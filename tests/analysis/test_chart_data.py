@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score, roc_curve
 
-from metrics.analysis import catalogue, conventions, curves, one_user, user_scores
+from metrics.analysis import catalog, conventions, curves, one_user, user_scores
 from metrics.analysis.leaderboard import Column, pareto_front
 from metrics.analysis.wording import formatter, percent
-from metrics.core.outcomes import Score
+from metrics.measures.outcomes import Score
 from tests.analysis.helpers import evaluation
 from tests.support import DAY, START, pairs, rated, table
 
@@ -40,28 +40,28 @@ def test_precision_against_recall_and_a_metric_against_k(study):
 
 def test_the_lorenz_curve_and_the_tiers(study):
     # s lists a 0, b 1, c 2 and d 1 times.
-    curve = catalogue.lorenz(study.roster, catalogue.exposure(study, ["s"]))
+    curve = catalog.lorenz(study.roster, catalog.exposure(study, ["s"]))
     assert curve["share"].tolist() == [0, 0, 0.25, 0.5, 1] and curve["gini"][0] == 0.375
-    assert catalogue.popularity_curve(study.roster)[1].to_numpy().tolist() == [[1, 0.6], [2, 0.4], [1, 0]]
+    assert catalog.popularity_curve(study.roster)[1].to_numpy().tolist() == [[1, 0.6], [2, 0.4], [1, 0]]
 
 
 def test_transitions_and_overlap(study):
-    shares, counts = catalogue.transition_matrices(study, ["s"], "consecutive")["s"]
+    shares, counts = catalog.transition_matrices(study, ["s"], "consecutive")["s"]
     assert counts.tolist() == [0, 2, 0] and shares[1].tolist() == [0, 0.5, 0.5] and np.isnan(shares[0]).all()
-    assert catalogue.overlap(study, ["s", "t"]).to_numpy().tolist() == [[1, 0.5], [0.5, 1]]
+    assert catalog.overlap(study, ["s", "t"]).to_numpy().tolist() == [[1, 0.5], [0.5, 1]]
 
 
 def test_the_mix_of_an_attribute(study):
-    listed, references = catalogue.attribute_mix(study, ["s"], "categories")
+    listed, references = catalog.attribute_mix(study, ["s"], "categories")
     assert listed.loc["s"].to_dict() == {"y": 1, "x": 0.25}
     assert references.to_numpy().tolist() == [[0.75, 0.5], [0, 1]]
-    assert catalogue.attribute_mix(study, ["s"], "categories", spread=True)[0].loc["s", "x"] == 0.125
+    assert catalog.attribute_mix(study, ["s"], "categories", spread=True)[0].loc["s", "x"] == 0.125
 
 
 def test_items_and_blocked_rows(study):
-    items = catalogue.item_table(study, "s").set_index("item")
+    items = catalog.item_table(study, "s").set_index("item")
     assert items["lists"].to_dict() == {"c": 2, "b": 1, "d": 1, "a": 0} and items.loc["c", "hit_rate"] == 0.5
-    assert catalogue.blocked_rows(study, ["s", "t"]).to_pylist() == [
+    assert catalog.blocked_rows(study, ["s", "t"]).to_pylist() == [
         {"system": "s", "user": "u", "rank": 2, "item": "d", "title": "D"}
     ]
 

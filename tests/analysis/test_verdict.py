@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from metrics.analysis import segments
-from metrics.analysis.significance import Method
 from metrics.analysis.verdict import verdict
 from metrics.errors import Unavailable
+from metrics.stats.significance import Method
 from tests.analysis.helpers import evaluation, hitting, liking_a
 
 

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from dashboard.cli import main
+from recscope.cli import main
 from tests import studies
 
 

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from dashboard.cli.serve import server_options
 from dashboard.resources import DEMO
+from recscope.cli.serve import server_options
 
 GOOD, POOR = [1, 1, 0.5], [0.5, 0, 0]
 
@@ -185,7 +185,7 @@ def test_a_plugin_adds_a_metric(recscope, own_metrics):
 
 
 def test_a_fault_of_its_own_is_no_failed_check(recscope, monkeypatch):
-    monkeypatch.setattr("dashboard.cli.inputs.run_job", lambda *_: 1 / 0)
+    monkeypatch.setattr("recscope.cli.inputs.run_job", lambda *_: 1 / 0)
     ran = recscope("check", "study", "--require", "mrr>0")
     assert ran.status == 3 and "ZeroDivisionError" in ran.err and "Traceback" not in ran.err
 

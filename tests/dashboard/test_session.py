@@ -10,7 +10,7 @@ import metrics
 from dashboard.resources import DEMO
 from dashboard.state.examples import example_study
 from dashboard.state.workspace import Workspace
-from metrics.core.settings import Settings
+from metrics.study.settings import Settings
 from tests import studies
 
 TRUTH = b"user,item,rating\n1,a,1\n2,b,1\n"

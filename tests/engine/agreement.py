@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from metrics.core.outcomes import Mean, Ratio, Score
-from metrics.engine.questions import Statistic
+from metrics.engine.queries import Statistic
+from metrics.measures.outcomes import Mean, Ratio, Score
 
 
 def assert_same_answers(ours, theirs, questions):

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from metrics.analysis.chart_data import default_questions
-from metrics.core.options import Choice, Flag
-from metrics.core.registry import REGISTRY
-from metrics.core.spec import write_spec
-from metrics.engine.selection import everything
+from metrics.analysis.defaults import everything
 from metrics.errors import InputError
+from metrics.measures.options import Choice, Flag
+from metrics.measures.registry import REGISTRY
+from metrics.measures.spec import write_spec
 from tests.engine.agreement import assert_same_answers, assert_same_roster
 
 USERS, ITEMS = 40, 30

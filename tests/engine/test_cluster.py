@@ -17,12 +17,13 @@ import pytest
 from distributed import Client
 
 import metrics
-from metrics.core.registry import FAMILIES, REGISTRY
-from metrics.engine import cluster as on_dask
-from metrics.engine import connecting, partitioned
+from metrics.engine import partitioned
+from metrics.engine.executors import dask as on_dask
+from metrics.engine.executors import dask_connection
 from metrics.engine.job import make_job
 from metrics.engine.starting import start
 from metrics.errors import InputError
+from metrics.measures.registry import FAMILIES, REGISTRY
 from tests.engine.studies import assert_same, every_question, write_full
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -165,7 +166,7 @@ def test_another_version_on_the_cluster(cluster, full, monkeypatch):
 
 
 def test_a_scheduler_with_no_workers_that_then_dies(full, tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(connecting, "CONNECT_SECONDS", 2)
+    monkeypatch.setattr(dask_connection, "CONNECT_SECONDS", 2)
     empty = Machines(tmp_path)
     try:
         with pytest.raises(InputError, match="has had no worker"), mock.patch.object(on_dask, "PATIENCE_SECONDS", 0):
@@ -178,7 +179,7 @@ def test_a_scheduler_with_no_workers_that_then_dies(full, tmp_path, monkeypatch,
 
 
 def test_an_unreachable_scheduler(full, monkeypatch):
-    monkeypatch.setattr(connecting, "CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(dask_connection, "CONNECT_SECONDS", 0.3)
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -205,7 +206,7 @@ def test_the_local_cluster_from_a_script_with_no_guard(full, tmp_path):
     scores, ports, pids = json.loads(done.stdout)
     assert scores == pytest.approx(metrics.evaluate(full, metrics="ndcg").scores["ndcg"].tolist())
     # The scheduler, and for each worker itself and its nanny: none is left for a dashboard.
-    assert ports == ["127.0.0.1"] * (1 + 2 * connecting.local_workers())
+    assert ports == ["127.0.0.1"] * (1 + 2 * dask_connection.local_workers())
     left = [process for process in psutil.process_iter() if process.pid in pids]
     assert all(process.status() == psutil.STATUS_ZOMBIE for process in psutil.wait_procs(left, 1)[1])
 

@@ -12,18 +12,19 @@ import pandas as pd
 import pytest
 
 import metrics
-from metrics.analysis import list_counts
-from metrics.core.coding import build_study
-from metrics.core.runs import Rows
-from metrics.core.scene import Scene
-from metrics.engine import kept, partitioned, spill, starting, workers
+from metrics.analysis.aggregations import list_counts
+from metrics.engine import cache, partitioned, starting
 from metrics.engine.evaluation import InMemory
+from metrics.engine.executors import base, spill
+from metrics.engine.executors.spill import Spilling
 from metrics.engine.job import make_job
 from metrics.engine.partitioned import Partitioned, start_partitioned
-from metrics.engine.spill import Spilling
 from metrics.engine.starting import load_scene, start
 from metrics.errors import InputError, Unavailable
 from metrics.inputs import read
+from metrics.study.coding import build_study
+from metrics.study.configured import Scene
+from metrics.study.runs import Rows
 from tests.engine.studies import USERS, assert_same, every_question, pairs, run, write_full, write_parts
 from tests.saved.sample import own_metric
 
@@ -155,7 +156,7 @@ def test_a_users_own_metric(full, monkeypatch):
 
 def test_no_answer_holds_on_to_its_partition(full, monkeypatch):
     scenes = []
-    monkeypatch.setattr(workers, "Scene", lambda *given: scenes.append(weakref.ref(scene := Scene(*given))) or scene)
+    monkeypatch.setattr(base, "Scene", lambda *given: scenes.append(weakref.ref(scene := Scene(*given))) or scene)
     monkeypatch.setattr(partitioned, "PARTITION_ROWS", 10_000)
     ours, theirs = both(make_job(full))
     questions = every_question(theirs)
@@ -195,7 +196,7 @@ def test_one_pass_serves_scores_and_findings_and_the_cache_is_bounded(full, monk
     ours, passes = start_partitioned(make_job(full), Spilling()), []
     answer = ours._workers.answer
     monkeypatch.setattr(ours._workers, "answer", lambda *given: passes.append(1) or answer(*given))
-    monkeypatch.setattr(kept, "CACHE_BYTES", 0)
+    monkeypatch.setattr(cache, "CACHE_BYTES", 0)
     specs = [ours.spec("ndcg@7"), ours.spec("ndcg@7")]
     held = ours.ask(specs, ["parts"])
     assert ours.findings(7) and ours.ask(specs, ["parts"]) == held and len(passes) == 1

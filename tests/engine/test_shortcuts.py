@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from metrics.core import arrays, matching, threads
-from metrics.core.arrays import offsets_of, sort_in_halves, sort_order, sort_within
-from metrics.core.ordering import order_lists, rough_order
-from metrics.core.ragged import Lists, Ragged, Sets
-from metrics.core.runs import Run
-from metrics.core.threads import in_order
-from metrics.core.vocabulary import Vocabulary
+from metrics.kernels import arrays, matching, threads
+from metrics.kernels.arrays import offsets_of, sort_in_halves, sort_order, sort_within
+from metrics.kernels.ragged import Lists, Ragged, Sets
+from metrics.kernels.threads import in_order
+from metrics.study.ordering import order_lists, rough_order
+from metrics.study.runs import Run
+from metrics.study.vocabulary import Vocabulary
 
 LENGTHS = {"equal": [7, 0, 7, 7], "padded": [7, 5, 0, 6, 7], "lopsided": [1, 40, 0, 2, 1], "empty": [0, 0]}
 shapes = pytest.mark.parametrize("lengths", [np.array(lengths) for lengths in LENGTHS.values()], ids=LENGTHS)

@@ -6,12 +6,12 @@ from itertools import product
 
 import pandas as pd
 
-from metrics.core.context import Context
-from metrics.core.options import Choice, Flag
-from metrics.core.registry import REGISTRY, trait
-from metrics.core.spec import parse_spec, write_spec
 from metrics.engine.job import make_job
 from metrics.engine.starting import load_scene
+from metrics.measures.context import Context
+from metrics.measures.options import Choice, Flag
+from metrics.measures.registry import REGISTRY, trait
+from metrics.measures.spec import parse_spec, write_spec
 from tests.support import DAY, START
 
 SYSTEMS = ("a", "b", "c")

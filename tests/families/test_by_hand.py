@@ -5,9 +5,9 @@ from math import log, log2, sqrt
 
 import pytest
 
-from metrics.core.registry import REGISTRY
-from metrics.core.settings import Settings
-from metrics.core.spec import parse_spec
+from metrics.measures.registry import REGISTRY
+from metrics.measures.spec import parse_spec
+from metrics.study.settings import Settings
 from tests.support import DAY, START, evaluate, pairs, rated, table
 
 

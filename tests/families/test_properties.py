@@ -7,13 +7,13 @@ import re
 import numpy as np
 import pytest
 
-from metrics.core.context import Context
-from metrics.core.needs import NEEDS
-from metrics.core.outcomes import TOO_LARGE, merge_outcomes
-from metrics.core.registry import FAMILIES, REGISTRY
-from metrics.core.scene import Scene
-from metrics.core.settings import Settings
-from metrics.core.spec import parse_spec
+from metrics.measures.context import Context
+from metrics.measures.needs import NEEDS
+from metrics.measures.outcomes import TOO_LARGE, merge_outcomes
+from metrics.measures.registry import FAMILIES, REGISTRY
+from metrics.measures.spec import parse_spec
+from metrics.study.configured import Scene
+from metrics.study.settings import Settings
 from tests.families.studies import random_study, scene_of, scores, specs, variants
 from tests.support import DEMO, START, evaluate
 

@@ -5,8 +5,8 @@ from importlib import import_module
 
 import pytest
 
-from metrics.core.registry import REGISTRY
-from metrics.core.spec import write_spec
+from metrics.measures.registry import REGISTRY
+from metrics.measures.spec import write_spec
 from tests.families.reference.averages import DEFINITIONS
 from tests.families.reference.plain import Missing, Plain, User
 from tests.families.studies import cutoff, random_study, scene_of, scores, variants

@@ -8,7 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from metrics.inputs import delimited, hashing
+from metrics.inputs.columns import hashing
+from metrics.inputs.formats import delimited
 from tests.inputs.helpers import cells, codes, read_one
 from tests.inputs.samples import SAMPLES
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from unittest import mock
 
 import metrics
-from metrics.core.registry import FAMILIES, REGISTRY
+from metrics.measures.registry import FAMILIES, REGISTRY
 
 FILES = {
     "truth.csv": "user,item,rating,time\nu1,a,5,300\nu1,b,3,300\nu2,c,4,300\nu3,d,5,300\n",

@@ -11,13 +11,13 @@ import numpy as np
 import pytest
 
 import metrics
-from metrics.analysis import list_counts, rating_counts
-from metrics.core.options import choice
-from metrics.core.outcomes import Score
-from metrics.core.registry import REGISTRY
-from metrics.engine.questions import Overall
+from metrics.analysis.aggregations import list_counts, rating_counts
+from metrics.engine.queries import Overall
 from metrics.errors import Unavailable
 from metrics.inputs import Upload
+from metrics.measures.options import choice
+from metrics.measures.outcomes import Score
+from metrics.measures.registry import REGISTRY
 from metrics.saved import is_saved, open_results
 from metrics.saved.evaluation import NOT_SAVED
 from metrics.saved.layout import MANIFEST

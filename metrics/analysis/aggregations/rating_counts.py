@@ -1,0 +1,72 @@
+"""The sums behind the charts of predicted ratings. Bins come from the truth's scale, so all partitions share them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from metrics.engine.queries import counter, sums
+from metrics.kernels.arrays import Array
+from metrics.measures.context import Context
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NEEDS = "predictions, truth"
+LEVELS = 21  # with more ratings than this, they are binned
+STEPS = 20  # bins across the scale
+ROC_POINTS = 300
+
+
+def _step(c: Context) -> float:
+    levels = c.scene.scale.levels
+    return float(levels[-1] / STEPS - levels[0] / STEPS) if len(levels) > 1 else 1 / STEPS
+
+
+def _binned(values: Array, step: float, centre: float = 0.0) -> Array:
+    """The nearest step. Far outliers share the outermost bins."""
+    return centre + np.round((values - centre) / step).clip(-2 * STEPS, 2 * STEPS) * step
+
+
+def _true_level(c: Context) -> Array:
+    levels = c.scene.scale.levels
+    return c.pairs.rating if len(levels) <= LEVELS else _binned(c.pairs.rating, _step(c), levels[0])
+
+
+@counter(NEEDS)
+def error_spread(c: Context) -> pd.DataFrame:
+    return sums({"error": _binned(c.pairs.prediction - c.pairs.rating, _step(c))}, rows=1)
+
+
+@counter(NEEDS)
+def predicted_by_true(c: Context) -> pd.DataFrame:
+    pairs, levels = c.pairs, c.scene.scale.levels
+    keys = {
+        "rating": _true_level(c),
+        "prediction": _binned(pairs.prediction, _step(c), levels[0] if len(levels) else 0),
+    }
+    return sums(keys, rows=1, predicted=pairs.prediction, missed=np.abs(pairs.prediction - pairs.rating))
+
+
+@counter(NEEDS)
+def confusion(c: Context, cut: float) -> pd.DataFrame:
+    return sums({"relevant": c.pairs.relevant, "predicted": c.pairs.prediction >= cut}, rows=1)
+
+
+def _roc(counts: pd.DataFrame) -> pd.DataFrame:
+    """The rows from each cut up, at cuts spread evenly over the rows."""
+    curve = counts.iloc[::-1].reset_index(drop=True)
+    curve[["positive", "negative"]] = curve[["positive", "negative"]].cumsum()
+    if len(curve) <= ROC_POINTS:
+        return curve
+    passed = (curve["positive"] + curve["negative"]).to_numpy()
+    marks = np.searchsorted(passed, np.linspace(0, passed[-1], ROC_POINTS))
+    # The point before a large tie is a corner of the curve.
+    jumps = marks[np.diff(passed, prepend=0)[marks] > passed[-1] / ROC_POINTS]
+    return curve.iloc[np.union1d(marks, (jumps - 1).clip(0))].reset_index(drop=True)
+
+
+@counter(NEEDS, finish=_roc)
+def rates_by_cut(c: Context) -> pd.DataFrame:
+    return sums({"cut": c.pairs.prediction}, positive=c.pairs.relevant * 1, negative=~c.pairs.relevant * 1)

@@ -1,0 +1,187 @@
+"""How the catalogue is shown: item by item, along the long tail, and by attribute."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from metrics.analysis.aggregations import list_counts, time_counts
+from metrics.analysis.user_scores import grid_points
+from metrics.engine.evaluation import Evaluation
+from metrics.engine.metadata import Roster
+from metrics.errors import Unavailable
+from metrics.kernels.arrays import Array, divide
+from metrics.measures.context import Context
+from metrics.measures.families.aggregate_diversity import gini_index
+from metrics.study.attributes import Labels
+from metrics.study.catalog import TIERS
+
+CURVE_POINTS = 250
+
+
+def describe_items(roster: Roster, codes: Array) -> pd.DataFrame:
+    """Indexed by code: item; where they are known, title, categories, tier, popularity and blocked."""
+    items = roster.items.take(pa.array(codes, pa.int64()))
+    columns = {name: items[name] for name in ("item", "title") if name in items.column_names}
+    if (categories := roster.item_columns.get("categories")) is not None and pa.types.is_list(categories.type):
+        columns["categories"] = pc.binary_join(categories.take(pa.array(codes, pa.int64())), ", ")
+    if "tier" in items.column_names:
+        columns |= {"tier": pa.array(TIERS).take(items["tier"]), "popularity": items["popularity"]}
+    if "blocked" in items.column_names:
+        columns["blocked"] = items["blocked"]
+    return pa.table(columns).to_pandas().set_axis(codes)
+
+
+def _per_item(evaluation: Evaluation, table: pd.DataFrame, column: str) -> dict[str, Array]:
+    size = evaluation.roster.items.num_rows
+    by_system = table.groupby("system", sort=False)
+    return {str(system): np.bincount(own["item"], own[column], size) for system, own in by_system}
+
+
+def exposure(evaluation: Evaluation, systems: Sequence[str], column: str = "lists") -> dict[str, Array]:
+    """Per system, a value for every item."""
+    return _per_item(evaluation, evaluation.table(list_counts.exposure(evaluation.settings.k), systems), column)
+
+
+def views(evaluation: Evaluation, systems: Sequence[str]) -> dict[str, Array]:
+    return _per_item(evaluation, evaluation.table(time_counts.views(), systems), "views")
+
+
+def _members(roster: Roster) -> Array:
+    return roster.items["member"].to_numpy()
+
+
+def _popularity(roster: Roster) -> Array:
+    if "popularity" not in roster.items.column_names:
+        raise Unavailable("needs history")
+    return roster.items["popularity"].to_numpy()
+
+
+def lorenz(roster: Roster, counts: dict[str, Array]) -> pd.DataFrame:
+    """system, gini, items (the least-shown share of the catalogue) and share (of the counts that they get)."""
+    frames = []
+    for system, per_item in counts.items():
+        ordered = np.sort(per_item[_members(roster)])
+        if ordered.any():
+            size, running = len(ordered), np.append(0, np.cumsum(ordered)) / ordered.sum()
+            # The curve bends most at its upper end.
+            even, upper = np.linspace(0, size, CURVE_POINTS // 2), size - np.geomspace(1, size, CURVE_POINTS // 2)
+            marks = np.unique(np.append(even, upper).round().astype(int))
+            points = {"items": marks / size, "share": running[marks]}
+            frames.append(pd.DataFrame({"system": system, "gini": gini_index(ordered), **points}))
+    if not frames:
+        raise Unavailable("no item of the catalogue is counted")
+    return pd.concat(frames, ignore_index=True)
+
+
+def popularity_curve(roster: Roster) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """rank and popularity along the catalogue; and per tier, its items and its share of the history."""
+    popularity, tier = _popularity(roster)[_members(roster)], roster.items["tier"].to_numpy()[_members(roster)]
+    size = len(popularity)
+    marks = np.unique(np.append(np.geomspace(1, size, CURVE_POINTS), np.linspace(1, size, 100)).round().astype(int))
+    curve = pd.DataFrame({"rank": marks, "popularity": np.sort(popularity)[::-1][marks - 1]})
+    shares = divide(np.bincount(tier, popularity, len(TIERS)), popularity.sum())
+    return curve, pd.DataFrame({"items": np.bincount(tier, minlength=len(TIERS)), "share": shares}, list(TIERS))
+
+
+def transition_matrices(evaluation: Evaluation, systems: Sequence[str], pairs: str) -> dict[str, tuple[Array, Array]]:
+    """Per system, the 3×3 shares, NaN in an empty row, and the pairs behind each row."""
+    table = evaluation.table(list_counts.transitions(evaluation.settings.k, pairs), systems)
+    matrices = {}
+    for system, own in table.groupby("system", sort=False):
+        counts = own.pivot(index="source", columns="target", values="pairs").to_numpy()
+        matrices[str(system)] = divide(counts, counts.sum(axis=1, keepdims=True), np.nan), counts.sum(axis=1)
+    return matrices
+
+
+def overlap(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFrame:
+    """The share of the row system's slots whose item the column system lists for the same user."""
+    table = evaluation.table(list_counts.overlap(evaluation.settings.k), systems)
+    names = [name for name in systems if name in set(table["system"])]
+    if len(names) < 2:
+        raise Unavailable("needs a second system's run")
+    shared = table.pivot(index="system", columns="other", values="shared").loc[names, names].to_numpy()
+    return pd.DataFrame(divide(np.fmax(shared, shared.T), shared.diagonal()[:, None], np.nan), names, names)
+
+
+def item_table(evaluation: Evaluation, system: str) -> pd.DataFrame:
+    """The catalogue and the listed items, most listed first: `describe_items`, lists; with a truth, hits, hit_rate."""
+    counts = evaluation.table(list_counts.exposure(evaluation.settings.k), [system]).set_index("item")
+    frame = describe_items(evaluation.roster, np.union1d(np.flatnonzero(_members(evaluation.roster)), counts.index))
+    for column in counts.columns.intersection(["lists", "hits"]):
+        frame[column] = counts[column].reindex(frame.index, fill_value=0)
+    if "hits" in frame:
+        frame["hit_rate"] = divide(frame["hits"], frame["lists"], np.nan)
+    order = [column for column in ("lists", "popularity") if column in frame]
+    return frame.sort_values(order, ascending=False, kind="stable")
+
+
+def exposure_by_popularity(evaluation: Evaluation, system: str) -> tuple[pd.DataFrame, float]:
+    """Items that stand for a cell of a grid, with lists and count; and the most popular tenth's share of lists."""
+    members = np.flatnonzero(_members(evaluation.roster))
+    popularity, lists = _popularity(evaluation.roster)[members], exposure(evaluation, [system])[system][members]
+    points = grid_points(np.log1p(popularity), np.log1p(lists))
+    rows = points["row"].to_numpy()
+    frame = describe_items(evaluation.roster, members[rows]).assign(lists=lists[rows], count=points["count"].to_numpy())
+    top = np.argsort(-popularity, kind="stable")[: max(1, len(members) // 10)]
+    return frame, float(divide(lists[top].sum(), lists.sum()))
+
+
+def attribute_mix(
+    evaluation: Evaluation, systems: Sequence[str], column: str, spread: bool = False
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A column per value, commonest first; a row per system, and in the second frame for the catalogue and histories.
+
+    A cell is the share of items that have the value, as `attribute_share` gives it. With `spread`, an item
+    with several values divides its weight among them, so that a row sums to 1.
+    """
+    roster = evaluation.roster
+    labels = Labels.of(roster.item_columns[column])
+    if not labels.names:
+        raise Unavailable(f"the column '{column}' is empty")
+    references = {"Catalogue": _members(roster).astype(float)}
+    try:
+        histories = evaluation.table(list_counts.history_weights(evaluation.settings.k), roster.bringing("run")[:1])
+        references["Users' histories"] = next(iter(_per_item(evaluation, histories, "weight").values()))
+    except Unavailable:
+        pass
+
+    def shares(weights: dict[str, Array]) -> pd.DataFrame:
+        stacked = np.array(list(weights.values()))
+        held = stacked @ (labels.mix if spread else labels.matrix)
+        return pd.DataFrame(
+            divide(held, (held if spread else stacked).sum(axis=1, keepdims=True)), list(weights), labels.names
+        )
+
+    listed, reference = shares(exposure(evaluation, systems, "weight")), shares(references)
+    order = reference.iloc[0].sort_values(ascending=False, kind="stable").index
+    return listed[order], reference[order]
+
+
+def attribute_values(roster: Roster, column: str) -> list[str]:
+    """Commonest first."""
+    labels = Labels.of(roster.item_columns[column])
+    sizes = np.bincount(labels.sets.item, minlength=len(labels.names))
+    return [labels.names[code] for code in np.argsort(-sizes, kind="stable")]
+
+
+def blocked_rows(evaluation: Evaluation, systems: Sequence[str]) -> pa.Table:
+    """system, user, rank, item and title of each slot that holds a blocked item."""
+    scene = evaluation.scene
+    if (blocked := scene.catalog.blocked) is None or not (listing := [s for s in systems if s in scene.study.runs]):
+        raise Unavailable("needs blocked items" if blocked is None else "needs a run")
+    parts = []
+    for system in listing:
+        lists = Context(scene, system, evaluation.settings.k).lists
+        slots = np.flatnonzero(blocked[lists.item])
+        users = scene.study.users.text.take(lists.owner[slots])
+        items = evaluation.roster.items.take(lists.item[slots])
+        described = {name: items[name] for name in ("item", "title") if name in items.column_names}
+        parts.append(
+            pa.table({"system": pa.repeat(system, len(slots)), "user": users, "rank": lists.rank[slots], **described})
+        )
+    return pa.concat_tables(parts)

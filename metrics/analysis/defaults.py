@@ -1,0 +1,91 @@
+"""The sets of metrics that are chosen for the user."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from metrics.engine.evaluation import Evaluation
+from metrics.engine.metadata import Roster
+from metrics.measures.registry import REGISTRY, trait
+from metrics.measures.spec import write_spec
+from metrics.study.attributes import Labels
+from metrics.study.study import Scale
+
+# One metric for each thing that accuracy can cost.
+COSTS = {"Coverage": "catalog_coverage", "Novelty": "self_information", "Variety": "ild"}
+PROFILE = {
+    "Accuracy": "ndcg",
+    "Ratings": "rmse",
+    **COSTS,
+    "Serendipity": "serendipity",
+    "Personalisation": "inter_user_diversity",
+    "Even exposure": "gini",
+}
+MAIN = ("ndcg", "rmse", "catalog_coverage", "ctr")
+BASELINE_WORDS = (r"(?<![a-z])(baseline|control|prod|production|current)(?![a-z])", r"popular|(most|top)[-_ ]?pop")
+
+
+def headline(roster: Roster) -> list[str]:
+    """MRR, AUC, precision, nDCG and recall; and the rating errors where no system has a list."""
+    k = roster.settings["k"]
+    auc = "prediction_auc" if len(roster.bringing("predictions")) == len(roster.systems) else "auc@all"
+    errors = [] if roster.bringing("run") else ["mae", "rmse"]
+    return [f"mrr@{k}", auc, f"precision@{k}", f"ndcg@{k}", f"recall@{k}", *errors]
+
+
+def commonest_value(roster: Roster) -> dict[str, str]:
+    """The first column of the items table and its commonest value, as options; empty if there is none."""
+    for column, values in roster.item_columns.items():
+        if (labels := Labels.of(values)).names:
+            return {"column": column, "value": labels.names[int(np.bincount(labels.sets.item).argmax())]}
+    return {}
+
+
+def each_metric(roster: Roster) -> dict[str, str]:
+    """By name, each metric with its defaults. Those that need a target get the commonest category."""
+    target, texts = commonest_value(roster), {}
+    for name, metric in REGISTRY.items():
+        k = roster.settings["k"] if trait(metric.cutoff, metric.defaults) == "list" else None
+        texts[name] = write_spec(name, k, **(target if "column" in metric.options else {}))
+    return texts
+
+
+def everything(roster: Roster) -> list[str]:
+    """The headline first."""
+    return list(dict.fromkeys([*headline(roster), *each_metric(roster).values()]))
+
+
+def suggested_threshold(scale: Scale | None) -> float | None:
+    """Four of five stars, or eight of ten, where the ratings look like either."""
+    if scale is None or len(scale.levels) < 3 or scale.levels[0] < 0 or (scale.levels * 2 % 1).any():
+        return None
+    return {4: 4.0, 5: 4.0, 9: 8.0, 10: 8.0}.get(math.ceil(scale.levels[-1]))
+
+
+def main_metric(evaluation: Evaluation) -> str:
+    """The metric to judge by when none is chosen: nDCG, or the next best that the inputs allow."""
+    for text in MAIN:
+        if any(
+            score.value is not None for score in evaluation.scores(evaluation.spec(text), evaluation.systems).values()
+        ):
+            return text
+    return MAIN[0]
+
+
+def opening_metrics(evaluation: Evaluation) -> list[str]:
+    """What a leaderboard starts with: the headline and coverage; with no truth, what lists alone can tell."""
+    roster = evaluation.roster
+    if "relevant" in roster.users.column_names:
+        return [*headline(roster), *(["catalog_coverage"] if roster.bringing("run") else [])]
+    blocked = ["blocked_count"] if "blocked" in roster.items.column_names else []
+    return [*COSTS.values(), "inter_user_diversity", "gini", *blocked, "ndcg"]
+
+
+def usual_baseline(systems: Sequence[str]) -> str:
+    """The system whose name says that it is the one to beat; otherwise the first."""
+    named = (name for word in BASELINE_WORDS for name in systems if re.search(word, name, re.IGNORECASE))
+    return next(named, systems[0])

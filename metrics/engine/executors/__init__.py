@@ -1,0 +1,1 @@
+"""Where queries run: in this process, on partitions kept on disk, or on Dask."""

@@ -1,0 +1,185 @@
+"""Workers on Dask. They read the pieces and pass the rows among themselves; only ids and answers come back.
+
+Every result stays a task with known inputs, so the scheduler can make again what a dead worker held.
+"""
+
+from __future__ import annotations
+
+import inspect
+import pickle
+import sys
+import time
+import uuid
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from itertools import pairwise
+from operator import getitem
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from metrics.engine.executors.base import Reply, Request, Share, Workers, reply
+from metrics.engine.executors.dask_connection import check_installed, connected
+from metrics.engine.executors.scan import Sighting, read_piece, sight
+from metrics.engine.executors.shuffle import join, split
+from metrics.engine.queries import Overall, Statistic
+from metrics.errors import InputError
+from metrics.inputs import Piece, Upload
+from metrics.inputs.sources import storage
+from metrics.kernels.threads import TICK_SECONDS
+from metrics.study.study import Study
+
+if TYPE_CHECKING:
+    from distributed import Future
+
+# How long a cluster may be without workers: one that scales on demand needs time to start them.
+PATIENCE_SECONDS = 120
+
+
+class Cluster(Workers):
+    def __init__(self, scheduler: str | None) -> None:
+        self._name = f"--scheduler {scheduler}" if scheduler else "--engine dask"
+        self._pieces: list[Future] = []
+        self._partitions: list[tuple[int, int, Future]] = []
+        with ExitStack() as stack:
+            self._client = stack.enter_context(connected(scheduler))
+            with self._explained():
+                check_installed(self._client)
+                self.least_partitions = max(sum(self._client.nthreads().values()), 1)
+            self._stack = stack.pop_all()
+
+    def survey(self, pieces: Sequence[Piece], ratings: bool, share: Share) -> Iterator[list[Sighting]]:
+        with self._explained():
+            self._pieces = [self._submit(_read, self._send(_portable(piece))) for piece in pieces]
+            yield from self._results([self._submit(sight, rows, ratings) for rows in self._pieces], share)
+
+    def shuffle(self, study: Study, edges: Sequence[int], share: Share) -> None:
+        with self._explained():
+            self._study = self._send(study)
+            self._partitions = self._join(self._split(edges), edges, lambda done: share(done / 2))
+            # The futures of the earlier stages are gone by now, so Dask frees their rows as the partitions fill.
+            joined = [self._submit(len, runs) for _, _, runs in self._partitions]
+            list(self._results(joined, lambda done: share((1 + done) / 2)))
+
+    def _split(self, edges: Sequence[int]) -> list[Future]:
+        pieces, self._pieces, sent = self._pieces, [], self._send(edges)
+        return [self._submit(split, rows, self._study, sent) for rows in pieces]
+
+    def _join(self, pieces: list[Future], edges: Sequence[int], share: Share) -> list[tuple[int, int, Future]]:
+        cuts: list[list[Future]] = [[] for _ in edges[1:]]
+        touched = self._results([self._submit(list, piece) for piece in pieces], share)
+        for piece, partitions in zip(pieces, touched, strict=True):
+            for at in partitions:
+                cuts[at].append(self._submit(getitem, piece, at))
+        return [
+            (first, last, self._submit(join, self._study, first, last, *parts))
+            for (first, last), parts in zip(pairwise(edges), cuts, strict=True)
+        ]
+
+    def answer(self, request: Request, share: Share) -> list[Reply]:
+        with self._explained():
+            sent = self._submit(_unpack_request, _pack_request(request))
+            return list(
+                self._results([self._submit(reply, self._study, *part, sent) for part in self._partitions], share)
+            )
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def _submit(self, function: Callable[..., Any], *arguments: Any) -> Future:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._client.submit(function, *arguments, key=f"recscope_{function.__name__}-{uuid.uuid4().hex}")
+
+    def _send(self, value: Any) -> Future:
+        """As a task: what `scatter` sends is lost for good with the worker that holds it."""
+        return self._submit(pickle.loads, pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+
+    def _results(self, futures: list[Future], share: Share) -> Iterator[Any]:
+        """In order, each forgotten once it is handed on."""
+        total, staffed = len(futures), time.monotonic()
+        while futures:
+            try:
+                futures[0].exception(TICK_SECONDS)
+            except TimeoutError:
+                if self._client.nthreads():
+                    staffed = time.monotonic()
+                elif time.monotonic() - staffed > PATIENCE_SECONDS:
+                    raise InputError(
+                        f"{self._name}: the cluster has had no worker for {PATIENCE_SECONDS} s. "
+                        "Start some with `dask worker ADDRESS`."
+                    ) from None
+            else:
+                yield futures.pop(0).result()
+            share(1 - sum(not future.done() for future in futures) / total)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        from concurrent.futures import CancelledError
+
+        from distributed import KilledWorker
+
+        try:
+            yield
+        except (KilledWorker, MemoryError):
+            raise InputError(
+                f"{self._name}: workers keep dying on one task, most likely for lack of memory. "
+                "Give each about 4 GiB a thread, or ask for fewer metrics."
+            ) from None
+        except InputError:
+            raise
+        except Exception as error:
+            if self._client.status == "running" and not isinstance(error, OSError | CancelledError):
+                raise
+            raise InputError(
+                f"{self._name}: the connection to the scheduler was lost. Check it, and run again."
+            ) from None
+
+
+def _portable(piece: Piece) -> Piece:
+    """Workers have other working folders, and none of our pipes."""
+    file = storage.as_file(piece.entry.source)
+    if not isinstance(file, Path):
+        return piece
+    if not file.is_dir():
+        if file.is_fifo() or file.is_relative_to("/dev"):
+            return replace(piece, entry=replace(piece.entry, source=Upload(file.name, storage.content(file))))
+        storage.size(file)  # a file that is missing here is no fault of the workers
+    return replace(piece, entry=replace(piece.entry, source=file.absolute()))
+
+
+def _read(piece: Piece) -> Any:
+    if isinstance(file := piece.entry.source, Path) and not file.exists():
+        raise InputError(f"{file}: the workers cannot see it. Put it on a disk that all machines mount at this path.")
+    return read_piece(piece)
+
+
+def _pack_request(request: Request) -> bytes:
+    """The user's own functions travel whole, as the workers may not have the file that defines them."""
+    import cloudpickle
+
+    specs = [q.spec if isinstance(q, Overall) else q for q in request.questions if not isinstance(q, Statistic)]
+    own = {spec.metric for spec in specs if not spec.metric.compute.__module__.startswith("metrics.measures.families.")}
+    functions = [value for metric in own for value in inspect.getclosurevars(metric.compute).nonlocals.values()]
+    names = {
+        getattr(function, "__module__", "") for function in functions
+    } - cloudpickle.list_registry_pickle_by_value()
+    with ExitStack() as stack:
+        for module in filter(None, map(sys.modules.get, names)):
+            cloudpickle.register_pickle_by_value(module)
+            stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        try:
+            return cloudpickle.dumps(request)
+        except (pickle.PicklingError, TypeError) as error:
+            raise InputError(
+                f"A metric of your own ({', '.join(sorted(metric.name for metric in own))}) cannot be sent to the "
+                f"workers: {error}. Have its function open files and connections itself."
+            ) from None
+
+
+def _unpack_request(packed: bytes) -> Request:
+    try:
+        return pickle.loads(packed)
+    except ImportError as error:
+        raise InputError(f"A metric of your own needs what the workers lack ({error}). Install it there.") from None

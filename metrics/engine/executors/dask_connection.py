@@ -1,0 +1,124 @@
+"""Reaching a Dask scheduler, or starting one on this machine, and checking that it can run Recscope."""
+
+from __future__ import annotations
+
+import logging
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from metrics.errors import InputError
+from metrics.kernels.threads import cores
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+CONNECT_SECONDS = 10
+STOP_SECONDS = 10
+MOST_LOCAL_WORKERS = 8
+
+
+@contextmanager
+def connected(scheduler: str | None) -> Iterator[Client]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            "--engine dask needs Dask, which is not installed. Install it with: pip install 'recscope[dask]'"
+        ) from None
+    with ExitStack() as stack:
+        address = scheduler or stack.enter_context(_local_cluster())
+        stack.enter_context(_no_tracebacks())
+        # In two steps, since a client that failed to start must be closed too, or it hangs when Python exits.
+        client = Client.__new__(Client)
+        stack.callback(_close, client)
+        try:
+            Client.__init__(client, address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except Exception as error:
+            raise InputError(
+                f"--scheduler {address}: no Dask scheduler answers there ({error or type(error).__name__}). Give the "
+                "address that `dask scheduler` prints, as in tcp://HOST:8786, or leave it out to use this machine."
+            ) from None
+        yield client
+
+
+@contextmanager
+def _no_tracebacks() -> Iterator[None]:
+    """Dask logs a lost connection with a traceback. It also reaches us as an error, which we explain."""
+
+    def keep(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    with ExitStack() as stack:
+        for logger in map(logging.getLogger, ("distributed.client", "distributed.batched")):
+            logger.addFilter(keep)
+            stack.callback(logger.removeFilter, keep)
+        yield
+
+
+def _close(client: Client) -> None:
+    with suppress(OSError, AttributeError):  # the scheduler is gone, or the client never got as far
+        client.close(STOP_SECONDS)
+
+
+def local_workers() -> int:
+    return min(max(cores(), 2), MOST_LOCAL_WORKERS)
+
+
+@contextmanager
+def _local_cluster() -> Iterator[str]:
+    # Recscope's own folder comes first, since the caller's path may hold another `metrics`.
+    path = [str(Path(__file__).parents[3]), *(str(Path(folder).absolute()) for folder in sys.path)]
+    workers = local_workers()
+    code = f"import sys; sys.path[:] = sys.argv[1:]; from {__package__}.local_cluster import serve; serve({workers})"
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        # In a session of its own, Ctrl-C reaches only us, and we close it in good order.
+        pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-c", code, *path], text=True, start_new_session=True, **pipes
+        )
+        try:
+            assert process.stdout is not None
+            if not (address := process.stdout.readline().strip()):
+                log.seek(0)
+                cause = ["no reason given", *log.read().strip().splitlines()][-1]
+                raise InputError(f"The Dask cluster on this machine did not start ({cause}). Use --engine local.")
+            yield address
+        finally:
+            _stop(process)
+
+
+def _stop(process: subprocess.Popen[str]) -> None:
+    for pipe in (process.stdin, process.stdout):
+        assert pipe is not None
+        pipe.close()
+    try:
+        process.wait(STOP_SECONDS)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
+
+
+def check_installed(client: Client) -> None:
+    """The scheduler unpacks the tasks and the workers run them, so all need this very version."""
+
+    def installed() -> str:  # nested, so that it is sent whole and not imported from a Recscope that may be absent
+        try:
+            from importlib import import_module, metadata
+
+            import_module("metrics.engine.executors.dask")
+            return f"Recscope {metadata.version('recscope')}"
+        except ImportError as error:
+            return f"no Recscope that can be imported ({error})"
+
+    here, found = installed(), {f"the worker {name}": version for name, version in client.run(installed).items()}
+    for who, version in ({"the scheduler": client.run_on_scheduler(installed)} | found).items():
+        if version != here:
+            raise InputError(
+                f"--scheduler: {who} has {version}, and this machine has {here}. Install the same on all of them, "
+                "and start them in a folder that holds no metrics.py of your own."
+            )

@@ -1,0 +1,100 @@
+"""What an evaluation knows of its users, items and inputs, apart from any system's results."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from metrics.kernels.memo import lazy
+from metrics.study.configured import Scene
+
+
+@dataclass(frozen=True)
+class Source:
+    """One input, as the method of a report lists it."""
+
+    kind: str
+    label: str
+    system: str | None
+    digest: str
+
+
+class Roster:
+    """Row i of a table or column is about the user or item with code i, as entry i of an outcome is."""
+
+    def __init__(self, scene: Scene, sources: Callable[[], list[Source]] = list) -> None:
+        self._scene, self._sources = scene, sources
+
+    @lazy
+    def systems(self) -> dict[str, list[str]]:
+        """What each system brings, of run, snapshots, predictions and events."""
+        study = self._scene.study
+        brought = {
+            name: {
+                "run": system.run_roles is not None,
+                "snapshots": "snapshot" in (system.run_roles or ()),
+                "predictions": system.predictions,
+                "events": name in (study.events or ()),
+            }
+            for name, system in study.systems.items()
+        }
+        return {name: [what for what, has in inputs.items() if has] for name, inputs in brought.items()}
+
+    @lazy
+    def settings(self) -> dict[str, Any]:
+        """Every setting in force, and every value derived from the data."""
+        return self._scene.describe()
+
+    @lazy
+    def sources(self) -> list[Source]:
+        return self._sources()
+
+    @lazy
+    def users(self) -> pa.Table:
+        """user, audience; with a truth, relevant; with a history, history (its length) and taste (its head share)."""
+        scene = self._scene
+        columns = {"user": scene.study.users.text, "audience": scene.audience}
+        if scene.study.truth is not None:
+            columns["relevant"] = scene.relevant_count
+        if (history := scene.study.history) is not None:
+            columns["history"] = history.lengths
+            columns["taste"] = history.mean(scene.catalog.tiers(scene.settings.tiers)[history.item] == 0)
+        return pa.table(columns)
+
+    @lazy
+    def items(self) -> pa.Table:
+        """item, member (of the catalogue); where they are known, title, blocked, popularity and tier."""
+        scene, catalog = self._scene, self._scene.catalog
+        columns = {
+            "item": catalog.items.text,
+            "member": catalog.member,
+            "title": catalog.titles,
+            "blocked": catalog.blocked,
+        }
+        if catalog.history is not None:
+            columns |= {"popularity": catalog.popularity, "tier": catalog.tiers(scene.settings.tiers)}
+        return pa.table({name: column for name, column in columns.items() if column is not None})
+
+    @lazy
+    def user_columns(self) -> Mapping[str, pa.Array]:
+        return self._scene.study.user_columns
+
+    @lazy
+    def item_columns(self) -> Mapping[str, pa.Array]:
+        """The categories and the attributes."""
+        return self._scene.catalog.columns
+
+    def bringing(self, what: str) -> list[str]:
+        return [name for name, inputs in self.systems.items() if what in inputs]
+
+    @lazy
+    def audience_size(self) -> int:
+        return int(np.count_nonzero(self.users["audience"].to_numpy()))
+
+    @lazy
+    def catalog_size(self) -> int:
+        return int(np.count_nonzero(self.items["member"].to_numpy()))

@@ -1,0 +1,235 @@
+"""A large input in pieces that can be read one at a time, or on other machines."""
+
+from __future__ import annotations
+
+import codecs
+import copy
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from metrics.errors import InputError
+from metrics.inputs.columns.roles import CATALOGS
+from metrics.inputs.formats.columnar import ARROW, PARQUET, load_parquet, row_groups
+from metrics.inputs.formats.delimited import count_lines, load_delimited
+from metrics.inputs.formats.detection import differing_parts, guarded, in_part, load_file, stack, with_keys
+from metrics.inputs.formats.dialect import Dialect, sniff
+from metrics.inputs.formats.encoding import is_utf8, to_utf8, wide_encoding
+from metrics.inputs.formats.json_text import looks_like_json
+from metrics.inputs.formats.workbook import XLS
+from metrics.inputs.raw_table import AmbiguousInput, Choices, Raw, as_text
+from metrics.inputs.reading import read
+from metrics.inputs.sources import storage
+from metrics.inputs.standardizing import convert
+from metrics.inputs.table import Entry, Table
+
+HEAD_BYTES = 2**20
+SURVEY_ROWS = 1000  # as many as the guesses about a whole file look at
+PACKED_BYTES_A_ROW = 6
+BYTES_A_ROW = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """Part of an input. It holds a path and a range, never the data, so it is cheap to pickle."""
+
+    entry: Entry
+    path: Path | None = None  # None: the whole entry
+    groups: tuple[int, ...] | None = None  # of a Parquet file
+    span: tuple[int, int] | None = None  # of delimited text, in bytes
+    dialect: Dialect | None = None
+    keys: dict[str, str] = field(default_factory=dict)
+    in_folder: bool = False
+    choices: Choices = field(default_factory=Choices)
+    headers: tuple[str, ...] = ()  # those of the first piece
+
+    def read(self) -> list[Table]:
+        """This piece's rows: one table, or one for each system that has rows here."""
+        if self.path is None:
+            return read(self.entry)
+        with guarded(storage.label(self.entry.source)):
+            raw = self.load()
+            if not raw.table.num_rows:
+                return []
+            if self.headers and set(raw.headers) != set(self.headers) and not raw.layout.startswith(("JSON", "Amazon")):
+                raise differing_parts(raw.label, self.headers, raw.headers)
+            return convert(raw, self.entry, copy.deepcopy(self.choices))
+
+    def load(self) -> Raw:
+        """This piece's cells."""
+        path, whole = self.path, storage.label(self.entry.source)
+        assert path is not None
+        name = f"{whole}/{path.name}" if self.in_folder else whole
+        if self.groups is not None:
+            raw = load_parquet(path, name, self.entry, self.groups)
+        elif self.span and self.dialect:
+            start, end = self.span
+            data = storage.content(path, start, end - start)
+            text, findings = (data, ()) if is_utf8(data) else to_utf8(data, name)
+            raw = load_delimited(text, 0, self.dialect, name, self.entry, lambda: _lines_before(path, start))
+            raw = replace(raw, findings=findings)
+        else:
+            raw = load_file(storage.unpacked(path, storage.unpack_allowance(storage.size(path))), name, self.entry)
+        return with_keys(in_part(raw, whole, path) if self.in_folder else raw, self.keys)
+
+
+def pieces(entry: Entry, rows: int = 2_000_000) -> list[Piece]:
+    """Pieces of about `rows` rows, in file order, which together read as `read(entry)` does."""
+    file = storage.as_file(entry.source)
+    if not isinstance(file, Path) or entry.kind in CATALOGS or not file.exists():
+        return [Piece(entry)]
+    if not file.is_dir() and (not file.is_file() or storage.content(file, 0, 4).startswith(storage.ZIP_MAGIC)):
+        return [Piece(entry)]
+    with guarded(storage.label(file)):
+        parts = storage.parts(file)
+        found = [
+            replace(piece, keys=keys, in_folder=len(parts) > 1)
+            for part, keys in parts
+            if isinstance(part, Path) and storage.size(part)
+            for piece in _split(Piece(entry, part.absolute()), part, max(rows, 1))
+        ]
+        if len(found) < 2 or (survey := _survey(found)) is None:
+            return [Piece(entry)]
+    choices, headers, start = survey
+    return [
+        replace(piece, choices=replace(choices, repeat=at > 0), headers=headers)
+        for at, piece in enumerate(found[start:])
+    ]
+
+
+def _text_head(file: storage.File) -> bytes | None:
+    """The first whole lines of a plain text file."""
+    head = storage.content(file, 0, HEAD_BYTES)
+    if storage.unpacker(file) or head.startswith((PARQUET, XLS, *ARROW, *storage.ZIP_MAGIC)):
+        return None
+    return head if len(head) < HEAD_BYTES else head[: head.rfind(b"\n") + 1]
+
+
+def _split(whole: Piece, path: Path, rows: int) -> list[Piece]:
+    if storage.content(path, 0, 4) == PARQUET:
+        batches: list[list[int]] = []
+        filled = rows
+        for group, count in enumerate(row_groups(path, path.name)):
+            if filled + count > rows or not batches:
+                batches.append([])
+                filled = 0
+            batches[-1].append(group)
+            filled += count
+        return [replace(whole, groups=tuple(batch)) for batch in batches]
+    head = _text_head(path)
+    if not head or wide_encoding(head) or not is_utf8(head) or looks_like_json(head.removeprefix(codecs.BOM_UTF8)):
+        return [whole]
+    text = to_utf8(head, path.name)[0]
+    dialect = sniff(text, path.name, whole.entry)
+    if dialect.ragged or b"\n" not in head:
+        return [whole]
+    step = max(1, rows * len(head) // head.count(b"\n"))
+    spans = _spans(path, dialect.start + len(head) - len(text), step, dialect.quoted)
+    return [replace(whole, span=span, dialect=dialect) for span in spans] if spans else [whole]
+
+
+def _spans(path: Path, start: int, step: int, quoted: bool) -> list[tuple[int, int]] | None:
+    """Byte ranges that end at line ends outside quotation marks. None when the marks do not pair up."""
+    spans, size = [], storage.size(path)
+    with storage.opened(path) as stream:
+        stream.seek(start)
+        while start < size:
+            quotes, left = 0, step - 1
+            while quoted and left > 0 and (chunk := stream.read(min(left, storage.CHUNK))):
+                quotes += chunk.count(b'"') if b'"' in chunk else 0
+                left -= len(chunk)
+            stream.seek(min(start + step - 1, size))
+            for _ in range(10_000):
+                line = stream.readline()
+                quotes += line.count(b'"') if quoted else 0
+                if quotes % 2 == 0 or not line:
+                    break
+            if quotes % 2:
+                return None
+            spans.append((start, stream.tell()))
+            start = stream.tell()
+    return spans
+
+
+def _lines_before(path: Path, end: int) -> int:
+    lines = 0
+    with storage.opened(path) as stream:
+        while (left := end - stream.tell()) > 0 and (chunk := stream.read(min(left, storage.CHUNK))):
+            lines += count_lines(chunk + stream.readline() if len(chunk) < left else chunk)
+    return lines
+
+
+def _survey(found: list[Piece]) -> tuple[Choices, tuple[str, ...], int] | None:
+    """Read on until the values have settled all that the pieces must agree on. Usually the first piece does.
+
+    Gives the choices, the headers and the first piece that has rows; None when no piece has any.
+    """
+    choices, entry = Choices(partial=True), found[0].entry
+    headers: tuple[str, ...] = ()
+    start, settled, column = None, False, None
+    pending: list[Raw] = []
+    for at, piece in enumerate(found):
+        if (raw := piece.load()).table.num_rows:
+            pending.append(raw)
+            if start is None:
+                start, headers = at, raw.headers
+        if not pending or (sum(raw.table.num_rows for raw in pending) < SURVEY_ROWS and piece is not found[-1]):
+            continue
+        with suppress(AmbiguousInput):
+            tables = convert(stack(pending, raw.label), entry, choices)
+            settled = any(table.data.num_rows for table in tables)
+            column = tables[0].columns.get("system") if tables and tables[0].system else None
+        pending = []
+        if settled and not choices.undecided:
+            break
+    if start is None or not settled:
+        return None  # reading it whole gives the right refusal
+    return replace(choices, several_systems=bool(column and _has_several(found, column))), headers, start
+
+
+def _has_several(found: list[Piece], column: str) -> bool:
+    """Whether the system column has a second value. Only the last row can prove that it has none."""
+    names: set[str] = set()
+    for piece in found:
+        table = piece.load().table
+        if column in table.column_names:
+            names |= set(as_text(table[column].unique()).drop_null().to_pylist()) - {column}
+        if len(names) > 1:
+            return True
+    return False
+
+
+def estimate_rows(source: Any) -> int:
+    """About how many rows a source has once flat, without reading it. 0 for one that cannot be opened."""
+    file = storage.as_file(source)
+    if file is None:
+        if isinstance(source, dict):
+            return sum(len(cell) if hasattr(cell, "__len__") else 1 for cell in source.values())
+        return len(source) if hasattr(source, "__len__") else 0
+    try:
+        if isinstance(file, Path) and file.is_dir():
+            return sum(estimate_rows(file / path) for path in storage.part_paths(file))
+        if isinstance(file, Path) and not file.is_file():
+            return 0
+        if storage.content(file, 0, 4) == PARQUET:
+            return _parquet_values(file)
+        head = _text_head(file)
+        if head is None:
+            return storage.size(file) // PACKED_BYTES_A_ROW
+        if looks_like_json(head) or not (lines := count_lines(head)):
+            return storage.size(file) // BYTES_A_ROW
+        return storage.size(file) * lines // len(head)
+    except (InputError, OSError, ValueError, pa.ArrowException):
+        return 0
+
+
+def _parquet_values(file: storage.File) -> int:
+    """The longest column's values, which counts the entries of nested lists."""
+    import pyarrow.parquet as pq
+
+    metadata = pq.read_metadata(file if isinstance(file, Path) else pa.BufferReader(file.data))
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    return sum(max((group.column(at).num_values for at in range(group.num_columns)), default=0) for group in groups)

@@ -1,0 +1,157 @@
+"""Ids: integers as they are, and text through a dictionary, so that only distinct values are cleaned."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from unicodedata import normalize
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from metrics.inputs import limits
+from metrics.inputs.columns.hashing import LARGE, encode_text
+from metrics.inputs.raw_table import BadCell, Column, as_text, first, flags, is_text, matches, quote, whole
+
+EXACT_FLOAT = 2**53
+SAMPLE = 2000
+ROUNDED = "has lost digits to a spreadsheet or a float. Export the ids again as text or integers."
+# Anything that a number format may have done to an integer. Plain ids skip the Python below.
+DRESSED = (
+    r"^[-+]?[0-9][0-9.,\x{a0}\x{202f}]*[.,\x{a0}\x{202f}][0-9]+$|^-?[0-9]+\.$"
+    r'|^[0-9]([.,][0-9]*)?[eE]\+[0-9]{1,3}$|^=".*"$'
+)
+
+
+def read_ids(column: Column, decimal: str | None = None) -> pa.Array:
+    """int64 or a dictionary of canonical text, null when blank."""
+    kind = column.type
+    if pa.types.is_dictionary(kind) and not is_text(kind):
+        return read_ids(column.cast(kind.value_type))
+    if pa.types.is_floating(kind):
+        return _from_floats(whole(column))
+    if pa.types.is_integer(kind):
+        try:
+            return whole(column).cast(pa.int64())
+        except pa.ArrowInvalid:  # past int64
+            pass
+    if len(column) >= LARGE and (integers := _plain_integers(column)) is not None:
+        return integers
+    return read_labels(column, lambda values: _canonical(values, decimal))
+
+
+def _plain_integers(column: Column) -> pa.Array | None:
+    """Text that is all digits with no leading zero, as int64: parsing is much cheaper than hashing."""
+    if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
+        return None
+    for text in (column.slice(0, SAMPLE), column):
+        if not pc.all(pc.ascii_is_decimal(text)).as_py():
+            return None
+        if pc.any(pc.and_(pc.starts_with(text, "0"), pc.greater(pc.binary_length(text), 1))).as_py():
+            return None
+    try:
+        return whole(column.cast(pa.int64()))
+    except pa.ArrowInvalid:  # past int64
+        return None
+
+
+def read_labels(column: Column, clean: Callable[[pa.Array], pa.Array] = lambda values: values) -> pa.DictionaryArray:
+    """A dictionary of trimmed text whose values are distinct. `clean` sees each value once."""
+    coded = _encode(column)
+    if coded.dictionary.null_count or pa.types.is_dictionary(column.type):
+        coded = compact(coded)  # an unused category must not be refused
+    try:
+        values = clean(_composed(as_text(coded.dictionary)))
+    except BadCell as bad:
+        bad.row = first(pc.equal(coded.indices, bad.row))
+        raise
+    merged = values.dictionary_encode()
+    if len(merged.dictionary) == len(values):
+        return pa.DictionaryArray.from_arrays(coded.indices, values, safe=False)
+    return pa.DictionaryArray.from_arrays(merged.indices.take(coded.indices), merged.dictionary, safe=False)
+
+
+def compact(coded: pa.DictionaryArray) -> pa.DictionaryArray:
+    """Drop the values that no row uses."""
+    used = np.zeros(len(coded.dictionary), bool)
+    used[coded.indices.drop_null().to_numpy()] = True
+    if used.all():
+        return coded
+    indices = pa.array(np.cumsum(used, dtype=np.int32) - 1).take(coded.indices)
+    return pa.DictionaryArray.from_arrays(indices, coded.dictionary.filter(used), safe=False)
+
+
+def _encode(column: Column) -> pa.DictionaryArray:
+    if pa.types.is_nested(column.type):
+        raise BadCell(0, "holds lists or records where single values belong. Choose another column.")
+    if pa.types.is_dictionary(column.type):
+        coded = whole(column.cast(pa.dictionary(pa.int32(), column.type.value_type)))
+    else:
+        if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
+            column = _spelled(column)
+        coded = encode_text(column)
+    return pa.DictionaryArray.from_arrays(coded.indices, coded.dictionary.cast(pa.string()), safe=False)
+
+
+def _spelled(column: Column) -> Column:
+    if isinstance(column.type, pa.BaseExtensionType):  # such as UUIDs
+        return pa.array([None if value is None else str(value) for value in column.to_pylist()], pa.string())
+    return as_text(column) if pa.types.is_floating(column.type) else column.cast(pa.string())
+
+
+def _from_floats(column: pa.Array) -> pa.Array:
+    values = column.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    exact = {16: 2**11, 32: 2**24}.get(column.type.bit_width, EXACT_FLOAT)
+    if (rounded := np.abs(values) >= exact).any():
+        row = first(rounded)
+        raise BadCell(row, f"the id {quote(values[row])} {ROUNDED}")
+    blank = np.isnan(values)
+    if not (blank | (values == np.floor(values))).all():
+        return read_labels(pa.array([None if x != x else repr(x).removesuffix(".0") for x in values.tolist()]))
+    return pa.array(np.where(blank, 0, values).astype(np.int64), mask=blank if blank.any() else None)
+
+
+def _composed(values: pa.Array) -> pa.Array:
+    """One spelling for each accent: macOS stores them as separate characters."""
+    if pc.all(pc.string_is_ascii(values), min_count=0).as_py():
+        return values
+    return pa.array([value and normalize("NFC", value) for value in values.to_pylist()], pa.string())
+
+
+def _canonical(values: pa.Array, decimal: str | None) -> pa.Array:
+    if (long := flags(pc.greater(pc.binary_length(values), limits.MAX_ID_BYTES))).any():
+        raise BadCell(first(long), f"an id is longer than {limits.MAX_ID_BYTES:,} bytes, the limit. Check the column.")
+    odd = matches(values, rf"[\r\n]|{DRESSED}")
+    if not odd.any():
+        return values
+    plain = []
+    for row, text in zip(np.flatnonzero(odd), values.filter(odd).to_pylist(), strict=True):
+        try:
+            plain.append(_undress(text, decimal) or None)
+        except ValueError as error:
+            raise BadCell(int(row), f"the id {quote(text)} {error}") from None
+    return pc.replace_with_mask(values, pa.array(odd), pa.array(plain, pa.string()))
+
+
+def _undress(text: str, decimal: str | None) -> str:
+    """The integer behind 7.0, 1,234, 7e+00 or ="007"."""
+    if "\n" in text or "\r" in text:
+        raise ValueError("runs over several lines. Look for a quotation mark that is not closed.")
+    if text.startswith("="):
+        return text[2:-1].strip()
+    if found := re.fullmatch(r"[0-9](?:[.,]([0-9]*))?([eE])\+([0-9]+)", text):
+        number, decimals = Decimal(text.replace(",", ".")), len(found[1] or "")
+        complete = decimals >= int(found[3]) or (found[2] == "e" and decimals <= 1)  # R writes 100000 as 1e+05
+        if not complete or number >= EXACT_FLOAT:
+            raise ValueError(ROUNDED)
+        return str(int(number)) if number == int(number) else text
+    separators = ".\u00a0\u202f" if decimal == "," else ",\u00a0\u202f"
+    if re.fullmatch(rf"[1-9][0-9]{{0,2}}([{separators}][0-9]{{3}})+", text):
+        return re.sub("[^0-9]", "", text)
+    if found := re.fullmatch(r"(-?[0-9]+)[.,]0*", text):
+        if abs(Decimal(found[1])) >= EXACT_FLOAT:
+            raise ValueError(ROUNDED)
+        return found[1]
+    return text

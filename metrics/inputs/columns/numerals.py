@@ -1,0 +1,107 @@
+"""Numbers and yes/no values, as programs and people write them."""
+
+from __future__ import annotations
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from metrics.inputs.raw_table import AmbiguousCell, BadCell, Column, as_text, first, flags, matches, quote, whole
+
+BLANKS = ("nan", "-nan", "na", "n/a", "#n/a", "<na>", "nat", "null", "none", "nil", "\\n", "-", "--", "–", "—", "?")
+TRUE = ("true", "yes", "y", "t", "1", "1.0", "1,0", "x", "blocked", "clicked")
+FALSE = ("false", "no", "n", "f", "0", "0.0", "0,0")
+NUMBER = r"(?i)^[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|inf|infinity)$"
+GROUPED = {
+    ".": r"^[-+]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?$",
+    ",": r"^[-+]?[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]*)?$",
+}
+TWO_READINGS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+RESPELLINGS = (
+    (r"^(?:np\.float[0-9]*|tensor)\(([^,()]*).*\)$", r"\1"),
+    (r"^[\x{2212}\x{2013}]", "-"),
+    (r"^\(([0-9.,]+)\)$|^([0-9.,]+)-$", r"-\1\2"),  # as accountants write negatives
+    (r"([0-9])[ '\x{2019}]([0-9]{3})", r"\1\2"),
+    (r"([0-9])[ '\x{2019}]([0-9]{3})", r"\1\2"),  # again, since matches cannot overlap
+    (r"^(-?)[$€£¥] ?| ?[$€£¥]$", r"\1"),
+    (r"^\+", ""),
+    (r"(?i)^(true|yes)$", "1"),
+    (r"(?i)^(false|no)$", "0"),
+    (r"^([-0-9.,]+) ?%$", r"\1e-2"),
+)
+
+
+def without_blanks(column: Column) -> pa.Array:
+    """Trimmed text, with every spelling of "no value" as null."""
+    text = as_text(column)
+    return pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(BLANKS)), None, text)
+
+
+def read_numbers(column: Column, hint: str | None = None, counts: bool = False) -> tuple[np.ndarray, str | None]:
+    """float64 with NaN for blanks, and the decimal mark if the values showed one.
+
+    `hint` is the mark to assume for values such as 1,234. With `counts`, those are whole numbers.
+    """
+    kind = column.type
+    if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind) or pa.types.is_null(kind):
+        return _floats(column), None
+    text = as_text(column)
+    if hint != ",":
+        try:
+            return _floats(text), None
+        except pa.ArrowInvalid:
+            pass
+    written = text = without_blanks(text)
+    if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+        text = pc.utf8_normalize(text, "NFKC")
+    if matches(text, r"[^-0-9.,]|.-$").any():
+        for pattern, replacement in RESPELLINGS:
+            text = pc.replace_substring_regex(text, pattern, replacement)
+    shown = _decimal_mark(text)
+    mark = shown or _assumed_mark(text, hint, counts)
+    thousands = "," if mark == "." else "."
+    text = pc.if_else(matches(text, GROUPED[mark]), pc.replace_substring(text, thousands, ""), text)
+    if mark == ",":
+        text = pc.replace_substring(text, ",", ".")
+    if (bad := flags(pc.invert(pc.match_substring_regex(text, NUMBER)))).any():
+        row = first(bad)
+        raise BadCell(row, f"{quote(written[row])} is not a number. Correct it or leave it blank.")
+    return _floats(text), shown
+
+
+def _floats(column: Column) -> np.ndarray:
+    return whole(column.cast(pa.float64(), safe=False)).to_numpy(zero_copy_only=False)
+
+
+def _decimal_mark(text: pa.Array) -> str | None:
+    """The mark that most of the unambiguous values use."""
+    clear = text.filter(~matches(text, TWO_READINGS))
+    comma = matches(clear, rf"^[-+]?[0-9]*,[0-9]+([eE][-+]?[0-9]+)?$|{GROUPED[',']}").sum()
+    point = matches(clear, rf"^[-+]?[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?$|{GROUPED['.']}").sum()
+    return "," if comma > point else "." if point else None
+
+
+def _assumed_mark(text: pa.Array, hint: str | None, counts: bool) -> str:
+    commas = matches(text, TWO_READINGS) & matches(text, ",")
+    if counts:
+        return "." if commas.any() else hint or "."
+    if commas.any() and not hint:
+        row = first(commas)
+        raise AmbiguousCell(
+            row,
+            f"the comma in {quote(text[row])} could mark decimals or thousands. "
+            "Save the numbers with a decimal point and no thousands separator.",
+        )
+    return hint or "."
+
+
+def read_flags(column: Column) -> np.ndarray:
+    """Yes or no, a blank being no."""
+    if pa.types.is_boolean(column.type):
+        return flags(column)
+    written = without_blanks(column)
+    text = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(written, "NFKC")), ".")
+    if (bad := flags(pc.is_valid(text)) & ~flags(pc.is_in(text, pa.array(TRUE + FALSE)))).any():
+        row = first(bad)
+        raise BadCell(row, f"{quote(written[row])} is neither true nor false. Write true, yes or 1; false, no or 0.")
+    return flags(pc.is_in(text, pa.array(TRUE)))

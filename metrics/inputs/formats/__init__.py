@@ -1,0 +1,1 @@
+"""Step 2 of reading: turn bytes or objects into a raw table."""

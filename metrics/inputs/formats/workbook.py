@@ -1,0 +1,125 @@
+"""Spreadsheets."""
+
+from __future__ import annotations
+
+import io
+import re
+import zipfile
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+
+from metrics.errors import InputError
+from metrics.findings import Finding
+from metrics.inputs.columns.roles import REQUIRED, candidates
+from metrics.inputs.formats.dialect import SAMPLE_ROWS, decimal_mark, find_header
+from metrics.inputs.raw_table import Raw, check_area, check_width, distinct_headers, listing, numbered, quote
+from metrics.inputs.sources import storage
+from metrics.inputs.sources.storage import File
+from metrics.inputs.table import Entry, Upload
+
+XLS = b"\xd0\xcf\x11\xe0"
+ERROR_CELL = b' t="e"'
+
+
+def load_workbook(file: File, name: str, entry: Entry | None) -> Raw:
+    """The sheet that looks most like the table wanted."""
+    if not storage.content(file, 0, 4).startswith(XLS) and _inspect(file, name):
+        file = _errors_as_text(file)
+    sheets = {title: _sheet(name, title, rows, entry) for title, rows in _read_sheets(file, name).items() if rows}
+    if not sheets:
+        raise InputError(f"{name}: every sheet is empty. Check the export that wrote it.")
+
+    def fit(title: str) -> tuple[bool, bool, bool, bool]:
+        raw, kind = sheets[title], entry.kind if entry else "run"
+        found = [bool(candidates(kind, role, raw.headers)) for role in REQUIRED[kind]]
+        return all(found), any(found), title.lower() in (kind, f"{kind}s"), raw.table.num_columns > 1
+
+    chosen = max(sheets, key=fit)
+    others = [title for title in sheets if title != chosen and fit(title)[:2] == fit(chosen)[:2] and fit(title)[3]]
+    if not others:
+        return sheets[chosen]
+    finding = Finding(
+        "assumed-sheet",
+        "warning",
+        "several sheets could hold the table",
+        action=f"Sheet {quote(chosen)} was read, and not {listing(others)}; save each sheet as a file of its own.",
+        effect="The other sheets count towards no score.",
+    )
+    return replace(sheets[chosen], findings=(finding,))
+
+
+def _inspect(file: File, name: str) -> bool:
+    """Whether any cell shows an error. Refuses a far-off cell, since a sheet is loaded as a full rectangle."""
+    errors = False
+    with storage.open_zip(file) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            raise InputError(f"{name}: this kind of workbook is not read. Save it as xlsx or CSV.")
+        for info in archive.infolist():
+            if info.filename.lower().endswith(".xml"):
+                xml = storage.member_bytes(archive, info)
+                rows = max(
+                    (int(found[1]) for found in re.finditer(rb"""\br=["'][A-Za-z]*([0-9]{1,12})""", xml)), default=0
+                )
+                letters = {found[1].upper() for found in re.finditer(rb"""\br=["']([A-Za-z]{1,8})[0-9]""", xml)}
+                widths = (sum((code - 64) * 26**at for at, code in enumerate(column[::-1])) for column in letters)
+                check_area(name, rows, max(widths, default=1))
+                errors = errors or ERROR_CELL in xml
+    return errors
+
+
+def _errors_as_text(file: File) -> Upload:
+    """The workbook with #DIV/0! and its like as text, which calamine would pass off as blanks."""
+    copy = io.BytesIO()
+    with storage.open_zip(file) as archive, zipfile.ZipFile(copy, "w") as changed:
+        for info in archive.infolist():
+            data = storage.member_bytes(archive, info)
+            sheet = info.filename.startswith("xl/worksheets/")
+            changed.writestr(info.filename, data.replace(ERROR_CELL, b' t="str"') if sheet else data)
+    return Upload(storage.label(file), copy.getvalue())
+
+
+def _read_sheets(file: File, name: str) -> dict[str, list[list[Any]]]:
+    from python_calamine import CalamineWorkbook
+
+    data = storage.content(file)
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        return {title: book.get_sheet_by_name(title).to_python(skip_empty_area=False) for title in book.sheet_names}
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in calamine's Rust is no Exception
+        raise InputError(
+            f"{name}: the workbook is damaged or locked ({error}). Save it again as xlsx or CSV."
+        ) from None
+
+
+def _text(cell: Any) -> str:
+    # A spreadsheet keeps 15 digits. Longer numbers keep their exponent, by which a rounded id is caught.
+    if isinstance(cell, int | float) and not isinstance(cell, bool):
+        return f"{cell:.14E}" if abs(cell) >= 1e15 else repr(cell).removesuffix(".0")
+    return str(cell)
+
+
+def _sheet(name: str, title: str, cells: list[list[Any]], entry: Entry | None) -> Raw:
+    check_width(name, len(cells[0]))
+    columns = [[_text(cell) for cell in column] for column in zip(*cells, strict=True)]
+    columns = [column for column in columns if any(column)]
+    sample = list(zip(*(column[:SAMPLE_ROWS] for column in columns), strict=True))
+    at, headed = find_header(sample, entry)
+    headers = distinct_headers(column[at] for column in columns) if headed else numbered(len(columns))
+    top = at + headed
+    table = pa.table([pa.array(column[top:], pa.string()) for column in columns], names=headers)
+    # A cell that holds a true number is written with a point, which must not be taken for a thousands mark.
+    pointed = any(isinstance(cell, float) and cell % 1 for row in cells for cell in row)
+    return Raw(
+        name,
+        table,
+        headers,
+        "workbook",
+        headed,
+        lambda row: f"sheet {quote(title)}, row {top + row + 1}",
+        decimal=None if pointed else decimal_mark(sample[top:], "\t"),
+        saved=True,
+    )

@@ -1,0 +1,80 @@
+"""Rows that are no data: empty ones, a header that repeats, units or a rule below it, a total at the foot."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from metrics.findings import Finding
+from metrics.inputs.raw_table import PADDING, UNNAMED, Column, Raw, flags, is_text
+
+TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+UNIT = re.compile(r"[-–—:=%$€£ ]*|[(\[][^0-9,'\"]{1,20}[)\]]")
+
+
+def _equal(column: Column, text: str) -> np.ndarray:
+    """Which cells hold this text. Null counts as empty."""
+    if pa.types.is_dictionary(column.type) and is_text(column.type):
+        chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+        hits = [(chunk, _equal(chunk.dictionary, text)) for chunk in chunks]
+        masks = [
+            flags(pa.array(hit).take(chunk.indices)) if hit.any() else np.zeros(len(chunk), bool) for chunk, hit in hits
+        ]
+        return np.concatenate([np.zeros(0, bool), *masks])
+    if is_text(column.type):
+        return flags(pc.equal(pc.utf8_trim(column, PADDING), text).fill_null(not text))
+    return flags(column.is_null()) & (not text)
+
+
+def _rows_reading(table: pa.Table, texts: list[str]) -> np.ndarray:
+    mask = np.ones(table.num_rows, bool)
+    # Typed columns first: they rule out every row of a clean file without a look at the text.
+    for column, text in sorted(zip(table.columns, texts, strict=True), key=lambda pair: is_text(pair[0].type)):
+        mask &= _equal(column, text)
+        if not mask.any():
+            break
+    return mask
+
+
+def _is_total(table: pa.Table) -> bool:
+    if table.num_rows < 3 or table.num_columns < 2:
+        return False
+    before, last = table.column(0).slice(table.num_rows - 2).to_pylist()
+    cells = [str(column[-1].as_py() or "").strip() for column in table.columns[1:]]
+    sums = all(re.fullmatch(r"[-+0-9.,eE ]*", cell) for cell in cells)
+    return sums and last != before and bool(TOTAL.fullmatch(str(last).strip()))
+
+
+def _starts_with_units(table: pa.Table) -> bool:
+    cells = (column[0].as_py() for column in table.columns)
+    return table.num_columns > 1 and all(cell is None or UNIT.fullmatch(str(cell)) for cell in cells)
+
+
+def drop_clutter(raw: Raw) -> Raw:
+    """The rows of a text file or a sheet that hold data."""
+    if not raw.saved or not raw.table.num_rows:
+        return raw
+    table = raw.table
+    drop = _rows_reading(table, [""] * table.num_columns)
+    if raw.headed:
+        titled = table.select([name for name in table.column_names if not name.startswith(UNNAMED)])
+        drop |= _rows_reading(titled, titled.column_names) if titled.num_columns else False
+        drop[0] |= _starts_with_units(table)
+    end = len(drop) - int(np.argmin(drop[::-1]))
+    findings = raw.findings
+    if _is_total(table.slice(0, end)):
+        drop[end - 1] = True
+        total = Finding(
+            "total-row",
+            "info",
+            "the last row is a total",
+            1,
+            action="It was left out.",
+            effect="It counts towards no score.",
+            examples=raw.examples(np.arange(len(drop)) == end - 1),
+        )
+        findings = (*findings, total)
+    return raw.with_rows(table.filter(~drop), np.flatnonzero(~drop), findings=findings) if drop.any() else raw

@@ -1,0 +1,88 @@
+"""Read an input, or look at it before it has roles."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from metrics.errors import InputError
+from metrics.inputs.columns.roles import KINDS
+from metrics.inputs.formats.detection import guarded, load, source_name
+from metrics.inputs.raw_table import Choices, quote
+from metrics.inputs.sources import storage
+from metrics.inputs.standardizing import convert
+from metrics.inputs.table import Entry, Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PREVIEW_ROWS = 20
+PREVIEW_COLUMNS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Peek:
+    """The top of a file as it is written."""
+
+    headers: tuple[str, ...]
+    rows: pd.DataFrame
+    layout: str
+
+
+def read(entry: Entry) -> list[Table]:
+    """One table, or one for each system of a file that holds several."""
+    name = source_name(entry.source, entry)
+    if entry.kind not in KINDS:
+        raise InputError(f"{name}: {quote(entry.kind)} is no kind of input. Use one of {', '.join(KINDS)}.")
+    with guarded(name):
+        return convert(load(entry.source, entry), entry, Choices())
+
+
+def peek(source: Any) -> Peek:
+    """The headers and first rows, as text. It works on a file whose columns `read` cannot tell apart."""
+    import pandas as pd
+
+    with guarded(storage.label(source)):
+        raw = load(source, None, PREVIEW_ROWS)
+        top = raw.table.slice(0, PREVIEW_ROWS)
+        cells = {header: _preview(top[header]) for header in top.column_names[:PREVIEW_COLUMNS]}
+    return Peek(raw.headers, pd.DataFrame(cells, dtype=str), raw.layout)
+
+
+def _preview(column: pa.ChunkedArray) -> list[str]:
+    if pa.types.is_temporal(column.type):
+        column = column.cast(pa.string())
+    return ["" if value is None else str(value)[:200] for value in column.to_pylist()]
+
+
+def digest(source: Any) -> str:
+    """The SHA-256 of a file's bytes, or of all that a folder of parts or a table in memory holds."""
+    file, whole = storage.as_file(source), hashlib.sha256()
+    if isinstance(file, Path) and file.is_dir():
+        for path in storage.part_paths(file):
+            whole.update(f"{path}\0{digest(file / path)}".encode(errors="replace"))
+    elif isinstance(file, Path):
+        with storage.opened(file) as stream:
+            while chunk := stream.read(storage.CHUNK):
+                whole.update(chunk)
+    elif file is not None:
+        whole.update(file.data)
+    else:
+        with guarded(storage.label(source)):
+            table = load(source, None).table.combine_chunks()
+            with pa.ipc.new_stream(pa.PythonFile(_Hasher(whole), "w"), table.schema) as writer:
+                writer.write_table(table, max_chunksize=2**18)
+    return whole.hexdigest()
+
+
+class _Hasher:
+    """A file that keeps only the hash of what is written to it."""
+
+    closed = False
+
+    def __init__(self, state: Any) -> None:
+        self.write = state.update

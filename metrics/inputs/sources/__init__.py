@@ -1,0 +1,1 @@
+"""Step 1 of reading: find the bytes, in paths, uploads, archives and folders."""

@@ -1,0 +1,164 @@
+"""Many lists in flat arrays: `offsets` says where each begins, so one long list costs no padding."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+
+from metrics.kernels.arrays import Array, divide, find, offsets_of, ranges, sort_in_halves
+from metrics.kernels.memo import lazy
+
+
+@dataclass(eq=False)
+class Ragged:
+    """Segments, as a rule one per user. Each field of a subclass is a column with one entry per value, or None."""
+
+    offsets: Array
+
+    @classmethod
+    def by_owner(cls, owner: Array, count: int, *columns: Any) -> Self:
+        """From values that are already sorted by their segment's number."""
+        return cls(offsets_of(np.bincount(owner, minlength=count)), *columns)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __sizeof__(self) -> int:
+        # Dask places and spills data by its size.
+        return sum(getattr(column, "nbytes", 0) for column in vars(self).values())
+
+    @property
+    def size(self) -> int:
+        return int(self.offsets[-1])
+
+    @property
+    def starts(self) -> Array:
+        return self.offsets[:-1]
+
+    @lazy
+    def lengths(self) -> Array:
+        return np.diff(self.offsets)
+
+    @lazy
+    def owner(self) -> Array:
+        """Each value's segment."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    @lazy
+    def position(self) -> Array:
+        """Each value's place in its segment, from 0."""
+        return ranges(np.zeros(len(self), np.int64), self.lengths)
+
+    def owner_of(self, index: Array) -> Array:
+        """`owner[index]` for a few values, without building `owner`."""
+        return np.searchsorted(self.offsets, index, side="right") - 1
+
+    def reduce(self, operation: np.ufunc, values: Array, empty: float) -> Array:
+        filled = self.lengths > 0
+        result = np.full(len(self), empty, float)
+        result[filled] = operation.reduceat(values, self.starts[filled], dtype=float)
+        return result
+
+    def sum(self, values: Array) -> Array:
+        return self.reduce(np.add, values, 0.0)
+
+    def mean(self, values: Array) -> Array:
+        """NaN for an empty segment."""
+        return divide(self.sum(values), self.lengths, np.nan)
+
+    def first(self, values: Array, empty: float = 0.0) -> Array:
+        filled = self.lengths > 0
+        result = np.full(len(self), empty, float)
+        result[filled] = values[self.starts[filled]]
+        return result
+
+    def count_before(self, flags: Array) -> Array:
+        """How many earlier values of the same segment are flagged."""
+        running = offsets_of(flags)
+        return running[:-1] - np.repeat(running[self.starts], self.lengths)
+
+    def scan(self, operation: np.ufunc, values: Array, backward: bool = False) -> Array:
+        """A running sum, product or maximum within each segment.
+
+        By doubling, since the difference of one long running sum would lose small values beside large ones.
+        """
+        result = values.astype(float)
+        reach = self.lengths[self.owner] - 1 - self.position if backward else self.position
+        step, index = 1, np.flatnonzero(reach)
+        while len(index):
+            result[index] = operation(result[index], result[index + step if backward else index - step])
+            step *= 2
+            index = index[reach[index] >= step]
+        return result
+
+    def gather(self, offsets: Array, index: Array | slice) -> Self:
+        """New segments over the values at `index`."""
+        columns = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+        moved = {name: column[index] for name, column in columns.items() if column is not None}
+        return replace(self, offsets=offsets, **moved)
+
+    def where(self, keep: Array) -> Self:
+        """The same segments with only the flagged values."""
+        if keep.all():
+            return self
+        return self.gather(offsets_of(keep)[self.offsets], np.flatnonzero(keep))
+
+    def pick(self, starts: Array, lengths: Array) -> Self:
+        return self.gather(offsets_of(lengths), ranges(starts, lengths))
+
+    def head(self, limit: Array | int | None) -> Self:
+        """Each segment cut after `limit` values."""
+        if limit is None or (self.lengths <= limit).all():
+            return self
+        return self.pick(self.starts, np.minimum(self.lengths, limit))
+
+    def between(self, first: int, last: int) -> Self:
+        """The segments from `first` up to, not including, `last`."""
+        offsets = self.offsets[first : last + 1]
+        return self.gather(offsets - offsets[0], slice(offsets[0], offsets[-1]))
+
+
+@dataclass(eq=False)
+class Values(Ragged):
+    value: Array
+
+
+@dataclass(eq=False)
+class Sets(Ragged):
+    """Distinct items, ascending within each segment."""
+
+    item: Array
+
+    @classmethod
+    def of(cls, owner: Array, item: Array, count: int) -> Sets:
+        """From pairs in any order, repeats included."""
+        keys = (owner.astype(np.int64) << 32) | item
+        sort_in_halves(keys)
+        if len(keys):
+            keys = keys[np.concatenate([[True], keys[1:] != keys[:-1]])]
+        return Sets.by_owner(keys >> 32, count, (keys & 0xFFFFFFFF).astype(np.int32))
+
+    @lazy
+    def _keys(self) -> Array:
+        return (self.owner << 32) | self.item
+
+    def find(self, owner: Array, item: Array) -> Array:
+        """The index of each (owner, item) pair; -1 if it is absent."""
+        return find(self._keys, (owner.astype(np.int64) << 32) | item)
+
+    def holds(self, owner: Array, item: Array) -> Array:
+        return self.find(owner, item) >= 0
+
+
+@dataclass(eq=False)
+class Lists(Ragged):
+    """Items in the order in which they are recommended."""
+
+    item: Array
+    score: Array | None
+
+    @lazy
+    def rank(self) -> Array:
+        return self.position + 1

@@ -1,0 +1,1 @@
+"""The metrics: how one is declared, typed and averaged, and their formulas."""

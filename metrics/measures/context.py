@@ -1,0 +1,186 @@
+"""What a metric is handed: one system in one scene at one cut-off, with the arrays that metrics share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from metrics.kernels.arrays import Array
+from metrics.kernels.memo import Memo, lazy
+from metrics.kernels.ragged import Lists, Ragged, Sets
+from metrics.measures.outcomes import Tally
+from metrics.study.configured import Scene
+from metrics.study.ranking import Found, Ranking, Timeline
+from metrics.study.similarity import Similarity, similarity_of
+from metrics.study.study import Events
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Predicted(Ragged):
+    prediction: Array
+    rating: Array
+    relevant: Array
+
+
+class Context:
+    """Per-user arrays have an entry for every user of the study.
+
+    `k` is None for the whole list. `cut` is False if the metric was asked for with no cut-off, not even `@all`.
+    """
+
+    def __init__(self, scene: Scene, system: str, k: int | None, cut: bool = True) -> None:
+        self.scene, self.system, self.k, self.cut = scene, system, k, cut
+        self.study, self.catalog, self.settings = scene.study, scene.catalog, scene.settings
+        self._memo: Memo[Any] = Memo(16)
+
+    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Work that several metrics of a family need."""
+        return self._memo.get(key, compute)
+
+    @lazy
+    def ranking(self) -> Ranking:
+        return self.scene.ranking(self.system)
+
+    def capped(self, counts: Array) -> Array:
+        """min(k, counts)."""
+        return counts if self.k is None else np.minimum(counts, self.k)
+
+    @lazy
+    def lengths(self) -> Array:
+        """|L| per user; 0 outside the audience."""
+        return self.capped(self.ranking.lists.lengths) * self.scene.audience
+
+    @property
+    def depth(self) -> Array:
+        """k per user; for the whole list, its length."""
+        return self.lengths if self.k is None else np.full(self.scene.users, self.k)
+
+    @lazy
+    def lists(self) -> Lists:
+        """The audience's lists, cut at k."""
+        return self.ranking.lists.head(self.lengths)
+
+    @lazy
+    def rated(self) -> Found:
+        """The listed items that have a truth row."""
+        found = self.ranking.found
+        return found.where(found.rank <= self.lengths[found.owner])
+
+    @lazy
+    def hits(self) -> Found:
+        return self.rated.where(self.scene.relevant[self.rated.row])
+
+    def slots(self, found: Found) -> Array:
+        """Where truth rows stand in `lists`."""
+        return self.lists.starts[found.owner] + found.rank - 1
+
+    @lazy
+    def is_hit(self) -> Array:
+        """Per slot."""
+        flags = np.zeros(self.lists.size, bool)
+        flags[self.slots(self.hits)] = True
+        return flags
+
+    @lazy
+    def seen(self) -> Array:
+        """Per slot, whether the item is in the user's history."""
+        flags = np.zeros(self.lists.size, bool)
+        if (history := self.study.history) is not None:
+            rows = np.flatnonzero(self.ranking.history_rank)
+            user, rank = history.owner_of(rows), self.ranking.history_rank[rows]
+            inside = rank <= self.lengths[user]
+            flags[self.lists.starts[user[inside]] + rank[inside] - 1] = True
+        return flags
+
+    @lazy
+    def known(self) -> Array:
+        """Per slot, whether the item is in the user's history or known table."""
+        table = self.study.known_table
+        return self.seen if table is None else self.seen | table.holds(self.lists.owner, self.lists.item)
+
+    @lazy
+    def exposure(self) -> Array:
+        """Per item, the number of lists that hold it."""
+        return np.bincount(self.lists.item, minlength=len(self.study.items))
+
+    def tally(self, counts: Array, finish: Callable[[Tally], float]) -> Tally:
+        """Counts that come from the audience's lists."""
+        return Tally(counts, int(np.count_nonzero(self.lengths)), finish, int(self.lengths.max(initial=0)))
+
+    @lazy
+    def tiers(self) -> Array:
+        """Per item."""
+        return self.catalog.tiers(self.settings.tiers)
+
+    def similarity(self, kind: str) -> Similarity:
+        return similarity_of(self.catalog, kind)
+
+    def similarity_to_history(self, kind: str) -> Array:
+        """Per slot, the mean similarity to the user's history; NaN if that is empty."""
+
+        def compute() -> Array:
+            history, similarity = self.scene.history, self.similarity(kind)
+            sizes = np.where(history.lengths > 0, history.lengths, np.nan)
+            return (similarity.sum_to_sets(self.lists, history) / sizes[self.lists.owner]).clip(similarity.lowest, 1)
+
+        return self.shared(("to history", kind), compute)
+
+    def similarity_within(self, kind: str) -> Array:
+        """Per user, the mean similarity over the pairs of the list; NaN if it has no pair."""
+
+        def compute() -> Array:
+            pairs = np.where(self.lengths > 1, self.lengths * (self.lengths - 1) / 2, np.nan)
+            similarity = self.similarity(kind)
+            return (similarity.sum_within(self.lists) / pairs).clip(similarity.lowest, 1)
+
+        return self.shared(("within", kind), compute)
+
+    @lazy
+    def pairs(self) -> Predicted:
+        """The audience's judged truth rows that have a prediction, highest prediction first."""
+        predicted, scene = self.scene.predicted(self.system), self.scene
+        found, score = predicted.found, predicted.truth_score
+        found = found.where(scene.judged[found.row] & ~np.isnan(score[found.row]) & scene.audience[found.owner])
+        return Predicted(found.offsets, score[found.row], scene.truth.rating[found.row], scene.relevant[found.row])
+
+    @lazy
+    def timeline(self) -> Timeline:
+        """All lists of the run, cut at k."""
+        timeline = self.ranking.timeline
+        assert timeline is not None
+        return Timeline(timeline.snapshots, timeline.lists.head(self.k))
+
+    @lazy
+    def events(self) -> Events:
+        assert self.study.events is not None
+        events = self.study.events[self.system]
+        return events.where(self.scene.segment[events.owner])
+
+    def primitive_rank(self, user: Array, item: Array) -> Array:
+        """The rank of each item in the primitive system's list for the user, cut at k; 0 if it is not there."""
+        if (name := self.settings.primitive) is None:
+            # Only an item within k + |H| of the top can be among the first k that the user has not seen.
+            near = np.flatnonzero(self.catalog.popularity_rank[item] < (self.depth + self.scene.history.lengths)[user])
+            rank = np.zeros(len(item), np.int64)
+            rank[near] = self._popular_rank(user[near], item[near])
+            return rank
+        lists = Context(self.scene, name, self.k).lists
+        sets = Sets.of(lists.owner, lists.item, len(lists))
+        rank = np.zeros(sets.size + 1, np.int64)
+        rank[sets.find(lists.owner, lists.item)] = lists.rank
+        return rank[sets.find(user, item)]
+
+    def _popular_rank(self, user: Array, item: Array) -> Array:
+        # An item's place among the unseen ones is its place overall, less the seen items that are more popular.
+        history, place = self.scene.history, self.catalog.popularity_rank
+        seen = self.scene.memo.get("seen by popularity", lambda: np.sort((history.owner << 32) | place[history.item]))
+        keys = (user.astype(np.int64) << 32) | place[item]
+        at = np.searchsorted(seen, keys)
+        rank = place[item] - (at - history.starts[user]) + 1
+        unseen = np.append(seen, -1)[at] != keys
+        return np.where(unseen & (self.catalog.popularity[item] > 0) & (rank <= self.depth[user]), rank, 0)

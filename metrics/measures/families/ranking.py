@@ -1,0 +1,163 @@
+"""How near the top the relevant items stand."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from metrics.kernels.arrays import Array, changes, divide, take
+from metrics.measures.averaging import Over
+from metrics.measures.context import Context
+from metrics.measures.options import Number, choice, share
+from metrics.measures.outcomes import Ratio
+from metrics.measures.registry import family
+
+metric = family("Ranking", "Do the good items come first?", needs="run, truth", over=Over.REL)
+ROUNDING = choice("ceil trec9 trec10", "How a recall level becomes a number of hits: up, or as trec_eval 9 or 10 does.")
+
+
+def precision_at_hits(c: Context) -> Array:
+    return (c.hits.position + 1) / c.hits.rank
+
+
+@metric(
+    "MRR",
+    summary="How near the top the first liked item stands: 1 for first place, ½ for second, and so on.",
+    formula=r"\frac{1}{\text{rank of the first hit}}",
+    use="When the user stops at the first good item, as in search or autoplay.",
+    caveat="It ignores every hit after the first.",
+)
+def mrr(c: Context) -> Array:
+    return c.hits.first(1 / c.hits.rank)
+
+
+@metric(
+    "MAP",
+    name="map",
+    aliases=("ap",),
+    summary="Precision taken at each liked item, so finding many and finding them early both count.",
+    formula=r"\frac{1}{|R|} \sum_{\text{hits}} \text{precision@}r",
+    use="When relevance is yes or no, and the whole order matters.",
+    caveat="Tools divide by five different things, so check the denominator before comparing with a published figure.",
+    options={"denominator": choice("relevant min k hits list", "Divide by |R|, min(k, |R|), k, h, or min(|L|, |R|).")},
+)
+def average_precision(c: Context, denominator: str) -> Array:
+    relevant = c.scene.relevant_count
+    divisors = {
+        "relevant": relevant,
+        "min": c.capped(relevant),
+        "k": c.depth,
+        "hits": c.hits.lengths,
+        "list": np.minimum(c.lengths, relevant),
+    }
+    return divide(c.hits.sum(precision_at_hits(c)), divisors[denominator])
+
+
+@metric(
+    "GMAP",
+    summary="MAP as a geometric mean, which rises most when the worst-served users get better lists.",
+    formula=r"\exp\left(\operatorname{mean}_u \ln(\text{AP}_u + \varepsilon)\right) - \varepsilon",
+    use="When no user should be left with nothing.",
+    caveat="Where many users have no hit, it mostly reflects their number and the choice of epsilon.",
+    options={
+        "epsilon": Number(0.00001, "Keeps the logarithm of 0 finite.", 0, 1, open_low=True),
+        "smoothing": choice("add floor", "Add epsilon to every AP, or raise smaller ones to it."),
+    },
+    empty=lambda options: math.log(options["epsilon"]),
+)
+def gmap(c: Context, epsilon: float, smoothing: str) -> Ratio:
+    ap = average_precision(c, "relevant")
+    if smoothing == "add":
+        return Ratio(np.log(ap + epsilon), np.ones(len(ap)), link="exp", shift=epsilon)
+    return Ratio(np.log(np.maximum(ap, epsilon)), np.ones(len(ap)), link="exp")
+
+
+@metric(
+    "ARHR",
+    range="0 or more",
+    summary="Every liked item earns one over its rank, and the earnings are added up.",
+    formula=r"\sum_{\text{hits}} \frac{1}{r}",
+    use="Like MRR, when later hits should count too.",
+    caveat="It can pass 1, and favours users with many relevant items.",
+    options={"denominator": choice("users items", "Average over users, or pool over all relevant items.")},
+)
+def arhr(c: Context, denominator: str) -> Array | Ratio:
+    earned = c.hits.sum(1 / c.hits.rank)
+    return earned if denominator == "users" else Ratio(earned, c.scene.relevant_count)
+
+
+def _no_rivals(c: Context, hit_slots: Array) -> Array:
+    """The slots of the uncut lists that hold a hit, a history item or one outside the catalogue: as a rule, few."""
+    lists, slots = c.ranking.lists, [hit_slots]
+    if (history := c.study.history) is not None:
+        rows = np.flatnonzero(c.ranking.history_rank)
+        slots.append(lists.starts[history.owner_of(rows)] + c.ranking.history_rank[rows] - 1)
+    if not c.catalog.member.all():
+        slots.append(np.flatnonzero(take(~c.catalog.member, lists.item)))
+    merged = np.sort(np.concatenate(slots))
+    return merged[changes(merged)]
+
+
+@metric(
+    "Truncated AUC",
+    summary="The chance that a liked item is ranked above another item from the catalogue; 0.5 is a coin toss.",
+    formula=r"P(i \text{ above } j) + \tfrac12 P(\text{tie}), \quad i \in R,\ j \in I \setminus (R \cup H)",
+    use="When the lists rank most of the catalogue.",
+    caveat="Unlisted items all tie, so on short lists it is close to 0.5 + recall/2 and adds little to recall.",
+    options={"ties": share(0.5, "What a pair earns when neither item is listed.")},
+    empty=lambda options: options["ties"],
+    undefined="no user has both a relevant item and another unseen item in the catalogue",
+)
+def auc(c: Context, ties: float) -> Array:
+    scene, hits, starts = c.scene, c.hits, c.ranking.lists.starts
+    others = c.catalog.size - scene.relevant_count
+    if (history := c.study.history) is not None:
+        others = others - history.lengths + scene.truth.sum(scene.relevant & scene.seen)
+    hit_slots = starts[hits.owner] + hits.rank - 1
+    skipped = _no_rivals(c, hit_slots)
+    before = np.searchsorted(skipped, starts)
+    above = hits.rank - 1 - (np.searchsorted(skipped, hit_slots) - before[hits.owner])
+    unlisted = others - c.lengths + np.searchsorted(skipped, starts + c.lengths) - before
+    won = hits.sum(others[hits.owner] - above) + ties * (scene.relevant_count - hits.lengths) * unlisted
+    return divide(won, scene.relevant_count * others, np.nan)
+
+
+def precision_at_recall(c: Context, level: float, rounding: str, interpolate: bool = True) -> Array:
+    """Precision at the hit that reaches this recall; interpolated, the best from that hit on."""
+    exact = level * c.scene.relevant_count
+    wanted = np.ceil(exact - 1e-9) if rounding == "ceil" else np.floor(exact + (0.9 if rounding == "trec9" else 0.5))
+    nth, hits = np.maximum(wanted, 1).astype(np.int64), c.hits
+    raw = c.shared("precision at hits", lambda: precision_at_hits(c))
+    values = c.shared("best precision", lambda: hits.scan(np.maximum, raw, backward=True)) if interpolate else raw
+    reached = nth <= hits.lengths
+    result = np.zeros(len(hits))
+    result[reached] = values[(hits.starts + nth - 1)[reached]]
+    return result
+
+
+@metric(
+    "Interpolated precision",
+    summary="The best precision that a list offers once it has found a given share of the liked items.",
+    formula=r"\max_{r:\ \text{recall@}r \,\ge\, x} \text{precision@}r",
+    use="To draw a precision–recall curve that can be averaged over users.",
+    caveat="Short lists never reach high recall, and score 0 there.",
+    options={"recall": share(0.5, "The recall level x."), "rounding": ROUNDING},
+)
+def iprec(c: Context, recall: float, rounding: str) -> Array:
+    return precision_at_recall(c, recall, rounding)
+
+
+@metric(
+    "Average interpolated precision",
+    summary="The height of the precision–recall curve, averaged from recall 0 to 1.",
+    formula=r"\frac{1}{n} \sum_{j=0}^{n-1} \text{iprec}\left(\frac{j}{n-1}\right)",
+    use="To sum up the curve in one number, as the classic 11-point average does.",
+    caveat="Interpolation flatters, so it tends to lie above MAP.",
+    options={"points": Number(11, "The number of recall levels.", 2, 1001, whole=True), "rounding": ROUNDING},
+)
+def aip(c: Context, points: int, rounding: str) -> Array:
+    total = np.zeros(c.scene.users)
+    for step in range(points):
+        total += precision_at_recall(c, step / (points - 1), rounding)
+    return total / points

@@ -1,0 +1,132 @@
+"""What a metric yields: per-user values, or sums that add across users. Segments and partitions need no more."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from metrics.kernels.arrays import Array, divide
+
+TOO_LARGE = "the value is too large for a floating-point number"
+
+
+@dataclass(frozen=True)
+class Score:
+    """A metric's value, with the number of users or rows behind it; or None, with the reason."""
+
+    value: float | None
+    count: int = 0
+    reason: str | None = None
+
+    @classmethod
+    def of(cls, value: float, count: float, undefined: str) -> Score:
+        if math.isfinite(value):
+            return cls(float(value), int(count))
+        return cls(None, 0, undefined if math.isnan(value) else TOO_LARGE)
+
+    def score(self, undefined: str) -> Score:
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class Mean:
+    """The mean of a value per user. NaN marks a user who is not averaged."""
+
+    per_user: Array
+
+    def score(self, undefined: str) -> Score:
+        values = self.per_user[~np.isnan(self.per_user)]
+        with np.errstate(over="ignore"):
+            return Score.of(values.mean() if len(values) else math.nan, len(values), undefined)
+
+
+@dataclass(frozen=True, eq=False)
+class Ratio:
+    """A function of two sums over users. A NaN numerator marks a user who is left out.
+
+    `link` makes the value: the quotient, its root, exp(quotient) − `shift`, or the numerator's total.
+    `rows` counts each user's rows, where the result should count rows and not users.
+    """
+
+    numerator: Array
+    denominator: Array
+    rows: Array | None = None
+    link: Literal["ratio", "root", "exp", "total"] = "ratio"
+    shift: float = 0.0
+
+    def combine(self, numerator: Array, denominator: Array) -> Array:
+        if self.link == "total":
+            return numerator
+        quotient = divide(numerator, denominator, np.nan)
+        if self.link == "exp":
+            return np.maximum(np.exp(quotient) - self.shift, 0)
+        return np.sqrt(quotient) if self.link == "root" else quotient
+
+    @property
+    def per_user(self) -> Array:
+        return self.combine(self.numerator, self.denominator)
+
+    def score(self, undefined: str) -> Score:
+        kept = ~np.isnan(self.numerator)
+        if not kept.any():
+            return Score(None, 0, undefined)
+        with np.errstate(over="ignore", invalid="ignore"):
+            value = self.combine(self.numerator[kept].sum(), self.denominator[kept].sum())
+        return Score.of(float(value), kept.sum() if self.rows is None else self.rows[kept].sum(), undefined)
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """A function of counts per item or category. `finish` gets the tally of all users, and returns NaN if undefined."""
+
+    counts: Array
+    size: int  # lists or events
+    finish: Callable[[Tally], float]
+    longest: int = 0
+
+    def score(self, undefined: str) -> Score:
+        return Score.of(self.finish(self), self.size, undefined)
+
+
+@dataclass(frozen=True, eq=False)
+class Separation:
+    """The sorted scores of relevant and of other rows: what a pooled AUC needs."""
+
+    positive: Array
+    negative: Array
+    ties: float
+
+    def score(self, undefined: str) -> Score:
+        below = np.searchsorted(self.negative, self.positive, side="left").sum()
+        level = np.searchsorted(self.negative, self.positive, side="right").sum() - below
+        value = divide(below + self.ties * level, len(self.positive) * len(self.negative), np.nan)
+        return Score.of(float(value), len(self.positive) + len(self.negative), undefined)
+
+
+Outcome = Score | Mean | Ratio | Tally | Separation
+
+
+def merge_outcomes(parts: Sequence[Outcome]) -> Outcome:
+    """One outcome from those of consecutive partitions of the users."""
+    # A Score is a constant of the study, or a reason why there is no value.
+    first = next((part for part in parts if isinstance(part, Score)), parts[0])
+
+    def joined(name: str) -> Array:
+        return np.concatenate([getattr(part, name) for part in parts])
+
+    if isinstance(first, Mean):
+        return Mean(joined("per_user"))
+    if isinstance(first, Ratio):
+        rows = None if first.rows is None else joined("rows")
+        return replace(first, numerator=joined("numerator"), denominator=joined("denominator"), rows=rows)
+    if isinstance(first, Separation):
+        return Separation(np.sort(joined("positive")), np.sort(joined("negative")), first.ties)
+    if isinstance(first, Tally):
+        tallies = [part for part in parts if isinstance(part, Tally)]
+        counts = np.sum([tally.counts for tally in tallies], axis=0)
+        return Tally(counts, sum(t.size for t in tallies), first.finish, max(t.longest for t in tallies))
+    return first

@@ -1,0 +1,63 @@
+"""Resampling users by matrix products, a block of resamples at a time."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from metrics.kernels.arrays import Array
+
+RESAMPLES = 10_000
+BLOCK_CELLS = 1 << 24
+# From here up, counting each user twice or not at all stands in for drawing with replacement.
+# Its weights have the same mean and variance, and cost one random bit each.
+MANY_USERS = 2_000
+
+
+def _coins(rng: np.random.Generator, rows: int, users: int) -> Array:
+    packed = rng.integers(0, 256, (rows, (users + 7) // 8), dtype=np.uint8)
+    return np.unpackbits(packed, axis=1, count=users).astype(np.float32)
+
+
+def _blocks(users: int) -> list[int]:
+    rows = max(1, BLOCK_CELLS // users)
+    return [min(rows, RESAMPLES - start) for start in range(0, RESAMPLES, rows)]
+
+
+def _scaled(columns: Array) -> tuple[Array, Array]:
+    """Columns within ±1, which 32-bit floats multiply twice as fast, and their scales."""
+    scale = np.abs(columns).max(axis=0)
+    scale[scale == 0] = 1
+    return (columns / scale).astype(np.float32), scale
+
+
+def sign_flip_p(differences: Array, seed: int) -> Array:
+    """Per column of a users × comparisons array, the two-sided p of the paired randomisation test.
+
+    It is exact where there are fewer ways to flip the signs than resamples.
+    """
+    users = len(differences)
+    values, _ = _scaled(differences)
+    total = values.sum(axis=0, dtype=float)
+    # A flip that ties with the observed sum must count, whatever the rounding.
+    least = np.abs(total) - 1e-6 * np.abs(values).sum(axis=0, dtype=float)
+    if users < RESAMPLES.bit_length():
+        flips = (np.arange(2**users)[:, None] >> np.arange(users)) & 1
+        return (np.abs(2 * (flips @ values) - total) >= least).mean(axis=0)
+    rng = np.random.default_rng(seed)
+    reached = sum((np.abs(2 * (_coins(rng, n, users) @ values) - total) >= least).sum(axis=0) for n in _blocks(users))
+    return np.asarray(reached + 1) / (RESAMPLES + 1)
+
+
+def resampled_sums(columns: Array, seed: int) -> Array:
+    """A resamples × columns array: the column sums of a users × columns array under the bootstrap."""
+    users, rng = len(columns), np.random.default_rng(seed)
+    if users < MANY_USERS:
+        draws = (
+            (rng.integers(0, users, (n, users)) + users * np.arange(n)[:, None]).ravel() for n in _blocks(8 * users)
+        )
+        return np.concatenate([np.bincount(d, minlength=len(d)).reshape(-1, users) @ columns for d in draws])
+    mean = columns.mean(axis=0)
+    values, scale = _scaled(np.column_stack([columns - mean, np.ones(users)]))
+    sums = np.concatenate([_coins(rng, n, users) @ values for n in _blocks(users)]) * scale
+    # The last column counts the users drawn, and so scales each resample to the true number.
+    return users * (mean + sums[:, :-1] / sums[:, -1:])

@@ -1,0 +1,233 @@
+"""Is a difference more than chance? Paired tests, intervals and corrections."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from metrics.errors import InputError
+from metrics.kernels.arrays import Array
+from metrics.measures.averaging import Over
+from metrics.measures.outcomes import Mean, Outcome, Ratio
+from metrics.measures.spec import Spec
+from metrics.stats.resampling import resampled_sums, sign_flip_p
+from metrics.study.settings import parse_choice
+
+TESTS = {"t": "paired t-test", "randomization": "paired randomisation test", "wilcoxon": "Wilcoxon signed-rank test"}
+CORRECTIONS = {"holm": "Holm's correction", "bh": "the Benjamini–Hochberg correction", "none": "no correction"}
+POWER = 0.8
+NAN = math.nan
+
+
+@dataclass(frozen=True)
+class Method:
+    test: str = "t"
+    correction: str = "holm"
+    alpha: float = 0.05
+
+    @classmethod
+    def of(cls, test: Any = None, correction: Any = None, alpha: Any = None) -> Method:
+        """Check what the user gave. None stands for the default."""
+        if alpha is not None and not (isinstance(alpha, numbers.Real) and 0 < float(alpha) < 1):
+            raise InputError(f"--alpha cannot be '{alpha}'. Give a number between 0 and 1, such as 0.05.")
+        test = str(test or cls.test).lower().replace("randomisation", "randomization")
+        correction = parse_choice("correction", correction or cls.correction, tuple(CORRECTIONS))
+        return cls(parse_choice("test", test, tuple(TESTS)), correction, float(alpha or cls.alpha))
+
+    @property
+    def level(self) -> str:
+        return f"{100 * (1 - self.alpha):.4g}%"
+
+    def __str__(self) -> str:
+        return f"two-sided {TESTS[self.test]} with {CORRECTIONS[self.correction]}"
+
+
+@dataclass(frozen=True)
+class Gap:
+    """System minus baseline, over the users for whom both have a value. NaN marks what cannot be had."""
+
+    difference: float = NAN
+    base: float = NAN  # the baseline's score over the same users
+    low: float = NAN
+    high: float = NAN
+    p: float = NAN
+    detectable: float = NAN  # the smallest true difference that this many users show four times in five
+    wins: int | None = None
+    ties: int | None = None
+    losses: int | None = None
+    users: int | None = None
+
+
+def adjust(p: Sequence[float] | Array, correction: str) -> Array:
+    """Correct for the number of tests. A NaN is no test, and stays."""
+    adjusted = np.array(p, float)
+    order = np.argsort(adjusted, kind="stable")[: np.count_nonzero(~np.isnan(adjusted))]
+    rising, count = adjusted[order], len(order)
+    if correction == "holm":
+        rising = np.maximum.accumulate(rising * (count - np.arange(count)))
+    elif correction == "bh":
+        rising = np.minimum.accumulate((rising * count / np.arange(1, count + 1))[::-1])[::-1]
+    adjusted[order] = np.minimum(rising, 1)
+    return adjusted
+
+
+def t_quantile(users: Any, probability: float) -> Any:
+    from scipy.special import stdtrit
+
+    return stdtrit(users - 1, probability)
+
+
+def t_test_p(mean: Any, error: Any, users: Any) -> Any:
+    from scipy.special import stdtr
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        t = np.where(mean == 0, 0.0, np.abs(mean) / error)
+    return np.where(users > 1, 2 * stdtr(users - 1, -t), NAN)
+
+
+def mean_and_error(values: Array) -> tuple[float, float]:
+    """The mean and its standard error, without squaring anything large."""
+    scale = float(np.abs(values).max(initial=0)) or 1.0
+    if len(values) < 2:
+        return float(values[0]) if len(values) else NAN, NAN
+    values = values / scale
+    return float(values.mean()) * scale, float(values.std(ddof=1)) * scale / math.sqrt(len(values))
+
+
+def interval(outcome: Outcome, alpha: float) -> tuple[float, float]:
+    """The 1 − alpha t-interval of one system's score. A quotient of sums gets that of the delta method."""
+    if not isinstance(outcome, Mean | Ratio):
+        return NAN, NAN
+    ratio = _as_ratio(outcome)
+    kept = ~np.isnan(ratio.numerator)
+    numerator, users = ratio.numerator[kept], int(kept.sum())
+    denominator = np.ones(users) if ratio.link == "total" else ratio.denominator[kept]
+    if users < 2 or not denominator.any():
+        return NAN, NAN
+    quotient = mean_and_error(numerator)[0] / denominator.mean()
+    error = mean_and_error(numerator - quotient * denominator)[1] / denominator.mean()
+    ends = quotient + np.array([-1, 1]) * t_quantile(users, 1 - alpha / 2) * error
+    if numerator.min() >= 0:
+        ends = np.maximum(ends, 0)
+    low, high = _combined(ratio, ends * (users if ratio.link == "total" else 1), np.ones(2))
+    return float(low), float(high)
+
+
+def _combined(ratio: Ratio, numerator: Array, denominator: Array) -> Array:
+    with np.errstate(over="ignore", invalid="ignore"):
+        return ratio.combine(numerator, denominator)
+
+
+def _percentiles(draws: Array, alpha: float) -> tuple[float, float]:
+    draws = draws[np.isfinite(draws)]
+    low, high = np.quantile(draws, [alpha / 2, 1 - alpha / 2]) if len(draws) else (NAN, NAN)
+    return float(low), float(high)
+
+
+Pair = tuple[Spec, Outcome, Outcome]  # the metric, the system's outcome, the baseline's
+
+
+def measure_gaps(pairs: Sequence[Pair], method: Method, seed: int) -> list[Gap]:
+    """Test many pairs. Those over the same users share their resamples, and none depends on the others."""
+    gaps: list[Gap] = []
+    flipped: dict[bytes, list[int]] = {}
+    resampled: dict[bytes, list[int]] = {}
+    for at, pair in enumerate(pairs):
+        spec, ours, theirs = pair
+        if not (isinstance(ours, Mean | Ratio) and isinstance(theirs, Mean | Ratio)):
+            value, base = (outcome.score(spec.undefined).value for outcome in (ours, theirs))
+            gaps.append(Gap() if value is None or base is None else Gap(value - base, base))
+            continue
+        users = _users(pair)
+        gaps.append(_counted(pair, users))
+        if isinstance(ours, Ratio) or spec.over is Over.EVENTS:
+            resampled.setdefault(np.packbits(users).tobytes(), []).append(at)
+            continue
+        gaps[at] = _of_means(gaps[at], ours.per_user[users], theirs.per_user[users], method)
+        if method.test == "randomization" and users.sum() > 1:
+            flipped.setdefault(np.packbits(users).tobytes(), []).append(at)
+    for places in _batches(flipped):
+        users = _users(pairs[places[0]])
+        columns = [pairs[at][1].per_user[users] - pairs[at][2].per_user[users] for at in places]  # type: ignore[union-attr]
+        for at, p in zip(places, sign_flip_p(np.column_stack(columns), seed), strict=True):
+            gaps[at] = replace(gaps[at], p=float(p))
+    for places in _batches(resampled):
+        for at, fields in zip(places, _of_sums([pairs[at] for at in places], method.alpha, seed), strict=True):
+            gaps[at] = replace(gaps[at], **fields)
+    return gaps
+
+
+def _batches(groups: dict[bytes, list[int]]) -> Iterator[list[int]]:
+    """At most about ten million values at a time."""
+    for mask, places in groups.items():
+        step = max(1, 10_000_000 // (8 * len(mask) + 1))
+        yield from (places[start : start + step] for start in range(0, len(places), step))
+
+
+def _as_ratio(outcome: Outcome) -> Ratio:
+    assert isinstance(outcome, Mean | Ratio)
+    return outcome if isinstance(outcome, Ratio) else Ratio(outcome.per_user, np.ones(len(outcome.per_user)))
+
+
+def _users(pair: Pair) -> Array:
+    """Those with both values. In an online test each user meets one system, so there either value will do."""
+    spec, *outcomes = pair
+    ours, theirs = (~np.isnan(o.per_user if isinstance(o, Mean) else _as_ratio(o).numerator) for o in outcomes)
+    return ours | theirs if spec.over is Over.EVENTS else ours & theirs
+
+
+def _counted(pair: Pair, users: Array) -> Gap:
+    spec, *outcomes = pair
+    ours, theirs = (o.per_user[users] for o in outcomes)  # type: ignore[union-attr]
+    # Sums in another order differ in the last digits, which is no win.
+    noise = 1e-12 * np.maximum(np.abs(ours), np.abs(theirs))
+    above, below = int((ours - theirs > noise).sum()), int((theirs - ours > noise).sum())
+    wins, losses = (below, above) if spec.metric.direction == "lower" else (above, below)
+    ties = int((np.abs(ours - theirs) <= noise).sum())
+    return Gap(wins=wins, ties=ties, losses=losses, users=len(ours))
+
+
+def _of_means(gap: Gap, ours: Array, theirs: Array, method: Method) -> Gap:
+    differences, users = ours - theirs, len(ours)
+    if not gap.wins and not gap.losses:
+        differences = np.zeros(users)
+    mean, error = mean_and_error(differences)
+    gap = replace(gap, difference=mean, base=mean_and_error(theirs)[0])
+    if users < 2:
+        return gap
+    critical = float(t_quantile(users, 1 - method.alpha / 2))
+    p = float(t_test_p(mean, error, users))
+    if method.test == "wilcoxon" and differences.any():
+        from scipy.stats import wilcoxon
+
+        p = float(wilcoxon(differences).pvalue)
+    detectable = (critical + float(t_quantile(users, POWER))) * error
+    return replace(gap, low=mean - critical * error, high=mean + critical * error, p=p, detectable=detectable)
+
+
+def _of_sums(pairs: Sequence[Pair], alpha: float, seed: int) -> Iterator[dict[str, Any]]:
+    from scipy.special import ndtri
+
+    users = _users(pairs[0])
+    ratios = [_as_ratio(outcome) for _, *outcomes in pairs for outcome in outcomes]
+    parts = [np.where(np.isnan(r.numerator), 0.0, part)[users] for r in ratios for part in (r.numerator, r.denominator)]
+    columns = np.column_stack(parts)
+    sums = columns.sum(axis=0, keepdims=True)
+    if len(columns) > 1:
+        sums = np.vstack([sums, resampled_sums(columns, seed)])
+    values = [_combined(ratio, sums[:, 2 * at], sums[:, 2 * at + 1]) for at, ratio in enumerate(ratios)]
+    for ours, theirs in zip(values[::2], values[1::2], strict=True):
+        fields = {"difference": float(ours[0] - theirs[0]), "base": float(theirs[0])} if len(columns) else {}
+        draws = (ours - theirs)[1:]
+        if len(draws := draws[np.isfinite(draws)]):
+            noise = 1e-9 * abs(fields["base"])
+            tail = min((draws <= noise).sum(), (draws >= -noise).sum())
+            fields["p"] = min(1.0, float(2 * (tail + 1) / (len(draws) + 1)))
+            fields["low"], fields["high"] = _percentiles(draws, alpha)
+            fields["detectable"] = float((ndtri(1 - alpha / 2) + ndtri(POWER)) * draws.std())
+        yield fields

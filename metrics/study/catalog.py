@@ -1,0 +1,99 @@
+"""All that is known of the items. It is the same for every partition and segment of the users."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from metrics.errors import Unavailable
+from metrics.kernels.arrays import Array, sort_order
+from metrics.kernels.memo import Memo, lazy
+from metrics.kernels.ragged import Sets
+from metrics.study.attributes import Labels
+from metrics.study.vocabulary import Vocabulary
+from metrics.suggest import suggest
+
+TIERS = ("head", "mid", "tail")
+
+
+@dataclass(eq=False)
+class Catalog:
+    """Arrays here have an entry for every coded item, also for those outside the catalogue."""
+
+    items: Vocabulary
+    member: Array
+    history: Sets | None  # of all users
+    top_rating: Array  # in the truth; -inf if none is judged
+    titles: pa.Array | None = None
+    columns: Mapping[str, pa.Array] = field(default_factory=dict)  # categories and attributes
+    headers: Mapping[str, str] = field(default_factory=dict)  # role -> the file's own name for it
+    embedding: Array | None = None
+    blocked: Array | None = None
+    memo: Memo = field(default_factory=lambda: Memo(16))
+
+    @lazy
+    def size(self) -> int:
+        return int(self.member.sum())
+
+    @lazy
+    def popularity(self) -> Array:
+        assert self.history is not None
+        return np.bincount(self.history.item, minlength=len(self.items))
+
+    @lazy
+    def history_users(self) -> int:
+        assert self.history is not None
+        return int(np.count_nonzero(self.history.lengths))
+
+    @lazy
+    def surprise(self) -> Array:
+        """log2(n / n_i), in bits."""
+        return np.log2(self.history_users / np.maximum(self.popularity, 1))
+
+    @lazy
+    def popularity_rank(self) -> Array:
+        """From 0; equal popularity goes by id as text."""
+        rank = np.empty(len(self.items), np.int32)
+        rank[sort_order(self.popularity.max() - self.popularity, self.items.text_rank)] = np.arange(len(rank))
+        return rank
+
+    def tiers(self, edges: tuple[float, float]) -> Array:
+        """An index into `TIERS` per item."""
+
+        def compute() -> Array:
+            levels, level, items = np.unique(self.popularity, return_inverse=True, return_counts=True)
+            pairs = levels * items
+            above = (pairs.sum() - np.cumsum(pairs)) / pairs.sum()
+            return np.searchsorted(edges, above, side="right").astype(np.int8)[level]
+
+        return self.memo.get(("tiers", edges), compute)
+
+    @lazy
+    def described_by(self) -> dict[str, pa.Array]:
+        """Every column that a metric can name."""
+        roles = {"title": self.titles, "blocked": None if self.blocked is None else pa.array(self.blocked)}
+        return {role: column for role, column in roles.items() if column is not None} | dict(self.columns)
+
+    @property
+    def categories(self) -> Labels:
+        return self.labels("categories")
+
+    def labels(self, column: str) -> Labels:
+        """By its role or its header, in any letter case."""
+        columns = self.described_by
+        names = {self.headers[role].lower(): role for role in columns if role in self.headers}
+        names |= {name.lower(): name for name in columns}
+        name = column if column in columns else names.get(column.lower())
+        if name is None:
+            hint = f" {suggest(column, columns)}" if columns else ""
+            raise Unavailable(f"needs a column '{column}' in the items table.{hint}".removesuffix("."))
+        return self.memo.get(("labels", name), lambda: Labels.of(columns[name]))
+
+    def having(self, column: str, value: str) -> Array:
+        labels = self.labels(column)
+        if (mask := labels.having(value)) is None:
+            raise Unavailable(f"no item has '{value}' in the column '{column}'. {suggest(value, labels.names)}")
+        return mask

@@ -1,0 +1,1 @@
+"""Checks of the data. Each fault that they notice becomes a `Finding`."""

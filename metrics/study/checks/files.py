@@ -1,0 +1,186 @@
+"""Faults that show when a study's files are laid side by side, whatever the settings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from metrics.findings import EXAMPLES, Finding, Level
+from metrics.kernels.arrays import Array
+from metrics.study.runs import Outline
+from metrics.study.study import Study
+from metrics.study.vocabulary import Vocabulary
+
+Distinct = Mapping[str, Mapping[str, pa.Array]]  # role -> kind of table -> its ids
+
+# Past this share of the truth, a leak is no stray row.
+SERIOUS_LEAK = 0.05
+_REPEATS: dict[str, tuple[Level, str, str]] = {
+    "run": ("warning", "The best-placed row was kept and the list closed up.", "No item is a hit twice."),
+    "predictions": ("warning", "The highest prediction was kept.", "Each pair counts once."),
+    "truth": ("warning", "The highest rating was kept.", "Each pair counts once."),
+    "history": ("info", "Each pair counts once.", "Popularity counts users, not plays."),
+    "known": ("info", "Each pair counts once.", ""),
+    "items": ("warning", "The first row was kept.", "The later rows' titles and attributes are not used."),
+    "users": ("warning", "The first row was kept.", "The later rows' attributes are not used."),
+}
+
+
+def examples(**columns: tuple[Vocabulary, Array]) -> tuple[dict[str, Any], ...]:
+    named = [vocabulary.names(codes[:EXAMPLES]) for vocabulary, codes in columns.values()]
+    return tuple(dict(zip(columns, row, strict=True)) for row in zip(*named, strict=True))
+
+
+def repeats(
+    kind: str, source: str | None, rows: Mapping[str, tuple[Vocabulary, Array]], system: str | None = None
+) -> list[Finding]:
+    if not (count := len(next(iter(rows.values()))[1])):
+        return []
+    level, action, effect = _REPEATS[kind]
+    summary = f"rows of the {kind} repeat an earlier {' and '.join(rows)}"
+    return [Finding("duplicate-rows", level, summary, count, "row", action, effect, examples(**rows), system, source)]
+
+
+def across_files(
+    study: Study, labels: Mapping[str, str], distinct: Distinct, outlines: Sequence[Outline], last_seen: Array | None
+) -> Iterator[Finding]:
+    for outline in outlines:
+        yield from _against_the_rest(study, distinct, outline)
+    if "truth" in labels:
+        yield from _shared_tables(study, labels, distinct)
+        yield from _leaks(study, labels["truth"], last_seen)
+    if study.listing_systems and "items" not in labels and "history" not in labels:
+        yield Finding(
+            "assumed-catalog",
+            "warning",
+            "there is neither an items table nor a history",
+            action="The catalogue was taken to be the items of the truth and of all runs.",
+            effect="Coverage, Gini and AUC then depend on which systems are loaded; add an items table to fix them.",
+        )
+    if strangers := [name for name in study.events or () if name not in study.systems]:
+        yield Finding(
+            "unknown-systems",
+            "info",
+            "events name systems that are not loaded",
+            len(strangers),
+            "system",
+            "Their events were left out.",
+            "The names in the log must equal those of the runs.",
+            tuple({"system": name} for name in strangers[:EXAMPLES]),
+            source=labels["events"],
+        )
+
+
+def _share(vocabulary: Vocabulary, among: Array, ids: pa.Array) -> float:
+    return float(np.append(among, False)[vocabulary.codes(ids)].mean()) if len(ids) else 0.0
+
+
+def _looks_swapped(study: Study, users: Array, items: Array, own_users: pa.Array, own_items: pa.Array) -> bool:
+    """Whether a file's ids fit the other files much better with its two columns exchanged."""
+    straight = _share(study.users, users, own_users) + _share(study.items, items, own_items)
+    if straight > 1.8:
+        return False
+    crossed = _share(study.items, items, own_users), _share(study.users, users, own_items)
+    return min(crossed) >= 0.5 and sum(crossed) > straight + 0.2
+
+
+def _swapped(source: str, system: str | None = None) -> Finding:
+    return Finding(
+        "swapped-columns",
+        "serious",
+        "the user and item columns look swapped, here or in the truth",
+        action="The file was read as it is. If they are swapped, say so with --column or the column picker.",
+        effect="Until then its scores mean nothing.",
+        system=system,
+        source=source,
+    )
+
+
+def _no_overlap(role: str, ids: pa.Array, theirs: pa.Array, level: Level, source: str, system: str | None) -> Finding:
+    ours, others = (sorted(array.cast(pa.string()).sort()[:EXAMPLES].to_pylist()) for array in (ids, theirs))
+    return Finding(
+        "no-overlap",
+        level,
+        f"no {role} id here is in the truth",
+        len(ids),
+        role,
+        "Check that both files use the same ids, and that the right columns were read.",
+        "Nothing can be a hit." if system else "Metrics that join the two files find nothing to join.",
+        tuple({role: here, "in the truth": there} for here, there in zip(ours, others, strict=False)),
+        system,
+        source,
+    )
+
+
+def _against_the_rest(study: Study, distinct: Distinct, outline: Outline) -> Iterator[Finding]:
+    users, items = distinct["user"], distinct["item"]
+    listed = study.items.mask(outline.items)
+    if outline.kind == "run" and len(unknown := np.flatnonzero(listed & ~study.catalog.member)):
+        yield Finding(
+            "unknown-items",
+            "warning",
+            "listed items are in neither the items table, the history nor the truth",
+            len(unknown),
+            "item",
+            "They keep their places in the lists.",
+            "They are never hits, and coverage, Gini and AUC leave them out.",
+            examples(item=(study.items, unknown)),
+            outline.system,
+            outline.label,
+        )
+    if study.truth is None:
+        return
+    judged_users, judged_items = study.truth.lengths > 0, study.items.mask(items["truth"])
+    described = study.items.mask(*(items[kind] for kind in ("items", "history") if kind in items))
+    all_users = judged_users if study.history is None else judged_users | (study.history.lengths > 0)
+    if _looks_swapped(study, all_users, judged_items | described, outline.users, outline.items):
+        yield _swapped(outline.label, outline.system)
+    if not _share(study.users, judged_users, outline.users):
+        yield _no_overlap("user", outline.users, users["truth"], "serious", outline.label, outline.system)
+    # Where both files use the catalogue's ids, the system merely has no hit.
+    if not (listed & judged_items).any() and not ((listed & described).any() and (judged_items & described).any()):
+        yield _no_overlap("item", outline.items, items["truth"], "serious", outline.label, outline.system)
+
+
+def _shared_tables(study: Study, labels: Mapping[str, str], distinct: Distinct) -> Iterator[Finding]:
+    users, items = distinct["user"], distinct["item"]
+    judged_users, judged_items = study.users.mask(users["truth"]), study.items.mask(items["truth"])
+    if "history" in labels and _looks_swapped(study, judged_users, judged_items, users["history"], items["history"]):
+        yield _swapped(labels["history"])
+    if "items" in labels and not _share(study.items, judged_items, items["items"]):
+        yield _no_overlap("item", items["items"], items["truth"], "warning", labels["items"], None)
+    for kind in ("history", "users"):
+        if kind in labels and not _share(study.users, judged_users, users[kind]):
+            yield _no_overlap("user", users[kind], users["truth"], "warning", labels[kind], None)
+
+
+def _leaks(study: Study, source: str, last_seen: Array | None) -> Iterator[Finding]:
+    truth = study.truth
+    if truth is None or study.history is None:
+        return
+
+    def leak(code: str, flags: Array, serious: float, summary: str, effect: str) -> Iterator[Finding]:
+        if len(rows := np.flatnonzero(flags)):
+            shown = examples(user=(study.users, truth.owner[rows]), item=(study.items, truth.item[rows]))
+            level: Level = "serious" if len(rows) > serious * truth.size else "warning"
+            yield Finding(code, level, summary, len(rows), "row", "They were kept.", effect, shown, source=source)
+
+    yield from leak(
+        "truth-in-history",
+        study.history.holds(truth.owner, truth.item),
+        SERIOUS_LEAK,
+        "truth rows are also in the history",
+        "Unless repeat use is what you predict, this is a leak that rewards systems for recalling their training data.",
+    )
+    if truth.time is not None and last_seen is not None:
+        # A random split puts most truth rows before some history row; only nearly all of them suggests a mix-up.
+        yield from leak(
+            "truth-before-history",
+            truth.time < last_seen[truth.owner],
+            0.95,
+            "truth rows are older than the same user's latest history row",
+            "Systems have seen the future, which flatters them. Split by time, or check if the files are swapped.",
+        )

@@ -1,0 +1,195 @@
+"""Faults in the systems' lists and predictions. Their counts add up across partitions of the users."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from metrics.findings import LEVELS, Finding, Level, merge_findings
+from metrics.kernels.arrays import Array
+from metrics.kernels.ragged import Lists
+from metrics.kernels.threads import parallel
+from metrics.study.checks.files import examples, repeats
+from metrics.study.configured import Scene
+
+_TIES = {
+    "file": "They keep the order of the file.",
+    "id": "They are ordered by item id, descending.",
+    "worst": "Relevant items go last among them.",
+    "best": "Relevant items go first among them.",
+}
+# These explain other findings, and so come before them.
+_CAUSES = ("swapped-columns", "no-overlap")
+# These are serious when they concern most of the audience.
+_GRADED = ("missing-lists", "no-relevant")
+
+
+@dataclass(frozen=True)
+class Health:
+    """The findings of one partition, and the pairs of systems that it cannot tell apart."""
+
+    findings: list[Finding]
+    twins: set[tuple[str, str]]
+
+
+def check_runs(scene: Scene, k: int) -> Health:
+    """`k` is the deepest cut-off in use."""
+    study = scene.study
+    findings = list(_no_relevant(scene))
+    for part in parallel(lambda system: list(_of_run(scene, system, k)), study.listing_systems):
+        findings += part
+    for system in study.predictions:
+        findings += _of_predictions(scene, system)
+    lists = {system: scene.ranking(system).lists for system in study.listing_systems}
+    return Health(findings, {(a, b) for a, b in combinations(lists, 2) if _same(lists[a], lists[b])})
+
+
+def summarise(scene: Scene, parts: Sequence[Health]) -> list[Finding]:
+    """All findings of a study, gravest first."""
+    findings = [*scene.study.findings, *(finding for part in parts for finding in part.findings)]
+    if scene.settings.item_to_item:
+        findings = [finding for finding in findings if finding.code != "swapped-columns"]
+    systems = {system: place for place, system in enumerate(scene.study.systems)}
+    original: dict[str, str] = {}
+    for first, second in sorted(set.intersection(*(part.twins for part in parts)), key=lambda pair: systems[pair[0]]):
+        original.setdefault(second, first)
+    for copy, first in original.items():
+        summary, effect = f"its lists are the same as those of {first}", "Check that the right file was loaded."
+        findings.append(Finding("identical-systems", "warning", summary, 0, "", "Both were scored.", effect, (), copy))
+    most = scene.audience.sum() / 2
+    graded = [
+        replace(finding, level="serious") if finding.code in _GRADED and finding.count > most else finding
+        for finding in merge_findings(findings)
+    ]
+    return sorted(
+        graded,
+        key=lambda f: (LEVELS.index(f.level), *_causes_first(f.code), systems.get(f.system or "", -1), f.summary),
+    )
+
+
+def _causes_first(code: str) -> tuple[int, str]:
+    return _CAUSES.index(code) if code in _CAUSES else len(_CAUSES), code
+
+
+def _same(a: Lists, b: Lists) -> bool:
+    same_start = a.size == b.size and np.array_equal(a.item[:1000], b.item[:1000])
+    return same_start and np.array_equal(a.offsets, b.offsets) and np.array_equal(a.item, b.item)
+
+
+def _about_users(
+    scene: Scene, system: str | None, code: str, level: Level, users: Array, summary: str, action: str, effect: str
+) -> Iterator[Finding]:
+    if len(users):
+        shown = examples(user=(scene.study.users, users))
+        yield Finding(code, level, summary, len(users), "user", action, effect, shown, system)
+
+
+def _no_relevant(scene: Scene) -> Iterator[Finding]:
+    if scene.study.truth is None:
+        return
+    threshold, skip = scene.settings.threshold, scene.settings.no_relevant == "skip"
+    yield from _about_users(
+        scene,
+        None,
+        "no-relevant",
+        "info",
+        np.flatnonzero(scene.audience & (scene.relevant_count == 0)),
+        f"some users have no truth rating {'above 0' if threshold is None else f'of {threshold:g} or more'}",
+        "Ranking metrics leave them out." if skip else "Ranking metrics score them as empty lists.",
+        "Counting them (--no-relevant zero) would lower every score." if skip else "That lowers every score alike.",
+    )
+
+
+def _of_run(scene: Scene, system: str, k: int) -> Iterator[Finding]:
+    study, settings, audience = scene.study, scene.settings, scene.audience
+    ranking, by = scene.ranking(system), scene.ordered_by(system)
+    lengths, skip = ranking.lists.lengths, settings.missing == "skip"
+    user, item = ranking.repeats
+    yield from repeats("run", None, {"user": (study.users, user), "item": (study.items, item)}, system)
+    checks: list[tuple[str, Level, Array, str, str, str]] = [
+        (
+            "missing-lists",
+            "warning",
+            np.flatnonzero(audience & (lengths == 0)),
+            "some users of the audience have no list",
+            "They were left out." if skip else "They were scored as empty lists.",
+            "Systems are then averaged over different users." if skip else "That lowers its ranking scores.",
+        ),
+        (
+            "unknown-users",
+            "info",
+            np.flatnonzero(~audience & scene.segment & (lengths > 0)),
+            "some lists are for users who are not in the truth",
+            "They were left out.",
+            "With --audience all they would count towards coverage and diversity.",
+        ),
+        (
+            "short-lists",
+            "warning",
+            np.flatnonzero(audience & (lengths > 0) & (lengths < k)),
+            f"some lists have fewer than {k:,} items",
+            "They were scored as they are.",
+            "The empty places count as misses in precision.",
+        ),
+        (
+            "tied-scores",
+            "warning",
+            ranking.tied_users[audience[ranking.tied_users]],
+            f"some lists have items with equal {by}s",
+            _TIES[settings.ties],
+            "Other tools may order them otherwise; --ties worst and --ties best bound the scores.",
+        ),
+        (
+            "rank-score-conflict",
+            "warning" if by == "rank" else "info",
+            ranking.conflicting_users[audience[ranking.conflicting_users]],
+            "ranks and scores disagree on the order of some lists",
+            f"The {by} decides.",
+            f"That is right for a re-ranked list; otherwise try --order {'score' if by == 'rank' else 'rank'}."
+            if by == "rank"
+            else "--order rank would give other scores.",
+        ),
+    ]
+    for check in checks:
+        yield from _about_users(scene, system, *check)
+    if study.history is not None:
+        rows = np.flatnonzero(ranking.history_rank)
+        yield from _about_rows(
+            scene,
+            system,
+            "already-seen",
+            study.history.owner_of(rows),
+            study.history.item[rows],
+            "lists hold items from the user's own history",
+            "They keep their places.",
+            "Unless repeat use is what you predict, they take places from items that could be hits.",
+        )
+
+
+def _about_rows(
+    scene: Scene, system: str, code: str, user: Array, item: Array, summary: str, action: str, effect: str
+) -> Iterator[Finding]:
+    if count := int((inside := scene.audience[user]).sum()):
+        shown = examples(user=(scene.study.users, user[inside]), item=(scene.study.items, item[inside]))
+        yield Finding(code, "warning", summary, count, "row", action, effect, shown, system)
+
+
+def _of_predictions(scene: Scene, system: str) -> Iterator[Finding]:
+    study, predicted = scene.study, scene.predicted(system)
+    user, item = predicted.repeats
+    yield from repeats("predictions", None, {"user": (study.users, user), "item": (study.items, item)}, system)
+    if study.truth is not None:
+        rows = np.flatnonzero(scene.judged & np.isnan(predicted.truth_score))
+        yield from _about_rows(
+            scene,
+            system,
+            "missing-predictions",
+            study.truth.owner[rows],
+            study.truth.item[rows],
+            "some truth rows have no prediction",
+            "They were left out of the rating metrics.",
+            "A system that skips the hard pairs looks better than it is; see prediction coverage.",
+        )

@@ -1,0 +1,178 @@
+"""A study seen under one set of settings: who is in the audience, what is relevant, what it gains."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from metrics.errors import InputError
+from metrics.kernels.arrays import Array, find, sort_order
+from metrics.kernels.memo import Memo, lazy
+from metrics.kernels.ragged import Sets, Values
+from metrics.study.ordering import TieBreak
+from metrics.study.ranking import Ranking, rank_run
+from metrics.study.runs import Run
+from metrics.study.settings import Settings
+from metrics.study.similarity import choose_similarity
+from metrics.study.study import Scale, Study, Truth
+from metrics.suggest import suggest
+
+
+class Scene:
+    """`segment` flags the users to keep; None keeps all."""
+
+    def __init__(self, study: Study, settings: Settings, segment: Array | None = None) -> None:
+        if settings.primitive is not None and settings.primitive not in study.systems:
+            hint = suggest(settings.primitive, study.systems)
+            raise InputError(f"--primitive names '{settings.primitive}', which is not a loaded system. {hint}")
+        self.study, self.settings = study, settings
+        self.catalog = study.catalog
+        self.users = len(study.users)
+        self.segment = np.ones(self.users, bool) if segment is None else segment
+        self.memo: Memo[Any] = Memo(24)  # for what is the same for every system, however its lists are ordered
+
+    @property
+    def truth(self) -> Truth:
+        assert self.study.truth is not None
+        return self.study.truth
+
+    @property
+    def scale(self) -> Scale:
+        assert self.study.scale is not None
+        return self.study.scale
+
+    @property
+    def history(self) -> Sets:
+        assert self.study.history is not None
+        return self.study.history
+
+    @lazy
+    def audience(self) -> Array:
+        if self.study.truth is None:
+            return self.study.listed_users & self.segment
+        judged = self.truth.lengths > 0
+        return (judged | self.study.listed_users if self.settings.audience == "all" else judged) & self.segment
+
+    def is_relevant(self, rating: Array) -> Array:
+        return rating > 0 if self.settings.threshold is None else rating >= self.settings.threshold
+
+    @lazy
+    def relevant(self) -> Array:
+        """Per truth row."""
+        return self.is_relevant(self.truth.rating)
+
+    @lazy
+    def judged(self) -> Array:
+        return ~np.isnan(self.truth.rating)
+
+    @lazy
+    def relevant_count(self) -> Array:
+        """|R| per user."""
+        return self.truth.sum(self.relevant).astype(np.int64)
+
+    def _mapped(self, rating: Array) -> Array:
+        if self.settings.gain_map:
+            ratings, gains = np.array(self.settings.gain_map).T
+            at = find(ratings, rating)
+            rating = np.where(at >= 0, gains[at], rating)
+        return np.maximum(rating, 0)
+
+    def earning(self, gains: str = "relevant") -> Array:
+        """The truth rows that earn a gain."""
+        return self.relevant | (self.truth.rating > 0) if gains == "all" else self.relevant
+
+    def gain(self, gains: str = "relevant") -> Array:
+        """g per truth row."""
+        return self.memo.get(("gain", gains), lambda: np.where(self.earning(gains), self._mapped(self.truth.rating), 0))
+
+    def ideal(self, gains: str = "relevant") -> Values:
+        """Each user's gains, highest first."""
+        return self.memo.get(("ideal", gains), lambda: self.descending(self.gain(gains), self.earning(gains)))
+
+    def descending(self, values: Array, keep: Array) -> Values:
+        """Of a value per truth row, each user's kept ones, highest first."""
+        kept = Values(self.truth.offsets, values).where(keep)
+        return Values(kept.offsets, kept.value[sort_order(kept.owner, -kept.value)])
+
+    @lazy
+    def g_max(self) -> float:
+        return float(self._mapped(self.scale.levels).max(initial=0))
+
+    @lazy
+    def neutral(self) -> float:
+        return self.scale.mean if len(self.scale.levels) > 1 else 0.0
+
+    @property
+    def cut(self) -> float:
+        """Predictions from here up mean relevant."""
+        return 0.5 if self.settings.threshold is None else self.settings.threshold
+
+    def is_known(self, user: Array, item: Array) -> Array:
+        known = np.zeros(len(user), bool)
+        for sets in (self.study.history, self.study.known_table):
+            if sets is not None:
+                known |= sets.holds(user, item)
+        return known
+
+    @lazy
+    def seen(self) -> Array:
+        """The truth rows that are in their user's history."""
+        return self.history.holds(self.truth.owner, self.truth.item)
+
+    @lazy
+    def novel(self) -> Array:
+        """The truth rows that are relevant and not known to their user."""
+        return self.relevant & ~self.is_known(self.truth.owner, self.truth.item)
+
+    def ordered_by(self, system: str) -> str:
+        """The column that orders the system's lists: the one asked for if the file has it, else the next best."""
+        about, wanted = self.study.systems[system], self.settings.order
+        if wanted == "auto":
+            wanted = "score" if about.trec else "rank"
+        usable = [role for role in (wanted, "rank", "score") if role in (about.run_roles or ())]
+        return usable[0] if usable and wanted != "file" else "file"
+
+    def ranking(self, system: str) -> Ranking:
+        return self._ranking("run", system, self.study.runs[system], self.ordered_by(system))
+
+    def predicted(self, system: str) -> Ranking:
+        """The system's predictions, as lists ordered by prediction."""
+        return self._ranking("predictions", system, self.study.predictions[system], "score")
+
+    def _ranking(self, kind: str, system: str, run: Run, by: str) -> Ranking:
+        study, settings = self.study, self.settings
+
+        def ranked(ties: str, float32: bool) -> Ranking:
+            grading = (settings.threshold, settings.gain_map) if ties in ("worst", "best") else None
+            key = kind, system, by, ties, float32, grading
+            return study.rankings.get(
+                key,
+                lambda: rank_run(run, study.truth, study.history, len(study.items), by, float32, self._tie_break(ties)),
+            )
+
+        # Without ties every rule gives the same lists, so they share one copy.
+        float32 = settings.float32 and ranked("file", False).may_tie_as_float32
+        plain = ranked("file", float32)
+        return ranked(settings.ties, float32) if len(plain.tied_users) else plain
+
+    def _tie_break(self, ties: str) -> TieBreak | None:
+        if ties == "id":
+            text_rank = self.study.items.text_rank
+            return lambda _, item: len(text_rank) - text_rank[item]
+        if ties == "file" or self.study.truth is None:
+            return None
+        # Among relevant items the larger gain goes first at best and last at worst, so that nDCG is bounded too.
+        gain = np.append(np.where(self.relevant, self.gain(), -1), -1)
+        return lambda user, item: gain[self.truth.find(user, item)] * (-1 if ties == "best" else 1)
+
+    def describe(self) -> dict[str, Any]:
+        """Every setting in force, and every value derived from the data."""
+        judged = self.study.truth is not None
+        return self.settings.to_dict() | {
+            "ordered-by": {system: self.ordered_by(system) for system in self.study.listing_systems},
+            "g_max": self.g_max if judged else None,
+            "neutral": self.neutral if judged else None,
+            "cut": self.cut,
+            "similarity": choose_similarity(self.catalog),
+        }

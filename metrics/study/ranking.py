@@ -1,0 +1,121 @@
+"""A run in order, without repeats and joined to the truth: the work that all cut-offs and metrics share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from metrics.kernels.arrays import Array, changes, offsets_of, sort_order
+from metrics.kernels.matching import match
+from metrics.kernels.memo import lazy
+from metrics.kernels.ragged import Lists, Ragged, Sets
+from metrics.study.ordering import TieBreak, order_lists
+from metrics.study.runs import Run
+
+
+@dataclass(eq=False)
+class Found(Ragged):
+    """The truth rows that stand in each user's list, by rank."""
+
+    rank: Array
+    row: Array
+
+
+@dataclass(eq=False)
+class Snapshots(Ragged):
+    """When each of a user's lists was made, oldest first."""
+
+    time: Array
+
+
+@dataclass(eq=False)
+class Timeline:
+    """Every list of a run with snapshots. List i of `lists` is value i of `snapshots`."""
+
+    snapshots: Snapshots
+    lists: Lists
+
+
+@dataclass(eq=False)
+class Ranking:
+    lists: Lists  # each user's latest
+    timeline: Timeline | None
+    truth: Sets | None
+    history: Sets | None
+    items: int
+    truth_rank: Array  # per truth row; 0 if it is not listed
+    tied_users: Array
+    conflicting_users: Array
+    repeats: tuple[Array, Array]  # the users and items of the dropped rows
+
+    @lazy
+    def found(self) -> Found:
+        assert self.truth is not None
+        row = np.flatnonzero(self.truth_rank)
+        owner, rank = self.truth.owner[row], self.truth_rank[row]
+        order = sort_order(owner, rank)
+        return Found.by_owner(owner, len(self.truth), rank[order].astype(np.int64), row[order])
+
+    @lazy
+    def may_tie_as_float32(self) -> bool:
+        """If not, comparing scores as 32-bit floats gives these same lists."""
+        score = (self.timeline.lists if self.timeline else self.lists).score
+        if score is None:
+            return False
+        with np.errstate(over="ignore"):
+            rounded = score.astype(np.float32)
+        return bool(len(self.repeats[0]) or (rounded[1:] == rounded[:-1]).any())
+
+    @lazy
+    def history_rank(self) -> Array:
+        """Per history row; 0 if it is not listed."""
+        return match(self.lists, self.history, self.items)[0]
+
+    @lazy
+    def truth_score(self) -> Array:
+        """Per truth row; NaN if it is not listed."""
+        assert self.lists.score is not None
+        found = self.found
+        score = np.full(len(self.truth_rank), np.nan)
+        score[found.row] = self.lists.score[self.lists.starts[found.owner] + found.rank - 1]
+        return score
+
+
+def rank_run(
+    run: Run, truth: Sets | None, history: Sets | None, items: int, by: str, float32: bool, tie_break: TieBreak | None
+) -> Ranking:
+    """`tie_break` is given users and items."""
+    snapshots = None
+    if run.snapshot is not None:
+        run, snapshots = _split_snapshots(run, run.snapshot)
+    user = snapshots.owner if snapshots else np.arange(len(run))
+    by_list = (lambda lists, item: tie_break(user[lists], item)) if tie_break else None
+    ordered = order_lists(run, by, float32, by_list)
+    lists = ordered.lists
+    truth_rank, again = match(lists, None if snapshots else truth, items)
+    repeats = user[lists.owner_of(again)], lists.item[again]
+    if len(again):
+        keep = np.ones(lists.size, bool)
+        keep[again] = False
+        lists = lists.where(keep)
+    timeline = None
+    if snapshots:
+        timeline = Timeline(snapshots, lists)
+        # Users without a list point at the list before theirs, or at the appended empty one.
+        latest = snapshots.offsets[1:] - 1
+        lists = lists.pick(lists.offsets[latest], np.append(lists.lengths, 0)[latest] * (snapshots.lengths > 0))
+    if snapshots or len(again):
+        truth_rank = match(lists, truth, items)[0]
+    tied, conflicting = np.unique(user[ordered.tied]), np.unique(user[ordered.conflicting])
+    return Ranking(lists, timeline, truth, history, items, truth_rank, tied, conflicting, repeats)
+
+
+def _split_snapshots(run: Run, snapshot: Array) -> tuple[Run, Snapshots]:
+    """A segment per (user, snapshot)."""
+    owner = np.repeat(np.arange(len(run)), run.lengths)
+    order = sort_order(owner, snapshot)
+    time = snapshot[order]
+    starts = np.flatnonzero(changes(owner, time))
+    lists = run.gather(offsets_of(np.diff(starts, append=run.size)), order)
+    return lists, Snapshots.by_owner(owner[starts], len(run), time[starts])

@@ -1,0 +1,102 @@
+"""A system's rows, from the reader's table to integer codes grouped by user."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from metrics.findings import Finding
+from metrics.inputs.table import Table
+from metrics.kernels.arrays import Array, counting_sort, offsets_of, ranges, sort_order, take
+from metrics.kernels.ragged import Ragged
+from metrics.kernels.threads import parallel
+from metrics.study.vocabulary import IdColumn, Vocabulary
+
+COLUMNS = ("item", "score", "rank", "snapshot")
+MANY_ROWS = 2_000_000  # from here a counting sort saves more than importing SciPy costs
+
+
+@dataclass(eq=False)
+class Outline:
+    """What a study must know of a run or predictions file before it holds any of its rows."""
+
+    kind: str
+    system: str
+    label: str
+    users: pa.Array
+    items: pa.Array
+    roles: frozenset[str]
+    trec: bool
+    findings: tuple[Finding, ...]
+
+
+@dataclass(eq=False)
+class Run(Ragged):
+    """Each user's rows in file order. For predictions, `score` is the prediction."""
+
+    item: Array
+    score: Array | None
+    rank: Array | None
+    snapshot: Array | None
+
+
+def numbers(table: Table, role: str) -> Array | None:
+    return table.data[role].to_numpy() if role in table.data.column_names else None
+
+
+@dataclass(eq=False)
+class Rows:
+    """A run or predictions table in a compact form that waits for the study's codes."""
+
+    outline: Outline
+    user: IdColumn
+    item: IdColumn
+    score: Array | None
+    rank: Array | None
+    snapshot: Array | None
+    rated: Table | None = None  # the true ratings that predictions carry
+
+    @classmethod
+    def of(cls, table: Table) -> Rows:
+        user, item = parallel(IdColumn.of, [table.data["user"], table.data["item"]])
+        roles = frozenset(table.data.column_names)
+        system = table.system or table.label
+        trec = table.layout == "TREC run"
+        outline = Outline(table.kind, system, table.label, user.distinct, item.distinct, roles, trec, table.findings)
+        if table.kind == "predictions":
+            rated = replace(table, data=table.data.select(["user", "item", "rating"])) if "rating" in roles else None
+            return cls(outline, user, item, numbers(table, "prediction"), None, None, rated)
+        rank = numbers(table, "rank")
+        if rank is not None and rank.dtype.kind == "i" and len(rank) and -(2**31) < rank.min() <= rank.max() < 2**31:
+            rank = rank.astype(np.int32)
+        return cls(outline, user, item, numbers(table, "score"), rank, numbers(table, "snapshot"))
+
+    def __sizeof__(self) -> int:
+        columns = (self.user.index, self.item.index, self.score, self.rank, self.snapshot)
+        return sum(column.nbytes for column in columns if column is not None)
+
+    def coded(self, users: Vocabulary, items: Vocabulary) -> Run:
+        return self.grouped(take(users.codes(self.user.distinct), self.user.index), len(users), items)
+
+    def grouped(self, owner: Array, segments: int, items: Vocabulary) -> Run:
+        """`owner` has the segment of each entry of `user.index`."""
+        item = self.item.rows(items.codes(self.item.distinct))
+        return group(Run(np.zeros(1), item, self.score, self.rank, self.snapshot), owner, self.user.lengths, segments)
+
+
+def group(rows: Run, owner: Array, lengths: Array | None, users: int) -> Run:
+    """Bring each user's rows together. `owner` has an entry per row, or per stretch of `lengths` rows."""
+    offsets = offsets_of(np.bincount(owner, lengths, users).astype(np.int64))
+    if (owner[1:] >= owner[:-1]).all():
+        return replace(rows, offsets=offsets)
+    columns = {name: column for name in COLUMNS if (column := getattr(rows, name)) is not None}
+    if lengths is None and len(owner) >= MANY_ROWS:
+        moved = counting_sort(owner, users, list(columns.values()))
+    else:
+        order = sort_order(owner)
+        if lengths is not None:
+            order = ranges(offsets_of(lengths)[order], lengths[order])
+        moved = [take(column, order) for column in columns.values()]
+    return replace(rows, offsets=offsets, **dict(zip(columns, moved, strict=True)))

@@ -1,0 +1,192 @@
+"""Ids to integer codes, the same across all files of a study."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from metrics.findings import EXAMPLES, Finding
+from metrics.kernels.arrays import Array, changes, find, take
+from metrics.kernels.memo import Memo, lazy
+
+
+@dataclass(eq=False)
+class IdColumn:
+    """A column as its distinct ids and an index into them.
+
+    Where equal ids stand together, as the users of a run do, `index` has one entry per stretch of `lengths` rows.
+    """
+
+    distinct: pa.Array
+    index: Array
+    lengths: Array | None = None
+
+    @classmethod
+    def of(cls, column: pa.ChunkedArray) -> IdColumn:
+        array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+        coded = pa.types.is_dictionary(array.type)
+        values = (array.indices if coded else array).to_numpy(zero_copy_only=False)
+        lengths = None
+        if changes(values[:4096]).sum() * 4 <= min(len(values), 4096):
+            starts = np.flatnonzero(changes(values))
+            values, lengths = values[starts], np.diff(starts, append=len(values))
+        if coded:
+            return cls(array.dictionary.cast(pa.string()), values, lengths)
+        return cls(*_distinct_integers(values), lengths)
+
+    def __len__(self) -> int:
+        return len(self.index) if self.lengths is None else int(self.lengths.sum())
+
+    def rows(self, codes: Array) -> Array:
+        """A code per row, from a code per distinct id."""
+        values = take(codes, self.index)
+        return values if self.lengths is None else np.repeat(values, self.lengths)
+
+
+def _distinct_integers(values: Array) -> tuple[pa.Array, Array]:
+    if len(values) and values.min() >= 0 and (top := int(values.max())) < 4 * len(values) + (1 << 20):
+        # A lookup table beats hashing where the ids are small.
+        seen = np.zeros(top + 1, bool)
+        seen[values] = True
+        return pa.array(np.flatnonzero(seen)), take(np.cumsum(seen, dtype=np.int32) - 1, values)
+    encoded = pc.dictionary_encode(pa.array(values, pa.int64()))
+    return encoded.dictionary, encoded.indices.to_numpy()
+
+
+def union(arrays: Sequence[pa.Array]) -> pa.Array:
+    """The distinct ids of all arrays: integers if all are, else text."""
+    if not all(pa.types.is_integer(array.type) for array in arrays):
+        arrays = [array.cast(pa.string()) for array in arrays]
+    return pc.unique(pa.concat_arrays(arrays)) if arrays else pa.array([], pa.int64())
+
+
+def _is_padded(ids: pa.Array) -> bool:
+    return pa.types.is_string(ids.type) and bool(pc.any(pc.match_substring_regex(ids, r"^0\d+$")).as_py())
+
+
+def _unpadded(ids: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(ids, r"^0+(\d+)$", r"\1")
+
+
+@dataclass(eq=False)
+class Vocabulary:
+    """All ids of one kind. A code is an id's place in an order that no file's row order affects."""
+
+    ids: pa.Array
+    # Ids as the files without leading zeros write them, and the ids that they stand for.
+    short: pa.Array = field(default_factory=lambda: pa.array([], pa.string()))
+    padded: pa.Array = field(default_factory=lambda: pa.array([], pa.string()))
+
+    @classmethod
+    def of(cls, role: str, files: Sequence[tuple[str, pa.Array]]) -> tuple[Vocabulary, list[Finding]]:
+        """From each file's label and distinct ids."""
+        draft, findings = _match_zeros(role, files)
+        ids = union([draft.restore(ids) for _, ids in files])
+        if pa.types.is_integer(ids.type) and (not len(ids) or pc.min(ids).as_py() >= 0):
+            return cls(ids.sort()), findings
+        ids = ids.cast(pa.string())
+        # Shorter first, so that numbers written as text keep their order.
+        keys = pa.table({"length": pc.binary_length(ids), "text": ids})
+        order = pc.sort_indices(keys, [("length", "ascending"), ("text", "ascending")])
+        return cls(ids.take(order), draft.short, draft.padded), findings
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @lazy
+    def text(self) -> pa.Array:
+        return self.ids.cast(pa.string())
+
+    @lazy
+    def text_rank(self) -> Array:
+        """Each id's place when sorted as text."""
+        return pc.rank(self.text).to_numpy().astype(np.int64) - 1
+
+    def names(self, codes: Array | Sequence[int]) -> list[str]:
+        return self.ids.take(pa.array(codes, pa.int64())).cast(pa.string()).to_pylist()
+
+    def restore(self, ids: pa.Array) -> pa.Array:
+        """Put back the leading zeros that a file lost."""
+        if not len(self.short):
+            return ids
+        ids = ids.cast(pa.string())
+        return pc.coalesce(self.padded.take(pc.index_in(ids, self.short)), ids)
+
+    def codes(self, ids: pa.Array) -> Array:
+        """-1 for an id that is not here."""
+        # Coding and checking a file ask about the same array many times. Holding it keeps its `id` from reuse.
+        return self._looked_up.get(id(ids), lambda: (ids, self._look_up(ids)))[1]
+
+    @lazy
+    def _looked_up(self) -> Memo[tuple[pa.Array, Array]]:
+        return Memo(8)
+
+    def _look_up(self, ids: pa.Array) -> Array:
+        ids = self.restore(ids)
+        if pa.types.is_integer(ids.type) and pa.types.is_integer(self.ids.type):
+            codes = find(self.ids.to_numpy(), ids.to_numpy()).astype(np.int32)
+        elif 8 * len(ids) < len(self):
+            codes = _few_among_many(ids.cast(pa.string()), self.text)
+        else:
+            codes = pc.index_in(ids.cast(pa.string()), self.text).fill_null(-1).to_numpy()
+        codes.flags.writeable = False
+        return codes
+
+    def code(self, name: str) -> int:
+        return int(self.codes(pa.array([name.strip()]))[0])
+
+    def mask(self, *arrays: pa.Array) -> Array:
+        """True for the codes of these ids."""
+        present = np.zeros(len(self) + 1, bool)
+        for ids in arrays:
+            present[self.codes(ids)] = True
+        return present[:-1]
+
+    def between(self, first: int, last: int) -> Vocabulary:
+        # A copy, or pickling the slice would carry every id along.
+        return Vocabulary(pa.concat_arrays([self.ids[first:last]]))
+
+
+def _few_among_many(few: pa.Array, many: pa.Array) -> Array:
+    """`index_in(few, many)`, with the hash table built for the short side."""
+    coded = few.dictionary_encode(null_encoding="encode")
+    place = pc.index_in(many, coded.dictionary)
+    codes = np.full(len(coded.dictionary), -1, np.int32)
+    codes[place.drop_null().to_numpy()] = pc.indices_nonzero(place.is_valid()).to_numpy()
+    return codes[coded.indices.to_numpy()]
+
+
+def _match_zeros(role: str, files: Sequence[tuple[str, pa.Array]]) -> tuple[Vocabulary, list[Finding]]:
+    """Match 83907 to 0083907 where some files have leading zeros, others have none, and no two ids would merge."""
+    nothing = Vocabulary(pa.array([], pa.string()))
+    has_zeros = [_is_padded(ids) for _, ids in files]
+    if all(has_zeros) or not any(has_zeros):
+        return nothing, []
+    padded = union([ids for (_, ids), zeros in zip(files, has_zeros, strict=True) if zeros])
+    short = _unpadded(padded)
+    one_to_one = len(pc.unique(short)) == len(short)
+    differs = pc.not_equal(short, padded)
+    draft = Vocabulary(nothing.ids, short.filter(differs), padded.filter(differs))
+    findings = []
+    for (label, ids), zeros in zip(files, has_zeros, strict=True):
+        text = ids.cast(pa.string())
+        lost = text.filter(pc.and_not(pc.is_in(text, draft.short), pc.is_in(text, padded)))
+        if zeros or not len(lost):
+            continue
+        pairs = zip(lost.sort()[:EXAMPLES].to_pylist(), draft.restore(lost.sort()[:EXAMPLES]).to_pylist(), strict=True)
+        examples = tuple({role: here, "elsewhere": there} for here, there in pairs)
+        summary = f"{role} ids lack the leading zeros that they have in another file"
+        if one_to_one:
+            code, action, effect = "ids-matched", "They map one to one and were matched.", ""
+        else:
+            code, action = (
+                "ids-ambiguous",
+                "They were not matched, as the other file has ids that differ only in zeros.",
+            )
+            effect = "They count as different ids. Save this file again with its ids as text."
+        findings.append(Finding(code, "warning", summary, len(lost), "id", action, effect, examples, source=label))
+    return draft if one_to_one else nothing, findings

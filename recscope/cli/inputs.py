@@ -1,0 +1,113 @@
+"""The inputs and settings that most commands share, declared once."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from metrics.analysis.score_table import Results
+from metrics.api import run_job
+from metrics.custom import load_plugins
+from metrics.engine.job import Job, make_job
+from metrics.errors import InputError
+from metrics.saved import is_saved, open_results
+from metrics.study.settings import CHOICES
+from recscope.cli.console import progress
+
+
+def _option(kind: Any, metavar: str, help: str, *flags: str) -> Any:
+    return Annotated[kind | None, typer.Option(*flags, metavar=metavar, help=help, show_default=False)]
+
+
+def _choice(name: str, help: str) -> Any:
+    return _option(str, "|".join(CHOICES[name]), help)
+
+
+Metrics = Annotated[
+    list[str] | None,
+    typer.Option("--metric", "-m", metavar="SPEC", help="Such as 'ndcg(gain=exp)@10'. Default: the headline five."),
+]
+All = Annotated[bool | None, typer.Option("--all", help="Every metric that the inputs allow.")]
+Column = Annotated[
+    list[str] | None, typer.Option(metavar="[TABLE.]ROLE=HEADER", help="Name a column, as in truth.rating=stars.")
+]
+Plugins = Annotated[list[Path] | None, typer.Option(metavar="FILE", help="A Python file that registers metrics.")]
+SHARED: dict[str, Any] = {
+    "folder": Annotated[
+        Path | None, typer.Argument(metavar="[FOLDER]", help="A study folder, a zip of one, or a saved evaluation.")
+    ],
+    "run": _option(list[str], "[NAME=]FILE", "A system's lists. Repeat it for each system."),
+    "predictions": _option(list[str], "[NAME=]FILE", "A system's predicted ratings."),
+    "truth": _option(Path, "FILE", "What users really liked: the test set."),
+    "history": _option(Path, "FILE", "What the systems were trained on."),
+    "items": _option(Path, "FILE", "Titles, categories, embeddings and attributes."),
+    "users": _option(Path, "FILE", "Attributes of the users."),
+    "known": _option(Path, "FILE", "Items that users know, beyond their history."),
+    "events": _option(Path, "FILE", "Impressions, clicks and so on, under each system."),
+    "blocked": _option(Path, "FILE", "Items that must not be shown."),
+    "k": _option(str, "N", "The cut-off of metrics with no @k. Default: 10.", "--k", "-k"),
+    "threshold": _option(str, "X", "Ratings from here up are relevant. Default: any above 0."),
+    "preset": _choice("preset", "Follow another tool's conventions."),
+    "order": _choice("order", "What orders a list. auto: rank, else score, else the file."),
+    "ties": _choice("ties", "How equal scores are ordered."),
+    "missing": _choice("missing", "Users with no list score 0, or are left out."),
+    "no_relevant": _choice("no_relevant", "Users with nothing relevant are left out, or score 0."),
+    "audience": _choice("audience", "The truth's users, or those of the runs too."),
+    "primitive": _option(str, "NAME", "The system whose lists are the obvious ones. Default: popularity."),
+    "tiers": _option(str, "A,B", "The shares of the history at which head and mid end. Default: 0.2,0.8."),
+    "gain_map": _option(str, "RATING:GAIN,..", "Other gains for ratings, as in 4:1,5:3."),
+    "item_to_item": Annotated[bool | None, typer.Option("--item-to-item", help="A run's user is a seed item.")],
+    "column": Column,
+    "seed": _option(str, "N", "For all that is random. Default: 0."),
+    "engine": _option(str, "local|dask", "Where to compute."),
+    "scheduler": _option(str, "ADDRESS", "A Dask scheduler. Default: a cluster on this machine."),
+    "plugin": Plugins,
+}
+
+
+@dataclass(frozen=True)
+class Inputs:
+    folder: Path | None
+    flags: dict[str, Any]  # only those given
+
+    def job(self, **more: Any) -> Job:
+        if self.folder is not None and is_saved(self.folder):
+            raise InputError(f"{self.folder}: a saved evaluation holds no raw lists. Give the study folder.")
+        return make_job(self.folder, **self.flags, **more)
+
+    def results(self, metrics: Sequence[str] | None = None, all: bool | None = None, **comparing: Any) -> Results:
+        if self.folder is None or not is_saved(self.folder):
+            job = self.job(metrics=metrics or None, all=all or None, **comparing)
+            with progress() as report:
+                return run_job(job, report)
+        if self.flags:
+            flag = next(iter(self.flags)).replace("_", "-")
+            raise InputError(f"{self.folder}: a saved evaluation cannot change --{flag}. Evaluate the raw runs again.")
+        saved = open_results(self.folder)
+        given = {name: value for name, value in comparing.items() if value is not None}
+        texts = [*(metrics or ()), *(saved.specs if all or not metrics else ())]
+        return Results(saved.evaluation, texts, saved.comparing | given)
+
+
+def takes_inputs(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the shared options, and hands them to it as its first argument."""
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        shared = {name: value for name in SHARED if (value := given.pop(name)) not in (None, False, [])}
+        load_plugins(shared.pop("plugin", ()))
+        command(Inputs(shared.pop("folder", None), shared), **given)
+
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    own = list(inspect.signature(command, eval_str=True).parameters.values())[1:]
+    parameters = [parameter.replace(kind=keyword) for parameter in own]
+    parameters += [inspect.Parameter(name, keyword, default=None, annotation=kind) for name, kind in SHARED.items()]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

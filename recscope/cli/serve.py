@@ -1,0 +1,127 @@
+"""The dashboard's server."""
+
+from __future__ import annotations
+
+import ipaddress
+import os
+import socket
+import threading
+import time
+import tomllib
+import webbrowser
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from dashboard.resources import CONFIG, PACKAGE
+from metrics.custom import load_plugins
+from metrics.engine.starting import is_large
+from metrics.errors import InputError
+from recscope.cli.inputs import Plugins
+
+LOOPBACK = "127.0.0.1"
+PORTS = range(8501, 8601)
+
+
+def serve(
+    study: Annotated[
+        Path | None,
+        typer.Argument(metavar="[FOLDER | SAVED]", help="A study or a saved evaluation. Default: the demo."),
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(metavar="N", min=1, max=65535, help="Default: 8501, or the next free.")
+    ] = None,
+    host: Annotated[str, typer.Option(metavar="H", help="The address to listen on. There is no login.")] = LOOPBACK,
+    allow_host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A name under which visitors reach it, as behind a proxy.")
+    ] = None,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")] = False,
+    plugin: Plugins = None,
+) -> None:
+    """Open the dashboard. This is the default command."""
+    from dashboard.state import opening
+
+    load_plugins(plugin or ())
+    os.environ[opening.STUDY_VARIABLE] = str(study.absolute()) if study else ""
+    workspace = opening.starting()
+    port = _free_port(host, port)
+    if is_large(workspace.job):
+        cure = "If it runs out, open the file that `recscope evaluate --save FILE` writes instead."
+        typer.echo(f"warning: the dashboard holds all runs in memory, and these are large. {cure}", err=True)
+
+    threading.Thread(target=opening.warm_up, args=(workspace,), daemon=True).start()
+    threading.Thread(target=_announce, args=(host, port, not no_browser), daemon=True).start()
+    _run(server_options(host, port, allow_host or []))
+
+
+def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        flat |= _flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
+    return flat
+
+
+def _is_wildcard(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_unspecified
+    return False
+
+
+def server_options(host: str, port: int, names: list[str]) -> dict[str, Any]:
+    """As flags, which win over any Streamlit settings in the user's folder or home."""
+    options = _flattened(tomllib.loads(CONFIG.read_text(encoding="utf-8")))
+    # On every interface the server cannot know its names, unless it is told them.
+    allowed = ["*"] if _is_wildcard(host) and not names else [*options["server.allowedHosts"], host, *names]
+    return options | {
+        "server.address": host,
+        "server.port": port,
+        "server.allowedHosts": allowed,
+        "server.headless": True,
+        "server.enableCORS": True,
+        "server.enableXsrfProtection": True,
+        "server.enableStaticServing": False,
+        "global.developmentMode": False,
+        "logger.hideWelcomeMessage": True,
+        "logger.level": "warning",
+    }
+
+
+def _free_port(host: str, wanted: int | None) -> int:
+    reason = ""
+    for port in [wanted] if wanted else PORTS:
+        try:
+            socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+        except OSError as error:
+            reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "the name is unknown"
+        else:
+            return port
+    raise InputError(f"Cannot listen on {host}, port {wanted or PORTS[0]}: {reason}. Choose another --port or --host.")
+
+
+def _announce(host: str, port: int, browse: bool) -> None:
+    reachable = "localhost" if _is_wildcard(host) else host
+    while True:
+        try:
+            socket.create_connection((reachable, port), timeout=1).close()
+            break
+        except OSError:
+            time.sleep(0.1)
+    url = f"http://{f'[{reachable}]' if ':' in reachable else reachable}:{port}"
+    print(f"Recscope is at {url} (Ctrl-C stops it)", flush=True)
+    if host not in (LOOPBACK, "localhost", "::1"):
+        typer.echo(f"warning: anyone who can reach {host} sees this study. There is no login.", err=True)
+    if browse:
+        webbrowser.open(url)
+
+
+def _run(options: dict[str, Any]) -> None:
+    from streamlit import net_util
+    from streamlit.web import bootstrap
+
+    # On meeting a foreign origin, Streamlit would ask a public service for this machine's address.
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+    bootstrap.load_config_options(options)
+    bootstrap.run(str(PACKAGE / "app.py"), False, [], options)
