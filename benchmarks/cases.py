@@ -57,7 +57,7 @@ def _per_user(folder: Path, binary: bool) -> dict[str, Array]:
     """From the in-memory engine, whatever the size."""
     evaluation = InMemory(load_scene(make_job(folder)))
     specs = [evaluation.spec(name.replace("ndcg", "ndcg(gain=binary)") if binary else name) for name in NAMES]
-    outcomes, users = evaluation.ask(specs, ["als"])["als"], evaluation.roster.users.num_rows
+    outcomes, users = evaluation.ask(specs, ["als"])["als"], evaluation.metadata.users.num_rows
     return {name: values_of(outcome, users) for name, outcome in zip(NAMES, outcomes, strict=True)}
 
 

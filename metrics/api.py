@@ -7,21 +7,21 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from metrics.analysis.defaults import everything, headline
-from metrics.analysis.score_table import Results
+from metrics.analysis.score_table import ScoreTable
 from metrics.engine.evaluation import Progress, silent
 from metrics.engine.job import Job, make_job
 from metrics.engine.starting import start
 from metrics.measures.spec import parse_spec
 from metrics.result import Result
-from metrics.saved import open_results
+from metrics.saved import open_saved
 
 
-def run_job(job: Job, progress: Progress = silent) -> Results:
+def run_job(job: Job, progress: Progress = silent) -> ScoreTable:
     for text in job.metrics:
         parse_spec(text, job.settings)  # a typing error is reported before any file is read
     evaluation = start(job, progress)
-    texts = [*job.metrics, *(everything(evaluation.roster) if job.all else [])] or headline(evaluation.roster)
-    return Results(evaluation, texts, job.comparing, progress)
+    texts = [*job.metrics, *(everything(evaluation.metadata) if job.all else [])] or headline(evaluation.metadata)
+    return ScoreTable(evaluation, texts, job.comparing, progress)
 
 
 def evaluate(
@@ -65,4 +65,4 @@ def evaluate(
 
 def load(path: str | os.PathLike[str]) -> Result:
     """Open a saved evaluation."""
-    return Result(open_results(path))
+    return Result(open_saved(path))

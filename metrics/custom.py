@@ -89,7 +89,7 @@ def _slots(c: Context) -> pd.DataFrame:
     if study.truth is not None:
         rating = np.full(lists.size, np.nan)
         rating[c.slots(c.rated)] = study.truth.rating[c.rated.row]
-        columns |= {"rating": rating, "hit": c.is_hit, "relevant": c.scene.relevant_count[lists.owner]}
+        columns |= {"rating": rating, "hit": c.is_hit, "relevant": c.configured.relevant_count[lists.owner]}
     if study.history is not None:
         columns |= {"popularity": c.catalog.popularity[lists.item], "tier": pa.array(TIERS).take(c.tiers[lists.item])}
     described = {name: column.take(lists.item) for name, column in c.catalog.columns.items() if name not in columns}
@@ -97,7 +97,7 @@ def _slots(c: Context) -> pd.DataFrame:
 
 
 def _per_user(c: Context, function: Callable[[pd.DataFrame], Any]) -> Array:
-    values = np.full(c.scene.users, np.nan)
+    values = np.full(c.configured.user_count, np.nan)
     if not c.lists.size:
         return values
     slots = _slots(c)

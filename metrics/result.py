@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from metrics.analysis.comparing import COUNTS, KEYS, NUMBERS
-from metrics.analysis.score_table import Results, values_of
+from metrics.analysis.score_table import ScoreTable, values_of
 from metrics.errors import InputError
 from metrics.findings import Finding
 from metrics.kernels.memo import lazy
 from metrics.measures.outcomes import Mean, Ratio
-from metrics.saved import save_results
+from metrics.saved import write_saved
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,15 +23,15 @@ if TYPE_CHECKING:
 class Result:
     """The scores of one or more systems. `evaluate` and `load` make it."""
 
-    def __init__(self, results: Results) -> None:
-        self._results = results
+    def __init__(self, scored: ScoreTable) -> None:
+        self._scored = scored
 
     def _frame(self, field: str, dtype: Any) -> pd.DataFrame:
         import pandas as pd
 
-        results = self._results
-        cells = [[getattr(score, field) for score in row.values()] for row in results.scores.values()]
-        return pd.DataFrame(cells, pd.Index(list(results.scores), name="system"), list(results.specs), dtype)
+        scored = self._scored
+        cells = [[getattr(score, field) for score in row.values()] for row in scored.scores.values()]
+        return pd.DataFrame(cells, pd.Index(list(scored.scores), name="system"), list(scored.specs), dtype)
 
     @lazy
     def scores(self) -> pd.DataFrame:
@@ -51,19 +51,19 @@ class Result:
     @property
     def findings(self) -> list[Finding]:
         """What was noticed in the data, gravest first."""
-        return list(self._results.findings)
+        return list(self._scored.findings)
 
     @property
     def settings(self) -> dict[str, Any]:
         """Every setting in force under its flag's name, and every value derived from the data."""
-        return dict(self._results.evaluation.roster.settings)
+        return dict(self._scored.evaluation.metadata.settings)
 
     def per_user(self, metric: str) -> pd.DataFrame:
         """A row per user who has a value, and a column per system. Ids are text."""
         import pandas as pd
 
-        evaluation = self._results.evaluation
-        spec, users = evaluation.spec(metric), evaluation.roster.users["user"]
+        evaluation = self._scored.evaluation
+        spec, users = evaluation.spec(metric), evaluation.metadata.users["user"]
         outcomes = evaluation.outcomes(spec, evaluation.systems)
         if not any(isinstance(outcome, Mean | Ratio) for outcome in outcomes.values()):
             reasons = {outcome.score(spec.undefined).reason for outcome in outcomes.values()}
@@ -89,17 +89,17 @@ class Result:
         """
         import pandas as pd
 
-        results = self._results
+        scored = self._scored
         if metrics is not None:
-            results = Results(results.evaluation, [metrics] if isinstance(metrics, str) else metrics, results.comparing)
-        method = results.method(test=test, correction=correction, alpha=alpha)
-        compared = results.compare(results.baseline(baseline), method)
+            scored = ScoreTable(scored.evaluation, [metrics] if isinstance(metrics, str) else metrics, scored.comparing)
+        test_config = scored.test_config(test=test, correction=correction, alpha=alpha)
+        compared = scored.compare(scored.baseline(baseline), test_config)
         frame = pd.DataFrame([c.to_dict(text) for text, row in compared.items() for c in row], columns=list(KEYS))
         return frame.astype(dict.fromkeys(NUMBERS, float) | dict.fromkeys(COUNTS, "Int64"))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `metrics.load` and the dashboard open without the raw runs."""
-        save_results(self._results, path)
+        write_saved(self._scored, path)
 
     def __repr__(self) -> str:
         return repr(self.scores)

@@ -17,13 +17,13 @@ TRUE_RATE, FALSE_RATE = Axis("True positive rate", percent=True), Axis("False po
 def precision_recall(view: View, points: int, raw: bool) -> Card:
     frame = data.precision_recall(view.evaluation, view.systems, points, raw)
     heights = frame.groupby("system", sort=False)["y"].mean()
-    finding = f"{heights.idxmax()} keeps the highest precision as recall grows"
+    heading = f"{heights.idxmax()} keeps the highest precision as recall grows"
     if heights.nunique() == 1:
-        finding = f"Precision averages {number(heights.iloc[0])} along the curve"
+        heading = f"Precision averages {number(heights.iloc[0])} along the curve"
     what = "the precision at the hit that reaches" if raw else "the best precision on offer from"
     reading = f"Over the whole lists: {what} each level of recall. A higher curve is better."
     y = Axis("Precision" if raw else "Interpolated precision", zero=True)
-    return Card(finding, reading, curves(frame, view.palette, Axis("Recall", percent=True), y))
+    return Card(heading, reading, curves(frame, view.palette, Axis("Recall", percent=True), y))
 
 
 def list_roc(view: View) -> Card:
@@ -61,19 +61,19 @@ def error_by_rating(view: View) -> Card:
 def predicted_by_true(view: View) -> Card:
     frame = data.by_true_rating(view.evaluation, view.systems, "predicted")
     ends, means = [frame["x"].min(), frame["x"].max()], frame.groupby("x")["y"].mean()
-    finding = (
+    heading = (
         f"As true ratings rise from {ends[0]:.3g} to {ends[1]:.3g}, "
         f"predictions go from {means.iloc[0]:.3g} to {means.iloc[-1]:.3g}"
     )
     reading = "Perfect predictions lie on the dotted line. A flat curve predicts much the same for everything."
     return Card(
-        finding, reading, curves(frame, view.palette, Axis("True rating"), Axis("Mean prediction"), diagonal=ends)
+        heading, reading, curves(frame, view.palette, Axis("True rating"), Axis("Mean prediction"), diagonal=ends)
     )
 
 
 def at_cut(view: View, metric: str, cut: float) -> str:
     """The metric's plain name where the cut is the usual one."""
-    return metric if cut == view.evaluation.roster.settings["cut"] else write_spec(metric, cut=cut)
+    return metric if cut == view.evaluation.metadata.settings["cut"] else write_spec(metric, cut=cut)
 
 
 def confusion(view: View, cut: float) -> Card:

@@ -29,7 +29,7 @@ MOST_VALUES = 12
 
 def lorenz(view: View, of_views: bool = False) -> Card:
     counts = (data.views if of_views else data.exposure)(view.evaluation, view.systems)
-    frame = data.lorenz(view.evaluation.roster, counts).rename(columns={"items": "x", "share": "y"})
+    frame = data.lorenz(view.evaluation.metadata, counts).rename(columns={"items": "x", "share": "y"})
     gini, what = frame.groupby("system")["gini"].first().to_dict(), "views" if of_views else "recommendations"
     x = Axis(f"Share of the catalogue, fewest {what} first", percent=True)
     notes = {system: f" (Gini {value:.2f})" for system, value in gini.items()}
@@ -41,14 +41,14 @@ def lorenz(view: View, of_views: bool = False) -> Card:
 
 
 def popularity(view: View) -> Card:
-    curve, tiers = data.popularity_curve(view.evaluation.roster)
+    curve, tiers = data.popularity_curve(view.evaluation.metadata)
     head = int(tiers["items"].iloc[0])
-    finding = (
+    heading = (
         f"The head, {counted(head, 'item')} or {percent(head / tiers['items'].sum())} of the catalogue, "
         f"holds {percent(tiers['share'].iloc[0])} of the history"
     )
     reading = "Items by popularity in the history, cut into three tiers by their share of it."
-    return Card(finding, reading, long_tail(curve, tiers))
+    return Card(heading, reading, long_tail(curve, tiers))
 
 
 def tier_shares(view: View) -> Card:
@@ -72,34 +72,34 @@ def transitions(view: View, pairs: str) -> Card:
         for system, (shares, counts) in found.items()
     ]
     staying = {system: shares[0, 0] for system, (shares, counts) in found.items() if counts[0]}
-    finding = spread("HEAD → HEAD", staying, percent) if staying else "No pair starts in the head"
+    heading = spread("HEAD → HEAD", staying, percent) if staying else "No pair starts in the head"
     reading = f"From {PAIRS[pairs]}. Each row sums to 100% over its n pairs; a large HEAD → HEAD means little novelty."
-    return Card(finding, reading, matrices)
+    return Card(heading, reading, matrices)
 
 
 def transition_difference(view: View, pairs: str, system: str, other: str) -> Card:
     found = data.transition_matrices(view.evaluation, [system, other], pairs)
     change, points = found[system][0] - found[other][0], formatter([100], signed=True)
     texts = Matrix.texts_of(change, lambda value: points(round(100 * value)))
-    finding = f"{system} and {other} move between tiers alike"
+    heading = f"{system} and {other} move between tiers alike"
     if (size := np.nan_to_num(np.abs(change))).max() >= 0.005:
         row, column = np.unravel_index(size.argmax(), size.shape)
         cell = f"{TIER_NAMES[row]} → {TIER_NAMES[column]}"
-        finding = f"{system} differs most from {other} in {cell}: {texts[row][column]} points"
+        heading = f"{system} differs most from {other} in {cell}: {texts[row][column]} points"
     reading = f"{system} minus {other}, in percentage points. Blue (+) is more often, orange (−) less."
-    return Card(finding, reading, [Matrix(TIER_NAMES, [f"→ {name}" for name in TIER_NAMES], texts, 2 * change)])
+    return Card(heading, reading, [Matrix(TIER_NAMES, [f"→ {name}" for name in TIER_NAMES], texts, 2 * change)])
 
 
 def overlap(view: View) -> Card:
     shares = data.overlap(view.evaluation, view.systems)
     names, apart = list(shares.index), np.where(np.eye(len(shares), dtype=bool), np.nan, shares.to_numpy())
     row, column = np.unravel_index(np.nan_to_num(apart, nan=-1).argmax(), apart.shape)
-    finding = f"{names[row]} and {names[column]} agree most: {percent(apart[row, column])} of their recommendations"
+    heading = f"{names[row]} and {names[column]} agree most: {percent(apart[row, column])} of their recommendations"
     if not np.nan_to_num(apart).any():
-        finding = "No two systems recommend the same item to a user"
+        heading = "No two systems recommend the same item to a user"
     write = percent if len(names) <= 12 else lambda share: f"{100 * share:.0f}"
     reading = f"The percentage of the row system's top {view.k} that the column system also lists for the same user."
-    return Card(finding, reading, [Matrix(names, names, Matrix.texts_of(apart, write), apart, systems=True)])
+    return Card(heading, reading, [Matrix(names, names, Matrix.texts_of(apart, write), apart, systems=True)])
 
 
 def attribute_mix(view: View, column: str, divided: bool = False) -> Card:
@@ -109,7 +109,7 @@ def attribute_mix(view: View, column: str, divided: bool = False) -> Card:
     listed, references = listed.iloc[:, :MOST_VALUES], references.iloc[:, :MOST_VALUES]
     excess = listed - references.iloc[0]
     system, value = excess.stack().abs().idxmax()
-    finding = (
+    heading = (
         f"{system} departs most from the catalogue: {value} is {percent(listed.loc[system, value])} of its lists, "
         f"against {percent(references[value].iloc[0])}"
     )
@@ -122,7 +122,7 @@ def attribute_mix(view: View, column: str, divided: bool = False) -> Card:
     elif references.iloc[0].sum() > 1.001:
         reading += " An item with several values counts for each, so a row can pass 100%."
     reading += f" These are the {MOST_VALUES} commonest of {values:,} values." if values > MOST_VALUES else ""
-    return Card(finding, reading, [matrix])
+    return Card(heading, reading, [matrix])
 
 
 def against_target(view: View, column: str, value: str, target: float) -> Card:
@@ -130,10 +130,10 @@ def against_target(view: View, column: str, value: str, target: float) -> Card:
     shares = listed[value].sort_values(ascending=False, kind="stable").to_dict()
     marks = {"catalogue": float(references[value].iloc[0]), "target": target}
     reached = sum(share >= target - 1e-12 for share in shares.values())
-    finding = f"{value} has its target of {percent(target)} or more under {reached} of {counted(len(shares), 'system')}"
+    heading = f"{value} has its target of {percent(target)} or more under {reached} of {counted(len(shares), 'system')}"
     chart = ranked_bars(shares, view.palette, Axis(f"Share of the top {view.k}", percent=True), marks=marks)
     spec = write_spec("attribute_share", view.k, column=column, value=value)
-    return Card(finding, f"The share of each list with {value} under {column}. As a metric: {spec}.", chart)
+    return Card(heading, f"The share of each list with {value} under {column}. As a metric: {spec}.", chart)
 
 
 def exposure_by_popularity(view: View, system: str) -> Card:
@@ -145,6 +145,6 @@ def exposure_by_popularity(view: View, system: str) -> Card:
     ]
     cells = items.assign(x=items["popularity"] + 1, y=items["lists"] + 1, text=texts, row=items.index)
     x, y = Axis("Users in the history + 1", log=True), Axis("Lists that hold the item + 1", log=True)
-    finding = f"{system} gives {percent(share)} of its recommendations to the most popular tenth of the catalogue"
+    heading = f"{system} gives {percent(share)} of its recommendations to the most popular tenth of the catalogue"
     reading = "Each dot is an item, or several that lie close together. The bottom row is never recommended."
-    return Card(finding, reading, cloud(cells, view.palette.colour(system), x, y))
+    return Card(heading, reading, cloud(cells, view.palette.colour(system), x, y))

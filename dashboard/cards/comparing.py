@@ -22,20 +22,20 @@ SHADES = {"better": 0.8, "higher": 0.8, "worse": -0.8, "lower": -0.8}
 def _compared(view: View, specs: Sequence[Spec]) -> list[list[Comparison]]:
     if len(view.systems) < 2:
         raise Unavailable("needs a second system")
-    compared = against_baseline(view.evaluation, specs, view.systems, view.baseline, view.method)
-    usable = [[one for one in row if not math.isnan(one.gap.difference)] for row in compared]
+    compared = against_baseline(view.evaluation, specs, view.systems, view.baseline, view.test_config)
+    usable = [[one for one in row if not math.isnan(one.difference.estimate)] for row in compared]
     if not any(usable):
         scores = view.evaluation.scores(specs[0], [view.baseline, *view.systems])
         reasons = [f"{score.reason} for {system}" for system, score in scores.items() if score.reason]
         raise Unavailable(reasons[0] if reasons else "no user has a value under two systems")
-    return [sorted(row, key=lambda one: -one.gap.difference * (one.spec.sign or 1)) for row in usable if row]
+    return [sorted(row, key=lambda one: -one.difference.estimate * (one.spec.sign or 1)) for row in usable if row]
 
 
 def _who_beats(row: Sequence[Comparison]) -> str:
     first = row[0]
     where = f"{first.baseline} on {inline(first.spec.label)}"
     if all(one.standing == "untested" for one in row):
-        return f"{first.system} differs from {where} by {number(first.gap.difference, signed=True)}, untested"
+        return f"{first.system} differs from {where} by {number(first.difference.estimate, signed=True)}, untested"
     if not first.spec.sign:
         differing = [one.system for one in row if one.significant]
         return f"{listed(differing) or 'Nothing'} clearly differ{'s' * (len(differing) < 2)} from {where}"
@@ -47,16 +47,15 @@ def _who_beats(row: Sequence[Comparison]) -> str:
 def versus_baseline(view: View) -> Card:
     row = _compared(view, [view.metric])[0]
     reading = (
-        f"Each bar is the {view.method.level} interval of the difference from {view.baseline}. A filled marker, "
+        f"Each bar is the {view.test_config.level} interval of the difference from {view.baseline}. A filled marker, "
         "with ▲ for better or ▼ for worse, is more than chance after correcting for the number of systems."
     )
-    unclear = [one.gap for one in row if one.standing == "unclear" and one.gap.detectable > 0]
+    unclear = [one.difference for one in row if one.standing == "unclear" and one.difference.detectable > 0]
     if unclear and not any(one.standing == "better" for one in row):
-        gap = unclear[0]
-        share = f" ({percent(gap.detectable / abs(gap.base))})" if gap.base else ""
-        reading += (
-            f" With {gap.users:,} users, a true difference of {number(gap.detectable)}{share} would likely have shown."
-        )
+        difference = unclear[0]
+        share = f" ({percent(difference.detectable / abs(difference.base))})" if difference.base else ""
+        size = number(difference.detectable) + share
+        reading += f" With {difference.users:,} users, a true difference of {size} would likely have shown."
     if all(one.standing == "untested" for one in row):
         reading = f"{view.metric.label} has no per-user values to test by, so these differences have no interval."
     axis = Axis(f"Difference in {inline(view.metric.label)}")
@@ -67,44 +66,44 @@ def differences(view: View, specs: Sequence[Spec]) -> Card:
     compared = _compared(view, specs)
     tested = [one for row in compared for one in row if one.standing != "untested"]
     if not tested:
-        finding = "These differences cannot be tested"
+        heading = "These differences cannot be tested"
     elif len(tested) == 1:
         chance = "is more than chance" if tested[0].significant else "could be chance"
-        finding = f"The difference in {inline(tested[0].spec.label)} {chance}"
+        heading = f"The difference in {inline(tested[0].spec.label)} {chance}"
     else:
         clear = sum(one.significant for one in tested)
         where = f" in {inline(tested[0].spec.label)}" if len(compared) == 1 else ""
-        finding = f"{clear} of {len(tested)} tested differences{where} are more than chance"
+        heading = f"{clear} of {len(tested)} tested differences{where} are more than chance"
     reading = "Wins, ties and losses count users. Beside “unclear” is the smallest difference that would show."
-    sheet = comparison_sheet({str(row[0].spec): row for row in compared}, view.method)
+    sheet = comparison_sheet({str(row[0].spec): row for row in compared}, view.test_config)
     if len(compared) == 1:
         sheet = Sheet(sheet.heads[1:], [row[1:] for row in sheet.rows], sheet.notes)
-    return Card(finding, reading, sheet)
+    return Card(heading, reading, sheet)
 
 
 def each_against_each(view: View) -> Card:
     systems = list(view.column(view.metric).values)
     if len(systems) < 2:
         raise Unavailable("needs a second system")
-    pairs = all_pairs(view.evaluation, view.metric, systems, view.method)
-    write = formatter([one.gap.difference for one in pairs.values()], 2, signed=True)
+    pairs = all_pairs(view.evaluation, view.metric, systems, view.test_config)
+    write = formatter([one.difference.estimate for one in pairs.values()], 2, signed=True)
     crowded = len(systems) > 12
 
     def text(one: Comparison | None) -> str:
         if one is None:
             return ""
         mark = MARKS.get(one.standing, "*" if one.significant else "")
-        return (mark or "·") if crowded and one.standing != "untested" else f"{write(one.gap.difference)} {mark}"
+        return (mark or "·") if crowded and one.standing != "untested" else f"{write(one.difference.estimate)} {mark}"
 
     grid = [[pairs.get((row, column)) for column in systems] for row in systems]
     shades = [[SHADES.get(one.standing, 0) if one else 0 for one in row] for row in grid]
     matrix = Matrix(systems, systems, [[text(one) for one in row] for row in grid], shades, systems=True)
     clear = sum(one.significant for one in pairs.values()) // 2
-    finding = f"{clear} of {len(pairs) // 2} pairs clearly differ on {inline(view.metric.label)}"
+    heading = f"{clear} of {len(pairs) // 2} pairs clearly differ on {inline(view.metric.label)}"
     if all(one.standing == "untested" for one in pairs.values()):
-        finding = f"The differences in {inline(view.metric.label)} cannot be tested"
+        heading = f"The differences in {inline(view.metric.label)} cannot be tested"
     reading = (
         "Row minus column. ▲ (blue): the row is clearly better; ▼ (orange): clearly worse. "
         "Correcting for all pairs is stricter than for one baseline."
     )
-    return Card(finding, reading, [matrix])
+    return Card(heading, reading, [matrix])

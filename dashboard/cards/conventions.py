@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 
 from dashboard.cards.card import Card, View
-from dashboard.tables.scores import heading
+from dashboard.tables.scores import column_title
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.conventions import rule_by_rule, tie_bounds, under_each_tool
 from metrics.analysis.defaults import headline
@@ -25,11 +25,11 @@ def each_tool(view: View, metric: str) -> Card:
         for name in systems
     ]
     scores = [tool.column.values[systems[0]] for tool in tools if systems[0] in tool.column.values]
-    finding = f"The same lists of {systems[0]} score from {write(min(scores))} to {write(max(scores))} on {label}"
+    heading = f"The same lists of {systems[0]} score from {write(min(scores))} to {write(max(scores))} on {label}"
     if write(min(scores)) == write(max(scores)):
-        finding = f"All tools give {systems[0]} the same {label}"
+        heading = f"All tools give {systems[0]} the same {label}"
     reading = "Each column follows one tool's rules, with your k and threshold. The best in each is bold."
-    return Card(finding, reading, Sheet([Head("System", False), *(Head(tool.title) for tool in tools)], rows))
+    return Card(heading, reading, Sheet([Head("System", False), *(Head(tool.title) for tool in tools)], rows))
 
 
 def rules(view: View, metric: str, system: str, preset: str) -> Card:
@@ -46,19 +46,19 @@ def rules(view: View, metric: str, system: str, preset: str) -> Card:
         for text, value in steps
     ]
     largest = max(changes, key=lambda text: abs(changes[text]), default=None)
-    finding = f"{title} gives {system} the same score"
+    heading = f"{title} gives {system} the same score"
     if largest and changes[largest]:
-        finding = f"Most of the gap to {title} comes from one rule: {largest[0].lower()}{largest[1:]}"
+        heading = f"Most of the gap to {title} comes from one rule: {largest[0].lower()}{largest[1:]}"
     reading = f"The rules of {title} are added one at a time; the last row is its score for {system}."
-    return Card(finding, reading, Sheet([Head("Rule", False), Head("Change"), Head("Score")], rows))
+    return Card(heading, reading, Sheet([Head("Rule", False), Head("Change"), Head("Score")], rows))
 
 
 def ties(view: View, system: str) -> Card:
-    specs = [view.spec(text) for text in headline(view.evaluation.roster)]
+    specs = [view.spec(text) for text in headline(view.evaluation.metadata)]
     rows = []
     for columns in tie_bounds(view.evaluation, [spec for spec in specs if "run" in spec.needs], system):
         if None not in (values := [column.values.get(system) for column in columns]):
-            rows.append([Cell(heading(columns[0].spec)), *(Cell(formatter(values, 4)(value)) for value in values)])
+            rows.append([Cell(column_title(columns[0].spec)), *(Cell(formatter(values, 4)(value)) for value in values)])
     sheet = Sheet([Head("Metric", False), Head("Worst case"), Head("As ordered"), Head("Best case")], rows)
     reading = "The scores with relevant items last, and first, among equal scores."
     return Card(f"What ties can do to {system}", reading, sheet)

@@ -9,7 +9,7 @@ from dashboard.cards.card import Card, View
 from dashboard.tables.online import records
 from dashboard.tables.scores import leaderboard_sheet
 from metrics.analysis.defaults import COSTS, headline
-from metrics.analysis.leaderboard import Column
+from metrics.analysis.leaderboard import MetricColumn
 from metrics.analysis.one_user import UserRecord, user_scores
 from metrics.analysis.wording import counted, listed
 from metrics.errors import Unavailable
@@ -17,27 +17,29 @@ from metrics.measures.outcomes import Score
 
 
 def scores(view: View, user: int, name: str) -> Card:
-    texts = [*headline(view.evaluation.roster), *COSTS.values()]
+    texts = [*headline(view.evaluation.metadata), *COSTS.values()]
     frame = user_scores(view.evaluation, user, list(dict.fromkeys([view.metric, *map(view.spec, texts)])), view.systems)
     if frame.empty:
         raise Unavailable("no metric counts this user")
     undefined = Score(None, 0, "This metric does not count this user")
     columns = [
-        Column(spec, {system: undefined if math.isnan(value) else Score(value, 1) for system, value in own.items()})
+        MetricColumn(
+            spec, {system: undefined if math.isnan(value) else Score(value, 1) for system, value in own.items()}
+        )
         for spec, own in frame.items()
     ]
     best, label = columns[0].best, columns[0].spec.label
-    finding = f"For user {name}, " + (
+    heading = f"For user {name}, " + (
         f"{listed(best)} {'do' if best[1:] else 'does'} best" if best else "no system stands out"
     )
     return Card(
-        f"{finding} on {label}",
+        f"{heading} on {label}",
         "The best value of each metric is bold.",
         leaderboard_sheet(columns, list(frame.dropna(how="all").index)),
     )
 
 
-def lists_finding(record: UserRecord, name: str) -> str:
+def lists_heading(record: UserRecord, name: str) -> str:
     found = {item for frame in record.lists.values() if "hit" in frame for item in frame.index[frame["hit"]]}
     if record.truth is None or not (liked := int(record.truth["relevant"].sum())):
         return f"What each system shows user {name}"

@@ -11,11 +11,11 @@ from dashboard.charts.lines import curves
 from dashboard.charts.points import trade_off
 from dashboard.charts.style import Axis
 from dashboard.tables.matrix import Matrix
-from dashboard.tables.scores import explain, heading, leaderboard_sheet, missing_notes
+from dashboard.tables.scores import column_title, explain, leaderboard_sheet, missing_notes
 from metrics.analysis import curves as data
 from metrics.analysis.defaults import COSTS, PROFILE
 from metrics.analysis.glossary import DIRECTIONS
-from metrics.analysis.leaderboard import Column, leaderboard, pareto_front, relative_standing
+from metrics.analysis.leaderboard import MetricColumn, leaderboard, pareto_front, relative_standing
 from metrics.analysis.wording import MISSING, formatter, inline, listed, percent
 from metrics.engine.evaluation import Progress, silent
 from metrics.errors import Unavailable
@@ -31,7 +31,7 @@ def spread(label: str, values: Mapping[str, float], write: Callable[[float], str
     return f"{label} runs from {write(values[low])} for {low} to {write(values[high])} for {high}"
 
 
-def lead(column: Column, write: Callable[[float], str] | None = None) -> str:
+def lead(column: MetricColumn, write: Callable[[float], str] | None = None) -> str:
     """A finding that names the best, where a direction is better."""
     if not (best := column.best):
         return spread(column.spec.label, column.values, write)
@@ -61,11 +61,11 @@ def price_of(view: View) -> str:
 
 def bars(view: View, metric: str | Spec, share: bool = False) -> Card:
     column = view.column(metric, intervals=True)
-    whiskers = f" Whiskers span the {view.method.level} interval." if column.intervals else ""
+    whiskers = f" Whiskers span the {view.test_config.level} interval." if column.intervals else ""
     chart = ranked_bars(column.values, view.palette, axis_of(column.spec, share), column.intervals)
-    finding = lead(column, percent if share else None)
-    finding += f", with {column.close_second} close behind" if column.close_second else ""
-    return Card(finding, meaning(column.spec) + whiskers, chart)
+    heading = lead(column, percent if share else None)
+    heading += f", with {column.close_second} close behind" if column.close_second else ""
+    return Card(heading, meaning(column.spec) + whiskers, chart)
 
 
 def table(
@@ -78,8 +78,8 @@ def table(
 ) -> Card:
     """Metrics with no value are named beneath, with the input that they need."""
     specs = list(dict.fromkeys(map(view.spec, metrics)))
-    baseline = (view.baseline, view.method) if tested and len(view.systems) > 1 else None
-    alpha = view.method.alpha if intervals else None
+    baseline = (view.baseline, view.test_config) if tested and len(view.systems) > 1 else None
+    alpha = view.test_config.alpha if intervals else None
     columns = leaderboard(view.evaluation, specs, view.systems, intervals=alpha, baseline=baseline, progress=progress)
     if not (shown := [column for column in columns if column.values]):
         raise Unavailable(columns[0].reason)
@@ -88,11 +88,11 @@ def table(
     notes = missing_notes(columns, labels=True)
     sheet = leaderboard_sheet(shown, systems, tested=baseline, by_metric=by_metric)
     reading = "↑ means higher is better, ↓ lower. The best value is bold; point at a metric for its meaning."
-    reading += f" Small figures are {view.method.level} intervals." if intervals else ""
+    reading += f" Small figures are {view.test_config.level} intervals." if intervals else ""
     return Card(_most_wins(shown), reading, replace(sheet, notes=[*sheet.notes, *notes]))
 
 
-def _most_wins(columns: Sequence[Column]) -> str:
+def _most_wins(columns: Sequence[MetricColumn]) -> str:
     contested = [column for column in columns if column.best]
     if len(contested) < 2:
         return lead([*contested, *columns][0])
@@ -115,20 +115,20 @@ def against_k(view: View, metric: str | Spec, progress: Progress = silent) -> Ca
     word, title = "leads" if spec.sign else "is highest", spec.metric.title
     if points["system"].nunique() == 1:
         write = formatter(points["y"])
-        finding = f"{title} goes from {write(points['y'].iloc[0])} to {write(points['y'].iloc[-1])} as k grows"
+        heading = f"{title} goes from {write(points['y'].iloc[0])} to {write(points['y'].iloc[-1])} as k grows"
     elif points.groupby("x")["y"].nunique().max() == 1:
-        finding = f"The systems have the same {inline(title)} at every k"
+        heading = f"The systems have the same {inline(title)} at every k"
     elif leaders.nunique() == 1:
-        finding = f"{leaders.iloc[0]} {word} on {inline(title)} at every k"
+        heading = f"{leaders.iloc[0]} {word} on {inline(title)} at every k"
     else:
         other = leaders[leaders != leaders.iloc[-1]]
-        finding = (
+        heading = (
             f"{other.iloc[-1]} {word} on {inline(title)} at k = {other.index[-1]}, {leaders.iloc[-1]} from there on"
         )
     deep = leaders.index[-1] > 20
     x = Axis("k, the length of the list", log=deep, ticks=[k for k in leaders.index if not deep or str(k)[0] in "125"])
-    y = Axis(heading(spec).replace(f"@{spec.k}", "", 1), zero=True)
-    return Card(finding, "Each line is the score if lists were cut at k.", curves(points, view.palette, x, y))
+    y = Axis(column_title(spec).replace(f"@{spec.k}", "", 1), zero=True)
+    return Card(heading, "Each line is the score if lists were cut at k.", curves(points, view.palette, x, y))
 
 
 def trade(view: View, across: str | Spec, up: str | Spec) -> Card:
@@ -138,18 +138,18 @@ def trade(view: View, across: str | Spec, up: str | Spec) -> Card:
     front, both = pareto_front(x, y), f"{inline(y.spec.label)} and {inline(x.spec.label)}"
     reading = f"Each point is a system. {x.spec.metric.summary}"
     if len(points) == 1 or not front:
-        finding = spread(x.spec.label, x.values)
+        heading = spread(x.spec.label, x.values)
     elif len(front) == 1:
-        finding = f"No trade-off: {front[0]} is best on both {both}"
+        heading = f"No trade-off: {front[0]} is best on both {both}"
     else:
         reading = "The dotted line is the Pareto front: no other system beats one on it on both metrics."
         best = front[-1]
         write = formatter(x.values.values())
-        finding = (
+        heading = (
             f"{best} is best on {inline(y.spec.label)}; {front[-2]} offers better {inline(x.spec.label)} "
             f"({write(points[front[-2]][0])} against {write(points[best][0])})"
         )
-    return Card(finding, reading, trade_off(points, front, view.palette, axis_of(x.spec), axis_of(y.spec)))
+    return Card(heading, reading, trade_off(points, front, view.palette, axis_of(x.spec), axis_of(y.spec)))
 
 
 def profile(view: View) -> Card:
@@ -164,7 +164,7 @@ def profile(view: View) -> Card:
         list(shown),
         [[write(values[name]) if name in values else MISSING for values, write in writers] for name in systems],
         [[standing.get(name, nan) for standing in standings] for name in systems],
-        column_notes=[heading(column.spec) for column in shown.values()],
+        column_notes=[column_title(column.spec) for column in shown.values()],
         column_hints=[explain(column.spec) for column in shown.values()],
         systems=True,
     )

@@ -36,29 +36,29 @@ def recovery(view: View) -> Card:
     )
     chart = curves(frame, view.palette, x, Axis("Hit rate", percent=True, zero=True), at=0.5 if changed else None)
     if not changed:
-        finding = spread("The hit rate of the last list", frame.groupby("system")["y"].last().to_dict(), percent)
+        heading = spread("The hit rate of the last list", frame.groupby("system")["y"].last().to_dict(), percent)
     elif not (lists := data.lists_to_recover(frame)):
-        finding = "No system is seen to drop at the change of taste"
+        heading = "No system is seen to drop at the change of taste"
     elif back := {system: count for system, count in lists.items() if count}:
         first = min(back, key=back.__getitem__)
-        finding = f"Of the systems that drop, {first} is the first back at its old hit rate, at list {back[first]}"
+        heading = f"Of the systems that drop, {first} is the first back at its old hit rate, at list {back[first]}"
     else:
-        finding = "No system that drops at the change is back at its old hit rate"
+        heading = "No system that drops at the change is back at its old hit rate"
     reading = (
         "Users whose taste changed at the dotted line. A quick learner climbs back soon after it."
         if changed
         else "No user has a changed_at in the users table, so lists are counted from each user's first."
     )
-    return Card(finding, reading, chart)
+    return Card(heading, reading, chart)
 
 
 def confidence(view: View) -> Card:
     frame = data.hits_by_confidence(view.evaluation, view.systems)
     low, high = map(percent, data.pooled(frame).iloc[[0, -1]])
-    finding = f"Items hit {low} of the time at the lowest confidence, and {high} at the highest"
+    heading = f"Items hit {low} of the time at the lowest confidence, and {high} at the highest"
     reading = "Recommendations by how strongly the user's history backs them. If confidence is earned, lines rise."
     y = Axis("Share that are hits", percent=True, zero=True)
-    return Card(finding, reading, curves(frame, view.palette, Axis("Neighbour confidence"), y))
+    return Card(heading, reading, curves(frame, view.palette, Axis("Neighbour confidence"), y))
 
 
 def persistence(estimate: Persistence) -> Card:
@@ -74,36 +74,36 @@ def persistence(estimate: Persistence) -> Card:
 def winner(judgement: Judgement, alpha: float) -> Card:
     rows = records(judgement.comparisons)
     row = next((row for row in rows if row["winner"]), rows[0])
-    finding = f"No clear winner between {row['system']} and {row['baseline']}"
+    heading = f"No clear winner between {row['system']} and {row['baseline']}"
     if row["winner"]:
         loser = row["baseline"] if row["winner"] == row["system"] else row["system"]
         counts = f"{max(row['wins'], row['losses']):,} impressions to {min(row['wins'], row['losses']):,}"
-        finding = f"Users prefer {row['winner']} to {loser}: {counts} ({p_phrase(row['p'])})"
+        heading = f"Users prefer {row['winner']} to {loser}: {counts} ({p_phrase(row['p'])})"
     reading = "An impression goes to the team with more clicks. Preference is 0 for a draw and +0.5 for winning all."
-    return Card(finding, reading, judgement_sheet(judgement.comparisons, alpha))
+    return Card(heading, reading, judgement_sheet(judgement.comparisons, alpha))
 
 
 def running_preference(judgement: Judgement, palette: Palette) -> Card:
     frame = judgement.curve.rename(columns={"impressions": "x", "preference": "y"})
     row = records(judgement.comparisons)[0]
     latest = number(row["preference"], signed=True)
-    finding = f"After {row['impressions']:,} impressions, the preference for {row['system']} is {latest}"
+    heading = f"After {row['impressions']:,} impressions, the preference for {row['system']} is {latest}"
     reading = "The band holds for each point alone: stopping when it first clears 0 finds false winners."
     y = Axis(f"Preference over {row['baseline']}")
-    return Card(finding, reading, running_estimates(frame, palette, Axis("Impressions"), y))
+    return Card(heading, reading, running_estimates(frame, palette, Axis("Impressions"), y))
 
 
 def power(plan: Plan, model: str, wanted: float) -> Card:
     row = next(row for row in records(plan.needs) if row["click_model"] == model)
     few, many = row["interleaving_users"], row["ab_users"]
-    finding = "Simulated: at least one design has no difference to find"
+    heading = "Simulated: at least one design has no difference to find"
     if few and many:
         ratio = f", {row['ratio']:.1f} times as many" if many > few else ", so here it saves nothing"
-        finding = f"Simulated: interleaving needs {few:,} users and an A/B test {many:,}{ratio}"
+        heading = f"Simulated: interleaving needs {few:,} users and an A/B test {many:,}{ratio}"
     frame = plan.curves[plan.curves["click_model"] == model]
     frame = frame.rename(columns={"design": "system", "users": "x", "power": "y"})
     x, y = Axis("Users in the test (simulated)", log=True), Axis("Chance of finding the difference", percent=True)
     reading = f"Clicks are simulated from the truth; real users differ. The figures are for {wanted:.0%} power."
     return Card(
-        finding, reading, curves(frame, Palette(["interleaving", "A/B"], SERIES), x, y), plan_sheet(plan.needs, wanted)
+        heading, reading, curves(frame, Palette(["interleaving", "A/B"], SERIES), x, y), plan_sheet(plan.needs, wanted)
     )

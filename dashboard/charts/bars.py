@@ -100,25 +100,31 @@ def forest(rows: Mapping[str, Comparison], palette: Palette, axis: Axis) -> go.F
     """Each difference with its interval. A filled marker is significant."""
     traces, texts, reach = [], [], list[float]()
     for at, (label, one) in enumerate(rows.items()):
-        gap, write = one.gap, formatter([one.gap.difference], signed=True)
-        bounds = (gap.difference, gap.difference) if math.isnan(gap.low) else (gap.low, gap.high)
+        difference, write = one.difference, formatter([one.difference.estimate], signed=True)
+        bounds = (
+            (difference.estimate, difference.estimate)
+            if math.isnan(difference.low)
+            else (difference.low, difference.high)
+        )
         symbol = palette.symbol(one.system) + ("" if one.significant else "-open")
-        tested = "" if one.standing == "untested" else f", adjusted {p_phrase(one.p_adjusted)}, {gap.users:,} users"
+        tested = (
+            "" if one.standing == "untested" else f", adjusted {p_phrase(one.p_adjusted)}, {difference.users:,} users"
+        )
         traces.append(
             {
                 "type": "scatter",
                 "mode": "markers",
-                "x": [gap.difference],
+                "x": [difference.estimate],
                 "y": [at],
                 "marker": palette.marker(one.system, 12, symbol=symbol, line={"width": 2 * (not one.significant)}),
-                "error_x": _whiskers([gap.difference], [bounds], palette.colour(one.system)),
-                "hovertext": escape.chart(f"{label}: {write(gap.difference)}{tested}"),
+                "error_x": _whiskers([difference.estimate], [bounds], palette.colour(one.system)),
+                "hovertext": escape.chart(f"{label}: {write(difference.estimate)}{tested}"),
                 "hoverinfo": "text",
                 "showlegend": False,
             }
         )
         reach += bounds
-        size = write(gap.difference) if math.isnan(one.lift) else percent(one.lift, signed=True)
+        size = write(difference.estimate) if math.isnan(one.lift) else percent(one.lift, signed=True)
         texts.append(f"{size} {MARKS.get(one.standing, '')}")
     low, high = min(0, *reach), max(0, *reach)
     room = 0.05 * (high - low or 1)

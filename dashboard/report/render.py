@@ -18,7 +18,7 @@ from dashboard.cards.card import Card, View
 from dashboard.cards.findings import finding_groups, health
 from dashboard.charts.style import CONFIG
 from dashboard.markup import styles, templates
-from dashboard.tables.scores import WIDEST, explain, heading, in_blocks
+from dashboard.tables.scores import WIDEST, column_title, explain, in_blocks
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.chart_data import POINTS
 from metrics.analysis.defaults import headline, main_metric, opening_metrics, usual_baseline
@@ -29,7 +29,7 @@ from metrics.analysis.wording import formatter
 from metrics.engine.evaluation import Evaluation, Progress, silent
 from metrics.errors import Unavailable
 from metrics.measures.spec import Spec
-from metrics.stats.significance import Method
+from metrics.stats.significance import TestConfig
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Contents:
 
     systems: Sequence[str]
     specs: Sequence[Spec]
-    method: Method
+    test_config: TestConfig
     baseline: str | None = None
     title: str | None = None
     per_user: bool = False
@@ -48,7 +48,7 @@ class Contents:
 def _plan(view: View, specs: Sequence[Spec]) -> dict[str, list[Callable[[], Card]]]:
     """Per section, its cards. Those that lack an input are left out."""
     challenger = next((name for name in scores.by_standing(view) if name != view.baseline), None)
-    for_whom = [partial(people.by_group, view, grouping) for grouping in groupings(view.evaluation.roster)[:1]]
+    for_whom = [partial(people.by_group, view, grouping) for grouping in groupings(view.evaluation.metadata)[:1]]
     for_whom += [partial(people.where_it_loses, view, challenger)] if challenger else []
     by_metric = len(specs) > WIDEST >= len(view.systems)
     board = partial(scores.table, view, intervals=True, tested=True, by_metric=by_metric)
@@ -83,9 +83,9 @@ def _sections(view: View, specs: Sequence[Spec], progress: Progress) -> dict[str
 
 
 def _method_sheets(view: View, specs: Sequence[Spec]) -> dict[str, Sheet]:
-    roster = view.evaluation.roster
-    metrics = [[Cell(heading(spec)), Cell(explain(spec), note=spec.key)] for spec in specs]
-    files = [[Cell(f"{one.kind} {one.system or ''}"), Cell(one.label, note=one.digest)] for one in roster.sources]
+    metadata = view.evaluation.metadata
+    metrics = [[Cell(column_title(spec)), Cell(explain(spec), note=spec.key)] for spec in specs]
+    files = [[Cell(f"{one.kind} {one.system or ''}"), Cell(one.label, note=one.digest)] for one in metadata.sources]
     return {
         "Metrics": Sheet([Head("Metric", False), Head("Meaning, and its options in full", False)], metrics),
         "Files": Sheet([Head("Role", False), Head("File, and its SHA-256 digest", False)], files),
@@ -114,19 +114,19 @@ def _per_user_sheet(view: View, specs: Sequence[Spec]) -> Sheet:
 
 def render_report(evaluation: Evaluation, contents: Contents, progress: Progress = silent) -> str:
     specs, metric = list(contents.specs), contents.metric
-    leading = [evaluation.spec(text) for text in headline(evaluation.roster)]
+    leading = [evaluation.spec(text) for text in headline(evaluation.metadata)]
     if metric is None and specs[: len(leading)] == leading:
         specs = list(dict.fromkeys([*map(evaluation.spec, opening_metrics(evaluation)), *specs[len(leading) :]]))
         metric = evaluation.spec(main_metric(evaluation))
     metric = metric or specs[0]
     baseline = contents.baseline or usual_baseline(contents.systems)
-    view = View(evaluation, contents.systems, metric, baseline, contents.method)
+    view = View(evaluation, contents.systems, metric, baseline, contents.test_config)
     try:
-        found, no_verdict = verdict(evaluation, metric, view.systems, baseline, view.method), ""
+        found, no_verdict = verdict(evaluation, metric, view.systems, baseline, view.test_config), ""
     except Unavailable as reason:
         found, no_verdict = None, f"{metric.label}: {reason}."
     findings = evaluation.findings(max(spec.k or 0 for spec in (*specs, metric)) or None)
-    settings = {name: _setting_text(value) for name, value in evaluation.roster.settings.items()}
+    settings = {name: _setting_text(value) for name, value in evaluation.metadata.settings.items()}
     return (
         templates()
         .get_template("report.html")

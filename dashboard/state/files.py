@@ -11,14 +11,14 @@ from metrics.errors import InputError
 from metrics.findings import Finding, merge_findings
 from metrics.inputs import Entry, Peek, Table, digest, label, peek, read
 from metrics.kernels.memo import Memo, lazy
-from metrics.study.runs import Rows
+from metrics.study.runs import RunRows
 
 
 @dataclass(frozen=True, eq=False)
 class Contents:
     """What was read, or the error that says why nothing was."""
 
-    parts: tuple[Table | Rows, ...] = ()
+    parts: tuple[Table | RunRows, ...] = ()
     error: str | None = None
     systems: tuple[str, ...] = ()
     rows: int = 0
@@ -48,7 +48,7 @@ class File:
             return Contents(error=str(error))
         of_systems = self.entry.kind in SYSTEM_KINDS
         return Contents(
-            parts=tuple(Rows.of(table) if of_systems else table for table in tables),
+            parts=tuple(RunRows.of(table) if of_systems else table for table in tables),
             systems=tuple(table.system or table.label for table in tables) if of_systems else (),
             rows=sum(table.data.num_rows for table in tables),
             layout=tables[0].layout,

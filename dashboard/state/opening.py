@@ -14,7 +14,7 @@ from metrics.analysis.defaults import main_metric, opening_metrics, usual_baseli
 from metrics.analysis.verdict import verdict
 from metrics.errors import InputError, Unavailable
 from metrics.kernels.memo import Memo
-from metrics.stats.significance import Method
+from metrics.stats.significance import TestConfig
 
 # The only way in which a path reaches the server: no page or URL takes one.
 STUDY_VARIABLE = "RECSCOPE_STUDY"
@@ -53,7 +53,7 @@ def warm_up(workspace: Workspace) -> None:
         evaluation = workspace.evaluation(workspace.job.settings)
         evaluation.findings()
         systems, metric = evaluation.systems, evaluation.spec(main_metric(evaluation))
-        view = View(evaluation, systems, metric, usual_baseline(systems), Method())
-        verdict(evaluation, metric, systems, view.baseline, view.method)
+        view = View(evaluation, systems, metric, usual_baseline(systems), TestConfig())
+        verdict(evaluation, metric, systems, view.baseline, view.test_config)
         scores.table(view, opening_metrics(evaluation), tested=True)
         scores.bars(view, metric)  # Plotly loads its validators on first use

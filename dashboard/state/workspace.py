@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dashboard.state.files import File
-from metrics.analysis.score_table import Results
+from metrics.analysis.score_table import ScoreTable
 from metrics.analysis.segments import Segment, all_segments
 from metrics.baselines.simple import baseline_runs
 from metrics.engine.cutoff import AtCutoff
@@ -22,10 +22,10 @@ from metrics.engine.metadata import Source
 from metrics.inputs import Entry, Table, Upload, guess_kind, is_study_archive
 from metrics.inputs.sources.study_folder import SETTINGS
 from metrics.kernels.memo import Memo, lazy
-from metrics.saved import is_saved, open_results
+from metrics.saved import is_saved, open_saved
 from metrics.study.coding import build_study
-from metrics.study.configured import Scene
-from metrics.study.runs import Rows
+from metrics.study.configured import ConfiguredStudy
+from metrics.study.runs import RunRows
 from metrics.study.settings import Settings
 from metrics.study.study import Study
 
@@ -42,14 +42,14 @@ class Workspace:
     title: str = "Your files"
     files: tuple[File, ...] = ()
     job: Job = field(default_factory=lambda: Job([]))
-    saved: Results | None = None
+    saved: ScoreTable | None = None
     saved_name: str = ""
     demo: bool = False
 
     @classmethod
     def open(cls, path: Path, demo: bool = False) -> Workspace:
         if is_saved(path):
-            return cls(saved=open_results(path), saved_name=path.name)
+            return cls(saved=open_saved(path), saved_name=path.name)
         job = make_job(path)
         title = "Demo: a synthetic film service" if demo else path.resolve().name
         return cls(title, tuple(map(File, job.entries)), job, demo=demo)
@@ -61,7 +61,7 @@ class Workspace:
     def with_upload(self, upload: Upload) -> Workspace:
         """An InputError leaves all as it was; a table that cannot be read is kept, to show its error."""
         if is_saved(upload):
-            return replace(self, saved=open_results(upload), saved_name=upload.name)
+            return replace(self, saved=open_saved(upload), saved_name=upload.name)
         base = Workspace() if self.demo else replace(self, saved=None) if self.saved else self
         if is_study_archive(upload) or upload.name.lower() == SETTINGS:
             job = make_job(upload)
@@ -89,7 +89,9 @@ class Workspace:
 
     def with_baselines(self, k: int, seed: int) -> Workspace:
         """Add popularity and random lists."""
-        tables = [_audience(part) if isinstance(part, Rows) else part for f in self.usable for part in f.contents.parts]
+        tables = [
+            _audience(part) if isinstance(part, RunRows) else part for f in self.usable for part in f.contents.parts
+        ]
         return self.with_entries(baseline_runs(tables, k=k, seed=seed), "made here")
 
     @lazy
@@ -151,13 +153,13 @@ class Workspace:
 
         def build() -> Evaluation:
             flags = all_segments(self.evaluation(shared))[segment] if segment else None
-            return InMemory(Scene(self.study(), shared, flags), sources)
+            return InMemory(ConfiguredStudy(self.study(), shared, flags), sources)
 
         return AtCutoff(self._evaluations.get((shared, segment), build), settings.k)
 
 
-def _audience(rows: Rows) -> Table:
+def _audience(rows: RunRows) -> Table:
     """A run as the baselines need it: its name and its users."""
-    users = rows.outline.users
+    users = rows.run_summary.users
     data = pa.table({"user": users if pa.types.is_integer(users.type) else pc.dictionary_encode(users)})
-    return Table("run", rows.outline.label, data, rows.outline.system)
+    return Table("run", rows.run_summary.label, data, rows.run_summary.system)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.wording import MISSING, formatter, p_value
-from metrics.stats.significance import Method
+from metrics.stats.significance import TestConfig
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +25,7 @@ def records_sheet(frame: pd.DataFrame) -> Sheet:
 
 def judgement_sheet(comparisons: pd.DataFrame, alpha: float) -> Sheet:
     write = formatter([0.5], signed=True)
-    numbers = ("Wins / ties / losses", "Preference", f"{Method(alpha=alpha).level} interval", "p", "p by user")
+    numbers = ("Wins / ties / losses", "Preference", f"{TestConfig(alpha=alpha).level} interval", "p", "p by user")
     rows = [
         [
             Cell(row["system"], system=True),

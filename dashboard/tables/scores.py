@@ -9,10 +9,10 @@ from typing import TypeVar
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.comparing import Comparison
 from metrics.analysis.glossary import DIRECTIONS
-from metrics.analysis.leaderboard import Column
+from metrics.analysis.leaderboard import MetricColumn
 from metrics.analysis.wording import MISSING, formatter, listed, p_value, percent
 from metrics.measures.spec import Spec
-from metrics.stats.significance import Method
+from metrics.stats.significance import TestConfig
 
 T = TypeVar("T")
 ARROWS = {"higher": " ↑", "lower": " ↓", "neither": ""}
@@ -26,7 +26,7 @@ def in_blocks(columns: Sequence[T]) -> list[Sequence[T]]:
     return [columns[first : first + size] for first in range(0, len(columns), size)]
 
 
-def heading(spec: Spec) -> str:
+def column_title(spec: Spec) -> str:
     return spec.label + ARROWS[spec.metric.direction]
 
 
@@ -36,7 +36,7 @@ def explain(spec: Spec) -> str:
     return " ".join(filter(None, [metric.summary, f"{DIRECTIONS[metric.direction]}.", metric.use, metric.caveat]))
 
 
-def _cells(column: Column, systems: Sequence[str], digits: int) -> list[Cell]:
+def _cells(column: MetricColumn, systems: Sequence[str], digits: int) -> list[Cell]:
     write, best, cells = formatter(column.values.values(), digits), column.best, []
     for system in systems:
         score, bounds, against = column.scores[system], column.intervals.get(system), column.comparisons.get(system)
@@ -49,12 +49,12 @@ def _cells(column: Column, systems: Sequence[str], digits: int) -> list[Cell]:
 
 
 def leaderboard_sheet(
-    columns: Sequence[Column],
+    columns: Sequence[MetricColumn],
     systems: Sequence[str],
     *,
     keys: Sequence[str] | None = None,
     digits: int = 3,
-    tested: tuple[str, Method] | None = None,
+    tested: tuple[str, TestConfig] | None = None,
     by_metric: bool = False,
 ) -> Sheet:
     """A row per system, or with `by_metric` a row per metric. `keys` name the metrics in CSV."""
@@ -64,15 +64,15 @@ def leaderboard_sheet(
     if tested and any(cell.mark for cells in grid for cell in cells):
         notes.append(f"▲ better and ▼ worse than {tested[0]}, by a {tested[1]} at alpha {tested[1].alpha:g}.")
     if by_metric:
-        names = [Cell(heading(column.spec), hint=explain(column.spec)) for column in columns]
+        names = [Cell(column_title(column.spec), hint=explain(column.spec)) for column in columns]
         rows = [[name, *cells] for name, cells in zip(names, grid, strict=True)]
         return Sheet([Head("Metric", False, "metric"), *(Head(name, hint=name) for name in systems)], rows, notes)
-    heads = [Head(heading(c.spec), key=key, hint=explain(c.spec)) for c, key in zip(columns, keys, strict=True)]
+    heads = [Head(column_title(c.spec), key=key, hint=explain(c.spec)) for c, key in zip(columns, keys, strict=True)]
     rows = [[Cell(system, system=True), *(cells[at] for cells in grid)] for at, system in enumerate(systems)]
     return Sheet([Head("System", False, "system"), *heads], rows, notes)
 
 
-def missing_notes(columns: Sequence[Column], labels: bool = False) -> list[str]:
+def missing_notes(columns: Sequence[MetricColumn], labels: bool = False) -> list[str]:
     """A line per reason, with the metrics that it holds back: as typed, or by their labels."""
     held: dict[tuple[str, str], list[str]] = {}
     for column in columns:
@@ -86,7 +86,9 @@ def missing_notes(columns: Sequence[Column], labels: bool = False) -> list[str]:
     ]
 
 
-def comparison_sheet(compared: Mapping[str, Sequence[Comparison]], method: Method, full: bool = False) -> Sheet:
+def comparison_sheet(
+    compared: Mapping[str, Sequence[Comparison]], test_config: TestConfig, full: bool = False
+) -> Sheet:
     """`compared` is keyed by the metric's name in CSV. `full` gives a column to every number, for CSV."""
     if full:
         records = [one.to_dict(text) | {"lift": one.lift} for text, row in compared.items() for one in row]
@@ -94,29 +96,40 @@ def comparison_sheet(compared: Mapping[str, Sequence[Comparison]], method: Metho
         return Sheet(heads, [[Cell(str(value), value) for value in record.values()] for record in records])
     rows = []
     for comparisons in compared.values():
-        gaps = [one.gap for one in comparisons]
-        write = formatter([value for gap in gaps for value in (gap.difference, gap.low, gap.high)], signed=True)
-        for one, gap in zip(comparisons, gaps, strict=True):
+        measured = [one.difference for one in comparisons]
+        write = formatter(
+            [value for difference in measured for value in (difference.estimate, difference.low, difference.high)],
+            signed=True,
+        )
+        for one, difference in zip(comparisons, measured, strict=True):
             rows.append(
                 [
-                    Cell(heading(one.spec), hint=explain(one.spec)),
+                    Cell(column_title(one.spec), hint=explain(one.spec)),
                     Cell(one.system, system=True),
-                    Cell(write(gap.difference)),
+                    Cell(write(difference.estimate)),
                     Cell(percent(one.lift, signed=True)),
-                    Cell(MISSING if math.isnan(gap.low) else f"{write(gap.low)} to {write(gap.high)}"),
+                    Cell(
+                        MISSING
+                        if math.isnan(difference.low)
+                        else f"{write(difference.low)} to {write(difference.high)}"
+                    ),
                     Cell(p_value(one.p_adjusted)),
-                    Cell(MISSING if gap.users is None else f"{gap.wins:,} / {gap.ties:,} / {gap.losses:,}"),
+                    Cell(
+                        MISSING
+                        if difference.users is None
+                        else f"{difference.wins:,} / {difference.ties:,} / {difference.losses:,}"
+                    ),
                     Cell(_standing(one)),
                 ]
             )
-    numbers = ("Difference", "Lift", f"{method.level} interval", "Adjusted p", "Wins / ties / losses")
+    numbers = ("Difference", "Lift", f"{test_config.level} interval", "Adjusted p", "Wins / ties / losses")
     heads = [Head("Metric", False), Head("System", False), *map(Head, numbers), Head("Verdict", False)]
     baseline = next(iter(compared.values()))[0].baseline
-    return Sheet(heads, rows, [f"Against {baseline}, by a {method} at alpha {method.alpha:g}."])
+    return Sheet(heads, rows, [f"Against {baseline}, by a {test_config} at alpha {test_config.alpha:g}."])
 
 
 def _standing(one: Comparison) -> str:
-    smallest = one.gap.detectable
+    smallest = one.difference.detectable
     if one.standing == "unclear" and smallest > 0:
         return f"unclear; {formatter([smallest], 2)(smallest)} would show"
-    return "no value" if math.isnan(one.gap.difference) else one.standing
+    return "no value" if math.isnan(one.difference.estimate) else one.standing

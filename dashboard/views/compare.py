@@ -7,7 +7,7 @@ from dashboard.cards.card import View
 from dashboard.tables.scores import comparison_sheet
 from dashboard.tables.sheet import Sheet
 from dashboard.widgets import downloads
-from dashboard.widgets.choices import KEPT
+from dashboard.widgets.choices import PERSISTENT
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, panel
 from metrics.analysis.comparing import against_baseline
@@ -23,13 +23,15 @@ def show(view: View) -> None:
         card("Each against each", comparing.each_against_each, view)
     with panel("The figures", view) as figures:
         with figures.controls():
-            everything = st.toggle("All the headline metrics", key="compare-all", **KEPT)
+            everything = st.toggle("All the headline metrics", key="compare-all", **PERSISTENT)
             more = map(view.spec, opening_metrics(view.evaluation) if everything else [])
             specs = list(dict.fromkeys([view.metric, *more]))
 
             def sheet(format: str) -> Sheet:
-                compared = against_baseline(view.evaluation, specs, view.systems, view.baseline, view.method)
-                return comparison_sheet(dict(zip(map(str, specs), compared, strict=True)), view.method, format == "csv")
+                compared = against_baseline(view.evaluation, specs, view.systems, view.baseline, view.test_config)
+                return comparison_sheet(
+                    dict(zip(map(str, specs), compared, strict=True)), view.test_config, format == "csv"
+                )
 
             downloads.sheet_menu("comparison", sheet)
         figures.show(comparing.differences(view, specs))

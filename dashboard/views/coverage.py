@@ -16,7 +16,7 @@ def show_transitions(view: View) -> None:
         with moves.controls():
             pairs = switch("Pairs", options, "pairs")
         moves.show(catalog.transitions(view, pairs))
-    if len(systems := view.bringing("run")) > 1:
+    if len(systems := view.systems_with("run")) > 1:
         with panel("The difference between two systems", view) as difference:
             with difference.controls():
                 system = pick_system(view, "moves-system", systems)

@@ -15,7 +15,7 @@ from dashboard.widgets.frame import current_view, title, why_no_view
 from dashboard.widgets.health import show_findings
 from dashboard.widgets.panel import folded, note, notice, panel, progress
 from metrics.analysis.defaults import opening_metrics
-from metrics.analysis.score_table import Results
+from metrics.analysis.score_table import ScoreTable
 from metrics.analysis.wording import counted
 from metrics.baselines import fit_study
 from metrics.errors import InputError, Unavailable
@@ -67,7 +67,9 @@ def show_uploader(workspace: Workspace) -> None:
 def show_actions(workspace: Workspace, view: View) -> None:
     def saved() -> bytes:
         texts = dict.fromkeys([*opening_metrics(view.evaluation), str(view.metric)])
-        return saved_bytes(Results(view.evaluation, list(texts), {"baseline": view.baseline, **vars(view.method)}))
+        return saved_bytes(
+            ScoreTable(view.evaluation, list(texts), {"baseline": view.baseline, **vars(view.test_config)})
+        )
 
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("See the results", type="primary", icon=":material/arrow_forward:"):

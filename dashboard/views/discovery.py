@@ -23,7 +23,7 @@ POPULAR = "The most popular items"
 
 def choose_primitive(view: View) -> None:
     """The sidebar's setting, where it matters most."""
-    options, current = [None, *view.evaluation.roster.bringing("run")], view.evaluation.settings.primitive
+    options, current = [None, *view.evaluation.metadata.systems_with("run")], view.evaluation.settings.primitive
     key = f"primitive-here-{current}"
     st.selectbox(
         "The obvious lists",

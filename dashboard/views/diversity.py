@@ -17,7 +17,7 @@ def show(view: View) -> None:
     with right:
         card("Between users", scores.bars, view, "inter_user_diversity")
     with panel("The category mix", view) as mix:
-        if "categories" not in view.evaluation.roster.item_columns:
+        if "categories" not in view.evaluation.metadata.item_columns:
             raise Unavailable("needs item categories")
         mix.show(catalog.attribute_mix(view, "categories", divided=True))
     card("Overlap between systems", catalog.overlap, view)

@@ -10,7 +10,7 @@ from dashboard.cards.card import View
 from dashboard.charts.style import Palette
 from dashboard.state import session
 from dashboard.widgets import downloads
-from dashboard.widgets.choices import KEPT, pick_rival, pick_system, switch
+from dashboard.widgets.choices import PERSISTENT, pick_rival, pick_system, switch
 from dashboard.widgets.frame import banners, current_view, title
 from dashboard.widgets.panel import folded, missing, notice, panel
 from metrics.errors import Unavailable
@@ -19,8 +19,8 @@ from metrics.inputs import Table
 from metrics.interleaving.planning import plan_scene
 from metrics.interleaving.serving import build_scene
 from metrics.interleaving.verdict import judge_table
-from metrics.stats.significance import Method
-from metrics.study.configured import Scene
+from metrics.stats.significance import TestConfig
+from metrics.study.configured import ConfiguredStudy
 
 MIXING = {"Team draft": "team-draft", "Balanced": "balanced"}
 CLICKS = {"Position-based": "position-based", "Cascade": "cascade"}
@@ -34,7 +34,7 @@ def warn(findings: list[Finding]) -> None:
 
 
 def show_judgement(view: View | None, log: Table) -> None:
-    alpha, seed = (view.method.alpha, view.evaluation.settings.seed) if view else (Method.alpha, 0)
+    alpha, seed = (view.test_config.alpha, view.evaluation.settings.seed) if view else (TestConfig.alpha, 0)
     judgement = None
     with panel("The logged test", view) as logged:
         judgement = session.workspace().memo.get((alpha, seed), lambda: judge_table(log, alpha=alpha, seed=seed))
@@ -46,10 +46,10 @@ def show_judgement(view: View | None, log: Table) -> None:
             running.show(service.running_preference(judgement, teams))
 
 
-def scene_of(view: View) -> Scene:
+def scene_of(view: View) -> ConfiguredStudy:
     """At the sidebar's k."""
-    scene = view.evaluation.scene
-    return Scene(scene.study, view.evaluation.settings, scene.segment)
+    configured = view.evaluation.configured
+    return ConfiguredStudy(configured.study, view.evaluation.settings, configured.segment)
 
 
 def show_lists(view: View, pair: tuple[str, str], method: str) -> None:
@@ -65,18 +65,18 @@ def show_lists(view: View, pair: tuple[str, str], method: str) -> None:
 
 
 def show_next_test(view: View) -> None:
-    if len(systems := view.bringing("run")) < 2:
+    if len(systems := view.systems_with("run")) < 2:
         raise Unavailable("needs a second system's run")
-    scene, alpha = scene_of(view), view.method.alpha
+    configured, alpha = scene_of(view), view.test_config.alpha
     with panel("Plan a test (simulated)", view) as planning:
         with planning.controls():
             system = pick_system(view, "test-system", systems)
             pair = pick_rival(view, "test-other", systems, system, "Against"), system
             method, model = switch("Mixing", MIXING, "mixing"), switch("Simulated clicks", CLICKS, "clicks")
-            power = st.number_input("Power", 0.5, 0.99, 0.8, 0.05, key="power", width=130, **KEPT)
-        if scene.study.truth is None:
+            power = st.number_input("Power", 0.5, 0.99, 0.8, 0.05, key="power", width=130, **PERSISTENT)
+        if configured.study.truth is None:
             raise Unavailable("needs truth")
-        simulate = partial(plan_scene, scene, pair, method=method, power=power, alpha=alpha)
+        simulate = partial(plan_scene, configured, pair, method=method, power=power, alpha=alpha)
         plan = view.evaluation.memo.get(("plan", view.k, pair, method, power, alpha), simulate)
         planning.show(service.power(plan, model, power))
         warn([finding for finding in plan.findings if finding.code in ("no-difference", "designs-disagree")])

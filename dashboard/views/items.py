@@ -26,7 +26,7 @@ def show(view: View) -> None:
         if most:
             top = listed.iloc[0]
             name = top["title"] if isinstance(top.get("title"), str) else f"item {top['item']}"
-            share = percent(top["lists"] / view.evaluation.roster.audience_size)
+            share = percent(top["lists"] / view.evaluation.metadata.audience_size)
             reading = f"Lists counts the users who have the item in their top {view.k}; hits, those who liked it."
             table.heading(f"{system} shows {name} to {share} of users", reading)
         else:

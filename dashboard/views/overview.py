@@ -12,7 +12,7 @@ from dashboard.state import session
 from dashboard.tables.scores import WIDEST, leaderboard_sheet
 from dashboard.tables.sheet import Sheet
 from dashboard.widgets import downloads
-from dashboard.widgets.choices import KEPT, TYPED, menu
+from dashboard.widgets.choices import PERSISTENT, TYPED, menu
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, controls, folded, missing, note, notice, pair, panel, progress
 from metrics.analysis.defaults import opening_metrics
@@ -25,7 +25,7 @@ from metrics.measures.spec import Spec
 
 def export_menu(view: View, specs: Sequence[Spec], stem: str) -> None:
     def sheet(format: str) -> Sheet:
-        tested = (view.baseline, view.method) if format != "csv" and len(view.systems) > 1 else None
+        tested = (view.baseline, view.test_config) if format != "csv" and len(view.systems) > 1 else None
         columns = [c for c in leaderboard(view.evaluation, specs, view.systems, baseline=tested) if c.values]
         return leaderboard_sheet(columns, scores.by_standing(view), digits=4, tested=tested)
 
@@ -35,7 +35,7 @@ def export_menu(view: View, specs: Sequence[Spec], stem: str) -> None:
 def show_verdict(view: View) -> None:
     try:
         with st.spinner("Computing"):
-            found = verdict(view.evaluation, view.metric, view.systems, view.baseline, view.method)
+            found = verdict(view.evaluation, view.metric, view.systems, view.baseline, view.test_config)
         st.html(part("verdict", found, f"{view.metric.label}: {scores.meaning(view.metric)}", view.palette))
     except Unavailable as reason:
         missing(view.metric.label, str(reason))
@@ -48,7 +48,7 @@ def show_leaderboard(view: View) -> list[Spec]:
     specs = [view.metric]
     with panel("Leaderboard", view) as board:
         with board.controls():
-            look = {"placeholder": "Add metrics", "label_visibility": "collapsed", "help": TYPED, **KEPT}
+            look = {"placeholder": "Add metrics", "label_visibility": "collapsed", "help": TYPED, **PERSISTENT}
             added = st.multiselect("Add metrics", list(offered), key="added", accept_new_options=True, **look)
             texts = [*opening_metrics(view.evaluation), *asked, *(offered.get(name, name) for name in added)]
             specs = list(dict.fromkeys([*map(view.spec, texts), view.metric]))
@@ -63,18 +63,18 @@ def show_share(view: View, specs: Sequence[Spec]) -> None:
     segment = None if workspace.saved else st.session_state.get("segment")
     with controls("share"):
         place = st.container(width="content")
-        per_user = st.checkbox("Include each user's scores", key="report-users", **KEPT)
+        per_user = st.checkbox("Include each user's scores", key="report-users", **PERSISTENT)
         if workspace.demo and not workspace.saved:
             st.space("stretch")
             st.page_link("views/data.py", label="This is the demo. Load your own files", icon=":material/upload:")
     title = f"{workspace.name} ({segment})" if segment else workspace.name
-    contents = Contents(view.systems, specs, view.method, view.baseline, title, per_user, view.metric)
+    contents = Contents(view.systems, specs, view.test_config, view.baseline, title, per_user, view.metric)
     with place:
         downloads.button("Download the report", lambda: render_report(view.evaluation, contents), "report.html", True)
 
 
 def show(view: View) -> None:
-    roster, findings = view.evaluation.roster, view.evaluation.findings()
+    metadata, findings = view.evaluation.metadata, view.evaluation.findings()
     show_verdict(view)
     share = st.container()
     specs = show_leaderboard(view)
@@ -94,7 +94,7 @@ def show(view: View) -> None:
                 full.show(scores.table(view, every, by_metric=len(view.systems) <= WIDEST, progress=report))
     if warnings := sum(finding.level == "warning" for finding in findings):
         notice("warning", f"The data raised {counted(warnings, 'warning')}.", "The Data page says what each does.")
-    note(f"{counted(roster.audience_size, 'user')} and {counted(roster.catalog_size, 'item')} in the catalogue.")
+    note(f"{counted(metadata.audience_size, 'user')} and {counted(metadata.catalog_size, 'item')} in the catalogue.")
 
 
 results_page("Overview", show)

@@ -6,7 +6,7 @@ from dashboard.cards import catalog, scores, service
 from dashboard.cards.card import View
 from dashboard.state import session
 from dashboard.widgets import downloads
-from dashboard.widgets.choices import KEPT, pick, pick_column, pick_system
+from dashboard.widgets.choices import PERSISTENT, pick, pick_column, pick_system
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, missing, notice, pair, panel
 from metrics.analysis.catalog import attribute_values, blocked_rows
@@ -39,7 +39,7 @@ def show_blocked(view: View) -> None:
 
 
 def pick_value(view: View, column: str, key: str) -> str:
-    if not (values := attribute_values(view.evaluation.roster, column)[:MOST_VALUES]):
+    if not (values := attribute_values(view.evaluation.metadata, column)[:MOST_VALUES]):
         raise Unavailable(f"the column '{column}' is empty")
     return pick("Value", values, f"{key}-{column}")
 
@@ -49,9 +49,11 @@ def show_shares(view: View) -> None:
         with target.controls():
             column = pick_column(view, "policy-column")
             value = pick_value(view, column, "policy-value")
-            share = st.number_input("Target share, %", 0.0, 100.0, 25.0, 5.0, "%g", key="target", width=150, **KEPT)
+            share = st.number_input(
+                "Target share, %", 0.0, 100.0, 25.0, 5.0, "%g", key="target", width=150, **PERSISTENT
+            )
         target.show(catalog.against_target(view, column, value, share / 100))
-    if view.evaluation.roster.item_columns:
+    if view.evaluation.metadata.item_columns:
         card("The whole distribution", catalog.attribute_mix, view, column)
 
 
@@ -61,10 +63,10 @@ def show_events(view: View) -> None:
         card("Click-through", scores.bars, view, "ctr", share=True)
     with right, panel("Leading users to a target", view) as reach:
         with reach.controls():
-            column = pick("Target", [*view.evaluation.roster.item_columns, ONE_ITEM], "reach-column", width=160)
+            column = pick("Target", [*view.evaluation.metadata.item_columns, ONE_ITEM], "reach-column", width=160)
             if column == ONE_ITEM:
-                first = view.evaluation.roster.items["item"][0].as_py()
-                target = {"item": st.text_input("Item id", key="reach-item", placeholder=first, **KEPT) or first}
+                first = view.evaluation.metadata.items["item"][0].as_py()
+                target = {"item": st.text_input("Item id", key="reach-item", placeholder=first, **PERSISTENT) or first}
             else:
                 target = {"column": column, "value": pick_value(view, column, "reach-value")}
         reach.show(scores.bars(view, write_spec("target_rate", **target), share=True))
@@ -75,7 +77,7 @@ def show_events(view: View) -> None:
         if (events := session.workspace().table("events")) is None:
             raise Unavailable("needs the raw log, which a saved evaluation does not hold")
         with reading.controls():
-            system = pick_system(view, "reading-system", view.bringing("events"))
+            system = pick_system(view, "reading-system", view.systems_with("events"))
             estimate = view.evaluation.memo.get(("persistence", system), lambda: estimate_persistence(events, system))
             if st.button(f"Use {estimate.p:.2f} for RBP"):
                 st.session_state["rbp-p"] = min(max(round(estimate.p, 2), 0.01), 0.99)
@@ -86,7 +88,7 @@ def show_events(view: View) -> None:
 def show(view: View) -> None:
     show_blocked(view)
     show_shares(view)
-    if view.bringing("events"):
+    if view.systems_with("events"):
         show_events(view)
     else:
         missing("Clicks and views", "needs events")

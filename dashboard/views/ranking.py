@@ -4,7 +4,7 @@ import streamlit as st
 
 from dashboard.cards import accuracy, scores
 from dashboard.cards.card import View
-from dashboard.widgets.choices import KEPT, pick, pick_metric
+from dashboard.widgets.choices import PERSISTENT, pick, pick_metric
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, folded, pair, panel, progress
 from metrics.analysis.chart_data import POINTS
@@ -17,10 +17,10 @@ def tuned(view: View) -> list[str]:
     """Metrics with the parameters that the user has moved; the others keep their plain names."""
     defaults = {name: view.spec(name).options for name in ("rbp", "hlu", "ndcg")}
     hint = "RBP: the chance that a user reads on to the next item."
-    p = st.slider("Persistence", 0.01, 0.99, defaults["rbp"]["p"], key="rbp-p", help=hint, width=220, **KEPT)
+    p = st.slider("Persistence", 0.01, 0.99, defaults["rbp"]["p"], key="rbp-p", help=hint, width=220, **PERSISTENT)
     hint = "Half-life utility: the rank that half of the users reach."
     half_life = st.slider(
-        "Half-life", 2, 50, int(defaults["hlu"]["half_life"]), key="half", help=hint, width=220, **KEPT
+        "Half-life", 2, 50, int(defaults["hlu"]["half_life"]), key="half", help=hint, width=220, **PERSISTENT
     )
     hint = "nDCG and DCG: the rating itself, 2 to its power less 1, or 1 for every hit."
     gain = pick("Gain", ["linear", "exp", "binary"], "gain", defaults["ndcg"]["gain"], help=hint, width=140)
@@ -35,8 +35,8 @@ def show(view: View) -> None:
     left, right = pair("ranking", view)
     with left, panel("Precision and recall", view) as curve:
         with curve.controls():
-            points = st.number_input("Points", 2, 101, POINTS, key="points", width=130, **KEPT)
-            raw = st.toggle("Raw curve", key="raw", help="Without interpolation.", **KEPT)
+            points = st.number_input("Points", 2, 101, POINTS, key="points", width=130, **PERSISTENT)
+            raw = st.toggle("Raw curve", key="raw", help="Without interpolation.", **PERSISTENT)
         curve.show(accuracy.precision_recall(view, int(points), raw))
     with right, panel("Against k", view) as depth, progress() as report:
         with depth.controls():

@@ -12,7 +12,7 @@ from metrics.analysis.curves import prediction_range
 
 
 def choose_cut(view: View) -> float:
-    usual = float(view.evaluation.roster.settings["cut"])
+    usual = float(view.evaluation.metadata.settings["cut"])
     ends = [*prediction_range(view.evaluation, view.systems), usual]
     if min(ends) == max(ends):
         return usual

@@ -13,7 +13,7 @@ from metrics.errors import Unavailable
 
 def show(view: View) -> None:
     view = by_user(view)
-    if not (names := groupings(view.evaluation.roster)):
+    if not (names := groupings(view.evaluation.metadata)):
         raise Unavailable("needs history or a users table")
     with panel("Group by group", view) as groups:
         with groups.controls():

@@ -11,7 +11,7 @@ TRUST = ("familiarity", "return_rate", "survey_trust", "training_user_coverage",
 
 
 def show(view: View) -> None:
-    if view.bringing("snapshots"):
+    if view.systems_with("snapshots"):
         with panel("Snapshot by snapshot", view) as course:
             with course.controls():
                 shows = {"Accuracy": "hit", "Temporal novelty": "novel", "Temporal diversity": "changed"}

@@ -15,11 +15,11 @@ from metrics.analysis.wording import counted
 from metrics.errors import InputError, Unavailable
 
 
-def show_items(view: View, topic: str, frame: pd.DataFrame | None, finding: str) -> None:
+def show_items(view: View, topic: str, frame: pd.DataFrame | None, heading: str) -> None:
     with panel(topic, view) as table:
         if frame is None:
             raise Unavailable(f"needs {topic.lower()}")
-        table.heading(finding.format(items=counted(len(frame), "item"), liked=frame.get("relevant", pd.Series()).sum()))
+        table.heading(heading.format(items=counted(len(frame), "item"), liked=frame.get("relevant", pd.Series()).sum()))
         item_table(frame.drop(columns=["popularity", "blocked"], errors="ignore"), height=300)
 
 
@@ -42,7 +42,7 @@ def show(view: View) -> None:
         if not record.lists:
             raise Unavailable("needs a run")
         reading = "Under each item: its popularity tier, its categories, and its novelty beside the rest of the list."
-        lists.heading(one_user.lists_finding(record, name), reading)
+        lists.heading(one_user.lists_heading(record, name), reading)
         st.html(part("lists", one_user.lists(record), view.palette))
     card("Their scores", one_user.scores, view, user, name)
     if record is None:

@@ -25,7 +25,7 @@ def open_point(view: View, key: str) -> None:
     if points := [point for point in st.session_state[key].selection.points if "customdata" in point]:
         row = max(points, key=lambda point: abs(point["y"] - point["x"]))["customdata"]
         code = row["0"] if isinstance(row, dict) else row[0]
-        st.session_state["opened"] = view.evaluation.roster.users["user"][int(code)].as_py()
+        st.session_state["opened"] = view.evaluation.metadata.users["user"][int(code)].as_py()
 
 
 def open_row(users: Sequence[str], key: str) -> None:
@@ -59,8 +59,8 @@ def show_table(view: View) -> None:
         shows = {"All users": None} | ({"Largest wins": True, "Largest losses": False} if others else {})
         with table.controls():
             wins = switch("Show", shows, "user-rows", label_visibility="collapsed")
-            specs = {text: view.spec(text) for text in (str(view.metric), *headline(view.evaluation.roster))}
-            rows = view.evaluation.roster.users.num_rows * len(view.systems)
+            specs = {text: view.spec(text) for text in (str(view.metric), *headline(view.evaluation.metadata))}
+            rows = view.evaluation.metadata.users.num_rows * len(view.systems)
             downloads.table_menu("per-user", lambda: per_user_table(view.evaluation, specs, view.systems), rows)
         reading = "Select a row to open that user; press a heading to sort."
         if wins is None:
@@ -102,7 +102,7 @@ def show(view: View) -> None:
             with panel("Correlation between metrics", view) as together:
                 with together.controls():
                     system = pick_system(view, "correlated")
-                specs = [view.metric, *map(view.spec, [*headline(view.evaluation.roster), *PROFILE.values()])]
+                specs = [view.metric, *map(view.spec, [*headline(view.evaluation.metadata), *PROFILE.values()])]
                 together.show(people.correlations(view, list(dict.fromkeys(specs)), system))
 
 

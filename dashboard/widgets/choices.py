@@ -15,31 +15,31 @@ from metrics.engine.evaluation import Evaluation
 from metrics.errors import Unavailable
 from metrics.measures.registry import REGISTRY
 from metrics.measures.spec import Spec
-from metrics.saved import Saved
+from metrics.saved import SavedEvaluation
 
 T = TypeVar("T")
-KEPT: dict[str, Any] = {"persist_state": "session"}
+PERSISTENT: dict[str, Any] = {"persist_state": "session"}
 TYPED = "Pick one, or type your own, such as ndcg(gain=exp)@20."
 
 
 def pick(label: str, options: Sequence[str], key: str, default: str | None = None, **more: Any) -> str:
     index = options.index(default) if default in options else 0
-    look: dict[str, Any] = {"width": 240, **KEPT, **more}
+    look: dict[str, Any] = {"width": 240, **PERSISTENT, **more}
     return st.selectbox(label, options, index, key=key, **look)
 
 
 def switch(label: str, options: Mapping[str, T], key: str, **more: Any) -> T:
     """A few fixed choices, side by side."""
     names = list(options)
-    chosen = st.segmented_control(label, names, default=names[0], required=True, key=key, **KEPT, **more)
+    chosen = st.segmented_control(label, names, default=names[0], required=True, key=key, **PERSISTENT, **more)
     return options[chosen or names[0]]
 
 
 def menu(evaluation: Evaluation) -> dict[str, str]:
     """The metrics on offer: title -> spec."""
-    if isinstance(evaluation, Saved):
+    if isinstance(evaluation, SavedEvaluation):
         return {evaluation.spec(text).label: text for text in evaluation.texts}
-    return {REGISTRY[name].title: text for name, text in each_metric(evaluation.roster).items()}
+    return {REGISTRY[name].title: text for name, text in each_metric(evaluation.metadata).items()}
 
 
 def title_in(offered: Mapping[str, str], evaluation: Evaluation, name: str) -> str | None:
@@ -76,13 +76,13 @@ def pick_challenger(view: View) -> str:
 
 
 def pick_run(view: View) -> str:
-    if not (systems := view.bringing("run")):
+    if not (systems := view.systems_with("run")):
         raise Unavailable("needs a run")
     return pick_system(view, "run-system", systems)
 
 
 def pick_column(view: View, key: str) -> str:
     """A column of the items table."""
-    if not (columns := list(view.evaluation.roster.item_columns)):
+    if not (columns := list(view.evaluation.metadata.item_columns)):
         raise Unavailable("needs an items table with attributes")
     return pick("Attribute", columns, key)

@@ -85,7 +85,7 @@ def banners(view: View) -> None:
     if not workspace.saved and (unused := [file.name for file in workspace.files if file.token in workspace.problems]):
         notice("warning", f"Not used: {', '.join(unused)}.", "The Data page says why.")
     if not workspace.saved and (segment := st.session_state.get("segment")):
-        notice("info", f"Only {view.evaluation.roster.audience_size:,} users are shown.", f"{segment}.")
+        notice("info", f"Only {view.evaluation.metadata.audience_size:,} users are shown.", f"{segment}.")
 
 
 def by_user(view: View) -> View:

@@ -33,5 +33,5 @@ def _show_ties(panel: Panel, view: View, system: str) -> None:
     except Unavailable as reason:
         note(f"The best and worst case {reason}.")
         return
-    note(f"{card.finding}. {card.reading}")
+    note(f"{card.heading}. {card.reading}")
     panel.body(card.body)

@@ -84,15 +84,15 @@ class Panel:
     def controls(self) -> DeltaGenerator:
         return controls(self.topic)
 
-    def heading(self, finding: str, reading: str = "") -> None:
-        self._head.html(part("heading", self.palette.shorten(finding), self.palette.shorten(reading), self.topic))
+    def heading(self, heading: str, reading: str = "") -> None:
+        self._head.html(part("heading", self.palette.shorten(heading), self.palette.shorten(reading), self.topic))
 
     def show(self, card: Card, on_select: Callable[[], None] | None = None) -> None:
         """A selection on the chart is kept under `key`."""
-        self.heading(card.finding, card.reading)
+        self.heading(card.heading, card.reading)
         if isinstance(card.body, go.Figure):
             selecting: dict[str, Any] = {"on_select": on_select} if on_select else {}
-            st.plotly_chart(card.body, config=CONFIG, key=self.key, alt=escape.line(card.finding), **selecting)
+            st.plotly_chart(card.body, config=CONFIG, key=self.key, alt=escape.line(card.heading), **selecting)
         else:
             self.body(card.body)
         if card.details:

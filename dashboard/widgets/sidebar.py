@@ -16,7 +16,7 @@ from dashboard.widgets.panel import note
 from metrics.analysis.defaults import main_metric, suggested_threshold, usual_baseline
 from metrics.analysis.segments import all_segments
 from metrics.engine.evaluation import Evaluation, Progress
-from metrics.stats.significance import CORRECTIONS, TESTS, Method
+from metrics.stats.significance import CORRECTIONS, TESTS, TestConfig
 from metrics.study.settings import CHOICES, MAX_K, Settings
 from metrics.study.study import Study
 
@@ -66,8 +66,12 @@ class Sidebar:
             first = comparing["baseline"] if comparing.get("baseline") in systems else usual_baseline(systems)
             baseline = self._choose("Baseline", "baseline", systems, first, help="The system to beat.")
         with self.rest, st.expander("Statistics"):
-            method = self._method(Method.of(*(comparing.get(name) for name in ("test", "correction", "alpha"))))
-        return View(evaluation, systems, evaluation.spec(metric), baseline if baseline in systems else first, method)
+            test_config = self._test_config(
+                TestConfig.of(*(comparing.get(name) for name in ("test", "correction", "alpha")))
+            )
+        return View(
+            evaluation, systems, evaluation.spec(metric), baseline if baseline in systems else first, test_config
+        )
 
     def _systems(self, evaluation: Evaluation) -> list[str]:
         loaded = evaluation.systems
@@ -85,14 +89,14 @@ class Sidebar:
         )
         return offered.get(chosen or first or next(iter(offered)), chosen)
 
-    def _method(self, start: Method) -> Method:
+    def _test_config(self, start: TestConfig) -> TestConfig:
         test = self._choose("Test", "test", list(TESTS), start.test, help="Two-sided and paired by user.")
         correction = self._choose(
             "Correction", "correction", list(CORRECTIONS), start.correction, help="Holm, Benjamini–Hochberg or none."
         )
         alphas = sorted({0.001, 0.01, 0.05, 0.1, start.alpha})
         alpha = self._choose("Alpha", "alpha", alphas, start.alpha, help="How often chance may pass for a difference.")
-        return Method(test, correction, alpha)
+        return TestConfig(test, correction, alpha)
 
     def _evaluation(self, study: Study) -> Evaluation:
         given = self.workspace.job.given

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from metrics.analysis.aggregations import list_counts, time_counts
 from metrics.analysis.user_scores import grid_points
 from metrics.engine.evaluation import Evaluation
-from metrics.engine.metadata import Roster
+from metrics.engine.metadata import StudyMetadata
 from metrics.errors import Unavailable
 from metrics.kernels.arrays import Array, divide
 from metrics.measures.context import Context
@@ -23,11 +23,11 @@ from metrics.study.catalog import TIERS
 CURVE_POINTS = 250
 
 
-def describe_items(roster: Roster, codes: Array) -> pd.DataFrame:
+def describe_items(metadata: StudyMetadata, codes: Array) -> pd.DataFrame:
     """Indexed by code: item; where they are known, title, categories, tier, popularity and blocked."""
-    items = roster.items.take(pa.array(codes, pa.int64()))
+    items = metadata.items.take(pa.array(codes, pa.int64()))
     columns = {name: items[name] for name in ("item", "title") if name in items.column_names}
-    if (categories := roster.item_columns.get("categories")) is not None and pa.types.is_list(categories.type):
+    if (categories := metadata.item_columns.get("categories")) is not None and pa.types.is_list(categories.type):
         columns["categories"] = pc.binary_join(categories.take(pa.array(codes, pa.int64())), ", ")
     if "tier" in items.column_names:
         columns |= {"tier": pa.array(TIERS).take(items["tier"]), "popularity": items["popularity"]}
@@ -37,7 +37,7 @@ def describe_items(roster: Roster, codes: Array) -> pd.DataFrame:
 
 
 def _per_item(evaluation: Evaluation, table: pd.DataFrame, column: str) -> dict[str, Array]:
-    size = evaluation.roster.items.num_rows
+    size = evaluation.metadata.items.num_rows
     by_system = table.groupby("system", sort=False)
     return {str(system): np.bincount(own["item"], own[column], size) for system, own in by_system}
 
@@ -51,21 +51,21 @@ def views(evaluation: Evaluation, systems: Sequence[str]) -> dict[str, Array]:
     return _per_item(evaluation, evaluation.table(time_counts.views(), systems), "views")
 
 
-def _members(roster: Roster) -> Array:
-    return roster.items["member"].to_numpy()
+def _members(metadata: StudyMetadata) -> Array:
+    return metadata.items["member"].to_numpy()
 
 
-def _popularity(roster: Roster) -> Array:
-    if "popularity" not in roster.items.column_names:
+def _popularity(metadata: StudyMetadata) -> Array:
+    if "popularity" not in metadata.items.column_names:
         raise Unavailable("needs history")
-    return roster.items["popularity"].to_numpy()
+    return metadata.items["popularity"].to_numpy()
 
 
-def lorenz(roster: Roster, counts: dict[str, Array]) -> pd.DataFrame:
+def lorenz(metadata: StudyMetadata, counts: dict[str, Array]) -> pd.DataFrame:
     """system, gini, items (the least-shown share of the catalogue) and share (of the counts that they get)."""
     frames = []
     for system, per_item in counts.items():
-        ordered = np.sort(per_item[_members(roster)])
+        ordered = np.sort(per_item[_members(metadata)])
         if ordered.any():
             size, running = len(ordered), np.append(0, np.cumsum(ordered)) / ordered.sum()
             # The curve bends most at its upper end.
@@ -78,9 +78,9 @@ def lorenz(roster: Roster, counts: dict[str, Array]) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True)
 
 
-def popularity_curve(roster: Roster) -> tuple[pd.DataFrame, pd.DataFrame]:
+def popularity_curve(metadata: StudyMetadata) -> tuple[pd.DataFrame, pd.DataFrame]:
     """rank and popularity along the catalogue; and per tier, its items and its share of the history."""
-    popularity, tier = _popularity(roster)[_members(roster)], roster.items["tier"].to_numpy()[_members(roster)]
+    popularity, tier = _popularity(metadata)[_members(metadata)], metadata.items["tier"].to_numpy()[_members(metadata)]
     size = len(popularity)
     marks = np.unique(np.append(np.geomspace(1, size, CURVE_POINTS), np.linspace(1, size, 100)).round().astype(int))
     curve = pd.DataFrame({"rank": marks, "popularity": np.sort(popularity)[::-1][marks - 1]})
@@ -111,7 +111,7 @@ def overlap(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFrame:
 def item_table(evaluation: Evaluation, system: str) -> pd.DataFrame:
     """The catalogue and the listed items, most listed first: `describe_items`, lists; with a truth, hits, hit_rate."""
     counts = evaluation.table(list_counts.exposure(evaluation.settings.k), [system]).set_index("item")
-    frame = describe_items(evaluation.roster, np.union1d(np.flatnonzero(_members(evaluation.roster)), counts.index))
+    frame = describe_items(evaluation.metadata, np.union1d(np.flatnonzero(_members(evaluation.metadata)), counts.index))
     for column in counts.columns.intersection(["lists", "hits"]):
         frame[column] = counts[column].reindex(frame.index, fill_value=0)
     if "hits" in frame:
@@ -122,11 +122,13 @@ def item_table(evaluation: Evaluation, system: str) -> pd.DataFrame:
 
 def exposure_by_popularity(evaluation: Evaluation, system: str) -> tuple[pd.DataFrame, float]:
     """Items that stand for a cell of a grid, with lists and count; and the most popular tenth's share of lists."""
-    members = np.flatnonzero(_members(evaluation.roster))
-    popularity, lists = _popularity(evaluation.roster)[members], exposure(evaluation, [system])[system][members]
+    members = np.flatnonzero(_members(evaluation.metadata))
+    popularity, lists = _popularity(evaluation.metadata)[members], exposure(evaluation, [system])[system][members]
     points = grid_points(np.log1p(popularity), np.log1p(lists))
     rows = points["row"].to_numpy()
-    frame = describe_items(evaluation.roster, members[rows]).assign(lists=lists[rows], count=points["count"].to_numpy())
+    frame = describe_items(evaluation.metadata, members[rows]).assign(
+        lists=lists[rows], count=points["count"].to_numpy()
+    )
     top = np.argsort(-popularity, kind="stable")[: max(1, len(members) // 10)]
     return frame, float(divide(lists[top].sum(), lists.sum()))
 
@@ -139,13 +141,15 @@ def attribute_mix(
     A cell is the share of items that have the value, as `attribute_share` gives it. With `spread`, an item
     with several values divides its weight among them, so that a row sums to 1.
     """
-    roster = evaluation.roster
-    labels = Labels.of(roster.item_columns[column])
+    metadata = evaluation.metadata
+    labels = Labels.of(metadata.item_columns[column])
     if not labels.names:
         raise Unavailable(f"the column '{column}' is empty")
-    references = {"Catalogue": _members(roster).astype(float)}
+    references = {"Catalogue": _members(metadata).astype(float)}
     try:
-        histories = evaluation.table(list_counts.history_weights(evaluation.settings.k), roster.bringing("run")[:1])
+        histories = evaluation.table(
+            list_counts.history_weights(evaluation.settings.k), metadata.systems_with("run")[:1]
+        )
         references["Users' histories"] = next(iter(_per_item(evaluation, histories, "weight").values()))
     except Unavailable:
         pass
@@ -162,24 +166,26 @@ def attribute_mix(
     return listed[order], reference[order]
 
 
-def attribute_values(roster: Roster, column: str) -> list[str]:
+def attribute_values(metadata: StudyMetadata, column: str) -> list[str]:
     """Commonest first."""
-    labels = Labels.of(roster.item_columns[column])
+    labels = Labels.of(metadata.item_columns[column])
     sizes = np.bincount(labels.sets.item, minlength=len(labels.names))
     return [labels.names[code] for code in np.argsort(-sizes, kind="stable")]
 
 
 def blocked_rows(evaluation: Evaluation, systems: Sequence[str]) -> pa.Table:
     """system, user, rank, item and title of each slot that holds a blocked item."""
-    scene = evaluation.scene
-    if (blocked := scene.catalog.blocked) is None or not (listing := [s for s in systems if s in scene.study.runs]):
+    configured = evaluation.configured
+    if (blocked := configured.catalog.blocked) is None or not (
+        listing := [s for s in systems if s in configured.study.runs]
+    ):
         raise Unavailable("needs blocked items" if blocked is None else "needs a run")
     parts = []
     for system in listing:
-        lists = Context(scene, system, evaluation.settings.k).lists
+        lists = Context(configured, system, evaluation.settings.k).lists
         slots = np.flatnonzero(blocked[lists.item])
-        users = scene.study.users.text.take(lists.owner[slots])
-        items = evaluation.roster.items.take(lists.item[slots])
+        users = configured.study.users.text.take(lists.owner[slots])
+        items = evaluation.metadata.items.take(lists.item[slots])
         described = {name: items[name] for name in ("item", "title") if name in items.column_names}
         parts.append(
             pa.table({"system": pa.repeat(system, len(slots)), "user": users, "rank": lists.rank[slots], **described})

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from metrics.analysis.aggregations import list_counts, rating_counts, time_counts
 from metrics.analysis.defaults import PROFILE, headline
 from metrics.engine.evaluation import Evaluation
-from metrics.engine.queries import Overall, Question
+from metrics.engine.queries import OverallScore, Query
 from metrics.errors import Unavailable
 from metrics.measures.families.popularity import PAIRS
 from metrics.measures.registry import trait
@@ -46,17 +46,17 @@ def rounding(evaluation: Evaluation) -> str:
     return str(evaluation.spec("iprec").options["rounding"])
 
 
-def default_questions(evaluation: Evaluation, specs: Sequence[Spec]) -> list[Question]:
+def default_queries(evaluation: Evaluation, specs: Sequence[Spec]) -> list[Query]:
     """`specs` are the metrics that the user asked for. Curves against k are for the headline metrics."""
-    k, leading = evaluation.settings.k, [evaluation.spec(text) for text in headline(evaluation.roster)]
+    k, leading = evaluation.settings.k, [evaluation.spec(text) for text in headline(evaluation.metadata)]
     others = [evaluation.spec(text) for text in (*PROFILE.values(), *LEADS)]
     curves = [spec for spec in leading if spec.k] + [evaluation.spec("catalog_coverage")]
-    questions: list[Question] = [
+    queries: list[Query] = [
         *specs,
         *leading,
         *others,
-        *(Overall(spec.at(depth)) for depth in cutoffs(evaluation) for spec in curves),
-        *(Overall(evaluation.spec("mae").at(depth)) for depth in cutoffs(evaluation, 20)),
+        *(OverallScore(spec.at(depth)) for depth in cutoffs(evaluation) for spec in curves),
+        *(OverallScore(evaluation.spec("mae").at(depth)) for depth in cutoffs(evaluation, 20)),
         list_counts.list_lengths(),
         list_counts.exposure(k),
         list_counts.history_weights(k),
@@ -67,9 +67,9 @@ def default_questions(evaluation: Evaluation, specs: Sequence[Spec]) -> list[Que
         rating_counts.error_spread(),
         rating_counts.predicted_by_true(),
         rating_counts.rates_by_cut(),
-        rating_counts.confusion(None, evaluation.roster.settings["cut"]),
+        rating_counts.confusion(None, evaluation.metadata.settings["cut"]),
         time_counts.by_snapshot(k),
         time_counts.recovery(k),
         time_counts.views(),
     ]
-    return list({question.key: question for question in questions}.values())
+    return list({query.key: query for query in queries}.values())

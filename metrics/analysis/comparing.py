@@ -11,7 +11,7 @@ from typing import Any
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
 from metrics.measures.spec import Spec
-from metrics.stats.significance import Gap, Method, adjust, measure_gaps
+from metrics.stats.significance import Difference, TestConfig, adjust, measure_differences
 from metrics.suggest import suggest
 
 NUMBERS = ("difference", "low", "high", "p", "p_adjusted")
@@ -24,7 +24,7 @@ class Comparison:
     spec: Spec
     system: str
     baseline: str
-    gap: Gap
+    difference: Difference
     p_adjusted: float
     alpha: float
 
@@ -35,29 +35,38 @@ class Comparison:
     @property
     def lift(self) -> float:
         """The difference as a share of the baseline's score."""
-        return self.gap.difference / abs(self.gap.base) if self.gap.base else math.nan
+        return self.difference.estimate / abs(self.difference.base) if self.difference.base else math.nan
 
     @property
     def standing(self) -> str:
         """better, worse, unclear or untested; higher or lower where neither direction is better."""
         if math.isnan(self.p_adjusted):
             return "untested"
-        if not self.significant or not self.gap.difference:
+        if not self.significant or not self.difference.estimate:
             return "unclear"
         if self.spec.metric.direction == "neither":
-            return "higher" if self.gap.difference > 0 else "lower"
-        return "better" if self.gap.difference * self.spec.sign > 0 else "worse"
+            return "higher" if self.difference.estimate > 0 else "lower"
+        return "better" if self.difference.estimate * self.spec.sign > 0 else "worse"
 
     def reversed(self) -> Comparison:
-        gap = self.gap
-        turned = -gap.difference, gap.base + gap.difference, -gap.high, -gap.low, gap.p, gap.detectable
-        counts = gap.losses, gap.ties, gap.wins, gap.users
-        return Comparison(self.spec, self.baseline, self.system, Gap(*turned, *counts), self.p_adjusted, self.alpha)
+        difference = self.difference
+        turned = (
+            -difference.estimate,
+            difference.base + difference.estimate,
+            -difference.high,
+            -difference.low,
+            difference.p,
+            difference.detectable,
+        )
+        counts = difference.losses, difference.ties, difference.wins, difference.users
+        return Comparison(
+            self.spec, self.baseline, self.system, Difference(*turned, *counts), self.p_adjusted, self.alpha
+        )
 
     def to_dict(self, metric: str) -> dict[str, Any]:
         """As `--format json` prints it, with None for what cannot be had."""
         names = {"metric": metric, "system": self.system, "baseline": self.baseline}
-        values = vars(self.gap) | names | {"p_adjusted": self.p_adjusted}
+        values = vars(self.difference) | names | {"difference": self.difference.estimate, "p_adjusted": self.p_adjusted}
         return {key: None if isinstance(v := values[key], float) and not math.isfinite(v) else v for key in KEYS}
 
 
@@ -69,33 +78,35 @@ def choose_system(flag: str, name: str | None, systems: Sequence[str]) -> str:
 
 
 def compare_pairs(
-    evaluation: Evaluation, specs: Sequence[Spec], pairs: Sequence[tuple[str, str]], method: Method
+    evaluation: Evaluation, specs: Sequence[Spec], pairs: Sequence[tuple[str, str]], test_config: TestConfig
 ) -> list[list[Comparison]]:
     """Per metric, a comparison for each (system, baseline), corrected across those pairs."""
 
     def compute() -> list[list[Comparison]]:
         answers = evaluation.ask(specs, list(dict.fromkeys(name for pair in pairs for name in pair)))
         tested = [(spec, answers[a][at], answers[b][at]) for at, spec in enumerate(specs) for a, b in pairs]
-        gaps = iter(measure_gaps(tested, method, evaluation.settings.seed))
+        measured = iter(measure_differences(tested, test_config, evaluation.settings.seed))
         result = []
         for spec in specs:
-            own = [next(gaps) for _ in pairs]
-            rows = zip(pairs, own, adjust([gap.p for gap in own], method.correction).tolist(), strict=True)
-            result.append([Comparison(spec, *pair, gap, p, method.alpha) for pair, gap, p in rows])
+            own = [next(measured) for _ in pairs]
+            rows = zip(
+                pairs, own, adjust([difference.p for difference in own], test_config.correction).tolist(), strict=True
+            )
+            result.append([Comparison(spec, *pair, difference, p, test_config.alpha) for pair, difference, p in rows])
         return result
 
-    return evaluation.memo.get(("compare", tuple(specs), tuple(map(str, specs)), tuple(pairs), method), compute)
+    return evaluation.memo.get(("compare", tuple(specs), tuple(map(str, specs)), tuple(pairs), test_config), compute)
 
 
 def against_baseline(
-    evaluation: Evaluation, specs: Sequence[Spec], systems: Sequence[str], baseline: str, method: Method
+    evaluation: Evaluation, specs: Sequence[Spec], systems: Sequence[str], baseline: str, test_config: TestConfig
 ) -> list[list[Comparison]]:
-    return compare_pairs(evaluation, specs, [(name, baseline) for name in systems if name != baseline], method)
+    return compare_pairs(evaluation, specs, [(name, baseline) for name in systems if name != baseline], test_config)
 
 
 def all_pairs(
-    evaluation: Evaluation, spec: Spec, systems: Sequence[str], method: Method
+    evaluation: Evaluation, spec: Spec, systems: Sequence[str], test_config: TestConfig
 ) -> dict[tuple[str, str], Comparison]:
     """Both ways round, corrected for the number of pairs."""
-    comparisons = compare_pairs(evaluation, [spec], list(combinations(sorted(systems), 2)), method)[0]
+    comparisons = compare_pairs(evaluation, [spec], list(combinations(sorted(systems), 2)), test_config)[0]
     return {(c.system, c.baseline): c for one in comparisons for c in (one, one.reversed())}

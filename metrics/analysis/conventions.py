@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
 
-from metrics.analysis.leaderboard import Column, column_of, leaderboard
+from metrics.analysis.leaderboard import MetricColumn, column_of, leaderboard
 from metrics.engine.evaluation import Evaluation, InMemory
 from metrics.measures.spec import Spec, parse_spec
-from metrics.study.configured import Scene
+from metrics.study.configured import ConfiguredStudy
 from metrics.study.presets import PRESETS, Rule
 from metrics.study.settings import Settings
 
@@ -23,23 +23,23 @@ class Tool:
 
     preset: str
     title: str
-    column: Column
+    column: MetricColumn
     swaps: list[tuple[str, str]]  # the first is ahead here, and behind under the defaults
 
 
 def _under(evaluation: Evaluation, settings: Settings) -> Evaluation:
     """`settings` may differ in the order of lists and in who is averaged, but not in what is relevant."""
-    scene = evaluation.scene
-    if replace(settings, k=scene.settings.k, preset=scene.settings.preset) == scene.settings:
+    configured = evaluation.configured
+    if replace(settings, k=configured.settings.k, preset=configured.settings.preset) == configured.settings:
         return evaluation
-    variant = Scene(scene.study, settings, scene.segment)
-    variant.memo = scene.memo
+    variant = ConfiguredStudy(configured.study, settings, configured.segment)
+    variant.memo = configured.memo
     return InMemory(variant)
 
 
 def _columns(
     evaluation: Evaluation, name: str, systems: Sequence[str], rulebooks: list[Sequence[Rule]]
-) -> list[Column]:
+) -> list[MetricColumn]:
     """The metric under the defaults plus each set of rules. k, the threshold and the like stay the user's."""
     plain = replace(evaluation.settings, preset="default", **{key: getattr(Settings, key) for key in _RULED})
     variants: dict[Settings, Evaluation] = {}
@@ -62,7 +62,7 @@ def under_each_tool(evaluation: Evaluation, name: str, systems: Sequence[str]) -
     return evaluation.memo.get(("tools", name, evaluation.settings.k, tuple(systems)), compute)
 
 
-def _swaps(plain: Column, other: Column) -> list[tuple[str, str]]:
+def _swaps(plain: MetricColumn, other: MetricColumn) -> list[tuple[str, str]]:
     before, after = plain.values, other.values
     pairs = permutations([name for name in after if name in before], 2)
     return [(a, b) for a, b in pairs if after[a] - after[b] > 1e-12 and before[b] - before[a] > 1e-12]
@@ -76,7 +76,7 @@ def rule_by_rule(evaluation: Evaluation, name: str, system: str, preset: str) ->
     return [(text, column.values[system]) for text, column in zip(texts, columns, strict=True)]
 
 
-def tie_bounds(evaluation: Evaluation, specs: Sequence[Spec], system: str) -> list[tuple[Column, ...]]:
+def tie_bounds(evaluation: Evaluation, specs: Sequence[Spec], system: str) -> list[tuple[MetricColumn, ...]]:
     """Per metric: with relevant items last among equal scores, as ordered now, and with them first."""
     worst, best = (_under(evaluation, replace(evaluation.settings, ties=ties)) for ties in ("worst", "best"))
     return list(zip(*(leaderboard(one, specs, [system]) for one in (worst, evaluation, best)), strict=True))

@@ -10,7 +10,7 @@ import pandas as pd
 from metrics.analysis.aggregations import list_counts, rating_counts, time_counts
 from metrics.analysis.chart_data import cutoffs, rounding, takes_cutoff
 from metrics.engine.evaluation import Evaluation, Progress, silent
-from metrics.engine.queries import Overall
+from metrics.engine.queries import OverallScore
 from metrics.errors import Unavailable
 from metrics.kernels.arrays import divide
 from metrics.measures.spec import Spec
@@ -31,7 +31,7 @@ def against_k(evaluation: Evaluation, spec: Spec, systems: Sequence[str], progre
     if not takes_cutoff(spec):
         raise Unavailable(f"{spec.label} takes no cut-off")
     depths = cutoffs(evaluation, None if "run" in spec.needs else 20)
-    answers = evaluation.ask([Overall(spec.at(k)) for k in depths], systems, progress)
+    answers = evaluation.ask([OverallScore(spec.at(k)) for k in depths], systems, progress)
     points = [
         (name, k, answer.score(spec.undefined))
         for name, found in answers.items()

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from metrics.engine.evaluation import Evaluation
-from metrics.engine.metadata import Roster
+from metrics.engine.metadata import StudyMetadata
 from metrics.measures.registry import REGISTRY, trait
 from metrics.measures.spec import write_spec
 from metrics.study.attributes import Labels
-from metrics.study.study import Scale
+from metrics.study.study import RatingScale
 
 # One metric for each thing that accuracy can cost.
 COSTS = {"Coverage": "catalog_coverage", "Novelty": "self_information", "Variety": "ild"}
@@ -29,37 +29,37 @@ MAIN = ("ndcg", "rmse", "catalog_coverage", "ctr")
 BASELINE_WORDS = (r"(?<![a-z])(baseline|control|prod|production|current)(?![a-z])", r"popular|(most|top)[-_ ]?pop")
 
 
-def headline(roster: Roster) -> list[str]:
+def headline(metadata: StudyMetadata) -> list[str]:
     """MRR, AUC, precision, nDCG and recall; and the rating errors where no system has a list."""
-    k = roster.settings["k"]
-    auc = "prediction_auc" if len(roster.bringing("predictions")) == len(roster.systems) else "auc@all"
-    errors = [] if roster.bringing("run") else ["mae", "rmse"]
+    k = metadata.settings["k"]
+    auc = "prediction_auc" if len(metadata.systems_with("predictions")) == len(metadata.systems) else "auc@all"
+    errors = [] if metadata.systems_with("run") else ["mae", "rmse"]
     return [f"mrr@{k}", auc, f"precision@{k}", f"ndcg@{k}", f"recall@{k}", *errors]
 
 
-def commonest_value(roster: Roster) -> dict[str, str]:
+def commonest_value(metadata: StudyMetadata) -> dict[str, str]:
     """The first column of the items table and its commonest value, as options; empty if there is none."""
-    for column, values in roster.item_columns.items():
+    for column, values in metadata.item_columns.items():
         if (labels := Labels.of(values)).names:
             return {"column": column, "value": labels.names[int(np.bincount(labels.sets.item).argmax())]}
     return {}
 
 
-def each_metric(roster: Roster) -> dict[str, str]:
+def each_metric(metadata: StudyMetadata) -> dict[str, str]:
     """By name, each metric with its defaults. Those that need a target get the commonest category."""
-    target, texts = commonest_value(roster), {}
+    target, texts = commonest_value(metadata), {}
     for name, metric in REGISTRY.items():
-        k = roster.settings["k"] if trait(metric.cutoff, metric.defaults) == "list" else None
+        k = metadata.settings["k"] if trait(metric.cutoff, metric.defaults) == "list" else None
         texts[name] = write_spec(name, k, **(target if "column" in metric.options else {}))
     return texts
 
 
-def everything(roster: Roster) -> list[str]:
+def everything(metadata: StudyMetadata) -> list[str]:
     """The headline first."""
-    return list(dict.fromkeys([*headline(roster), *each_metric(roster).values()]))
+    return list(dict.fromkeys([*headline(metadata), *each_metric(metadata).values()]))
 
 
-def suggested_threshold(scale: Scale | None) -> float | None:
+def suggested_threshold(scale: RatingScale | None) -> float | None:
     """Four of five stars, or eight of ten, where the ratings look like either."""
     if scale is None or len(scale.levels) < 3 or scale.levels[0] < 0 or (scale.levels * 2 % 1).any():
         return None
@@ -78,10 +78,10 @@ def main_metric(evaluation: Evaluation) -> str:
 
 def opening_metrics(evaluation: Evaluation) -> list[str]:
     """What a leaderboard starts with: the headline and coverage; with no truth, what lists alone can tell."""
-    roster = evaluation.roster
-    if "relevant" in roster.users.column_names:
-        return [*headline(roster), *(["catalog_coverage"] if roster.bringing("run") else [])]
-    blocked = ["blocked_count"] if "blocked" in roster.items.column_names else []
+    metadata = evaluation.metadata
+    if "relevant" in metadata.users.column_names:
+        return [*headline(metadata), *(["catalog_coverage"] if metadata.systems_with("run") else [])]
+    blocked = ["blocked_count"] if "blocked" in metadata.items.column_names else []
     return [*COSTS.values(), "inter_user_diversity", "gini", *blocked, "ndcg"]
 
 

@@ -12,7 +12,7 @@ from metrics.analysis.comparing import against_baseline
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
 from metrics.measures.outcomes import Mean, Ratio
-from metrics.stats.significance import Method
+from metrics.stats.significance import TestConfig
 
 _OPERATORS = {
     ">=": operator.ge,
@@ -63,7 +63,7 @@ def check_requirement(evaluation: Evaluation, wanted: Requirement, systems: Sequ
 
 
 def check_no_worse(
-    evaluation: Evaluation, metric: str, baseline: str, systems: Sequence[str], method: Method
+    evaluation: Evaluation, metric: str, baseline: str, systems: Sequence[str], test_config: TestConfig
 ) -> Iterator[Gate]:
     """A system fails if its whole interval is on the worse side, or if the data cannot give one."""
     spec = evaluation.spec(metric)
@@ -76,13 +76,12 @@ def check_no_worse(
     if any(scores[name].value is not None and not isinstance(outcomes[name], Mean | Ratio) for name in outcomes):
         raise InputError(f"--no-worse {metric}: this metric has no interval to judge by. Bound it with --require.")
     condition = f"{metric} no worse than {baseline}"
-    for comparison in against_baseline(evaluation, [spec], others, baseline, method)[0]:
-        gap, system = comparison.gap, comparison.system
-        if math.isnan(gap.low):
+    for comparison in against_baseline(evaluation, [spec], others, baseline, test_config)[0]:
+        difference, system = comparison.difference, comparison.system
+        if math.isnan(difference.low):
             reason = scores[system].reason or scores[baseline].reason or "fewer than two users have both values"
             yield Gate(False, system, condition, f"no value: {reason}")
         else:
-            detail = (
-                f"the difference is {gap.difference:+.4g} ({method.level} interval {gap.low:+.4g} to {gap.high:+.4g})"
-            )
-            yield Gate(max(gap.low * spec.sign, gap.high * spec.sign) >= 0, system, condition, detail)
+            bounds = f"{test_config.level} interval {difference.low:+.4g} to {difference.high:+.4g}"
+            detail = f"the difference is {difference.estimate:+.4g} ({bounds})"
+            yield Gate(max(difference.low * spec.sign, difference.high * spec.sign) >= 0, system, condition, detail)

@@ -11,11 +11,11 @@ from metrics.engine.evaluation import Evaluation, Progress, silent
 from metrics.errors import Unavailable
 from metrics.measures.outcomes import Score
 from metrics.measures.spec import Spec
-from metrics.stats.significance import Method, interval
+from metrics.stats.significance import TestConfig, interval
 
 
 @dataclass(frozen=True)
-class Column:
+class MetricColumn:
     """One metric for all systems."""
 
     spec: Spec
@@ -58,9 +58,9 @@ def leaderboard(
     systems: Sequence[str],
     *,
     intervals: float | None = None,
-    baseline: tuple[str, Method] | None = None,
+    baseline: tuple[str, TestConfig] | None = None,
     progress: Progress = silent,
-) -> list[Column]:
+) -> list[MetricColumn]:
     """`intervals` is their alpha. With a baseline, each other system is tested against it."""
     answers = evaluation.ask(specs, systems, progress)
     compared = against_baseline(evaluation, specs, systems, *baseline) if baseline else [[] for _ in specs]
@@ -70,11 +70,13 @@ def leaderboard(
         bounds = {system: interval(outcomes[system], intervals) for system in systems} if intervals else {}
         bounds = {system: pair for system, pair in bounds.items() if all(map(math.isfinite, pair))}
         scores = {system: outcome.score(spec.undefined) for system, outcome in outcomes.items()}
-        columns.append(Column(spec, scores, bounds, {one.system: one for one in compared[at]}))
+        columns.append(MetricColumn(spec, scores, bounds, {one.system: one for one in compared[at]}))
     return columns
 
 
-def column_of(evaluation: Evaluation, spec: Spec, systems: Sequence[str], intervals: float | None = None) -> Column:
+def column_of(
+    evaluation: Evaluation, spec: Spec, systems: Sequence[str], intervals: float | None = None
+) -> MetricColumn:
     """Unavailable if no system has a value."""
     column = leaderboard(evaluation, [spec], systems, intervals=intervals)[0]
     if column.reason:
@@ -82,7 +84,7 @@ def column_of(evaluation: Evaluation, spec: Spec, systems: Sequence[str], interv
     return column
 
 
-def pareto_front(x: Column, y: Column) -> list[str]:
+def pareto_front(x: MetricColumn, y: MetricColumn) -> list[str]:
     """The systems that no other matches on both metrics and beats on one, along x. Empty without two directions."""
     if not (x.spec.sign and y.spec.sign):
         return []
@@ -95,7 +97,7 @@ def pareto_front(x: Column, y: Column) -> list[str]:
     ]
 
 
-def relative_standing(column: Column) -> dict[str, float]:
+def relative_standing(column: MetricColumn) -> dict[str, float]:
     """Each system's place from the worst (0) to the best (1) of those compared; 0.5 if all are equal."""
     values = column.values
     best, worst = [*values.values(), 0][0], [0, *values.values()][-1]

@@ -32,14 +32,14 @@ class UserRecord:
 def find_user(evaluation: Evaluation, name: str) -> int:
     import pyarrow.compute as pc
 
-    if (code := pc.index(evaluation.roster.users["user"], name.strip()).as_py()) < 0:
+    if (code := pc.index(evaluation.metadata.users["user"], name.strip()).as_py()) < 0:
         raise InputError(f"No file has a user '{name}'. Ids are text, so check the letter case and any leading zeros.")
     return int(code)
 
 
 def first_user(evaluation: Evaluation) -> str:
     """Someone to show when no one is chosen: the first of the audience who liked something."""
-    users = evaluation.roster.users
+    users = evaluation.metadata.users
     shown = users["audience"].to_numpy()
     if "relevant" in users.column_names and (liking := shown & (users["relevant"].to_numpy() > 0)).any():
         shown = liking
@@ -47,7 +47,7 @@ def first_user(evaluation: Evaluation) -> str:
 
 
 def user_attributes(evaluation: Evaluation, user: int) -> dict[str, str]:
-    values = {name: column[user].as_py() for name, column in evaluation.roster.user_columns.items()}
+    values = {name: column[user].as_py() for name, column in evaluation.metadata.user_columns.items()}
     return {
         name: ", ".join(value) if isinstance(value, list) else value if isinstance(value, str) else f"{value:.15g}"
         for name, value in values.items()
@@ -65,18 +65,20 @@ def user_scores(evaluation: Evaluation, user: int, specs: Sequence[Spec], system
 
 
 def user_record(evaluation: Evaluation, user: int, systems: Sequence[str]) -> UserRecord:
-    scene, roster = evaluation.scene, evaluation.roster
-    study, history, truth = scene.study, None, None
+    configured, metadata = evaluation.configured, evaluation.metadata
+    study, history, truth = configured.study, None, None
     if study.history is not None:
-        history = describe_items(roster, study.history.between(user, user + 1).item)
+        history = describe_items(metadata, study.history.between(user, user + 1).item)
     if study.truth is not None:
         rows = study.truth.between(user, user + 1)
-        truth = describe_items(roster, rows.item).assign(rating=rows.rating, relevant=scene.is_relevant(rows.rating))
+        truth = describe_items(metadata, rows.item).assign(
+            rating=rows.rating, relevant=configured.is_relevant(rows.rating)
+        )
         truth = truth.sort_values("rating", ascending=False, kind="stable")
     lists = {}
     for system in (name for name in systems if name in study.runs):
-        own = scene.ranking(system).lists.between(user, user + 1).head(min(evaluation.settings.k, MOST_LISTED))
-        frame = describe_items(roster, own.item).assign(rank=own.rank)
+        own = configured.ranking(system).lists.between(user, user + 1).head(min(evaluation.settings.k, MOST_LISTED))
+        frame = describe_items(metadata, own.item).assign(rank=own.rank)
         if truth is not None:
             frame = frame.assign(
                 rating=truth["rating"].reindex(frame.index), hit=frame.index.isin(truth.index[truth["relevant"]])
@@ -91,6 +93,9 @@ def user_record(evaluation: Evaluation, user: int, systems: Sequence[str]) -> Us
 
 def _item_novelty(evaluation: Evaluation, own: Lists) -> Array:
     """Each item's mean distance to the rest of its list."""
-    similarity, alone = similarity_of(evaluation.scene.catalog, "auto"), Lists(np.arange(own.size + 1), own.item, None)
+    similarity, alone = (
+        similarity_of(evaluation.configured.catalog, "auto"),
+        Lists(np.arange(own.size + 1), own.item, None),
+    )
     to_itself = similarity.sum_to_sets(alone, alone)
     return 1 - (similarity.sum_to_sets(own, own) - to_itself) / (own.size - 1)

@@ -13,13 +13,13 @@ from metrics.engine.evaluation import Evaluation, Progress, silent
 from metrics.errors import InputError
 from metrics.measures.outcomes import Mean, Outcome, Ratio, Score
 from metrics.measures.spec import Spec
-from metrics.stats.significance import Method
+from metrics.stats.significance import TestConfig
 
 if TYPE_CHECKING:
     pass
 
 
-class Results:
+class ScoreTable:
     """Some metrics of an evaluation, each under the text that asked for it. It needs no pandas."""
 
     def __init__(
@@ -48,31 +48,31 @@ class Results:
             "counts": {system: {text: score.count for text, score in row.items()} for system, row in rows},
             "unavailable": {system: {text: s.reason for text, s in row.items() if s.reason} for system, row in rows},
             "findings": [finding.to_dict() for finding in self.findings],
-            "settings": self.evaluation.roster.settings,
+            "settings": self.evaluation.metadata.settings,
             "specs": {text: spec.key for text, spec in self.specs.items()},
         }
 
-    def method(self, **given: Any) -> Method:
+    def test_config(self, **given: Any) -> TestConfig:
         """The test, correction and alpha: as given, else as the folder sets them."""
         chosen = self.comparing | {name: value for name, value in given.items() if value is not None}
-        return Method.of(chosen.get("test"), chosen.get("correction"), chosen.get("alpha"))
+        return TestConfig.of(chosen.get("test"), chosen.get("correction"), chosen.get("alpha"))
 
     def baseline(self, name: str | None = None) -> str:
         named = self.comparing.get("baseline") if name is None else name
         return choose_system("baseline", named, self.evaluation.systems)
 
-    def compare(self, baseline: str, method: Method) -> dict[str, list[Comparison]]:
+    def compare(self, baseline: str, test_config: TestConfig) -> dict[str, list[Comparison]]:
         systems = self.evaluation.systems
         if len(systems) < 2:
             raise InputError(f"A comparison needs two systems, and there is only '{systems[0]}'. Add another run.")
-        comparisons = against_baseline(self.evaluation, list(self.specs.values()), systems, baseline, method)
+        comparisons = against_baseline(self.evaluation, list(self.specs.values()), systems, baseline, test_config)
         return dict(zip(self.specs, comparisons, strict=True))
 
 
 def per_user_table(evaluation: Evaluation, specs: Mapping[str, Spec], systems: Sequence[str]) -> pa.Table:
     """user, system, and a column for each metric that has per-user values. A row with no value is left out."""
     answers = evaluation.ask(list(specs.values()), systems)
-    users = evaluation.roster.users["user"]
+    users = evaluation.metadata.users["user"]
     kept = [at for at in range(len(specs)) if any(isinstance(row[at], Mean | Ratio) for row in answers.values())]
     parts = []
     for system, row in answers.items():

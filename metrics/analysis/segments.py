@@ -14,12 +14,12 @@ from metrics.analysis.comparing import Comparison
 from metrics.analysis.user_scores import per_user_outcomes
 from metrics.analysis.wording import percent
 from metrics.engine.evaluation import Evaluation
-from metrics.engine.metadata import Roster
+from metrics.engine.metadata import StudyMetadata
 from metrics.errors import Unavailable
 from metrics.kernels.arrays import Array
 from metrics.measures.outcomes import Mean, Ratio
 from metrics.measures.spec import Spec
-from metrics.stats.significance import Method, adjust, interval, measure_gaps
+from metrics.stats.significance import TestConfig, adjust, interval, measure_differences
 from metrics.study.attributes import Labels
 
 HISTORY, TASTE, RELEVANT = "History length", "Taste for popular items", "Items liked"
@@ -38,10 +38,10 @@ class Segment:
         return f"{self.grouping}: {self.group}"
 
 
-def groupings(roster: Roster) -> list[str]:
+def groupings(metadata: StudyMetadata) -> list[str]:
     built_in = {HISTORY: "history", TASTE: "taste", RELEVANT: "relevant"}
-    names = [name for name, column in built_in.items() if column in roster.users.column_names]
-    own = [name for name, column in roster.user_columns.items() if not _is_personal(column)]
+    names = [name for name, column in built_in.items() if column in metadata.users.column_names]
+    own = [name for name, column in metadata.user_columns.items() if not _is_personal(column)]
     return list(dict.fromkeys([*names[:2], *own, *names[2:]]))
 
 
@@ -52,20 +52,20 @@ def _is_personal(column: pa.Array) -> bool:
     return pc.count_distinct(column).as_py() > max(MOST_VALUES, (len(column) - column.null_count) / 2)
 
 
-def groups(roster: Roster, grouping: str) -> dict[str, Array]:
+def groups(metadata: StudyMetadata, grouping: str) -> dict[str, Array]:
     """A flag per user for each group that has any of the audience, in the order in which to show them."""
-    audience = roster.users["audience"].to_numpy()
-    if grouping in roster.user_columns:
-        column = roster.user_columns[grouping]
+    audience = metadata.users["audience"].to_numpy()
+    if grouping in metadata.user_columns:
+        column = metadata.user_columns[grouping]
         if pa.types.is_floating(column.type):
             found = _ranges(column.to_numpy(zero_copy_only=False), audience, "{:.6g}".format)
         else:
             found = _values(Labels.of(column), audience)
     elif grouping == TASTE:
-        found = _ranges(roster.users["taste"].to_numpy(), audience, percent)
+        found = _ranges(metadata.users["taste"].to_numpy(), audience, percent)
         del found[BLANK]  # those with no history are a group of HISTORY
     else:
-        counts = roster.users["history" if grouping == HISTORY else "relevant"].to_numpy().astype(float)
+        counts = metadata.users["history" if grouping == HISTORY else "relevant"].to_numpy().astype(float)
         found = {"none": counts == 0} | _ranges(counts, audience & (counts > 0), "{:,.0f}".format)
     return {name: flags & audience for name, flags in found.items() if (flags & audience).any()}
 
@@ -95,7 +95,7 @@ def _values(labels: Labels, audience: Array) -> dict[str, Array]:
 
 def all_segments(evaluation: Evaluation) -> dict[Segment, Array]:
     def compute() -> dict[Segment, Array]:
-        split = {grouping: groups(evaluation.roster, grouping) for grouping in groupings(evaluation.roster)}
+        split = {grouping: groups(evaluation.metadata, grouping) for grouping in groupings(evaluation.metadata)}
         return {Segment(by, name): flags for by in split if len(split[by]) > 1 for name, flags in split[by].items()}
 
     return evaluation.memo.get("segments", compute)
@@ -111,7 +111,7 @@ def _within(outcome: Mean | Ratio, flags: Array) -> Mean | Ratio:
 def by_segment(evaluation: Evaluation, spec: Spec, systems: Sequence[str], grouping: str, alpha: float) -> pd.DataFrame:
     """group, system, value, low, high, users."""
     outcomes, rows = per_user_outcomes(evaluation, spec, systems), []
-    for group, flags in groups(evaluation.roster, grouping).items():
+    for group, flags in groups(evaluation.metadata, grouping).items():
         for system, outcome in outcomes.items():
             part = _within(outcome, flags)
             if (value := part.score("").value) is not None:
@@ -143,18 +143,22 @@ def leaders(table: pd.DataFrame, spec: Spec) -> tuple[str, dict[str, list[str]]]
     return usual, {str(system): list(own["group"]) for system, own in apart.groupby("system")}
 
 
-def search(evaluation: Evaluation, spec: Spec, system: str, baseline: str, method: Method) -> dict[Segment, Comparison]:
+def search(
+    evaluation: Evaluation, spec: Spec, system: str, baseline: str, test_config: TestConfig
+) -> dict[Segment, Comparison]:
     """The system against the baseline in every segment, worst first, corrected for the number of segments."""
     outcomes = per_user_outcomes(evaluation, spec, [system, baseline], every=True)
     segments = all_segments(evaluation)
     pairs = [(spec, _within(outcomes[system], f), _within(outcomes[baseline], f)) for f in segments.values()]
-    gaps = zip(segments, measure_gaps(pairs, replace(method, test="t"), evaluation.settings.seed), strict=True)
+    gaps = zip(
+        segments, measure_differences(pairs, replace(test_config, test="t"), evaluation.settings.seed), strict=True
+    )
     tried = {segment: gap for segment, gap in gaps if (gap.users or 0) >= FEWEST_USERS and not np.isnan(gap.p)}
     if not tried:
         raise Unavailable(f"needs history or a users table, and groups of {FEWEST_USERS} users or more")
-    adjusted = adjust([gap.p for gap in tried.values()], "bh" if method.correction == "bh" else "holm").tolist()
+    adjusted = adjust([gap.p for gap in tried.values()], "bh" if test_config.correction == "bh" else "holm").tolist()
     found = {
-        segment: Comparison(spec, system, baseline, gap, p, method.alpha)
+        segment: Comparison(spec, system, baseline, gap, p, test_config.alpha)
         for (segment, gap), p in zip(tried.items(), adjusted, strict=True)
     }
-    return dict(sorted(found.items(), key=lambda pair: pair[1].gap.difference * (spec.sign or 1)))
+    return dict(sorted(found.items(), key=lambda pair: pair[1].difference.estimate * (spec.sign or 1)))

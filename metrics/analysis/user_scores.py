@@ -110,7 +110,7 @@ def grid_points(x: Array, y: Array) -> pd.DataFrame:
 def user_frame(evaluation: Evaluation, values: Mapping[str, Array]) -> pd.DataFrame:
     """A row per user with any value, indexed by id."""
     frame = pd.DataFrame(dict(values))
-    frame.index = pd.Index(evaluation.roster.users["user"].to_pandas(), name="user")
+    frame.index = pd.Index(evaluation.metadata.users["user"].to_pandas(), name="user")
     return frame.dropna(how="all")
 
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 from metrics.analysis.comparing import Comparison, against_baseline
 from metrics.analysis.defaults import COSTS
-from metrics.analysis.leaderboard import Column, column_of, leaderboard
+from metrics.analysis.leaderboard import MetricColumn, column_of, leaderboard
 from metrics.analysis.wording import counted, formatter, inline, listed, named, number, p_phrase, percent
 from metrics.engine.evaluation import Evaluation
 from metrics.measures.spec import Spec
-from metrics.stats.significance import Method
+from metrics.stats.significance import TestConfig
 
 # A cost counts from this share below the best rival. A rival has at least half the leader's score,
 # or random lists would always be named.
@@ -28,14 +28,18 @@ class Verdict:
     clear: bool
 
 
-def verdict(evaluation: Evaluation, spec: Spec, systems: Sequence[str], baseline: str, method: Method) -> Verdict:
+def verdict(
+    evaluation: Evaluation, spec: Spec, systems: Sequence[str], baseline: str, test_config: TestConfig
+) -> Verdict:
     """Unavailable if no system has a value."""
-    column = column_of(evaluation, spec, systems, method.alpha)
+    column = column_of(evaluation, spec, systems, test_config.alpha)
     values, write = column.values, formatter(column.values.values())
     leader, *others = values
     if not others:
         bounds = column.intervals.get(leader)
-        sure = f"The {method.level} interval runs from {write(bounds[0])} to {write(bounds[1])}. " if bounds else ""
+        sure = (
+            f"The {test_config.level} interval runs from {write(bounds[0])} to {write(bounds[1])}. " if bounds else ""
+        )
         points = {"How sure": f"{sure}It takes a second system with this metric to say whether that is good."}
         return Verdict(f"{named(leader)} scores {write(values[leader])} on {inline(spec.label)}", points, leader, False)
     if not spec.sign:
@@ -46,7 +50,7 @@ def verdict(evaluation: Evaluation, spec: Spec, systems: Sequence[str], baseline
         return Verdict(f"{named(leader)} has the highest {inline(spec.label)}", points, leader, False)
 
     # Picking the leader from the data needs no further correction: it must beat the runner-up on a two-sided test.
-    against = [one.reversed() for one in against_baseline(evaluation, [spec], list(values), leader, method)[0]]
+    against = [one.reversed() for one in against_baseline(evaluation, [spec], list(values), leader, test_config)[0]]
     tested = against[0].standing != "untested"
     level = [one.baseline for one in against if one.standing != "better"] if tested else column.best[1:]
     level = others if not column.best else level
@@ -56,7 +60,7 @@ def verdict(evaluation: Evaluation, spec: Spec, systems: Sequence[str], baseline
         headline = f"{named(leader)} leads on {inline(spec.label)}"
     points = {
         "How much": _how_much(evaluation, column, baseline),
-        "How sure": _how_sure(against, method),
+        "How sure": _how_sure(against, test_config),
     }
     if cost := _cost(evaluation, column, leader):
         points["What it gives up" if not level else f"What {named(leader)} gives up"] = cost
@@ -67,7 +71,7 @@ def _names(systems: Sequence[str]) -> str:
     return listed([named(system) for system in systems])
 
 
-def _how_much(evaluation: Evaluation, column: Column, baseline: str) -> str:
+def _how_much(evaluation: Evaluation, column: MetricColumn, baseline: str) -> str:
     values, spec = column.values, column.spec
     (leader, second, *rest), write = values, formatter(values.values())
 
@@ -95,17 +99,23 @@ def _how_much(evaluation: Evaluation, column: Column, baseline: str) -> str:
     return text
 
 
-def _how_sure(against: list[Comparison], method: Method) -> str:
+def _how_sure(against: list[Comparison], test_config: TestConfig) -> str:
     """`against` has the leader against each other system, the runner-up first."""
     first, doubtful = against[0], [one for one in against if one.standing != "better"]
     if first.standing == "untested":
-        why = "it is one number for all users together" if first.gap.users is None else "too few users have both values"
+        why = (
+            "it is one number for all users together"
+            if first.difference.users is None
+            else "too few users have both values"
+        )
         return f"Not tested: {why}."
     one = doubtful[0] if doubtful else first
-    gap = one.gap
+    gap = one.difference
     write = formatter([max(abs(gap.low), abs(gap.high))], 2, signed=True)
-    corrected = f", corrected for {len(against)} tests" if against[1:] and method.correction != "none" else ""
-    figures = f"{method.level} interval {write(gap.low)} to {write(gap.high)}; {p_phrase(one.p_adjusted)}{corrected}"
+    corrected = f", corrected for {len(against)} tests" if against[1:] and test_config.correction != "none" else ""
+    figures = (
+        f"{test_config.level} interval {write(gap.low)} to {write(gap.high)}; {p_phrase(one.p_adjusted)}{corrected}"
+    )
     if not doubtful:
         users = counted(gap.users or 0, "user")
         return f"Over {users}, its lead over {named(one.baseline)} is more than chance ({figures})."
@@ -118,7 +128,7 @@ def _how_sure(against: list[Comparison], method: Method) -> str:
     return text
 
 
-def _cost(evaluation: Evaluation, main: Column, leader: str) -> str:
+def _cost(evaluation: Evaluation, main: MetricColumn, leader: str) -> str:
     values = main.values
     _, second, *rest = values
     worst = values[leader] * RIVAL if main.spec.sign > 0 else values[leader] / RIVAL

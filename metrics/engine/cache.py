@@ -13,7 +13,7 @@ CACHE_BYTES = 256 * 2**20
 MOST_ANSWERS = 10_000
 
 
-class Kept:
+class AnswerCache:
     """The latest answers up to a size, and any older one that a caller still holds."""
 
     def __init__(self) -> None:

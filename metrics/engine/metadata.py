@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.kernels.memo import lazy
-from metrics.study.configured import Scene
+from metrics.study.configured import ConfiguredStudy
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,11 @@ class Source:
     digest: str
 
 
-class Roster:
+class StudyMetadata:
     """Row i of a table or column is about the user or item with code i, as entry i of an outcome is."""
 
-    def __init__(self, scene: Scene, sources: Callable[[], list[Source]] = list) -> None:
-        self._scene, self._sources = scene, sources
+    def __init__(self, configured: ConfiguredStudy, sources: Callable[[], list[Source]] = list) -> None:
+        self._scene, self._sources = configured, sources
 
     @lazy
     def systems(self) -> dict[str, list[str]]:
@@ -56,19 +56,19 @@ class Roster:
     @lazy
     def users(self) -> pa.Table:
         """user, audience; with a truth, relevant; with a history, history (its length) and taste (its head share)."""
-        scene = self._scene
-        columns = {"user": scene.study.users.text, "audience": scene.audience}
-        if scene.study.truth is not None:
-            columns["relevant"] = scene.relevant_count
-        if (history := scene.study.history) is not None:
+        configured = self._scene
+        columns = {"user": configured.study.users.text, "audience": configured.audience}
+        if configured.study.truth is not None:
+            columns["relevant"] = configured.relevant_count
+        if (history := configured.study.history) is not None:
             columns["history"] = history.lengths
-            columns["taste"] = history.mean(scene.catalog.tiers(scene.settings.tiers)[history.item] == 0)
+            columns["taste"] = history.mean(configured.catalog.tiers(configured.settings.tiers)[history.item] == 0)
         return pa.table(columns)
 
     @lazy
     def items(self) -> pa.Table:
         """item, member (of the catalogue); where they are known, title, blocked, popularity and tier."""
-        scene, catalog = self._scene, self._scene.catalog
+        configured, catalog = self._scene, self._scene.catalog
         columns = {
             "item": catalog.items.text,
             "member": catalog.member,
@@ -76,7 +76,7 @@ class Roster:
             "blocked": catalog.blocked,
         }
         if catalog.history is not None:
-            columns |= {"popularity": catalog.popularity, "tier": catalog.tiers(scene.settings.tiers)}
+            columns |= {"popularity": catalog.popularity, "tier": catalog.tiers(configured.settings.tiers)}
         return pa.table({name: column for name, column in columns.items() if column is not None})
 
     @lazy
@@ -88,7 +88,7 @@ class Roster:
         """The categories and the attributes."""
         return self._scene.catalog.columns
 
-    def bringing(self, what: str) -> list[str]:
+    def systems_with(self, what: str) -> list[str]:
         return [name for name, inputs in self.systems.items() if what in inputs]
 
     @lazy

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Overall:
+class OverallScore:
     """A metric's score without its per-user values: one point of a curve."""
 
     spec: Spec
@@ -30,8 +30,8 @@ class Overall:
         return self.spec.k
 
     @property
-    def cut(self) -> bool:
-        return self.spec.cut
+    def has_cutoff(self) -> bool:
+        return self.spec.has_cutoff
 
     @property
     def key(self) -> str:
@@ -52,7 +52,7 @@ class Overall:
 
 
 @dataclass(frozen=True, eq=False)
-class Counter:
+class Aggregation:
     """Makes the data of a chart. Saved files hold it under its name, so names and columns stay as they are.
 
     `count(context, *arguments)` returns a frame of sums, indexed by what they are sums for.
@@ -63,14 +63,14 @@ class Counter:
     needs: tuple[str, ...]
     finish: Callable[[pd.DataFrame], pd.DataFrame] | None = None
 
-    def __call__(self, k: int | None = None, *arguments: Any) -> Statistic:
-        return Statistic(self, k, arguments)
+    def __call__(self, k: int | None = None, *arguments: Any) -> TableQuery:
+        return TableQuery(self, k, arguments)
 
 
-def counter(
+def aggregation(
     needs: str, finish: Callable[[pd.DataFrame], pd.DataFrame] | None = None
-) -> Callable[[Callable[..., pd.DataFrame]], Counter]:
-    return lambda count: Counter(count, tuple(needs.split(", ")), finish)
+) -> Callable[[Callable[..., pd.DataFrame]], Aggregation]:
+    return lambda count: Aggregation(count, tuple(needs.split(", ")), finish)
 
 
 def sums(keys: Mapping[str, Any], **values: Any) -> pd.DataFrame:
@@ -81,39 +81,39 @@ def sums(keys: Mapping[str, Any], **values: Any) -> pd.DataFrame:
 
 
 @dataclass(frozen=True)
-class Statistic:
-    counter: Counter
+class TableQuery:
+    aggregation: Aggregation
     k: int | None
     arguments: tuple[Any, ...]
-    cut = True
+    has_cutoff = True
 
     @property
     def key(self) -> str:
-        return f"{self.counter.count.__name__} {json.dumps([self.k, *self.arguments])}"
+        return f"{self.aggregation.count.__name__} {json.dumps([self.k, *self.arguments])}"
 
     def compute(self, context: Context) -> pd.DataFrame | Score:
         try:
-            require(context.scene, context.system, self.counter.needs)
+            require(context.configured, context.system, self.aggregation.needs)
             with np.errstate(over="ignore"):
-                return self.counter.count(context, *self.arguments)
+                return self.aggregation.count(context, *self.arguments)
         except Unavailable as reason:
             return Score(None, 0, str(reason))
 
 
-Question = Spec | Overall | Statistic
+Query = Spec | OverallScore | TableQuery
 # A Spec gets an Outcome, an Overall a Score, a Statistic a frame. A Score with a reason can stand for any.
 Answer: TypeAlias = "Outcome | pd.DataFrame"
 
 
-def conclude(question: Question, parts: Sequence[Any]) -> Answer:
+def merge_partitions(query: Query, parts: Sequence[Any]) -> Answer:
     """The answer for all users, from what `compute` gave for consecutive partitions of them."""
-    if not isinstance(question, Statistic):
+    if not isinstance(query, TableQuery):
         outcome = parts[0] if len(parts) == 1 else merge_outcomes(parts)
-        return outcome.score(question.spec.undefined) if isinstance(question, Overall) else outcome
+        return outcome.score(query.spec.undefined) if isinstance(query, OverallScore) else outcome
     if reason := next((part for part in parts if isinstance(part, Score)), None):
         return reason
     import pandas as pd
 
     frame = pd.concat(parts)
     frame = frame.groupby(level=list(frame.index.names)).sum().reset_index()
-    return question.counter.finish(frame) if question.counter.finish else frame
+    return query.aggregation.finish(frame) if query.aggregation.finish else frame

@@ -1,6 +1,6 @@
 """Files and frames in, tables with known columns out. One reader serves the uploader, command line and Python API."""
 
-from metrics.inputs.chunks import Piece, estimate_rows, pieces
+from metrics.inputs.chunks import Chunk, estimate_rows, split_into_chunks
 from metrics.inputs.columns.roles import KINDS, REQUIRED, ROLES
 from metrics.inputs.kind_detection import guess_kind
 from metrics.inputs.reading import Peek, digest, peek, read
@@ -13,11 +13,11 @@ __all__ = [
     "KINDS",
     "REQUIRED",
     "ROLES",
+    "Chunk",
     "Entry",
     "Folder",
     "Kind",
     "Peek",
-    "Piece",
     "Table",
     "Upload",
     "defer_pandas",
@@ -29,6 +29,6 @@ __all__ = [
     "name_systems",
     "open_folder",
     "peek",
-    "pieces",
     "read",
+    "split_into_chunks",
 ]

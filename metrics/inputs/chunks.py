@@ -1,4 +1,4 @@
-"""A large input in pieces that can be read one at a time, or on other machines."""
+"""A large input in chunks that can be read one at a time, or on other machines."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ BYTES_A_ROW = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class Chunk:
     """Part of an input. It holds a path and a range, never the data, so it is cheap to pickle."""
 
     entry: Entry
@@ -44,10 +44,10 @@ class Piece:
     keys: dict[str, str] = field(default_factory=dict)
     in_folder: bool = False
     choices: Choices = field(default_factory=Choices)
-    headers: tuple[str, ...] = ()  # those of the first piece
+    headers: tuple[str, ...] = ()  # those of the first chunk
 
     def read(self) -> list[Table]:
-        """This piece's rows: one table, or one for each system that has rows here."""
+        """This chunk's rows: one table, or one for each system that has rows here."""
         if self.path is None:
             return read(self.entry)
         with guarded(storage.label(self.entry.source)):
@@ -59,7 +59,7 @@ class Piece:
             return convert(raw, self.entry, copy.deepcopy(self.choices))
 
     def load(self) -> Raw:
-        """This piece's cells."""
+        """This chunk's cells."""
         path, whole = self.path, storage.label(self.entry.source)
         assert path is not None
         name = f"{whole}/{path.name}" if self.in_folder else whole
@@ -76,27 +76,27 @@ class Piece:
         return with_keys(in_part(raw, whole, path) if self.in_folder else raw, self.keys)
 
 
-def pieces(entry: Entry, rows: int = 2_000_000) -> list[Piece]:
+def split_into_chunks(entry: Entry, rows: int = 2_000_000) -> list[Chunk]:
     """Pieces of about `rows` rows, in file order, which together read as `read(entry)` does."""
     file = storage.as_file(entry.source)
     if not isinstance(file, Path) or entry.kind in CATALOGS or not file.exists():
-        return [Piece(entry)]
+        return [Chunk(entry)]
     if not file.is_dir() and (not file.is_file() or storage.content(file, 0, 4).startswith(storage.ZIP_MAGIC)):
-        return [Piece(entry)]
+        return [Chunk(entry)]
     with guarded(storage.label(file)):
         parts = storage.parts(file)
         found = [
-            replace(piece, keys=keys, in_folder=len(parts) > 1)
+            replace(chunk, keys=keys, in_folder=len(parts) > 1)
             for part, keys in parts
             if isinstance(part, Path) and storage.size(part)
-            for piece in _split(Piece(entry, part.absolute()), part, max(rows, 1))
+            for chunk in _split(Chunk(entry, part.absolute()), part, max(rows, 1))
         ]
         if len(found) < 2 or (survey := _survey(found)) is None:
-            return [Piece(entry)]
+            return [Chunk(entry)]
     choices, headers, start = survey
     return [
-        replace(piece, choices=replace(choices, repeat=at > 0), headers=headers)
-        for at, piece in enumerate(found[start:])
+        replace(chunk, choices=replace(choices, repeat=at > 0), headers=headers)
+        for at, chunk in enumerate(found[start:])
     ]
 
 
@@ -108,7 +108,7 @@ def _text_head(file: storage.File) -> bytes | None:
     return head if len(head) < HEAD_BYTES else head[: head.rfind(b"\n") + 1]
 
 
-def _split(whole: Piece, path: Path, rows: int) -> list[Piece]:
+def _split(whole: Chunk, path: Path, rows: int) -> list[Chunk]:
     if storage.content(path, 0, 4) == PARQUET:
         batches: list[list[int]] = []
         filled = rows
@@ -162,21 +162,21 @@ def _lines_before(path: Path, end: int) -> int:
     return lines
 
 
-def _survey(found: list[Piece]) -> tuple[Choices, tuple[str, ...], int] | None:
-    """Read on until the values have settled all that the pieces must agree on. Usually the first piece does.
+def _survey(found: list[Chunk]) -> tuple[Choices, tuple[str, ...], int] | None:
+    """Read on until the values have settled all that the chunks must agree on. Usually the first chunk does.
 
-    Gives the choices, the headers and the first piece that has rows; None when no piece has any.
+    Gives the choices, the headers and the first chunk that has rows; None when no chunk has any.
     """
     choices, entry = Choices(partial=True), found[0].entry
     headers: tuple[str, ...] = ()
     start, settled, column = None, False, None
     pending: list[Raw] = []
-    for at, piece in enumerate(found):
-        if (raw := piece.load()).table.num_rows:
+    for at, chunk in enumerate(found):
+        if (raw := chunk.load()).table.num_rows:
             pending.append(raw)
             if start is None:
                 start, headers = at, raw.headers
-        if not pending or (sum(raw.table.num_rows for raw in pending) < SURVEY_ROWS and piece is not found[-1]):
+        if not pending or (sum(raw.table.num_rows for raw in pending) < SURVEY_ROWS and chunk is not found[-1]):
             continue
         with suppress(AmbiguousInput):
             tables = convert(stack(pending, raw.label), entry, choices)
@@ -190,11 +190,11 @@ def _survey(found: list[Piece]) -> tuple[Choices, tuple[str, ...], int] | None:
     return replace(choices, several_systems=bool(column and _has_several(found, column))), headers, start
 
 
-def _has_several(found: list[Piece], column: str) -> bool:
+def _has_several(found: list[Chunk], column: str) -> bool:
     """Whether the system column has a second value. Only the last row can prove that it has none."""
     names: set[str] = set()
-    for piece in found:
-        table = piece.load().table
+    for chunk in found:
+        table = chunk.load().table
         if column in table.column_names:
             names |= set(as_text(table[column].unique()).drop_null().to_pylist()) - {column}
         if len(names) > 1:

@@ -39,15 +39,15 @@ class AmbiguousInput(InputError):
 
 @dataclass
 class Choices:
-    """What has been decided from a file's values. The pieces of one file share it, and so read alike."""
+    """What has been decided from a file's values. The chunks of one file share it, and so read alike."""
 
     columns: dict[str, str] | None = None  # role -> header of a file with no header
     cell_lists: dict[str, bool] = field(default_factory=dict)  # header -> whether its cells hold lists
     formats: dict[str, str] = field(default_factory=dict)  # header -> its decimal mark or date order
-    undecided: bool = False  # a later piece may yet show that a column holds lists
+    undecided: bool = False  # a later chunk may yet show that a column holds lists
     several_systems: bool | None = None
-    partial: bool = False  # a piece may be empty
-    repeat: bool = False  # a later piece leaves the findings about the whole file to the first
+    partial: bool = False  # a chunk may be empty
+    repeat: bool = False  # a later chunk leaves the findings about the whole file to the first
 
 
 def row_number(row: int) -> str:

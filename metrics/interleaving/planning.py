@@ -14,7 +14,7 @@ from metrics.interleaving.mixing import EMPTY, MIXERS
 from metrics.interleaving.options import check_choice, check_share
 from metrics.interleaving.pair import LIST_FAULTS, choose_pair, input_findings, padded_lists
 from metrics.interleaving.power import Signal, ab_signals, interleaving_signals
-from metrics.study.configured import Scene
+from metrics.study.configured import ConfiguredStudy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +37,7 @@ class Plan:
 
 
 def plan_scene(
-    scene: Scene,
+    configured: ConfiguredStudy,
     systems: Sequence[str] | None = None,
     *,
     method: str = "team-draft",
@@ -53,22 +53,22 @@ def plan_scene(
     import pandas as pd
 
     _check_options(method, power, alpha, click_relevant, click_other)
-    pair = choose_pair(scene, systems)
-    if scene.study.truth is None:
+    pair = choose_pair(configured, systems)
+    if configured.study.truth is None:
         raise InputError("A plan simulates clicks from the truth, and there is none. Give it with --truth FILE.")
-    audience = np.flatnonzero(scene.audience & (scene.truth.lengths > 0))
-    if not scene.relevant_count[audience].any():
+    audience = np.flatnonzero(configured.audience & (configured.truth.lengths > 0))
+    if not configured.relevant_count[audience].any():
         raise InputError("No user has a relevant item, so no system can earn more clicks. Lower --threshold.")
-    relevant = np.append(scene.relevant, False)  # for the -1 of a pair that is not in the truth
+    relevant = np.append(configured.relevant, False)  # for the -1 of a pair that is not in the truth
 
     def attraction(rows: np.ndarray, items: np.ndarray) -> np.ndarray:
         owner = np.repeat(audience[rows], items.shape[1])
-        liked = relevant[scene.truth.find(owner, np.maximum(items, 0).ravel())].reshape(items.shape)
+        liked = relevant[configured.truth.find(owner, np.maximum(items, 0).ravel())].reshape(items.shape)
         return np.where(items == EMPTY, 0.0, np.where(liked, click_relevant, click_other))
 
-    baseline, system = (padded_lists(scene, name, audience) for name in pair)
-    rng = np.random.default_rng(scene.settings.seed)
-    mixed = interleaving_signals(baseline, system, attraction, MIXERS[method], scene.settings.k, rng)
+    baseline, system = (padded_lists(configured, name, audience) for name in pair)
+    rng = np.random.default_rng(configured.settings.seed)
+    mixed = interleaving_signals(baseline, system, attraction, MIXERS[method], configured.settings.k, rng)
     split = ab_signals(baseline, system, attraction)
     rows = [_needs(model, pair, mixed[model], split[model], power, alpha) for model in mixed]
     needs = pd.DataFrame(rows).astype({"interleaving_users": "Int64", "ab_users": "Int64"})
@@ -78,7 +78,7 @@ def plan_scene(
     sizes = np.unique(np.geomspace(2, 4 * max(most, 250), CURVE_POINTS).round().astype(np.int64)).tolist()
     points = [(m, d, n, designs[d][m].power(n, alpha)) for m in mixed for d in designs for n in sizes]
     curves = pd.DataFrame(points, columns=["click_model", "design", "users", "power"])
-    findings = [*input_findings(scene, pair, LIST_FAULTS | {"missing-lists", "short-lists"}), *_caveats(rows)]
+    findings = [*input_findings(configured, pair, LIST_FAULTS | {"missing-lists", "short-lists"}), *_caveats(rows)]
     return Plan(needs, curves, merge_findings(findings))
 
 

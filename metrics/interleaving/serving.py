@@ -17,7 +17,7 @@ from metrics.interleaving.options import check_choice
 from metrics.interleaving.pair import LIST_FAULTS, choose_pair, input_findings, padded_lists
 from metrics.interleaving.verdict import is_lopsided
 from metrics.study.checks.files import examples
-from metrics.study.configured import Scene
+from metrics.study.configured import ConfiguredStudy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,17 +33,19 @@ class Interleaved:
     findings: list[Finding]
 
 
-def build_scene(scene: Scene, systems: Sequence[str] | None = None, *, method: str = "team-draft") -> Interleaved:
+def build_scene(
+    configured: ConfiguredStudy, systems: Sequence[str] | None = None, *, method: str = "team-draft"
+) -> Interleaved:
     """Mix two systems' lists for every user who has either, in the truth or not. k and the seed are the scene's."""
     check_choice("method", method, MIXERS)
-    pair = choose_pair(scene, systems)
+    pair = choose_pair(configured, systems)
     if any(name.lower() == NO_TEAM for name in pair):
         raise InputError(f"The team '{NO_TEAM}' marks slots that count for no one. Rename that system (NAME=FILE).")
-    lengths = np.stack([scene.ranking(name).lists.lengths for name in pair])
-    users = np.flatnonzero(lengths.any(axis=0) & scene.segment)
-    first, second = (padded_lists(scene, name, users) for name in pair)
+    lengths = np.stack([configured.ranking(name).lists.lengths for name in pair])
+    users = np.flatnonzero(lengths.any(axis=0) & configured.segment)
+    first, second = (padded_lists(configured, name, users) for name in pair)
 
-    rng, k = np.random.default_rng(scene.settings.seed), scene.settings.k
+    rng, k = np.random.default_rng(configured.settings.seed), configured.settings.k
     step = max(1, BLOCK_SLOTS // min(k, first.shape[1] + second.shape[1]))
     blocks = [slice(start, start + step) for start in range(0, max(len(users), 1), step)]
     mixed = [MIXERS[method](first[block], second[block], k, rng) for block in blocks]
@@ -51,22 +53,25 @@ def build_scene(scene: Scene, systems: Sequence[str] | None = None, *, method: s
 
     row, place = np.nonzero(items != EMPTY)
     columns = {
-        "user": scene.study.users.text.take(users[row]),
-        "item": scene.study.items.text.take(items[row, place]),
+        "user": configured.study.users.text.take(users[row]),
+        "item": configured.study.items.text.take(items[row, place]),
         "rank": place + 1,
         "team": pa.array([*pair, NO_TEAM]).take(teams[row, place]),
     }
-    findings = [*input_findings(scene, pair, LIST_FAULTS), *_faults(scene, pair, users, lengths[:, users], teams)]
+    findings = [
+        *input_findings(configured, pair, LIST_FAULTS),
+        *_faults(configured, pair, users, lengths[:, users], teams),
+    ]
     return Interleaved(pa.table(columns).to_pandas(), merge_findings(findings))
 
 
 def _faults(
-    scene: Scene, pair: tuple[str, str], users: np.ndarray, lengths: np.ndarray, teams: np.ndarray
+    configured: ConfiguredStudy, pair: tuple[str, str], users: np.ndarray, lengths: np.ndarray, teams: np.ndarray
 ) -> Iterator[Finding]:
     for name, length in zip(pair, lengths, strict=True):
         if len(lacking := users[length == 0]):
             action, effect = "They get the other system's list.", "Their clicks count for neither team."
-            shown = examples(user=(scene.study.users, lacking))
+            shown = examples(user=(configured.study.users, lacking))
             summary = "some users have no list"
             yield Finding("missing-lists", "warning", summary, len(lacking), "user", action, effect, shown, name)
     first, second = (teams == FIRST).sum(axis=1), (teams == SECOND).sum(axis=1)

@@ -26,31 +26,31 @@ class Over(Enum):
 
 
 def _eligible(context: Context, over: Over) -> Array:
-    scene, truth = context.scene, context.scene.truth
+    configured, truth = context.configured, context.configured.truth
     if over is Over.REL:
-        return scene.relevant_count > 0
+        return configured.relevant_count > 0
     if over is Over.GAIN:
-        return truth.sum(scene.earning("all")) > 0
+        return truth.sum(configured.earning("all")) > 0
     if over is Over.NOVEL:
-        return truth.sum(scene.novel) > 0
-    return truth.sum(scene.relevant & (context.catalog.categories.sets.lengths[truth.item] > 0)) > 0
+        return truth.sum(configured.novel) > 0
+    return truth.sum(configured.relevant & (context.catalog.categories.sets.lengths[truth.item] > 0)) > 0
 
 
 def _who(context: Context, over: Over) -> tuple[Array, Array | None]:
     """The users who count, and those of them who are scored as an empty list."""
-    scene, settings = context.scene, context.settings
+    configured, settings = context.configured, context.settings
     if over is Over.EVENTS:
-        return scene.segment, None
+        return configured.segment, None
     if over in (Over.AUDIENCE, Over.POOL):
-        return scene.audience, None
+        return configured.audience, None
     listed = context.lengths > 0
     if over is Over.LIST:
         return listed, None
     eligible = _eligible(context, over)
     counted = eligible
     if settings.no_relevant == "zero" and over is not Over.NOVEL:
-        counted = eligible | (scene.relevant_count == 0)
-    return counted & (listed if settings.missing == "skip" else scene.audience), ~(eligible & listed)
+        counted = eligible | (configured.relevant_count == 0)
+    return counted & (listed if settings.missing == "skip" else configured.audience), ~(eligible & listed)
 
 
 def average(context: Context, result: Array | Outcome, over: Over, empty: float) -> Outcome:

@@ -12,8 +12,8 @@ from metrics.kernels.arrays import Array
 from metrics.kernels.memo import Memo, lazy
 from metrics.kernels.ragged import Lists, Ragged, Sets
 from metrics.measures.outcomes import Tally
-from metrics.study.configured import Scene
-from metrics.study.ranking import Found, Ranking, Timeline
+from metrics.study.configured import ConfiguredStudy
+from metrics.study.ranking import MatchedTruth, Ranking, Timeline
 from metrics.study.similarity import Similarity, similarity_of
 from metrics.study.study import Events
 
@@ -30,12 +30,12 @@ class Predicted(Ragged):
 class Context:
     """Per-user arrays have an entry for every user of the study.
 
-    `k` is None for the whole list. `cut` is False if the metric was asked for with no cut-off, not even `@all`.
+    `k` is None for the whole list. `has_cutoff` is False if the metric was asked for with no cut-off, not even `@all`.
     """
 
-    def __init__(self, scene: Scene, system: str, k: int | None, cut: bool = True) -> None:
-        self.scene, self.system, self.k, self.cut = scene, system, k, cut
-        self.study, self.catalog, self.settings = scene.study, scene.catalog, scene.settings
+    def __init__(self, configured: ConfiguredStudy, system: str, k: int | None, has_cutoff: bool = True) -> None:
+        self.configured, self.system, self.k, self.has_cutoff = configured, system, k, has_cutoff
+        self.study, self.catalog, self.settings = configured.study, configured.catalog, configured.settings
         self._memo: Memo[Any] = Memo(16)
 
     def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
@@ -44,7 +44,7 @@ class Context:
 
     @lazy
     def ranking(self) -> Ranking:
-        return self.scene.ranking(self.system)
+        return self.configured.ranking(self.system)
 
     def capped(self, counts: Array) -> Array:
         """min(k, counts)."""
@@ -53,12 +53,12 @@ class Context:
     @lazy
     def lengths(self) -> Array:
         """|L| per user; 0 outside the audience."""
-        return self.capped(self.ranking.lists.lengths) * self.scene.audience
+        return self.capped(self.ranking.lists.lengths) * self.configured.audience
 
     @property
     def depth(self) -> Array:
         """k per user; for the whole list, its length."""
-        return self.lengths if self.k is None else np.full(self.scene.users, self.k)
+        return self.lengths if self.k is None else np.full(self.configured.user_count, self.k)
 
     @lazy
     def lists(self) -> Lists:
@@ -66,18 +66,18 @@ class Context:
         return self.ranking.lists.head(self.lengths)
 
     @lazy
-    def rated(self) -> Found:
+    def rated(self) -> MatchedTruth:
         """The listed items that have a truth row."""
-        found = self.ranking.found
-        return found.where(found.rank <= self.lengths[found.owner])
+        matched = self.ranking.matched
+        return matched.where(matched.rank <= self.lengths[matched.owner])
 
     @lazy
-    def hits(self) -> Found:
-        return self.rated.where(self.scene.relevant[self.rated.row])
+    def hits(self) -> MatchedTruth:
+        return self.rated.where(self.configured.relevant[self.rated.row])
 
-    def slots(self, found: Found) -> Array:
+    def slots(self, matched: MatchedTruth) -> Array:
         """Where truth rows stand in `lists`."""
-        return self.lists.starts[found.owner] + found.rank - 1
+        return self.lists.starts[matched.owner] + matched.rank - 1
 
     @lazy
     def is_hit(self) -> Array:
@@ -124,7 +124,7 @@ class Context:
         """Per slot, the mean similarity to the user's history; NaN if that is empty."""
 
         def compute() -> Array:
-            history, similarity = self.scene.history, self.similarity(kind)
+            history, similarity = self.configured.history, self.similarity(kind)
             sizes = np.where(history.lengths > 0, history.lengths, np.nan)
             return (similarity.sum_to_sets(self.lists, history) / sizes[self.lists.owner]).clip(similarity.lowest, 1)
 
@@ -143,10 +143,14 @@ class Context:
     @lazy
     def pairs(self) -> Predicted:
         """The audience's judged truth rows that have a prediction, highest prediction first."""
-        predicted, scene = self.scene.predicted(self.system), self.scene
-        found, score = predicted.found, predicted.truth_score
-        found = found.where(scene.judged[found.row] & ~np.isnan(score[found.row]) & scene.audience[found.owner])
-        return Predicted(found.offsets, score[found.row], scene.truth.rating[found.row], scene.relevant[found.row])
+        predicted, configured = self.configured.predicted(self.system), self.configured
+        matched, score = predicted.matched, predicted.truth_score
+        matched = matched.where(
+            configured.judged[matched.row] & ~np.isnan(score[matched.row]) & configured.audience[matched.owner]
+        )
+        return Predicted(
+            matched.offsets, score[matched.row], configured.truth.rating[matched.row], configured.relevant[matched.row]
+        )
 
     @lazy
     def timeline(self) -> Timeline:
@@ -159,17 +163,19 @@ class Context:
     def events(self) -> Events:
         assert self.study.events is not None
         events = self.study.events[self.system]
-        return events.where(self.scene.segment[events.owner])
+        return events.where(self.configured.segment[events.owner])
 
     def primitive_rank(self, user: Array, item: Array) -> Array:
         """The rank of each item in the primitive system's list for the user, cut at k; 0 if it is not there."""
         if (name := self.settings.primitive) is None:
             # Only an item within k + |H| of the top can be among the first k that the user has not seen.
-            near = np.flatnonzero(self.catalog.popularity_rank[item] < (self.depth + self.scene.history.lengths)[user])
+            near = np.flatnonzero(
+                self.catalog.popularity_rank[item] < (self.depth + self.configured.history.lengths)[user]
+            )
             rank = np.zeros(len(item), np.int64)
             rank[near] = self._popular_rank(user[near], item[near])
             return rank
-        lists = Context(self.scene, name, self.k).lists
+        lists = Context(self.configured, name, self.k).lists
         sets = Sets.of(lists.owner, lists.item, len(lists))
         rank = np.zeros(sets.size + 1, np.int64)
         rank[sets.find(lists.owner, lists.item)] = lists.rank
@@ -177,8 +183,10 @@ class Context:
 
     def _popular_rank(self, user: Array, item: Array) -> Array:
         # An item's place among the unseen ones is its place overall, less the seen items that are more popular.
-        history, place = self.scene.history, self.catalog.popularity_rank
-        seen = self.scene.memo.get("seen by popularity", lambda: np.sort((history.owner << 32) | place[history.item]))
+        history, place = self.configured.history, self.catalog.popularity_rank
+        seen = self.configured.memo.get(
+            "seen by popularity", lambda: np.sort((history.owner << 32) | place[history.item])
+        )
         keys = (user.astype(np.int64) << 32) | place[item]
         at = np.searchsorted(seen, keys)
         rank = place[item] - (at - history.starts[user]) + 1

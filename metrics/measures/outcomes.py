@@ -93,7 +93,7 @@ class Tally:
 
 
 @dataclass(frozen=True, eq=False)
-class Separation:
+class AucScores:
     """The sorted scores of relevant and of other rows: what a pooled AUC needs."""
 
     positive: Array
@@ -107,7 +107,7 @@ class Separation:
         return Score.of(float(value), len(self.positive) + len(self.negative), undefined)
 
 
-Outcome = Score | Mean | Ratio | Tally | Separation
+Outcome = Score | Mean | Ratio | Tally | AucScores
 
 
 def merge_outcomes(parts: Sequence[Outcome]) -> Outcome:
@@ -123,8 +123,8 @@ def merge_outcomes(parts: Sequence[Outcome]) -> Outcome:
     if isinstance(first, Ratio):
         rows = None if first.rows is None else joined("rows")
         return replace(first, numerator=joined("numerator"), denominator=joined("denominator"), rows=rows)
-    if isinstance(first, Separation):
-        return Separation(np.sort(joined("positive")), np.sort(joined("negative")), first.ties)
+    if isinstance(first, AucScores):
+        return AucScores(np.sort(joined("positive")), np.sort(joined("negative")), first.ties)
     if isinstance(first, Tally):
         tallies = [part for part in parts if isinstance(part, Tally)]
         counts = np.sum([tally.counts for tally in tallies], axis=0)

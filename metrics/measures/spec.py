@@ -32,7 +32,7 @@ class Spec:
     metric: Metric
     values: tuple[tuple[str, Any], ...]
     k: int | None
-    cut: bool  # whether a cut-off applies at all
+    has_cutoff: bool  # whether a cut-off applies at all
     typed: tuple[str, ...] = field(default=(), compare=False)
 
     @property
@@ -59,7 +59,9 @@ class Spec:
 
     def _write(self, names: Sequence[str]) -> str:
         options = ",".join(f"{name}={write_value(value)}" for name, value in self.values if name in names)
-        return self.metric.name + (f"({options})" if options else "") + (f"@{self.k or 'all'}" if self.cut else "")
+        return (
+            self.metric.name + (f"({options})" if options else "") + (f"@{self.k or 'all'}" if self.has_cutoff else "")
+        )
 
     @property
     def key(self) -> str:
@@ -79,16 +81,16 @@ class Spec:
         ]
         if {"column", "value"} <= set(self.typed):
             words = [f"{self.options['column']}: {self.options['value']}"]
-        words += ["whole list"] if self.cut and self.k is None else []
+        words += ["whole list"] if self.has_cutoff and self.k is None else []
         return self.metric.title + (f"@{self.k}" if self.k else "") + (f" ({', '.join(words)})" if words else "")
 
     def at(self, k: int | None) -> Spec:
-        return replace(self, k=k, cut=True)
+        return replace(self, k=k, has_cutoff=True)
 
     def compute(self, context: Context) -> Outcome:
         options = self.options
         try:
-            require(context.scene, context.system, self.needs)
+            require(context.configured, context.system, self.needs)
             arguments = {name + "_" * keyword.iskeyword(name): value for name, value in options.items()}
             # Overflow is caught as infinity, and becomes a reason.
             with np.errstate(over="ignore"):
@@ -120,8 +122,8 @@ def parse_spec(text: str, settings: Settings, rules: Sequence[Rule] | None = Non
     if problem := metric.conflict(options):
         under = f" under the preset {settings.preset}" if settings.rules else ""
         raise InputError(f"'{text}'{under}: {problem}")
-    k, cut = _parse_cutoff(text, trait(metric.cutoff, options), parts["k"], settings.k)
-    return Spec(metric, tuple(options.items()), k, cut, tuple(typed))
+    k, has_cutoff = _parse_cutoff(text, trait(metric.cutoff, options), parts["k"], settings.k)
+    return Spec(metric, tuple(options.items()), k, has_cutoff, tuple(typed))
 
 
 def _parse_options(text: str, metric: Metric, body: str) -> dict[str, Any]:

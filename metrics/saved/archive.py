@@ -11,7 +11,7 @@ import pyarrow as pa
 from metrics.errors import InputError
 from metrics.inputs import Upload, limits
 from metrics.inputs.sources import storage
-from metrics.saved.layout import MANIFEST, Inconsistent
+from metrics.saved.layout import MANIFEST, DamagedFile
 
 MAX_MANIFEST_BYTES = 128 * 2**20
 # Any file may grow to this. Per-user values that hardly vary pack very tightly.
@@ -44,7 +44,7 @@ class Archive:
         try:
             return self._archive.getinfo(member)
         except KeyError:
-            raise Inconsistent(f"{member} is missing") from None
+            raise DamagedFile(f"{member} is missing") from None
 
     def manifest(self) -> Any:
         if (info := self._info(MANIFEST)).file_size > MAX_MANIFEST_BYTES:
@@ -61,10 +61,10 @@ class Archive:
             for column in map(group.column, range(group.num_columns)):
                 # Other encodings let a few bytes stand for any amount of text.
                 if "BYTE_ARRAY" in column.physical_type and set(column.encodings) - {"PLAIN", "RLE"}:
-                    raise Inconsistent(f"the text in {member} is not stored plainly")
+                    raise DamagedFile(f"the text in {member} is not stored plainly")
                 self._spend(max(column.total_uncompressed_size, 8 * column.num_values, 8 * group.num_rows))
         table = file.read()
         table.validate(full=True)
         if len(set(table.column_names)) < table.num_columns:
-            raise Inconsistent(f"{member} repeats a column")
+            raise DamagedFile(f"{member} repeats a column")
         return table.replace_schema_metadata()

@@ -9,20 +9,20 @@ from typing import Any
 import pyarrow as pa
 
 from metrics.engine.evaluation import Answers, Evaluation, Progress, silent
-from metrics.engine.metadata import Roster, Source
-from metrics.engine.queries import Answer, Overall, Question
+from metrics.engine.metadata import Source, StudyMetadata
+from metrics.engine.queries import Answer, OverallScore, Query
 from metrics.errors import Unavailable
 from metrics.findings import Finding
 from metrics.measures.outcomes import Outcome, Score
 from metrics.measures.spec import Spec
-from metrics.study.configured import Scene
+from metrics.study.configured import ConfiguredStudy
 from metrics.study.settings import Settings
 
 NOT_SAVED = Score(None, 0, "is not in this saved evaluation; evaluate the raw runs to get it")
 _PLAIN = re.compile(r"\s*([\w-]+)\s*(?:@\s*(all|[1-9][0-9]{0,5}))?\s*")
 
 
-class SavedRoster(Roster):
+class SavedMetadata(StudyMetadata):
     """A roster whose every part is given."""
 
     def __init__(
@@ -44,23 +44,23 @@ def _columns(table: pa.Table | None) -> dict[str, pa.Array]:
     return {} if table is None else {name: table[name].combine_chunks() for name in table.column_names}
 
 
-class Saved(Evaluation):
+class SavedEvaluation(Evaluation):
     """`specs` are by text, `answers` by system and the question's key, `findings` by the deepest cut-off."""
 
     def __init__(
         self,
         settings: Settings,
-        roster: Roster,
+        metadata: StudyMetadata,
         specs: Mapping[str, Spec],
         answers: Mapping[tuple[str, str], Outcome | pa.Table],
         findings: Mapping[int, list[Finding]],
     ) -> None:
-        super().__init__(settings, roster)
+        super().__init__(settings, metadata)
         self.texts = list(specs)  # every metric that it can answer, the asked ones first
         self._specs, self._answers, self._findings = specs, answers, findings
 
     @property
-    def scene(self) -> Scene:
+    def configured(self) -> ConfiguredStudy:
         raise Unavailable("needs the raw lists, which a saved evaluation does not hold")
 
     def spec(self, text: str) -> Spec:
@@ -76,13 +76,13 @@ class Saved(Evaluation):
                     return spec.at(None if k == "all" else int(k))
         return super().spec(text)
 
-    def ask(self, questions: Sequence[Question], systems: Sequence[str], progress: Progress = silent) -> Answers:
-        return {system: [self._answer(system, question) for question in questions] for system in systems}
+    def ask(self, queries: Sequence[Query], systems: Sequence[str], progress: Progress = silent) -> Answers:
+        return {system: [self._answer(system, query) for query in queries] for system in systems}
 
-    def _answer(self, system: str, question: Question) -> Answer:
-        answer = self._answers.get((system, question.key))
-        if answer is None and isinstance(question, Overall):
-            return self._answers.get((system, question.spec.key), NOT_SAVED).score(question.spec.undefined)
+    def _answer(self, system: str, query: Query) -> Answer:
+        answer = self._answers.get((system, query.key))
+        if answer is None and isinstance(query, OverallScore):
+            return self._answers.get((system, query.spec.key), NOT_SAVED).score(query.spec.undefined)
         return NOT_SAVED if answer is None else answer.to_pandas() if isinstance(answer, pa.Table) else answer
 
     def findings(self, k: int | None = None) -> list[Finding]:

@@ -52,21 +52,21 @@ SHAPE = {
 }
 
 
-class Inconsistent(ValueError):
+class DamagedFile(ValueError):
     """A part of a saved file is not as its version describes. The message says which."""
 
 
 def conform(value: Any, shape: Any, place: str) -> Any:
     """`value`, if it has the shape."""
     if not isinstance(value, type(shape) if isinstance(shape, dict | list) else shape):
-        raise Inconsistent(f"{place} is of the wrong type")
+        raise DamagedFile(f"{place} is of the wrong type")
     if isinstance(shape, list):
         for at, entry in enumerate(value):
             conform(entry, shape[0], f"{place}[{at}]")
     elif isinstance(shape, dict):
         for key in value if str in shape else shape:
             if key not in value:
-                raise Inconsistent(f"{place} lacks '{key}'")
+                raise DamagedFile(f"{place} lacks '{key}'")
             conform(value[key], shape.get(str) or shape[key], f"{place}.{key}")
     return value
 

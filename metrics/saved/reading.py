@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from metrics.analysis.score_table import Results
+from metrics.analysis.score_table import ScoreTable
 from metrics.engine.metadata import Source
-from metrics.engine.queries import Overall
+from metrics.engine.queries import OverallScore
 from metrics.errors import InputError
 from metrics.findings import LEVELS, Finding
 from metrics.inputs import label
@@ -22,8 +22,8 @@ from metrics.kernels.arrays import Array
 from metrics.measures.outcomes import Mean, Outcome, Ratio, Score
 from metrics.saved import layout
 from metrics.saved.archive import Archive, allowance
-from metrics.saved.evaluation import Saved, SavedRoster
-from metrics.saved.layout import VERSION, Inconsistent, conform, is_saved
+from metrics.saved.evaluation import SavedEvaluation, SavedMetadata
+from metrics.saved.layout import VERSION, DamagedFile, conform, is_saved
 from metrics.saved.specs import SpecReader
 from metrics.study import settings as setting
 from metrics.study.catalog import TIERS
@@ -31,14 +31,14 @@ from metrics.study.settings import Settings
 
 _TEXT, _FLAG, _WHOLE = pa.types.is_string, pa.types.is_boolean, pa.types.is_integer
 # The first two columns of each table are always there.
-_ROSTER = {
+_METADATA = {
     "users": {"user": _TEXT, "audience": _FLAG, "relevant": _WHOLE, "history": _WHOLE, "taste": pa.types.is_floating},
     "items": {"item": _TEXT, "member": _FLAG, "blocked": _FLAG, "popularity": _WHOLE, "tier": _WHOLE},
 }
 _ANSWERS = {"metric": ("score", "mean", "ratio"), "overall": ("score",), "statistic": ("score", "table")}
 
 
-def open_results(source: Any) -> Results:
+def open_saved(source: Any) -> ScoreTable:
     """From a path or an upload."""
     name, file = label(source), storage.as_file(source)
     if file is None:
@@ -55,9 +55,9 @@ def open_results(source: Any) -> Results:
     except InputError:
         raise
     except (*storage.DAMAGE, OverflowError, pa.ArrowException) as error:
-        cause = f"is damaged ({error})" if isinstance(error, Inconsistent) else f"is cut short or damaged ({error})"
+        cause = f"is damaged ({error})" if isinstance(error, DamagedFile) else f"is cut short or damaged ({error})"
         raise InputError(f"{name}: this saved evaluation {cause}. Copy it again, or save it again.") from None
-    return Results(evaluation, list(manifest["asked"]), manifest["comparing"])
+    return ScoreTable(evaluation, list(manifest["asked"]), manifest["comparing"])
 
 
 def _check_version(name: str, version: int) -> None:
@@ -71,33 +71,33 @@ def _check_version(name: str, version: int) -> None:
 
 def _require(holds: Any, otherwise: str) -> None:
     if not holds:
-        raise Inconsistent(otherwise)
+        raise DamagedFile(otherwise)
 
 
-def _evaluation(archive: Archive, manifest: Mapping[str, Any]) -> Saved:
-    roster, reader = _roster(archive, manifest), SpecReader(manifest["metrics"])
+def _evaluation(archive: Archive, manifest: Mapping[str, Any]) -> SavedEvaluation:
+    metadata, reader = _metadata(archive, manifest), SpecReader(manifest["metrics"])
     asked = {text: reader.spec(stored) for text, stored in manifest["asked"].items()}
     values = [archive.table(system["values"]) if system["values"] else None for system in manifest["systems"]]
     specs, answers = {}, {}
-    for at, question in enumerate(manifest["questions"]):
-        kind, place = question["kind"], f"manifest.questions[{at}]"
+    for at, query in enumerate(manifest["questions"]):
+        kind, place = query["kind"], f"manifest.questions[{at}]"
         _require(kind in _ANSWERS, f"{place} is of an unknown kind")
-        _require(len(question["answers"]) == len(values), f"{place} lacks an answer for each system")
+        _require(len(query["answers"]) == len(values), f"{place} lacks an answer for each system")
         if kind == "statistic":
-            key = conform(question, {"key": str}, place)["key"]
+            key = conform(query, {"key": str}, place)["key"]
         else:
-            spec = reader.spec(conform(question, {"spec": layout.SPEC}, place)["spec"])
-            key = Overall(spec).key if kind == "overall" else spec.key
+            spec = reader.spec(conform(query, {"spec": layout.SPEC}, place)["spec"])
+            key = OverallScore(spec).key if kind == "overall" else spec.key
             if kind == "metric":
                 specs[key] = spec
-        for system, table, stored in zip(roster.systems, values, question["answers"], strict=True):
+        for system, table, stored in zip(metadata.systems, values, query["answers"], strict=True):
             _require(stored["kind"] in _ANSWERS[kind], f"{place} has an answer of the wrong kind")
-            answers[system, key] = _answer(archive, roster, table, stored, place)
+            answers[system, key] = _answer(archive, metadata, table, stored, place)
     named = {spec.key for spec in asked.values()}
     others = {str(spec): spec for key, spec in specs.items() if key not in named and str(spec) not in asked}
     findings = {stored["k"]: [_finding(one) for one in stored["findings"]] for stored in manifest["findings"]}
     _require(findings, "the findings are missing")
-    return Saved(_settings(manifest["settings"]), roster, asked | others, answers, findings)
+    return SavedEvaluation(_settings(manifest["settings"]), metadata, asked | others, answers, findings)
 
 
 def _settings(stored: Mapping[str, Any]) -> Settings:
@@ -105,7 +105,7 @@ def _settings(stored: Mapping[str, Any]) -> Settings:
     try:
         settings = Settings.of(**{name: value for name, value in stored.items() if name in setting.NAMES})
     except InputError as error:
-        raise Inconsistent(f"in its settings, {str(error).removesuffix('.')}") from None
+        raise DamagedFile(f"in its settings, {str(error).removesuffix('.')}") from None
     return replace(settings, float32=bool(stored.get("float32")))
 
 
@@ -114,10 +114,10 @@ def _finding(stored: Mapping[str, Any]) -> Finding:
     return replace(Finding(**{name: stored[name] for name in layout.FINDING}), examples=tuple(stored["examples"]))
 
 
-def _roster(archive: Archive, manifest: Mapping[str, Any]) -> SavedRoster:
+def _metadata(archive: Archive, manifest: Mapping[str, Any]) -> SavedMetadata:
     members = manifest["tables"]
-    tables = {name: archive.table(members[name]) for name in _ROSTER}
-    for name, columns in _ROSTER.items():
+    tables = {name: archive.table(members[name]) for name in _METADATA}
+    for name, columns in _METADATA.items():
         table, first = tables[name], next(iter(columns))
         for at, (column, fits) in enumerate(columns.items()):
             there = column in table.column_names
@@ -130,7 +130,7 @@ def _roster(archive: Archive, manifest: Mapping[str, Any]) -> SavedRoster:
     systems = {system["name"]: system["brings"] for system in manifest["systems"]}
     _require(0 < len(systems) == len(manifest["systems"]), "its systems are missing or repeated")
     inputs = [Source(one["kind"], one["label"], one["system"], one["digest"]) for one in manifest["sources"]]
-    return SavedRoster(systems, manifest["described"], inputs, tables)
+    return SavedMetadata(systems, manifest["described"], inputs, tables)
 
 
 def _are_codes(table: pa.Table, column: str, count: int) -> bool:
@@ -141,11 +141,11 @@ def _are_codes(table: pa.Table, column: str, count: int) -> bool:
 
 
 def _answer(
-    archive: Archive, roster: SavedRoster, values: pa.Table | None, stored: Mapping[str, Any], place: str
+    archive: Archive, metadata: SavedMetadata, values: pa.Table | None, stored: Mapping[str, Any], place: str
 ) -> Outcome | pa.Table:
     def column(name: str) -> Array:
-        if values is None or name not in values.column_names or values.num_rows != roster.users.num_rows:
-            raise Inconsistent(f"the values of '{name}' are not there for each user")
+        if values is None or name not in values.column_names or values.num_rows != metadata.users.num_rows:
+            raise DamagedFile(f"the values of '{name}' are not there for each user")
         numbers = values[name].to_numpy()
         _require(numbers.dtype.kind in "fiub", f"the values of '{name}' are not numbers")
         return numbers
@@ -160,7 +160,7 @@ def _answer(
         return Ratio(numerator, column(stored["denominator"]), rows, stored["link"], stored["shift"])
     if stored["kind"] == "table":
         table = archive.table(conform(stored, {"table": str}, place)["table"])
-        _require(_are_codes(table, "item", roster.items.num_rows), f"{stored['table']} names an unknown item")
+        _require(_are_codes(table, "item", metadata.items.num_rows), f"{stored['table']} names an unknown item")
         return table
     value = conform(stored, layout.SCORE, place)["value"]
     _require(stored["reason"] if value is None else math.isfinite(value), f"{place} has neither a value nor a reason")

@@ -10,7 +10,7 @@ from metrics.measures.averaging import Over
 from metrics.measures.options import write_value
 from metrics.measures.registry import OWN_FAMILY, Metric, lookup
 from metrics.measures.spec import Spec
-from metrics.saved.layout import DECLARATION, Inconsistent
+from metrics.saved.layout import DECLARATION, DamagedFile
 from metrics.study.settings import MAX_K
 
 
@@ -24,7 +24,7 @@ def spec_to_json(spec: Spec) -> dict[str, Any]:
         "options": spec.options,
         "typed": list(spec.typed),
         "k": spec.k,
-        "cut": spec.cut,
+        "cut": spec.has_cutoff,
         "needs": ", ".join(spec.needs),
         "over": spec.over.name.lower(),
         "undefined": spec.undefined,
@@ -41,7 +41,7 @@ class SpecReader:
     def spec(self, stored: Mapping[str, Any]) -> Spec:
         name, options, k = stored["metric"], stored["options"], stored["k"]
         if name not in self._declarations or not (k is None or 1 <= k <= MAX_K):
-            raise Inconsistent(f"the metric '{name}' is not described in full")
+            raise DamagedFile(f"the metric '{name}' is not described in full")
         metric = lookup(name)
         # Whatever is registered under a user's name today, the saved values came from the function of that day.
         if (
@@ -56,7 +56,7 @@ class SpecReader:
     def _stand_in(self, stored: Mapping[str, Any]) -> Metric:
         name, declared = stored["metric"], self._declarations[stored["metric"]]
         if declared["direction"] not in ("higher", "lower", "neither"):
-            raise Inconsistent(f"the metric '{name}' has an unknown direction")
+            raise DamagedFile(f"the metric '{name}' has an unknown direction")
         metric = Metric(
             name=name,
             compute=_not_here,

@@ -25,13 +25,17 @@ NAN = math.nan
 
 
 @dataclass(frozen=True)
-class Method:
+class TestConfig:
+    """The significance test, the correction for multiple comparisons, and the level."""
+
+    __test__ = False  # pytest would collect it by its name
+
     test: str = "t"
     correction: str = "holm"
     alpha: float = 0.05
 
     @classmethod
-    def of(cls, test: Any = None, correction: Any = None, alpha: Any = None) -> Method:
+    def of(cls, test: Any = None, correction: Any = None, alpha: Any = None) -> TestConfig:
         """Check what the user gave. None stands for the default."""
         if alpha is not None and not (isinstance(alpha, numbers.Real) and 0 < float(alpha) < 1):
             raise InputError(f"--alpha cannot be '{alpha}'. Give a number between 0 and 1, such as 0.05.")
@@ -48,10 +52,10 @@ class Method:
 
 
 @dataclass(frozen=True)
-class Gap:
+class Difference:
     """System minus baseline, over the users for whom both have a value. NaN marks what cannot be had."""
 
-    difference: float = NAN
+    estimate: float = NAN
     base: float = NAN  # the baseline's score over the same users
     low: float = NAN
     high: float = NAN
@@ -132,34 +136,34 @@ def _percentiles(draws: Array, alpha: float) -> tuple[float, float]:
 Pair = tuple[Spec, Outcome, Outcome]  # the metric, the system's outcome, the baseline's
 
 
-def measure_gaps(pairs: Sequence[Pair], method: Method, seed: int) -> list[Gap]:
+def measure_differences(pairs: Sequence[Pair], test_config: TestConfig, seed: int) -> list[Difference]:
     """Test many pairs. Those over the same users share their resamples, and none depends on the others."""
-    gaps: list[Gap] = []
+    measured: list[Difference] = []
     flipped: dict[bytes, list[int]] = {}
     resampled: dict[bytes, list[int]] = {}
     for at, pair in enumerate(pairs):
         spec, ours, theirs = pair
         if not (isinstance(ours, Mean | Ratio) and isinstance(theirs, Mean | Ratio)):
             value, base = (outcome.score(spec.undefined).value for outcome in (ours, theirs))
-            gaps.append(Gap() if value is None or base is None else Gap(value - base, base))
+            measured.append(Difference() if value is None or base is None else Difference(value - base, base))
             continue
         users = _users(pair)
-        gaps.append(_counted(pair, users))
+        measured.append(_counted(pair, users))
         if isinstance(ours, Ratio) or spec.over is Over.EVENTS:
             resampled.setdefault(np.packbits(users).tobytes(), []).append(at)
             continue
-        gaps[at] = _of_means(gaps[at], ours.per_user[users], theirs.per_user[users], method)
-        if method.test == "randomization" and users.sum() > 1:
+        measured[at] = _of_means(measured[at], ours.per_user[users], theirs.per_user[users], test_config)
+        if test_config.test == "randomization" and users.sum() > 1:
             flipped.setdefault(np.packbits(users).tobytes(), []).append(at)
     for places in _batches(flipped):
         users = _users(pairs[places[0]])
         columns = [pairs[at][1].per_user[users] - pairs[at][2].per_user[users] for at in places]  # type: ignore[union-attr]
         for at, p in zip(places, sign_flip_p(np.column_stack(columns), seed), strict=True):
-            gaps[at] = replace(gaps[at], p=float(p))
+            measured[at] = replace(measured[at], p=float(p))
     for places in _batches(resampled):
-        for at, fields in zip(places, _of_sums([pairs[at] for at in places], method.alpha, seed), strict=True):
-            gaps[at] = replace(gaps[at], **fields)
-    return gaps
+        for at, fields in zip(places, _of_sums([pairs[at] for at in places], test_config.alpha, seed), strict=True):
+            measured[at] = replace(measured[at], **fields)
+    return measured
 
 
 def _batches(groups: dict[bytes, list[int]]) -> Iterator[list[int]]:
@@ -181,7 +185,7 @@ def _users(pair: Pair) -> Array:
     return ours | theirs if spec.over is Over.EVENTS else ours & theirs
 
 
-def _counted(pair: Pair, users: Array) -> Gap:
+def _counted(pair: Pair, users: Array) -> Difference:
     spec, *outcomes = pair
     ours, theirs = (o.per_user[users] for o in outcomes)  # type: ignore[union-attr]
     # Sums in another order differ in the last digits, which is no win.
@@ -189,25 +193,25 @@ def _counted(pair: Pair, users: Array) -> Gap:
     above, below = int((ours - theirs > noise).sum()), int((theirs - ours > noise).sum())
     wins, losses = (below, above) if spec.metric.direction == "lower" else (above, below)
     ties = int((np.abs(ours - theirs) <= noise).sum())
-    return Gap(wins=wins, ties=ties, losses=losses, users=len(ours))
+    return Difference(wins=wins, ties=ties, losses=losses, users=len(ours))
 
 
-def _of_means(gap: Gap, ours: Array, theirs: Array, method: Method) -> Gap:
+def _of_means(difference: Difference, ours: Array, theirs: Array, test_config: TestConfig) -> Difference:
     differences, users = ours - theirs, len(ours)
-    if not gap.wins and not gap.losses:
+    if not difference.wins and not difference.losses:
         differences = np.zeros(users)
     mean, error = mean_and_error(differences)
-    gap = replace(gap, difference=mean, base=mean_and_error(theirs)[0])
+    difference = replace(difference, estimate=mean, base=mean_and_error(theirs)[0])
     if users < 2:
-        return gap
-    critical = float(t_quantile(users, 1 - method.alpha / 2))
+        return difference
+    critical = float(t_quantile(users, 1 - test_config.alpha / 2))
     p = float(t_test_p(mean, error, users))
-    if method.test == "wilcoxon" and differences.any():
+    if test_config.test == "wilcoxon" and differences.any():
         from scipy.stats import wilcoxon
 
         p = float(wilcoxon(differences).pvalue)
     detectable = (critical + float(t_quantile(users, POWER))) * error
-    return replace(gap, low=mean - critical * error, high=mean + critical * error, p=p, detectable=detectable)
+    return replace(difference, low=mean - critical * error, high=mean + critical * error, p=p, detectable=detectable)
 
 
 def _of_sums(pairs: Sequence[Pair], alpha: float, seed: int) -> Iterator[dict[str, Any]]:
@@ -222,7 +226,7 @@ def _of_sums(pairs: Sequence[Pair], alpha: float, seed: int) -> Iterator[dict[st
         sums = np.vstack([sums, resampled_sums(columns, seed)])
     values = [_combined(ratio, sums[:, 2 * at], sums[:, 2 * at + 1]) for at, ratio in enumerate(ratios)]
     for ours, theirs in zip(values[::2], values[1::2], strict=True):
-        fields = {"difference": float(ours[0] - theirs[0]), "base": float(theirs[0])} if len(columns) else {}
+        fields = {"estimate": float(ours[0] - theirs[0]), "base": float(theirs[0])} if len(columns) else {}
         draws = (ours - theirs)[1:]
         if len(draws := draws[np.isfinite(draws)]):
             noise = 1e-9 * abs(fields["base"])

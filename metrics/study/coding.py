@@ -18,36 +18,36 @@ from metrics.kernels.threads import parallel
 from metrics.study.attributes import first_rows, place
 from metrics.study.catalog import Catalog
 from metrics.study.checks import files as file_checks
-from metrics.study.runs import Outline, Rows, numbers
-from metrics.study.study import DAY, EVENT_KINDS, Events, Scale, Study, System, Truth
+from metrics.study.runs import RunRows, RunSummary, numbers
+from metrics.study.study import DAY, EVENT_KINDS, Events, RatingScale, Study, System, Truth
 from metrics.study.vocabulary import IdColumn, Vocabulary
 
 SYSTEM_KINDS = ("run", "predictions")
 
 
-def build_study(tables: Iterable[Table | Rows]) -> Study:
+def build_study(tables: Iterable[Table | RunRows]) -> Study:
     """Code all tables. Each run is made compact as it comes, so a generator keeps one raw run in memory at a time.
 
     A run may also come compact already. It is left unchanged, so it can serve the next study too.
     """
     shared: list[Table] = []
-    rows: list[Rows] = []
+    rows: list[RunRows] = []
     for table in tables:
-        if isinstance(table, Rows):
+        if isinstance(table, RunRows):
             rows.append(table)
         elif table.kind in SYSTEM_KINDS:
-            rows.append(Rows.of(table))
+            rows.append(RunRows.of(table))
         elif table.kind != "interleaving":
             shared.append(table)
         del table
     rated = [part.rated for part in rows if part.rated]
     if rated and not any(table.kind == "truth" for table in shared):
         shared.append(truth_of_predictions(rated))
-    study = build_shared(shared, [part.outline for part in rows])
+    study = build_shared(shared, [part.run_summary for part in rows])
     coded: dict[str, dict] = {kind: {} for kind in SYSTEM_KINDS}
     while rows:
         part = rows.pop(0)
-        coded[part.outline.kind][part.outline.system] = part.coded(study.users, study.items)
+        coded[part.run_summary.kind][part.run_summary.system] = part.coded(study.users, study.items)
     return replace(study, runs=coded["run"], predictions=coded["predictions"])
 
 
@@ -81,9 +81,9 @@ class _File:
         return filled
 
 
-def build_shared(tables: Sequence[Table], outlines: Sequence[Outline]) -> Study:
+def build_shared(tables: Sequence[Table], summaries: Sequence[RunSummary]) -> Study:
     """The study without its systems' rows, which need not fit in memory."""
-    _refuse_doubles(tables, outlines)
+    _refuse_doubles(tables, summaries)
     files = {str(file.table.kind): file for file in parallel(_File.of, tables)}
     distinct = {
         role: {kind: file.ids[role].distinct for kind, file in files.items() if role in file.ids}
@@ -92,13 +92,15 @@ def build_shared(tables: Sequence[Table], outlines: Sequence[Outline]) -> Study:
 
     def vocabulary(role: str) -> tuple[Vocabulary, list[Finding]]:
         shared = [(files[kind].table.label, ids) for kind, ids in distinct[role].items()]
-        own = [(outline.label, outline.users if role == "user" else outline.items) for outline in outlines]
+        own = [
+            (run_summary.label, run_summary.users if role == "user" else run_summary.items) for run_summary in summaries
+        ]
         return Vocabulary.of(role, shared + own)
 
     (users, user_findings), (items, item_findings) = parallel(vocabulary, ["user", "item"])
     coder = _Coder(files, users, items)
     truth, history = coder.truth(), coder.sets("history")
-    runs = [outline for outline in outlines if outline.kind == "run"]
+    runs = [run_summary for run_summary in summaries if run_summary.kind == "run"]
     sources = [distinct["item"][kind] for kind in ("items", "history", "truth") if kind in files]
     if "items" not in files and "history" not in files:
         sources += [run.items for run in runs]
@@ -106,7 +108,7 @@ def build_shared(tables: Sequence[Table], outlines: Sequence[Outline]) -> Study:
     study = Study(
         users=users,
         catalog=coder.catalog(items.mask(*sources), truth, history),
-        systems=_systems(outlines, events or {}),
+        systems=_systems(summaries, events or {}),
         listed_users=users.mask(*(run.users for run in runs)),
         truth=truth,
         scale=_scale(truth, "rating" in files["truth"].table.data.column_names) if truth else None,
@@ -121,19 +123,21 @@ def build_shared(tables: Sequence[Table], outlines: Sequence[Outline]) -> Study:
             study.changed_at = place(table.data["changed_at"], rows).to_numpy(zero_copy_only=False)
     labels = {kind: file.table.label for kind, file in files.items()}
     study.findings = (
-        *(finding for source in (*tables, *outlines) for finding in source.findings),  # type: ignore[attr-defined]
+        *(finding for source in (*tables, *summaries) for finding in source.findings),  # type: ignore[attr-defined]
         *user_findings,
         *item_findings,
         *coder.findings,
-        *file_checks.across_files(study, labels, distinct, outlines, coder.last_seen()),
+        *file_checks.across_files(study, labels, distinct, summaries, coder.last_seen()),
     )
     return study
 
 
-def _refuse_doubles(tables: Sequence[Table], outlines: Sequence[Outline]) -> None:
+def _refuse_doubles(tables: Sequence[Table], summaries: Sequence[RunSummary]) -> None:
     seen: dict[tuple[str, str], str] = {}
     slots = [(str(table.kind), "", table.label) for table in tables]
-    for kind, system, label in slots + [(outline.kind, outline.system, outline.label) for outline in outlines]:
+    for kind, system, label in slots + [
+        (run_summary.kind, run_summary.system, run_summary.label) for run_summary in summaries
+    ]:
         if (kind, system) in seen:
             what = f"the {kind} of a system named '{system}'" if system else f"the {kind}"
             cure = "Give one of them another name (NAME=FILE)" if system else "Keep one, or give the other its own role"
@@ -141,14 +145,14 @@ def _refuse_doubles(tables: Sequence[Table], outlines: Sequence[Outline]) -> Non
         seen[kind, system] = label
 
 
-def _systems(outlines: Sequence[Outline], events: dict[str, Events]) -> dict[str, System]:
+def _systems(summaries: Sequence[RunSummary], events: dict[str, Events]) -> dict[str, System]:
     systems: dict[str, System] = {}
-    for outline in sorted(outlines, key=lambda outline: outline.kind != "run"):
-        system = systems.get(outline.system, System())
-        if outline.kind == "run":
-            systems[outline.system] = replace(system, run_roles=outline.roles, trec=outline.trec)
+    for run_summary in sorted(summaries, key=lambda run_summary: run_summary.kind != "run"):
+        system = systems.get(run_summary.system, System())
+        if run_summary.kind == "run":
+            systems[run_summary.system] = replace(system, run_roles=run_summary.roles, trec=run_summary.trec)
         else:
-            systems[outline.system] = replace(system, predictions=True)
+            systems[run_summary.system] = replace(system, predictions=True)
     if not systems and not events:
         raise InputError(
             "There is no system to evaluate. Give a run (--run FILE, or runs/NAME.csv in a study folder) "
@@ -157,9 +161,9 @@ def _systems(outlines: Sequence[Outline], events: dict[str, Events]) -> dict[str
     return systems or dict.fromkeys(events, System())
 
 
-def _scale(truth: Truth, rated: bool) -> Scale:
+def _scale(truth: Truth, rated: bool) -> RatingScale:
     judged = truth.rating[~np.isnan(truth.rating)]
-    return Scale(np.unique(judged), float((judged / len(judged)).sum()) if len(judged) else 0.0, rated)
+    return RatingScale(np.unique(judged), float((judged / len(judged)).sum()) if len(judged) else 0.0, rated)
 
 
 def _attributes(table: Table, rows: pa.Array) -> dict[str, pa.Array]:

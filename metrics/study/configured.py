@@ -15,11 +15,11 @@ from metrics.study.ranking import Ranking, rank_run
 from metrics.study.runs import Run
 from metrics.study.settings import Settings
 from metrics.study.similarity import choose_similarity
-from metrics.study.study import Scale, Study, Truth
+from metrics.study.study import RatingScale, Study, Truth
 from metrics.suggest import suggest
 
 
-class Scene:
+class ConfiguredStudy:
     """`segment` flags the users to keep; None keeps all."""
 
     def __init__(self, study: Study, settings: Settings, segment: Array | None = None) -> None:
@@ -28,8 +28,8 @@ class Scene:
             raise InputError(f"--primitive names '{settings.primitive}', which is not a loaded system. {hint}")
         self.study, self.settings = study, settings
         self.catalog = study.catalog
-        self.users = len(study.users)
-        self.segment = np.ones(self.users, bool) if segment is None else segment
+        self.user_count = len(study.users)
+        self.segment = np.ones(self.user_count, bool) if segment is None else segment
         self.memo: Memo[Any] = Memo(24)  # for what is the same for every system, however its lists are ordered
 
     @property
@@ -38,7 +38,7 @@ class Scene:
         return self.study.truth
 
     @property
-    def scale(self) -> Scale:
+    def scale(self) -> RatingScale:
         assert self.study.scale is not None
         return self.study.scale
 
@@ -104,7 +104,7 @@ class Scene:
         return self.scale.mean if len(self.scale.levels) > 1 else 0.0
 
     @property
-    def cut(self) -> float:
+    def prediction_threshold(self) -> float:
         """Predictions from here up mean relevant."""
         return 0.5 if self.settings.threshold is None else self.settings.threshold
 
@@ -173,6 +173,6 @@ class Scene:
             "ordered-by": {system: self.ordered_by(system) for system in self.study.listing_systems},
             "g_max": self.g_max if judged else None,
             "neutral": self.neutral if judged else None,
-            "cut": self.cut,
+            "cut": self.prediction_threshold,
             "similarity": choose_similarity(self.catalog),
         }

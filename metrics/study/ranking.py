@@ -15,7 +15,7 @@ from metrics.study.runs import Run
 
 
 @dataclass(eq=False)
-class Found(Ragged):
+class MatchedTruth(Ragged):
     """The truth rows that stand in each user's list, by rank."""
 
     rank: Array
@@ -50,12 +50,12 @@ class Ranking:
     repeats: tuple[Array, Array]  # the users and items of the dropped rows
 
     @lazy
-    def found(self) -> Found:
+    def matched(self) -> MatchedTruth:
         assert self.truth is not None
         row = np.flatnonzero(self.truth_rank)
         owner, rank = self.truth.owner[row], self.truth_rank[row]
         order = sort_order(owner, rank)
-        return Found.by_owner(owner, len(self.truth), rank[order].astype(np.int64), row[order])
+        return MatchedTruth.by_owner(owner, len(self.truth), rank[order].astype(np.int64), row[order])
 
     @lazy
     def may_tie_as_float32(self) -> bool:
@@ -76,9 +76,9 @@ class Ranking:
     def truth_score(self) -> Array:
         """Per truth row; NaN if it is not listed."""
         assert self.lists.score is not None
-        found = self.found
+        matched = self.matched
         score = np.full(len(self.truth_rank), np.nan)
-        score[found.row] = self.lists.score[self.lists.starts[found.owner] + found.rank - 1]
+        score[matched.row] = self.lists.score[self.lists.starts[matched.owner] + matched.rank - 1]
         return score
 
 

@@ -19,7 +19,7 @@ MANY_ROWS = 2_000_000  # from here a counting sort saves more than importing Sci
 
 
 @dataclass(eq=False)
-class Outline:
+class RunSummary:
     """What a study must know of a run or predictions file before it holds any of its rows."""
 
     kind: str
@@ -47,10 +47,10 @@ def numbers(table: Table, role: str) -> Array | None:
 
 
 @dataclass(eq=False)
-class Rows:
+class RunRows:
     """A run or predictions table in a compact form that waits for the study's codes."""
 
-    outline: Outline
+    run_summary: RunSummary
     user: IdColumn
     item: IdColumn
     score: Array | None
@@ -59,19 +59,21 @@ class Rows:
     rated: Table | None = None  # the true ratings that predictions carry
 
     @classmethod
-    def of(cls, table: Table) -> Rows:
+    def of(cls, table: Table) -> RunRows:
         user, item = parallel(IdColumn.of, [table.data["user"], table.data["item"]])
         roles = frozenset(table.data.column_names)
         system = table.system or table.label
         trec = table.layout == "TREC run"
-        outline = Outline(table.kind, system, table.label, user.distinct, item.distinct, roles, trec, table.findings)
+        run_summary = RunSummary(
+            table.kind, system, table.label, user.distinct, item.distinct, roles, trec, table.findings
+        )
         if table.kind == "predictions":
             rated = replace(table, data=table.data.select(["user", "item", "rating"])) if "rating" in roles else None
-            return cls(outline, user, item, numbers(table, "prediction"), None, None, rated)
+            return cls(run_summary, user, item, numbers(table, "prediction"), None, None, rated)
         rank = numbers(table, "rank")
         if rank is not None and rank.dtype.kind == "i" and len(rank) and -(2**31) < rank.min() <= rank.max() < 2**31:
             rank = rank.astype(np.int32)
-        return cls(outline, user, item, numbers(table, "score"), rank, numbers(table, "snapshot"))
+        return cls(run_summary, user, item, numbers(table, "score"), rank, numbers(table, "snapshot"))
 
     def __sizeof__(self) -> int:
         columns = (self.user.index, self.item.index, self.score, self.rank, self.snapshot)

@@ -27,7 +27,7 @@ class Truth(Sets):
 
 
 @dataclass(frozen=True, eq=False)
-class Scale:
+class RatingScale:
     """The judged ratings of the whole truth."""
 
     levels: Array
@@ -65,7 +65,7 @@ class Study:
     systems: Mapping[str, System]
     listed_users: Array  # those in any run
     truth: Truth | None = None
-    scale: Scale | None = None
+    scale: RatingScale | None = None
     history: Sets | None = None
     known_table: Sets | None = None
     changed_at: Array | None = None

@@ -11,12 +11,12 @@ from typing import Annotated, Any
 
 import typer
 
-from metrics.analysis.score_table import Results
+from metrics.analysis.score_table import ScoreTable
 from metrics.api import run_job
 from metrics.custom import load_plugins
 from metrics.engine.job import Job, make_job
 from metrics.errors import InputError
-from metrics.saved import is_saved, open_results
+from metrics.saved import is_saved, open_saved
 from metrics.study.settings import CHOICES
 from recscope.cli.console import progress
 
@@ -81,7 +81,7 @@ class Inputs:
             raise InputError(f"{self.folder}: a saved evaluation holds no raw lists. Give the study folder.")
         return make_job(self.folder, **self.flags, **more)
 
-    def results(self, metrics: Sequence[str] | None = None, all: bool | None = None, **comparing: Any) -> Results:
+    def scored(self, metrics: Sequence[str] | None = None, all: bool | None = None, **comparing: Any) -> ScoreTable:
         if self.folder is None or not is_saved(self.folder):
             job = self.job(metrics=metrics or None, all=all or None, **comparing)
             with progress() as report:
@@ -89,10 +89,10 @@ class Inputs:
         if self.flags:
             flag = next(iter(self.flags)).replace("_", "-")
             raise InputError(f"{self.folder}: a saved evaluation cannot change --{flag}. Evaluate the raw runs again.")
-        saved = open_results(self.folder)
+        saved = open_saved(self.folder)
         given = {name: value for name, value in comparing.items() if value is not None}
         texts = [*(metrics or ()), *(saved.specs if all or not metrics else ())]
-        return Results(saved.evaluation, texts, saved.comparing | given)
+        return ScoreTable(saved.evaluation, texts, saved.comparing | given)
 
 
 def takes_inputs(command: Callable[..., None]) -> Callable[..., None]:

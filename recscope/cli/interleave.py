@@ -14,7 +14,7 @@ from dashboard.tables.online import judgement_sheet, plan_sheet, records, record
 from metrics.engine.job import column_choices
 from metrics.engine.starting import load_scene
 from metrics.findings import Finding
-from metrics.study.configured import Scene
+from metrics.study.configured import ConfiguredStudy
 from recscope.cli.console import Format, print_findings, print_json, print_sheet, progress
 from recscope.cli.inputs import Column, Inputs, takes_inputs
 
@@ -25,7 +25,7 @@ Mixing = Annotated[str, typer.Option(metavar="team-draft|balanced", help="How th
 Alpha = Annotated[float, typer.Option(metavar="X", help="The level of the test.")]
 
 
-def _scene(inputs: Inputs) -> Scene:
+def _scene(inputs: Inputs) -> ConfiguredStudy:
     with progress() as report:
         return load_scene(inputs.job(), report)
 

@@ -15,10 +15,10 @@ from dashboard.tables.scores import WIDEST, comparison_sheet, in_blocks, leaderb
 from metrics.analysis.comparing import choose_system
 from metrics.analysis.gates import Gate, Requirement, check_no_worse, check_requirement
 from metrics.analysis.leaderboard import leaderboard
-from metrics.analysis.score_table import Results, per_user_table
+from metrics.analysis.score_table import ScoreTable, per_user_table
 from metrics.errors import InputError
 from metrics.files import check_writable, replacing
-from metrics.saved import save_results
+from metrics.saved import write_saved
 from recscope.cli.console import Format, print_findings, print_json, print_sheet, progress
 from recscope.cli.inputs import All, Inputs, Metrics, takes_inputs
 
@@ -51,30 +51,30 @@ def evaluate(
         bulk.check_name(per_user)
     if save:
         check_writable(save)
-    results = inputs.results(metric, all, baseline=baseline)
-    print_findings(results.findings)
+    scored = inputs.scored(metric, all, baseline=baseline)
+    print_findings(scored.findings)
     if per_user:
-        table = per_user_table(results.evaluation, results.specs, results.evaluation.systems)
+        table = per_user_table(scored.evaluation, scored.specs, scored.evaluation.systems)
         if not table.num_rows:
             raise InputError("--per-user: none of these metrics has per-user values here. Add one, such as -m ndcg.")
         bulk.write_file(table, per_user)
     if save:
         with progress() as report:
-            save_results(results, save, report)
+            write_saved(scored, save, report)
     if format == "json":
-        print_json(results.to_dict())
+        print_json(scored.to_dict())
     else:
-        _print_scores(results, format)
+        _print_scores(scored, format)
 
 
-def _print_scores(results: Results, format: str) -> None:
-    evaluation, systems = results.evaluation, results.evaluation.systems
-    tested = (results.baseline(), results.method()) if "baseline" in results.comparing else None
-    columns = leaderboard(evaluation, list(results.specs.values()), systems, baseline=tested)
+def _print_scores(scored: ScoreTable, format: str) -> None:
+    evaluation, systems = scored.evaluation, scored.evaluation.systems
+    tested = (scored.baseline(), scored.test_config()) if "baseline" in scored.comparing else None
+    columns = leaderboard(evaluation, list(scored.specs.values()), systems, baseline=tested)
     notes, as_sheet = missing_notes(columns), partial(leaderboard_sheet, systems=systems, digits=4, tested=tested)
     shown = [column for column in columns if column.values]
     if format != "table" or len(columns) <= WIDEST:
-        sheet = as_sheet(columns, keys=list(results.specs))
+        sheet = as_sheet(columns, keys=list(scored.specs))
     elif sum(max(len(system), 7) + 2 for system in systems) <= NAMES_ACROSS or not shown:
         sheet = as_sheet(shown, by_metric=True)
     else:
@@ -99,22 +99,22 @@ def compare(
     format: Format = "table",
 ) -> None:
     """Test each system against a baseline."""
-    results = inputs.results(metric, all, baseline=baseline, test=test, correction=correction, alpha=alpha)
-    method, chosen = results.method(), results.baseline()
-    compared = results.compare(chosen, method)
-    print_findings(results.findings)
+    scored = inputs.scored(metric, all, baseline=baseline, test=test, correction=correction, alpha=alpha)
+    test_config, chosen = scored.test_config(), scored.baseline()
+    compared = scored.compare(chosen, test_config)
+    print_findings(scored.findings)
     if format != "json":
-        sheet = comparison_sheet(compared, method, full=format == "csv")
-        notes = missing_notes(leaderboard(results.evaluation, [*results.specs.values()], results.evaluation.systems))
+        sheet = comparison_sheet(compared, test_config, full=format == "csv")
+        notes = missing_notes(leaderboard(scored.evaluation, [*scored.specs.values()], scored.evaluation.systems))
         print_sheet(replace(sheet, notes=[*sheet.notes, *notes]), format)
         return
-    summary = results.to_dict()
+    summary = scored.to_dict()
     print_json(
         {
             "comparisons": [one.to_dict(text) for text, row in compared.items() for one in row],
             "unavailable": summary["unavailable"],
             "findings": summary["findings"],
-            "settings": summary["settings"] | {"baseline": chosen, **vars(method)},
+            "settings": summary["settings"] | {"baseline": chosen, **vars(test_config)},
         }
     )
 
@@ -136,17 +136,17 @@ def check(
     requirements, no_worse = [Requirement.of(text) for text in require or ()], no_worse or []
     if not requirements and not no_worse:
         raise InputError("There is nothing to check. Give --require 'ndcg@10>=0.1', or --no-worse with --baseline.")
-    results = inputs.results([*(wanted.metric for wanted in requirements), *no_worse], alpha=alpha)
-    evaluation = results.evaluation
-    baselines = baseline or ([results.baseline()] if "baseline" in results.comparing else [])
+    scored = inputs.scored([*(wanted.metric for wanted in requirements), *no_worse], alpha=alpha)
+    evaluation = scored.evaluation
+    baselines = baseline or ([scored.baseline()] if "baseline" in scored.comparing else [])
     baselines = [choose_system("baseline", name, evaluation.systems) for name in baselines]
     if no_worse and len(baselines) not in (1, len(no_worse)):
         raise InputError("--no-worse needs --baseline NAME: one for all conditions, or one for each.")
     systems = [choose_system("system", name, evaluation.systems) for name in system or evaluation.systems]
     gates: list[Gate] = [gate for wanted in requirements for gate in check_requirement(evaluation, wanted, systems)]
     for at, text in enumerate(no_worse):
-        gates += check_no_worse(evaluation, text, baselines[at % len(baselines)], systems, results.method())
-    print_findings(results.findings)
+        gates += check_no_worse(evaluation, text, baselines[at % len(baselines)], systems, scored.test_config())
+    print_findings(scored.findings)
     for gate in gates:
         word = typer.style("PASS" if gate.passed else "FAIL", "green" if gate.passed else "red", bold=True)
         typer.echo(f"{word}  {escape.line(f'{gate.system}: {gate.condition}: {gate.detail}')}")
@@ -170,11 +170,11 @@ def report(
     from dashboard.report import Contents, render_report
 
     check_writable(output)
-    results = inputs.results(metric, baseline=baseline, test=test, correction=correction, alpha=alpha)
-    print_findings(results.findings)
-    evaluation, specs = results.evaluation, list(results.specs.values())
-    chosen = results.baseline() if "baseline" in results.comparing else None
-    contents = Contents(evaluation.systems, specs, results.method(), chosen, title, per_user)
+    scored = inputs.scored(metric, baseline=baseline, test=test, correction=correction, alpha=alpha)
+    print_findings(scored.findings)
+    evaluation, specs = scored.evaluation, list(scored.specs.values())
+    chosen = scored.baseline() if "baseline" in scored.comparing else None
+    contents = Contents(evaluation.systems, specs, scored.test_config(), chosen, title, per_user)
     with progress() as step:
         page = render_report(evaluation, contents, step)
     with replacing(output) as stream:

@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from metrics.analysis import catalog, conventions, curves, one_user, user_scores
-from metrics.analysis.leaderboard import Column, pareto_front
+from metrics.analysis.leaderboard import MetricColumn, pareto_front
 from metrics.analysis.wording import formatter, percent
 from metrics.measures.outcomes import Score
 from tests.analysis.helpers import evaluation
@@ -40,9 +40,9 @@ def test_precision_against_recall_and_a_metric_against_k(study):
 
 def test_the_lorenz_curve_and_the_tiers(study):
     # s lists a 0, b 1, c 2 and d 1 times.
-    curve = catalog.lorenz(study.roster, catalog.exposure(study, ["s"]))
+    curve = catalog.lorenz(study.metadata, catalog.exposure(study, ["s"]))
     assert curve["share"].tolist() == [0, 0, 0.25, 0.5, 1] and curve["gini"][0] == 0.375
-    assert catalog.popularity_curve(study.roster)[1].to_numpy().tolist() == [[1, 0.6], [2, 0.4], [1, 0]]
+    assert catalog.popularity_curve(study.metadata)[1].to_numpy().tolist() == [[1, 0.6], [2, 0.4], [1, 0]]
 
 
 def test_transitions_and_overlap(study):
@@ -135,7 +135,7 @@ def test_many_users_reach_a_chart_as_few_points_that_count_them_all():
 
 def test_the_pareto_front_follows_each_direction(study):
     def column(metric, **values):
-        return Column(study.spec(metric), {name: Score(value) for name, value in values.items()})
+        return MetricColumn(study.spec(metric), {name: Score(value) for name, value in values.items()})
 
     assert pareto_front(column("gini", a=0.9, b=0.5, c=0.6), column("ndcg", a=0.3, b=0.2, c=0.1)) == ["b", "a"]
 

@@ -9,14 +9,14 @@ import pytest
 from metrics.analysis import segments
 from metrics.analysis.verdict import verdict
 from metrics.errors import Unavailable
-from metrics.stats.significance import Method
+from metrics.stats.significance import TestConfig
 from tests.analysis.helpers import evaluation, hitting, liking_a
 
 
 def said(runs, metric="hit_rate@1", **inputs):
     users = max(len(run) for run in runs.values())
     found = evaluation(runs, truth=liking_a(users), k=1, **inputs)
-    result = verdict(found, found.spec(metric), found.systems, found.systems[-1], Method())
+    result = verdict(found, found.spec(metric), found.systems, found.systems[-1], TestConfig())
     return re.sub("[\u2068\u2069]", "", " | ".join([result.headline, *result.points.values()])), result
 
 
@@ -77,18 +77,18 @@ def test_scores_counts_and_the_gap_by_group(grouped):
 
 
 def test_a_column_of_names_makes_no_groups(grouped):
-    assert segments.groupings(grouped.roster) == ["Items liked", "plan", "age"]
+    assert segments.groupings(grouped.metadata) == ["Items liked", "plan", "age"]
 
 
 def test_numbers_are_cut_into_bins_that_hold_everyone_once(grouped):
-    bins = segments.groups(grouped.roster, "age")
+    bins = segments.groups(grouped.metadata, "age")
     assert list(bins) == ["0 to 1", "2 to 3", "4 to 5", "6 to 7", "8 to 9"]
     assert (sum(bins.values()) == 1).all()
 
 
 def test_the_search_finds_the_losing_group_and_corrects_for_all_tried(grouped):
-    found = segments.search(grouped, grouped.spec("hit_rate"), "new", "old", Method())
+    found = segments.search(grouped, grouped.spec("hit_rate"), "new", "old", TestConfig())
     assert [str(segment) for segment, one in found.items() if one.standing == "worse"] == ["plan: free"]
     # It has the second smallest p of seven.
     worst = next(iter(found.values()))
-    assert len(found) == 7 and worst.p_adjusted == pytest.approx(6 * worst.gap.p)
+    assert len(found) == 7 and worst.p_adjusted == pytest.approx(6 * worst.difference.p)

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from metrics.analysis.chart_data import default_questions
+from metrics.analysis.chart_data import default_queries
 from metrics.analysis.defaults import everything
 from metrics.errors import InputError
 from metrics.measures.options import Choice, Flag
 from metrics.measures.registry import REGISTRY
 from metrics.measures.spec import write_spec
-from tests.engine.agreement import assert_same_answers, assert_same_roster
+from tests.engine.agreement import assert_same_answers, assert_same_metadata
 
 USERS, ITEMS = 40, 30
 
@@ -66,9 +66,9 @@ def write_full(folder, seed=0):
     return folder
 
 
-def every_question(evaluation, variants=False):
+def every_query(evaluation, variants=False):
     """The whole registry and the charts' data; with `variants`, also each other word of each option."""
-    specs = [evaluation.spec(text) for text in everything(evaluation.roster)]
+    specs = [evaluation.spec(text) for text in everything(evaluation.metadata)]
     for name, metric in REGISTRY.items() if variants else ():
         texts = [f"{name}@all"]
         for option, kind in metric.options.items():
@@ -79,11 +79,11 @@ def every_question(evaluation, variants=False):
                 specs.append(evaluation.spec(text))
             except InputError:  # options that do not go together
                 continue
-    return default_questions(evaluation, specs)
+    return default_queries(evaluation, specs)
 
 
-def assert_same(ours, theirs, questions):
-    assert_same_roster(ours, theirs)
-    assert_same_answers(ours, theirs, questions)
+def assert_same(ours, theirs, queries):
+    assert_same_metadata(ours, theirs)
+    assert_same_answers(ours, theirs, queries)
     for k in (None, 12):
         assert ours.findings(k) == theirs.findings(k)

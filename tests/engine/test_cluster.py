@@ -24,7 +24,7 @@ from metrics.engine.job import make_job
 from metrics.engine.starting import start
 from metrics.errors import InputError
 from metrics.measures.registry import FAMILIES, REGISTRY
-from tests.engine.studies import assert_same, every_question, write_full
+from tests.engine.studies import assert_same, every_query, write_full
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 RECSCOPE = str(Path(sys.executable).with_name("recscope"))
@@ -79,7 +79,7 @@ def full(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def tiny(monkeypatch):
-    monkeypatch.setattr(partitioned, "PIECE_ROWS", 150)
+    monkeypatch.setattr(partitioned, "CHUNK_ROWS", 150)
     monkeypatch.setattr(partitioned, "PARTITION_ROWS", 400)
     with mock.patch.dict(REGISTRY), mock.patch.dict(FAMILIES):
         yield
@@ -88,9 +88,9 @@ def tiny(monkeypatch):
 def test_every_metric_and_finding_with_no_run_read_here(cluster, full, monkeypatch):
     theirs = start(make_job(full))
     monkeypatch.chdir(full.parent)  # the workers have another working folder
-    monkeypatch.setattr("metrics.inputs.Piece.read", None)
+    monkeypatch.setattr("metrics.inputs.Chunk.read", None)
     ours = start(make_job(full.name, scheduler=cluster.address))
-    assert_same(ours, theirs, every_question(theirs))
+    assert_same(ours, theirs, every_query(theirs))
     ours.close()
     with Client(cluster.address, set_as_default=False) as client:
         assert len(client.nthreads()) == 2, "someone else's cluster stays up"
@@ -153,7 +153,7 @@ def test_a_workers_refusal_reads_as_our_own(cluster, tmp_path):
 def test_a_file_that_the_workers_cannot_see(cluster, tmp_path, monkeypatch):
     (path := tmp_path / "a.csv").write_text("user,item\nu,a\n")
     portable = on_dask._portable
-    monkeypatch.setattr(on_dask, "_portable", lambda piece: (portable(piece), path.unlink())[0])
+    monkeypatch.setattr(on_dask, "_portable", lambda chunk: (portable(chunk), path.unlink())[0])
     with pytest.raises(InputError, match=r"a.csv: the workers cannot see it"):
         metrics.evaluate(path, scheduler=cluster.address)
 

@@ -16,16 +16,16 @@ from metrics.analysis.aggregations import list_counts
 from metrics.engine import cache, partitioned, starting
 from metrics.engine.evaluation import InMemory
 from metrics.engine.executors import base, spill
-from metrics.engine.executors.spill import Spilling
+from metrics.engine.executors.spill import SpillExecutor
 from metrics.engine.job import make_job
 from metrics.engine.partitioned import Partitioned, start_partitioned
 from metrics.engine.starting import load_scene, start
 from metrics.errors import InputError, Unavailable
 from metrics.inputs import read
 from metrics.study.coding import build_study
-from metrics.study.configured import Scene
-from metrics.study.runs import Rows
-from tests.engine.studies import USERS, assert_same, every_question, pairs, run, write_full, write_parts
+from metrics.study.configured import ConfiguredStudy
+from metrics.study.runs import RunRows
+from tests.engine.studies import USERS, assert_same, every_query, pairs, run, write_full, write_parts
 from tests.saved.sample import own_metric
 
 FEW = ["ndcg@3", "map@all", "mrr", "gini", "auc@all", "rmse", "prediction_auc", "kendall", "inter_user_diversity"]
@@ -33,7 +33,7 @@ FEW = ["ndcg@3", "map@all", "mrr", "gini", "auc@all", "rmse", "prediction_auc", 
 
 @pytest.fixture(autouse=True)
 def tiny(monkeypatch):
-    monkeypatch.setattr(partitioned, "PIECE_ROWS", 60)
+    monkeypatch.setattr(partitioned, "CHUNK_ROWS", 60)
     monkeypatch.setattr(partitioned, "PARTITION_ROWS", 200)
 
 
@@ -48,7 +48,7 @@ def rng():
 
 
 def both(job):
-    return start_partitioned(job, Spilling()), InMemory(load_scene(job), job.sources)
+    return start_partitioned(job, SpillExecutor()), InMemory(load_scene(job), job.sources)
 
 
 def check(job):
@@ -61,7 +61,7 @@ def check(job):
 def test_every_metric_with_every_option(full, monkeypatch):
     monkeypatch.setattr(partitioned, "PARTITION_ROWS", 600)
     ours, theirs = both(make_job(full, primitive="parts"))
-    assert_same(ours, theirs, every_question(theirs, variants=True))
+    assert_same(ours, theirs, every_query(theirs, variants=True))
     assert {"tied-scores", "duplicate-rows", "missing-lists", "already-seen"} < {f.code for f in ours.findings()}
 
 
@@ -79,7 +79,7 @@ def test_every_metric_with_a_partition_for_each_user(rng, tmp_path, monkeypatch)
     )
     ours, theirs = both(make_job(full, audience="all", item_to_item=True))
     assert len(ours._workers._partitions) >= 4
-    assert_same(ours, theirs, every_question(theirs))
+    assert_same(ours, theirs, every_query(theirs))
 
 
 @pytest.mark.parametrize(
@@ -156,14 +156,18 @@ def test_a_users_own_metric(full, monkeypatch):
 
 def test_no_answer_holds_on_to_its_partition(full, monkeypatch):
     scenes = []
-    monkeypatch.setattr(base, "Scene", lambda *given: scenes.append(weakref.ref(scene := Scene(*given))) or scene)
+    monkeypatch.setattr(
+        base,
+        "ConfiguredStudy",
+        lambda *given: scenes.append(weakref.ref(configured := ConfiguredStudy(*given))) or configured,
+    )
     monkeypatch.setattr(partitioned, "PARTITION_ROWS", 10_000)
     ours, theirs = both(make_job(full))
-    questions = every_question(theirs)
+    queries = every_query(theirs)
     gc.disable()  # a cycle would keep many partitions in memory until the collector comes by
     try:
-        answers = ours.ask(questions, ["parts"])
-        assert answers and scenes and not any(scene() for scene in scenes)
+        answers = ours.ask(queries, ["parts"])
+        assert answers and scenes and not any(configured() for configured in scenes)
     finally:
         gc.enable()
 
@@ -189,11 +193,11 @@ def test_the_python_api_saves_compares_and_reads_each_file_once(rng, tmp_path, m
     pd.testing.assert_frame_equal(result.per_user("map@3"), expected.per_user("map@3"))
     pd.testing.assert_frame_equal(metrics.load(tmp_path / "saved").compare(), expected.compare())
     with pytest.raises(Unavailable, match="needs the raw lists"):
-        result._results.evaluation.scene  # noqa: B018
+        result._scored.evaluation.configured  # noqa: B018
 
 
 def test_one_pass_serves_scores_and_findings_and_the_cache_is_bounded(full, monkeypatch):
-    ours, passes = start_partitioned(make_job(full), Spilling()), []
+    ours, passes = start_partitioned(make_job(full), SpillExecutor()), []
     answer = ours._workers.answer
     monkeypatch.setattr(ours._workers, "answer", lambda *given: passes.append(1) or answer(*given))
     monkeypatch.setattr(cache, "CACHE_BYTES", 0)
@@ -219,24 +223,24 @@ def test_progress_rises_through_each_step(full):
     def progress(step, done):
         steps.setdefault(step, []).append(done)
 
-    ours = start_partitioned(make_job(full), Spilling(), progress)
+    ours = start_partitioned(make_job(full), SpillExecutor(), progress)
     ours.ask([ours.spec("ndcg")], ours.systems, progress)
     for step in ("Reading the runs", "Sorting the runs by user", "Computing metrics"):
         assert steps[step] == sorted(steps[step]) and 0.8 < steps[step][-1] <= 1
 
 
 def test_the_temporary_files_go_with_the_evaluation(full):
-    evaluation = start_partitioned(make_job(full), threads := Spilling())
-    assert threads._read._file.closed and not threads._cuts._file.closed
+    evaluation = start_partitioned(make_job(full), threads := SpillExecutor())
+    assert threads._read._file.closed and not threads._fragments._file.closed
     del evaluation
-    assert threads._cuts._file.closed
+    assert threads._fragments._file.closed
 
 
 def test_a_bad_cell_in_a_late_piece(tmp_path):
     (tmp_path / "a.csv").write_text("user,item,score\n" + "u,a,1\n" * 2000 + "u,b,high\n")
     with pytest.raises(InputError, match=r"a.csv, line 2002, column 'score'"):
-        start_partitioned(make_job(run=tmp_path / "a.csv"), threads := Spilling())
-    assert threads._read._file.closed and threads._cuts._file.closed
+        start_partitioned(make_job(run=tmp_path / "a.csv"), threads := SpillExecutor())
+    assert threads._read._file.closed and threads._fragments._file.closed
 
 
 def test_a_full_disk(full, monkeypatch):
@@ -245,15 +249,15 @@ def test_a_full_disk(full, monkeypatch):
 
     monkeypatch.setattr(spill.pickle, "dump", refuse)
     with pytest.raises(InputError, match=r"No space left on device.*TMPDIR"):
-        start_partitioned(make_job(full), Spilling())
+        start_partitioned(make_job(full), SpillExecutor())
 
 
 def test_compact_rows_serve_several_studies_unchanged(full):
     job = make_job(full)
     tables = [table for entry in job.entries for table in read(entry)]
-    parts = [Rows.of(table) if table.kind in ("run", "predictions") else table for table in tables]
+    parts = [RunRows.of(table) if table.kind in ("run", "predictions") else table for table in tables]
     before = pickle.dumps(parts)
     for _ in range(2):
-        ours, theirs = (InMemory(Scene(build_study(given), job.settings)) for given in (parts, tables))
+        ours, theirs = (InMemory(ConfiguredStudy(build_study(given), job.settings)) for given in (parts, tables))
         assert_same(ours, theirs, [theirs.spec(text) for text in FEW])
     assert pickle.dumps(parts) == before

@@ -147,8 +147,8 @@ def scene_of(study, **settings):
     return load_scene(make_job(**frames(study), **settings))
 
 
-def scores(scene, texts, system="a"):
+def scores(configured, texts, system="a"):
     """Text -> Score, for one system."""
-    context = cache(lambda k, cut: Context(scene, system, k, cut))
-    parsed = {text: parse_spec(text, scene.settings) for text in texts}
-    return {text: spec.compute(context(spec.k, spec.cut)).score(spec.undefined) for text, spec in parsed.items()}
+    context = cache(lambda k, cut: Context(configured, system, k, cut))
+    parsed = {text: parse_spec(text, configured.settings) for text in texts}
+    return {text: spec.compute(context(spec.k, spec.has_cutoff)).score(spec.undefined) for text, spec in parsed.items()}

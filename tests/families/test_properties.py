@@ -12,7 +12,7 @@ from metrics.measures.needs import NEEDS
 from metrics.measures.outcomes import TOO_LARGE, merge_outcomes
 from metrics.measures.registry import FAMILIES, REGISTRY
 from metrics.measures.spec import parse_spec
-from metrics.study.configured import Scene
+from metrics.study.configured import ConfiguredStudy
 from metrics.study.settings import Settings
 from tests.families.studies import random_study, scene_of, scores, specs, variants
 from tests.support import DEMO, START, evaluate
@@ -41,8 +41,8 @@ def changed(study, change):
     }
 
 
-def values(scene, texts):
-    return {text: score.value for text, score in scores(scene, texts).items()}
+def values(configured, texts):
+    return {text: score.value for text, score in scores(configured, texts).items()}
 
 
 def bounds(metric):
@@ -80,17 +80,20 @@ def test_renamed_ids_do_not_matter():
 
 def test_one_cut_off_does_not_affect_another():
     study = random_study(5)
-    asked, scene = specs(3, one_option_each), scene_of(study)
-    scores(scene, [*specs(1, one_option_each), *specs("all", one_option_each)])
-    assert scores(scene, asked) == scores(scene_of(study), asked)
+    asked, configured = specs(3, one_option_each), scene_of(study)
+    scores(configured, [*specs(1, one_option_each), *specs("all", one_option_each)])
+    assert scores(configured, asked) == scores(scene_of(study), asked)
 
 
 def test_partitions_of_the_users_add_up_to_the_whole():
-    scene = scene_of(random_study(7), primitive="b")
-    parts = [Scene(scene.study.between(*span), scene.settings) for span in [(0, 1), (1, 6), (6, scene.users)]]
-    for text, whole in scores(scene, specs(4, defaults)).items():
-        spec = parse_spec(text, scene.settings)
-        merged = merge_outcomes([spec.compute(Context(part, "a", spec.k, spec.cut)) for part in parts])
+    configured = scene_of(random_study(7), primitive="b")
+    parts = [
+        ConfiguredStudy(configured.study.between(*span), configured.settings)
+        for span in [(0, 1), (1, 6), (6, configured.user_count)]
+    ]
+    for text, whole in scores(configured, specs(4, defaults)).items():
+        spec = parse_spec(text, configured.settings)
+        merged = merge_outcomes([spec.compute(Context(part, "a", spec.k, spec.has_cutoff)) for part in parts])
         assert vars(merged.score(spec.undefined)) == pytest.approx(vars(whole)), text
 
 
@@ -105,11 +108,11 @@ def test_a_perfect_system_is_best(k):
     ]
     study["predictions"]["perfect"] = [row | {"prediction": row["rating"]} for row in study["truth"]]
     asked = {text: metric for text, metric in specs(k, defaults).items() if metric.family in ACCURACY}
-    scene = scene_of(study, threshold=4)
-    best = scores(scene, asked, "perfect")
+    configured = scene_of(study, threshold=4)
+    best = scores(configured, asked, "perfect")
     assert [asked[text].name for text in asked if best[text].value is None] == ["log_loss", "brier"]
     for system in "abc":
-        for text, score in scores(scene, asked, system).items():
+        for text, score in scores(configured, asked, system).items():
             if None not in (score.value, best[text].value):
                 assert (best[text].value - score.value) * (1 if asked[text].direction == "higher" else -1) >= 0, text
     for name in ("ndcg", "mrr", "hit_rate", "hlu_normalized", "q_measure", *["map", "gap", "auc", "bpref"] * (k == 20)):
@@ -161,9 +164,9 @@ def test_play_counts_null_only_what_overflows_and_lose_no_user():
 
 def test_an_empty_segment_covers_nothing_and_has_no_means():
     whole = scene_of(random_study(1))
-    scene = Scene(whole.study, whole.settings, np.zeros(whole.users, bool))
+    configured = ConfiguredStudy(whole.study, whole.settings, np.zeros(whole.user_count, bool))
     asked = specs(3, one_option_each)
-    valued = {asked[text].name: value for text, value in values(scene, asked).items() if value is not None}
+    valued = {asked[text].name: value for text, value in values(configured, asked).items() if value is not None}
     assert valued.pop("training_item_coverage") > 0
     counts = ("catalog_coverage", "weighted_catalog_coverage", "aggregate_diversity", "category_coverage")
     assert valued == dict.fromkeys(counts, 0)

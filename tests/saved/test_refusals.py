@@ -12,7 +12,7 @@ import pytest
 import metrics
 from metrics import InputError
 from metrics.inputs import Upload
-from metrics.saved import archive, is_saved, open_results
+from metrics.saved import archive, is_saved, open_saved
 from metrics.saved.layout import MANIFEST
 
 DATA = Path(__file__).with_name("version1.recscope").read_bytes()
@@ -43,7 +43,7 @@ def test_a_newer_version():
     newer = zipped({MANIFEST: '{"version": 2, "all else": "differs"}'})
     assert is_saved(newer)
     with pytest.raises(InputError, match=r"e.recscope: was saved by a newer Recscope.*version 2.*Upgrade"):
-        open_results(newer)
+        open_saved(newer)
 
 
 @pytest.mark.parametrize("length", [60, 1000, len(DATA) // 2, len(DATA) - 1])
@@ -51,14 +51,14 @@ def test_a_file_that_is_cut_short(length):
     upload = Upload("e.recscope", DATA[:length])
     assert is_saved(upload)
     with pytest.raises(InputError, match=r"e.recscope: .*cut short or damaged.*Copy it again"):
-        open_results(upload)
+        open_saved(upload)
 
 
 def test_a_changed_byte_is_refused_or_harmless():
-    expected = open_results(Upload("e", DATA)).to_dict()
+    expected = open_saved(Upload("e", DATA)).to_dict()
     for at in range(0, len(DATA), len(DATA) // 50):
         try:
-            results = open_results(Upload("e", DATA[:at] + bytes([DATA[at] ^ 0xFF]) + DATA[at + 1 :]))
+            results = open_saved(Upload("e", DATA[:at] + bytes([DATA[at] ^ 0xFF]) + DATA[at + 1 :]))
         except InputError:
             continue
         assert results.to_dict() == expected
@@ -88,19 +88,19 @@ def test_a_changed_byte_is_refused_or_harmless():
 )
 def test_an_inconsistent_file(upload, message):
     with pytest.raises(InputError, match=f"e.recscope: .*{message}"):
-        open_results(upload)
+        open_saved(upload)
 
 
 def test_keys_and_members_that_came_later_are_passed_over():
-    assert open_results(with_manifest(later=1)).scores
-    assert open_results(zipped({"later.txt": "x"} | MEMBERS)).scores
+    assert open_saved(with_manifest(later=1)).scores
+    assert open_saved(zipped({"later.txt": "x"} | MEMBERS)).scores
 
 
 def test_an_oversized_file(monkeypatch):
     monkeypatch.setattr(archive, "SMALL_BYTES", 1000)
     monkeypatch.setattr(archive.limits, "MAX_UNPACK_RATIO", 0)
     with pytest.raises(InputError, match=r"e: would take more than .* of memory"):
-        open_results(Upload("e", DATA))
+        open_saved(Upload("e", DATA))
 
 
 def test_other_things_are_not_saved_evaluations(tmp_path):

@@ -3,17 +3,17 @@
 import pytest
 
 import metrics
-from metrics.analysis.chart_data import default_questions
+from metrics.analysis.chart_data import default_queries
 from metrics.api import run_job
 from metrics.engine.job import make_job
 from metrics.inputs import Upload
-from metrics.saved import open_results, save_results, saved_bytes, writing
-from tests.engine.agreement import assert_same_answers, assert_same_roster
+from metrics.saved import open_saved, saved_bytes, write_saved, writing
+from tests.engine.agreement import assert_same_answers, assert_same_metadata
 from tests.saved import sample
 
 
 def reopened(results):
-    return open_results(Upload("saved", saved_bytes(results)))
+    return open_saved(Upload("saved", saved_bytes(results)))
 
 
 def test_every_metric(tmp_path):
@@ -22,8 +22,8 @@ def test_every_metric(tmp_path):
     assert saved.to_dict() == results.to_dict()
     assert (saved.findings, saved.comparing) == (results.findings, {"baseline": "two", "alpha": 0.1})
     assert saved.evaluation.settings == results.evaluation.settings
-    assert_same_roster(saved.evaluation, results.evaluation)
-    assert_same_answers(saved.evaluation, results.evaluation, default_questions(results.evaluation, []))
+    assert_same_metadata(saved.evaluation, results.evaluation)
+    assert_same_answers(saved.evaluation, results.evaluation, default_queries(results.evaluation, []))
     texts = ["ndcg", "rmse", "gini"]
     assert metrics.Result(saved).compare(metrics=texts).equals(metrics.Result(results).compare(metrics=texts))
 
@@ -32,7 +32,7 @@ def test_a_saved_evaluation_can_be_saved_again(tmp_path):
     results = run_job(make_job(sample.write(tmp_path)))
     again = reopened(reopened(results))
     assert again.to_dict() == results.to_dict()
-    assert_same_answers(again.evaluation, results.evaluation, default_questions(results.evaluation, []))
+    assert_same_answers(again.evaluation, results.evaluation, default_queries(results.evaluation, []))
 
 
 def test_one_metric_under_two_texts_and_findings_at_each_depth(tmp_path):
@@ -64,13 +64,13 @@ def test_a_failed_save_leaves_the_old_file(tmp_path):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        save_results(results, target, interrupt)
+        write_saved(results, target, interrupt)
     assert target.read_text() == "as it was"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["old", "study"]
 
 
 def test_a_hopeless_path_is_refused_before_the_work(tmp_path, monkeypatch):
     results = run_job(make_job(sample.write(tmp_path)))
-    monkeypatch.delattr(writing, "default_questions")
+    monkeypatch.delattr(writing, "default_queries")
     with pytest.raises(metrics.InputError, match="there is no folder"):
-        save_results(results, tmp_path / "nowhere" / "file")
+        write_saved(results, tmp_path / "nowhere" / "file")

@@ -12,13 +12,13 @@ import pytest
 
 import metrics
 from metrics.analysis.aggregations import list_counts, rating_counts
-from metrics.engine.queries import Overall
+from metrics.engine.queries import OverallScore
 from metrics.errors import Unavailable
 from metrics.inputs import Upload
 from metrics.measures.options import choice
 from metrics.measures.outcomes import Score
 from metrics.measures.registry import REGISTRY
-from metrics.saved import is_saved, open_results
+from metrics.saved import is_saved, open_saved
 from metrics.saved.evaluation import NOT_SAVED
 from metrics.saved.layout import MANIFEST
 from tests.saved import sample
@@ -46,7 +46,7 @@ def test_scores_counts_and_reasons():
 def test_an_upload_opens_too():
     upload = Upload("anything.csv", FIXTURE.read_bytes())
     assert is_saved(upload)
-    check_scores(metrics.Result(open_results(upload)))
+    check_scores(metrics.Result(open_saved(upload)))
 
 
 def test_per_user_values_and_comparisons():
@@ -59,32 +59,32 @@ def test_per_user_values_and_comparisons():
 
 
 def test_settings_findings_and_roster():
-    results = open_results(FIXTURE)
-    roster = results.evaluation.roster
+    results = open_saved(FIXTURE)
+    metadata = results.evaluation.metadata
     assert (results.evaluation.settings.k, results.evaluation.settings.threshold) == (2, 4)
-    assert (roster.settings["g_max"], roster.settings["neutral"]) == (5, 17 / 4)
+    assert (metadata.settings["g_max"], metadata.settings["neutral"]) == (5, 17 / 4)
     missing = next(finding for finding in results.findings if finding.code == "missing-lists")
     assert (missing.system, missing.count, missing.examples) == ("two", 1, ({"user": "u3"},))
-    assert roster.systems == {"one": ["run", "predictions", "events"], "two": ["run", "snapshots"]}
-    assert (roster.audience_size, roster.catalog_size) == (3, 6)
-    assert roster.users["history"].to_pylist() == [1, 2, 1]
-    assert roster.user_columns["country"].to_pylist() == ["NO", "NO", "PE"]
-    assert roster.item_columns["categories"].to_pylist()[1] == ["Drama", "Comedy"]
-    digests = {source.label: source.digest for source in roster.sources}
+    assert metadata.systems == {"one": ["run", "predictions", "events"], "two": ["run", "snapshots"]}
+    assert (metadata.audience_size, metadata.catalog_size) == (3, 6)
+    assert metadata.users["history"].to_pylist() == [1, 2, 1]
+    assert metadata.user_columns["country"].to_pylist() == ["NO", "NO", "PE"]
+    assert metadata.item_columns["categories"].to_pylist()[1] == ["Drama", "Comedy"]
+    digests = {source.label: source.digest for source in metadata.sources}
     assert digests["truth.csv"] == hashlib.sha256(sample.FILES["truth.csv"].encode()).hexdigest()
 
 
 def test_chart_data():
-    evaluation = open_results(FIXTURE).evaluation
+    evaluation = open_saved(FIXTURE).evaluation
     exposure = evaluation.table(list_counts.exposure(2), ["one"])
     assert exposure[["item", "lists", "hits"]].to_numpy().tolist() == [[0, 3, 1], [1, 1, 0], [2, 2, 1]]
     assert evaluation.table(rating_counts.error_spread(), ["one"])["rows"].sum() == 4
-    curve = [Overall(evaluation.spec("mrr").at(k)) for k in (1, 2)] + [Overall(evaluation.spec("rmse"))]
+    curve = [OverallScore(evaluation.spec("mrr").at(k)) for k in (1, 2)] + [OverallScore(evaluation.spec("rmse"))]
     assert [score.value for score in evaluation.ask(curve, ["one"])["one"]] == pytest.approx([1 / 3, 1 / 2, 1.25**0.5])
 
 
 def test_every_saved_metric_is_offered_and_answered():
-    evaluation = open_results(FIXTURE).evaluation
+    evaluation = open_saved(FIXTURE).evaluation
     with zipfile.ZipFile(FIXTURE) as archive:
         questions = json.loads(archive.read(MANIFEST))["questions"]
     assert len(evaluation.texts) == sum(question["kind"] == "metric" for question in questions)
@@ -94,19 +94,19 @@ def test_every_saved_metric_is_offered_and_answered():
 
 
 def test_what_was_not_saved_says_so():
-    evaluation = open_results(FIXTURE).evaluation
+    evaluation = open_saved(FIXTURE).evaluation
     for text in ("ndcg@20", "lists_a@7"):
         assert evaluation.scores(evaluation.spec(text), ["one"]) == {"one": Score(None, 0, NOT_SAVED.reason)}
     with pytest.raises(Unavailable, match="is not in this saved evaluation"):
         evaluation.table(list_counts.exposure(9), ["one"])
     with pytest.raises(Unavailable, match="needs the raw lists"):
-        evaluation.scene  # noqa: B018
+        evaluation.configured  # noqa: B018
     with pytest.raises(metrics.InputError, match="There is no metric 'nonsense'"):
         evaluation.spec("nonsense@2")
 
 
 def test_a_users_metric_needs_no_registration_and_leaves_none():
-    spec = open_results(FIXTURE).evaluation.spec("lists_a")
+    spec = open_saved(FIXTURE).evaluation.spec("lists_a")
     assert (spec.key, spec.sign, spec.label) == ("lists_a@2", -1, "Lists a@2")
     assert "lists_a" not in REGISTRY
 

@@ -7,15 +7,15 @@ from scipy import stats
 from metrics.measures.outcomes import Mean, Ratio
 from metrics.measures.spec import parse_spec
 from metrics.stats import resampling
-from metrics.stats.significance import Method, adjust, interval, measure_gaps
+from metrics.stats.significance import TestConfig, adjust, interval, measure_differences
 from metrics.study.settings import Settings
 
 NDCG, RMSE, CTR = (parse_spec(name, Settings()) for name in ("ndcg", "rmse", "ctr"))
 
 
-def gap(ours, theirs, spec=NDCG, seed=0, **method):
+def gap(ours, theirs, spec=NDCG, seed=0, **test_config):
     pair = [values if isinstance(values, Ratio) else Mean(np.array(values, float)) for values in (ours, theirs)]
-    return measure_gaps([(spec, *pair)], Method(**method), seed)[0]
+    return measure_differences([(spec, *pair)], TestConfig(**test_config), seed)[0]
 
 
 @pytest.fixture
@@ -55,8 +55,8 @@ def test_randomisation_counts_flips_that_tie_with_the_observed_sum():
 def test_pairs_are_the_users_with_both_values_and_wins_follow_the_direction():
     ours, theirs = [3, 1, 2, np.nan, 9], [1, 0, 2, 5, np.nan]
     higher, lower = gap(ours, theirs), gap(ours, theirs, RMSE)
-    assert (higher.difference, higher.users, higher.wins, higher.ties, higher.losses) == (1, 3, 2, 1, 0)
-    assert (lower.difference, lower.wins, lower.losses) == (1, 0, 2)
+    assert (higher.estimate, higher.users, higher.wins, higher.ties, higher.losses) == (1, 3, 2, 1, 0)
+    assert (lower.estimate, lower.wins, lower.losses) == (1, 0, 2)
 
 
 @pytest.mark.parametrize("test", ["t", "randomization", "wilcoxon"])
@@ -87,7 +87,7 @@ def test_a_pooled_metric_gets_scipys_bootstrap_interval(users):
     expected = stats.bootstrap(
         (ours, theirs, rows), difference, paired=True, method="percentile", n_resamples=3000, random_state=0
     )
-    assert found.difference == pytest.approx(difference(ours, theirs, rows))
+    assert found.estimate == pytest.approx(difference(ours, theirs, rows))
     assert (found.low, found.high) == pytest.approx(expected.confidence_interval, abs=0.2 * expected.standard_error)
 
 
@@ -95,7 +95,7 @@ def test_an_online_test_compares_users_who_met_one_system_each():
     clicks, none, shown = np.tile([1.0, 0], 100), np.full(200, np.nan), np.ones(400)
     found = gap(Ratio(np.append(clicks, none), shown), Ratio(np.append(none, clicks / 2), shown), CTR)
     # The standard error is the root of 0.25/200 + 0.0625/200.
-    assert (found.difference, found.users) == (0.25, 400)
+    assert (found.estimate, found.users) == (0.25, 400)
     assert found.high - found.low == pytest.approx(2 * 1.96 * 0.03953, rel=0.05)
 
 
@@ -111,8 +111,8 @@ def test_equal_systems_are_called_different_one_time_in_twenty(test):
     ease = rng.random((trials, 1, users))
     scores = (rng.random((trials, 2, users)) < 0.6 * ease) * rng.random((trials, 2, users))
     outcome = (lambda values: Ratio(values, np.ones(users))) if test == "bootstrap" else Mean
-    method = Method("t" if test == "bootstrap" else test)
-    gaps = measure_gaps([(NDCG, outcome(a), outcome(b)) for a, b in scores], method, 0)
+    test_config = TestConfig("t" if test == "bootstrap" else test)
+    gaps = measure_differences([(NDCG, outcome(a), outcome(b)) for a, b in scores], test_config, 0)
     # Three standard errors of 1,000 trials are 0.021.
     assert np.mean([one.p < 0.05 for one in gaps]) == pytest.approx(0.05, abs=0.021)
 

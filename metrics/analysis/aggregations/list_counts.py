@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from metrics.engine.queries import counter, sums
+from metrics.engine.queries import aggregation, sums
 from metrics.kernels.arrays import Array, divide
 from metrics.kernels.matching import match
 from metrics.kernels.ragged import Sets
@@ -25,28 +25,28 @@ if TYPE_CHECKING:
 CUTOFFS = (1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000)
 
 
-@counter("run")
+@aggregation("run")
 def list_lengths(c: Context) -> pd.DataFrame:
     lengths, users = np.unique(c.lengths[c.lengths > 0], return_counts=True)
     return sums({"length": lengths}, users=users)
 
 
-@counter("run")
+@aggregation("run")
 def exposure(c: Context) -> pd.DataFrame:
     """Per listed item: the lists that hold it; the same with each list weighing 1 in all; and its hits."""
     items, lists = len(c.study.items), c.lists
     listed = np.flatnonzero(c.exposure)
     columns = {"lists": c.exposure, "weight": np.bincount(lists.item, 1 / lists.lengths[lists.owner], items)}
     if c.study.truth is not None:
-        columns["hits"] = np.bincount(c.scene.truth.item[c.hits.row], minlength=items)
+        columns["hits"] = np.bincount(c.configured.truth.item[c.hits.row], minlength=items)
     return sums({"item": listed}, **{name: column[listed] for name, column in columns.items()})
 
 
-@counter("run, history")
+@aggregation("run, history")
 def history_weights(c: Context) -> pd.DataFrame:
     """Per item, its weight in the audience's histories, each of which weighs 1."""
-    history = c.scene.history
-    share = divide(c.scene.audience, history.lengths)
+    history = c.configured.history
+    share = divide(c.configured.audience, history.lengths)
     weight = np.bincount(history.item, share[history.owner], len(c.study.items))
     return sums({"item": np.flatnonzero(weight)}, weight=weight[weight > 0])
 
@@ -58,51 +58,51 @@ def _averaged(c: Context, values: Array) -> Array:
     return outcome.per_user[~np.isnan(outcome.per_user)]
 
 
-@counter("run, truth")
+@aggregation("run, truth")
 def precision_by_recall(c: Context, points: int, rounding: str) -> pd.DataFrame:
     levels = [step / (points - 1) for step in range(points)]
     totals = {
         name: [_averaged(c, precision_at_recall(c, level, rounding, name == "interpolated")).sum() for level in levels]
         for name in ("interpolated", "raw")
     }
-    return sums({"recall": levels}, users=len(_averaged(c, np.zeros(c.scene.users))), **totals)
+    return sums({"recall": levels}, users=len(_averaged(c, np.zeros(c.configured.user_count))), **totals)
 
 
-@counter("run, truth")
+@aggregation("run, truth")
 def rates_by_depth(c: Context) -> pd.DataFrame:
     """The ROC curve of the lists: true and false positive rates as k grows."""
-    scene, hits = c.scene, c.hits
-    seen = 0 if c.study.history is None else c.scene.history.lengths
-    others = np.maximum(c.catalog.size - scene.relevant_count - seen, 1)
+    configured, hits = c.configured, c.hits
+    seen = 0 if c.study.history is None else c.configured.history.lengths
+    others = np.maximum(c.catalog.size - configured.relevant_count - seen, 1)
     found = [hits.sum(hits.rank <= k) for k in CUTOFFS]
-    true = [_averaged(c, divide(h, scene.relevant_count)).sum() for h in found]
+    true = [_averaged(c, divide(h, configured.relevant_count)).sum() for h in found]
     wrong = [(np.minimum(c.lengths, k) - h) / others for k, h in zip(CUTOFFS, found, strict=True)]
     false = [_averaged(c, np.minimum(share, 1)).sum() for share in wrong]
-    return sums({"k": CUTOFFS}, true=true, false=false, users=len(_averaged(c, np.zeros(scene.users))))
+    return sums({"k": CUTOFFS}, true=true, false=false, users=len(_averaged(c, np.zeros(configured.user_count))))
 
 
-@counter("run, history")
+@aggregation("run, history")
 def transitions(c: Context, pairs: str) -> pd.DataFrame:
-    require(c.scene, c.system, transition_needs(pairs).split(", "))
+    require(c.configured, c.system, transition_needs(pairs).split(", "))
     tiers = np.arange(len(TIERS))
     counts = np.concatenate([transition_counts(c, tier, pairs).sum(axis=1) for tier in tiers.tolist()])
     return sums({"source": np.repeat(tiers, len(tiers)), "target": np.tile(tiers, len(tiers))}, pairs=counts)
 
 
-@counter("run, two runs")
+@aggregation("run, two runs")
 def overlap(c: Context) -> pd.DataFrame:
     """This system's slots, and those whose item each later system lists too. The earlier ones have counted theirs."""
     own, systems = Sets.of(c.lists.owner, c.lists.item, len(c.lists)), c.study.listing_systems
     others = systems[systems.index(c.system) + 1 :]
-    ranks = (match(Context(c.scene, other, c.k).lists, own, len(c.study.items))[0] for other in others)
+    ranks = (match(Context(c.configured, other, c.k).lists, own, len(c.study.items))[0] for other in others)
     return sums({"other": [c.system, *others]}, shared=[own.size, *map(np.count_nonzero, ranks)])
 
 
-@counter("run, truth, history")
+@aggregation("run, truth, history")
 def hits_by_confidence(c: Context) -> pd.DataFrame:
     """Slots and hits in steps of 0.05 of neighbour confidence."""
     confidence = slot_confidence(c, 5, "history")
-    kept = ~np.isnan(confidence) & (c.scene.relevant_count > 0)[c.lists.owner]
+    kept = ~np.isnan(confidence) & (c.configured.relevant_count > 0)[c.lists.owner]
     step = np.minimum(np.floor(confidence[kept] * 20), 19).astype(int)
     slots, hits = np.bincount(step, minlength=20), np.bincount(step, c.is_hit[kept], 20)
     return sums({"confidence": (np.arange(20) + 0.5) / 20}, slots=slots, hits=hits)

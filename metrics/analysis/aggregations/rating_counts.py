@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from metrics.engine.queries import counter, sums
+from metrics.engine.queries import aggregation, sums
 from metrics.kernels.arrays import Array
 from metrics.measures.context import Context
 
@@ -20,7 +20,7 @@ ROC_POINTS = 300
 
 
 def _step(c: Context) -> float:
-    levels = c.scene.scale.levels
+    levels = c.configured.scale.levels
     return float(levels[-1] / STEPS - levels[0] / STEPS) if len(levels) > 1 else 1 / STEPS
 
 
@@ -30,18 +30,18 @@ def _binned(values: Array, step: float, centre: float = 0.0) -> Array:
 
 
 def _true_level(c: Context) -> Array:
-    levels = c.scene.scale.levels
+    levels = c.configured.scale.levels
     return c.pairs.rating if len(levels) <= LEVELS else _binned(c.pairs.rating, _step(c), levels[0])
 
 
-@counter(NEEDS)
+@aggregation(NEEDS)
 def error_spread(c: Context) -> pd.DataFrame:
     return sums({"error": _binned(c.pairs.prediction - c.pairs.rating, _step(c))}, rows=1)
 
 
-@counter(NEEDS)
+@aggregation(NEEDS)
 def predicted_by_true(c: Context) -> pd.DataFrame:
-    pairs, levels = c.pairs, c.scene.scale.levels
+    pairs, levels = c.pairs, c.configured.scale.levels
     keys = {
         "rating": _true_level(c),
         "prediction": _binned(pairs.prediction, _step(c), levels[0] if len(levels) else 0),
@@ -49,7 +49,7 @@ def predicted_by_true(c: Context) -> pd.DataFrame:
     return sums(keys, rows=1, predicted=pairs.prediction, missed=np.abs(pairs.prediction - pairs.rating))
 
 
-@counter(NEEDS)
+@aggregation(NEEDS)
 def confusion(c: Context, cut: float) -> pd.DataFrame:
     return sums({"relevant": c.pairs.relevant, "predicted": c.pairs.prediction >= cut}, rows=1)
 
@@ -67,6 +67,6 @@ def _roc(counts: pd.DataFrame) -> pd.DataFrame:
     return curve.iloc[np.union1d(marks, (jumps - 1).clip(0))].reset_index(drop=True)
 
 
-@counter(NEEDS, finish=_roc)
+@aggregation(NEEDS, finish=_roc)
 def rates_by_cut(c: Context) -> pd.DataFrame:
     return sums({"cut": c.pairs.prediction}, positive=c.pairs.relevant * 1, negative=~c.pairs.relevant * 1)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from metrics.engine.queries import counter, sums
+from metrics.engine.queries import aggregation, sums
 from metrics.measures.context import Context
 from metrics.measures.families.policy import view_counts
 from metrics.measures.families.temporal import change_time, freshness, timely_hits
@@ -27,31 +27,31 @@ def _pool_times(counts: pd.DataFrame) -> pd.DataFrame:
     return pooled.groupby("time", as_index=False).sum()
 
 
-@counter("snapshots", finish=_pool_times)
+@aggregation("snapshots", finish=_pool_times)
 def by_snapshot(c: Context) -> pd.DataFrame:
     """`later` counts the lists after a user's first; `judged` those with a relevant truth row in their time."""
     snapshots = c.timeline.snapshots
     columns = {"later": snapshots.position > 0, "novel": freshness(c, "earlier"), "changed": freshness(c, "previous")}
-    if c.study.truth is not None and c.scene.truth.time is not None:
+    if c.study.truth is not None and c.configured.truth.time is not None:
         hits, due = timely_hits(c)
         columns |= {"judged": due > 0, "hit": hits > 0}
-    kept = c.scene.audience[snapshots.owner]
+    kept = c.configured.audience[snapshots.owner]
     values = {name: np.nan_to_num(column[kept].astype(float)) for name, column in columns.items()}
     return sums({"time": snapshots.time[kept]}, **values)
 
 
-@counter("snapshots, truth, truth times")
+@aggregation("snapshots, truth, truth times")
 def recovery(c: Context) -> pd.DataFrame:
     """By lists since the change of taste: 1 is the first one from then on. With no change given, since the start."""
     snapshots, changed = c.timeline.snapshots, change_time(c)
     hits, due = timely_hits(c)
     step = snapshots.position + 1 - snapshots.sum(snapshots.time < changed[snapshots.owner])[snapshots.owner]
-    kept = c.scene.audience[snapshots.owner] & (due > 0) & (np.abs(step) <= REACH)
+    kept = c.configured.audience[snapshots.owner] & (due > 0) & (np.abs(step) <= REACH)
     keys = {"changed": ~np.isnan(changed)[snapshots.owner][kept], "step": step[kept].astype(int)}
     return sums(keys, judged=1, hit=(hits[kept] > 0) * 1)
 
 
-@counter("events")
+@aggregation("events")
 def views(c: Context) -> pd.DataFrame:
     counts = view_counts(c)
     return sums({"item": np.flatnonzero(counts)}, views=counts[counts > 0])

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from metrics.engine.evaluation import Answers, InMemory, Progress, silent
-from metrics.engine.executors.scan import Sighting
+from metrics.engine.executors.scan import ChunkSummary
 from metrics.engine.executors.shuffle import Runs, partition_study
-from metrics.engine.queries import Question
-from metrics.inputs import Piece
+from metrics.engine.queries import Query
+from metrics.inputs import Chunk
 from metrics.study.checks.runs import Health, check_runs
-from metrics.study.configured import Scene
+from metrics.study.configured import ConfiguredStudy
 from metrics.study.settings import Settings
 from metrics.study.study import Study
 
@@ -23,7 +23,7 @@ Share = Callable[[float], None]  # is told how much of a step is done
 @dataclass(frozen=True)
 class Request:
     settings: Settings
-    questions: Sequence[Question]
+    queries: Sequence[Query]
     systems: Sequence[str]
     depths: Sequence[int]  # the cut-offs at which to check the runs
 
@@ -37,25 +37,25 @@ class Reply:
 
 
 class _Unconcluded(InMemory):
-    def _answer(self, system: str, question: Question) -> Any:
-        return question.compute(self.context(system, question.k, question.cut))
+    def _answer(self, system: str, query: Query) -> Any:
+        return query.compute(self.context(system, query.k, query.has_cutoff))
 
 
 def reply(study: Study, first: int, last: int, runs: Runs, request: Request, progress: Progress = silent) -> Reply:
-    scene = Scene(partition_study(study, first, last, runs), request.settings)
+    configured = ConfiguredStudy(partition_study(study, first, last, runs), request.settings)
     # First, as it orders and joins the lists on all cores.
-    health = {depth: check_runs(scene, depth) for depth in request.depths}
-    return Reply(_Unconcluded(scene).ask(request.questions, request.systems, progress), health)
+    health = {depth: check_runs(configured, depth) for depth in request.depths}
+    return Reply(_Unconcluded(configured).ask(request.queries, request.systems, progress), health)
 
 
-class Workers(ABC):
-    """They hold the rows of the runs. `survey` and `shuffle` are called once each, and then `answer` at will."""
+class Executor(ABC):
+    """They hold the rows of the runs. `scan` and `shuffle` are called once each, and then `answer` at will."""
 
     least_partitions = 1  # to keep all of them busy
 
     @abstractmethod
-    def survey(self, pieces: Sequence[Piece], ratings: bool, share: Share) -> Iterator[list[Sighting]]:
-        """Read the pieces, and tell what each shows, in order."""
+    def scan(self, chunks: Sequence[Chunk], ratings: bool, share: Share) -> Iterator[list[ChunkSummary]]:
+        """Read the chunks, and tell what each shows, in order."""
 
     @abstractmethod
     def shuffle(self, study: Study, edges: Sequence[int], share: Share) -> None:

@@ -1,4 +1,4 @@
-"""Workers on Dask. They read the pieces and pass the rows among themselves; only ids and answers come back.
+"""Workers on Dask. They read the chunks and pass the rows among themselves; only ids and answers come back.
 
 Every result stays a task with known inputs, so the scheduler can make again what a dead worker held.
 """
@@ -19,13 +19,13 @@ from operator import getitem
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from metrics.engine.executors.base import Reply, Request, Share, Workers, reply
+from metrics.engine.executors.base import Executor, Reply, Request, Share, reply
 from metrics.engine.executors.dask_connection import check_installed, connected
-from metrics.engine.executors.scan import Sighting, read_piece, sight
+from metrics.engine.executors.scan import ChunkSummary, read_chunk, summarise_chunk
 from metrics.engine.executors.shuffle import join, split
-from metrics.engine.queries import Overall, Statistic
+from metrics.engine.queries import OverallScore, TableQuery
 from metrics.errors import InputError
-from metrics.inputs import Piece, Upload
+from metrics.inputs import Chunk, Upload
 from metrics.inputs.sources import storage
 from metrics.kernels.threads import TICK_SECONDS
 from metrics.study.study import Study
@@ -37,10 +37,10 @@ if TYPE_CHECKING:
 PATIENCE_SECONDS = 120
 
 
-class Cluster(Workers):
+class DaskExecutor(Executor):
     def __init__(self, scheduler: str | None) -> None:
         self._name = f"--scheduler {scheduler}" if scheduler else "--engine dask"
-        self._pieces: list[Future] = []
+        self._chunks: list[Future] = []
         self._partitions: list[tuple[int, int, Future]] = []
         with ExitStack() as stack:
             self._client = stack.enter_context(connected(scheduler))
@@ -49,10 +49,10 @@ class Cluster(Workers):
                 self.least_partitions = max(sum(self._client.nthreads().values()), 1)
             self._stack = stack.pop_all()
 
-    def survey(self, pieces: Sequence[Piece], ratings: bool, share: Share) -> Iterator[list[Sighting]]:
+    def scan(self, chunks: Sequence[Chunk], ratings: bool, share: Share) -> Iterator[list[ChunkSummary]]:
         with self._explained():
-            self._pieces = [self._submit(_read, self._send(_portable(piece))) for piece in pieces]
-            yield from self._results([self._submit(sight, rows, ratings) for rows in self._pieces], share)
+            self._chunks = [self._submit(_read, self._send(_portable(chunk))) for chunk in chunks]
+            yield from self._results([self._submit(summarise_chunk, rows, ratings) for rows in self._chunks], share)
 
     def shuffle(self, study: Study, edges: Sequence[int], share: Share) -> None:
         with self._explained():
@@ -63,18 +63,18 @@ class Cluster(Workers):
             list(self._results(joined, lambda done: share((1 + done) / 2)))
 
     def _split(self, edges: Sequence[int]) -> list[Future]:
-        pieces, self._pieces, sent = self._pieces, [], self._send(edges)
-        return [self._submit(split, rows, self._study, sent) for rows in pieces]
+        chunks, self._chunks, sent = self._chunks, [], self._send(edges)
+        return [self._submit(split, rows, self._study, sent) for rows in chunks]
 
-    def _join(self, pieces: list[Future], edges: Sequence[int], share: Share) -> list[tuple[int, int, Future]]:
-        cuts: list[list[Future]] = [[] for _ in edges[1:]]
-        touched = self._results([self._submit(list, piece) for piece in pieces], share)
-        for piece, partitions in zip(pieces, touched, strict=True):
+    def _join(self, chunks: list[Future], edges: Sequence[int], share: Share) -> list[tuple[int, int, Future]]:
+        fragments: list[list[Future]] = [[] for _ in edges[1:]]
+        touched = self._results([self._submit(list, chunk) for chunk in chunks], share)
+        for chunk, partitions in zip(chunks, touched, strict=True):
             for at in partitions:
-                cuts[at].append(self._submit(getitem, piece, at))
+                fragments[at].append(self._submit(getitem, chunk, at))
         return [
             (first, last, self._submit(join, self._study, first, last, *parts))
-            for (first, last), parts in zip(pairwise(edges), cuts, strict=True)
+            for (first, last), parts in zip(pairwise(edges), fragments, strict=True)
         ]
 
     def answer(self, request: Request, share: Share) -> list[Reply]:
@@ -137,29 +137,29 @@ class Cluster(Workers):
             ) from None
 
 
-def _portable(piece: Piece) -> Piece:
+def _portable(chunk: Chunk) -> Chunk:
     """Workers have other working folders, and none of our pipes."""
-    file = storage.as_file(piece.entry.source)
+    file = storage.as_file(chunk.entry.source)
     if not isinstance(file, Path):
-        return piece
+        return chunk
     if not file.is_dir():
         if file.is_fifo() or file.is_relative_to("/dev"):
-            return replace(piece, entry=replace(piece.entry, source=Upload(file.name, storage.content(file))))
+            return replace(chunk, entry=replace(chunk.entry, source=Upload(file.name, storage.content(file))))
         storage.size(file)  # a file that is missing here is no fault of the workers
-    return replace(piece, entry=replace(piece.entry, source=file.absolute()))
+    return replace(chunk, entry=replace(chunk.entry, source=file.absolute()))
 
 
-def _read(piece: Piece) -> Any:
-    if isinstance(file := piece.entry.source, Path) and not file.exists():
+def _read(chunk: Chunk) -> Any:
+    if isinstance(file := chunk.entry.source, Path) and not file.exists():
         raise InputError(f"{file}: the workers cannot see it. Put it on a disk that all machines mount at this path.")
-    return read_piece(piece)
+    return read_chunk(chunk)
 
 
 def _pack_request(request: Request) -> bytes:
     """The user's own functions travel whole, as the workers may not have the file that defines them."""
     import cloudpickle
 
-    specs = [q.spec if isinstance(q, Overall) else q for q in request.questions if not isinstance(q, Statistic)]
+    specs = [q.spec if isinstance(q, OverallScore) else q for q in request.queries if not isinstance(q, TableQuery)]
     own = {spec.metric for spec in specs if not spec.metric.compute.__module__.startswith("metrics.measures.families.")}
     functions = [value for metric in own for value in inspect.getclosurevars(metric.compute).nonlocals.values()]
     names = {

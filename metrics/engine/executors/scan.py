@@ -9,40 +9,40 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.findings import Finding
-from metrics.inputs import Piece, Table
+from metrics.inputs import Chunk, Table
 from metrics.inputs.standardizing import BLANK_ORDER
 from metrics.kernels.arrays import Array, offsets_of
-from metrics.study.runs import Outline, Rows
+from metrics.study.runs import RunRows, RunSummary
 from metrics.study.vocabulary import Vocabulary, union
 
-SAMPLE = 256  # rows of each piece, whose users show how the rows are spread
+SAMPLE = 256  # rows of each chunk, whose users show how the rows are spread
 
 
 @dataclass(eq=False)
-class Sighting:
-    """What one piece shows of one system."""
+class ChunkSummary:
+    """What one chunk shows of one system."""
 
-    outline: Outline
+    run_summary: RunSummary
     rows: int
     sample: pa.Array
     rated: Table | None
 
 
-def read_piece(piece: Piece) -> list[Rows]:
-    return [Rows.of(table) for table in piece.read()]
+def read_chunk(chunk: Chunk) -> list[RunRows]:
+    return [RunRows.of(table) for table in chunk.read()]
 
 
-def sight(piece: Sequence[Rows], ratings: bool) -> list[Sighting]:
+def summarise_chunk(chunk: Sequence[RunRows], ratings: bool) -> list[ChunkSummary]:
     """`ratings` asks for the true ratings that predictions carry."""
-    sightings = []
-    for rows in piece:
+    summaries = []
+    for rows in chunk:
         count, user = len(rows.user), rows.user
         at = np.linspace(0, count, min(count, SAMPLE), endpoint=False).astype(np.int64)
         if user.lengths is not None:
             at = np.searchsorted(offsets_of(user.lengths), at, side="right") - 1
         sample = user.distinct.take(user.index[at])
-        sightings.append(Sighting(rows.outline, count, sample, rows.rated if ratings else None))
-    return sightings
+        summaries.append(ChunkSummary(rows.run_summary, count, sample, rows.rated if ratings else None))
+    return summaries
 
 
 class _Ids:
@@ -62,7 +62,7 @@ class _Ids:
 
 @dataclass(eq=False)
 class _System:
-    first: Outline
+    first: RunSummary
     users: _Ids = field(default_factory=_Ids)
     items: _Ids = field(default_factory=_Ids)
     roles: frozenset[str] = frozenset()
@@ -70,33 +70,33 @@ class _System:
     rated: list[Table] = field(default_factory=list)
 
 
-class Survey:
+class Scan:
     """Adds up sightings, in file order, to what reading each file whole would have shown."""
 
     def __init__(self) -> None:
         self._files: dict[int, dict[str, _System]] = {}
         self._samples: list[tuple[pa.Array, int]] = []
 
-    def add(self, file: int, sightings: Iterable[Sighting]) -> None:
+    def add(self, file: int, summaries: Iterable[ChunkSummary]) -> None:
         systems = self._files.setdefault(file, {})
-        for sighting in sightings:
-            outline = sighting.outline
-            system = systems.setdefault(outline.system, _System(outline))
-            system.users.add(outline.users)
-            system.items.add(outline.items)
-            system.roles |= outline.roles
-            system.rated += [sighting.rated] if sighting.rated else []
-            for finding in outline.findings:
-                # What is said of a whole file goes with its first system, which need not be the first of this piece.
+        for summary in summaries:
+            run_summary = summary.run_summary
+            system = systems.setdefault(run_summary.system, _System(run_summary))
+            system.users.add(run_summary.users)
+            system.items.add(run_summary.items)
+            system.roles |= run_summary.roles
+            system.rated += [summary.rated] if summary.rated else []
+            for finding in run_summary.findings:
+                # What is said of a whole file goes with its first system, which need not be the first of this chunk.
                 about = system if finding.summary in BLANK_ORDER.values() else next(iter(systems.values()))
                 about.findings.append(replace(finding, system=about.first.system))
-            if sighting.rows:
-                self._samples.append((sighting.sample, sighting.rows))
+            if summary.rows:
+                self._samples.append((summary.sample, summary.rows))
 
     def _systems(self) -> list[_System]:
         return [system for systems in self._files.values() for system in systems.values()]
 
-    def outlines(self) -> list[Outline]:
+    def summaries(self) -> list[RunSummary]:
         return [
             replace(s.first, users=s.users.all(), items=s.items.all(), roles=s.roles, findings=tuple(s.findings))
             for s in self._systems()
@@ -117,5 +117,5 @@ class Survey:
         weights = np.concatenate([np.full(len(sample), rows / len(sample)) for sample, rows in self._samples])
         order = np.argsort(codes)
         before: Array = np.cumsum(weights[order]) - weights[order]
-        cuts = np.searchsorted(before, np.arange(1, partitions) * self.rows / partitions).clip(max=len(codes) - 1)
-        return sorted({0, *codes[order][cuts].tolist(), len(users)})
+        boundaries = np.searchsorted(before, np.arange(1, partitions) * self.rows / partitions).clip(max=len(codes) - 1)
+        return sorted({0, *codes[order][boundaries].tolist(), len(users)})

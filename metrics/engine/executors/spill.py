@@ -11,11 +11,11 @@ from contextlib import contextmanager, suppress
 from itertools import pairwise
 from typing import Any
 
-from metrics.engine.executors.base import Reply, Request, Share, Workers, reply
-from metrics.engine.executors.scan import Sighting, read_piece, sight
+from metrics.engine.executors.base import Executor, Reply, Request, Share, reply
+from metrics.engine.executors.scan import ChunkSummary, read_chunk, summarise_chunk
 from metrics.engine.executors.shuffle import join, split
 from metrics.errors import InputError
-from metrics.inputs import Piece
+from metrics.inputs import Chunk
 from metrics.kernels.threads import in_order
 from metrics.study.study import Study
 
@@ -31,7 +31,7 @@ def _on_disk() -> Iterator[None]:
         ) from None
 
 
-class Shelf:
+class SpillFile:
     """Objects in a temporary file. It has no name, so no one else can open it, and it goes even if we are killed."""
 
     def __init__(self) -> None:
@@ -56,33 +56,36 @@ class Shelf:
             self._file.close()
 
 
-class Spilling(Workers):
+class SpillExecutor(Executor):
     """Each file is parsed once. One partition is in memory at a time, and all cores work on it."""
 
     def __init__(self) -> None:
-        self._read, self._cuts = Shelf(), Shelf()
-        self._pieces: list[int] = []
+        self._read, self._fragments = SpillFile(), SpillFile()
+        self._chunks: list[int] = []
         self._partitions: list[tuple[int, int, list[int]]] = []  # the users' range, and the places of its cuts
 
-    def survey(self, pieces: Sequence[Piece], ratings: bool, share: Share) -> Iterator[list[Sighting]]:
-        def work(piece: Piece) -> tuple[int, list[Sighting]]:
-            rows = read_piece(piece)
-            return self._read.put(rows), sight(rows, ratings)
+    def scan(self, chunks: Sequence[Chunk], ratings: bool, share: Share) -> Iterator[list[ChunkSummary]]:
+        def work(chunk: Chunk) -> tuple[int, list[ChunkSummary]]:
+            rows = read_chunk(chunk)
+            return self._read.put(rows), summarise_chunk(rows, ratings)
 
-        for place, sightings in in_order(work, pieces):
-            self._pieces.append(place)
-            share(len(self._pieces) / len(pieces))
-            yield sightings
+        for place, summaries in in_order(work, chunks):
+            self._chunks.append(place)
+            share(len(self._chunks) / len(chunks))
+            yield summaries
 
     def shuffle(self, study: Study, edges: Sequence[int], share: Share) -> None:
         def work(place: int) -> dict[int, int]:
-            return {at: self._cuts.put(cuts) for at, cuts in split(self._read.get(place), study, edges).items()}
+            return {
+                at: self._fragments.put(fragments)
+                for at, fragments in split(self._read.get(place), study, edges).items()
+            }
 
         self._study, self._partitions = study, [(first, last, []) for first, last in pairwise(edges)]
-        for done, places in enumerate(in_order(work, self._pieces), 1):
+        for done, places in enumerate(in_order(work, self._chunks), 1):
             for at, place in places.items():
                 self._partitions[at][2].append(place)
-            share(done / len(self._pieces))
+            share(done / len(self._chunks))
         self._read.close()
 
     def answer(self, request: Request, share: Share) -> list[Reply]:
@@ -93,11 +96,11 @@ class Spilling(Workers):
 
         for first, last, places in self._partitions:
             progress("", 0)
-            runs = join(self._study, first, last, *map(self._cuts.get, places))
+            runs = join(self._study, first, last, *map(self._fragments.get, places))
             replies.append(reply(self._study, first, last, runs, request, progress))
             del runs
         return replies
 
     def close(self) -> None:
         self._read.close()
-        self._cuts.close()
+        self._fragments.close()

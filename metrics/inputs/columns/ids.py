@@ -129,13 +129,13 @@ def _canonical(values: pa.Array, decimal: str | None) -> pa.Array:
     plain = []
     for row, text in zip(np.flatnonzero(odd), values.filter(odd).to_pylist(), strict=True):
         try:
-            plain.append(_undress(text, decimal) or None)
+            plain.append(parse_formatted_id(text, decimal) or None)
         except ValueError as error:
             raise BadCell(int(row), f"the id {quote(text)} {error}") from None
     return pc.replace_with_mask(values, pa.array(odd), pa.array(plain, pa.string()))
 
 
-def _undress(text: str, decimal: str | None) -> str:
+def parse_formatted_id(text: str, decimal: str | None) -> str:
     """The integer behind 7.0, 1,234, 7e+00 or ="007"."""
     if "\n" in text or "\r" in text:
         raise ValueError("runs over several lines. Look for a quotation mark that is not closed.")

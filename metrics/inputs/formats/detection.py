@@ -39,7 +39,7 @@ def guarded(name: str) -> Iterator[None]:
             f"{name}: is nested more than {limits.MAX_NESTING} levels deep, the limit. Write a flat table."
         ) from None
     except MemoryError:
-        raise InputError(f"{name}: does not fit in memory. Save it as Parquet, which is read in pieces.") from None
+        raise InputError(f"{name}: does not fit in memory. Save it as Parquet, which is read in chunks.") from None
     except (pa.ArrowException, UnicodeError) as error:
         raise InputError(f"{name}: holds values that cannot be read ({error}). Save it as a flat table.") from None
 

@@ -28,8 +28,8 @@ def _rated(c: Context, on: str) -> tuple[Ragged, Array, Array]:
     """Each user's items that have both a rating and a system value, and those two."""
     if on == "predictions":
         return c.pairs, c.pairs.rating, c.pairs.prediction
-    judged = c.rated.where(c.scene.judged[c.rated.row])
-    return judged, c.scene.truth.rating[judged.row], -judged.rank
+    judged = c.rated.where(c.configured.judged[c.rated.row])
+    return judged, c.configured.truth.rating[judged.row], -judged.rank
 
 
 def _pairs(c: Context, on: str) -> PairCounts:

@@ -41,7 +41,7 @@ def catalog_coverage(c: Context) -> Tally:
     source="Ge et al. 2010",
 )
 def weighted_catalog_coverage(c: Context, denominator: str) -> Tally:
-    useful = c.scene.is_relevant(c.catalog.top_rating)
+    useful = c.configured.is_relevant(c.catalog.top_rating)
     return _reach(c, useful, c.catalog.size if denominator == "catalog" else int(useful.sum()))
 
 

@@ -12,7 +12,7 @@ from metrics.measures.context import Context
 from metrics.measures.options import Number, choice
 from metrics.measures.outcomes import Ratio
 from metrics.measures.registry import Options, family
-from metrics.study.ranking import Found
+from metrics.study.ranking import MatchedTruth
 
 metric = family("Graded ranking", "Do the best items come first?", needs="run, truth", over=Over.REL)
 GAIN = choice("linear exp binary", "A rating g earns g, 2^g − 1, or 1.")
@@ -28,10 +28,10 @@ def _over(options: Options) -> Over:
     return Over.GAIN if options["gains"] == "all" else Over.REL
 
 
-def _earning(c: Context, gains: str) -> tuple[Found, Array]:
+def _earning(c: Context, gains: str) -> tuple[MatchedTruth, Array]:
     """The listed items that earn a gain, and their gains."""
-    found = c.hits if gains == "relevant" else c.rated.where(c.scene.earning(gains)[c.rated.row])
-    return found, c.scene.gain(gains)[found.row]
+    found = c.hits if gains == "relevant" else c.rated.where(c.configured.earning(gains)[c.rated.row])
+    return found, c.configured.gain(gains)[found.row]
 
 
 def _worth(g: Array, gain: str, top: Array | float = 0.0) -> Array:
@@ -48,7 +48,7 @@ def _weight(rank: Array, discount: str) -> Array:
 
 def _ideal_dcg(c: Context, gains: str, k: int | None, gain: str, discount: str) -> tuple[Array, Array]:
     """Each user's top gain, and the DCG of their best list."""
-    order = c.scene.ideal(gains).head(k)
+    order = c.configured.ideal(gains).head(k)
     top = order.first(order.value)
     return top, order.sum(_worth(order.value, gain, top[order.owner]) * _weight(order.position + 1, discount))
 
@@ -79,7 +79,7 @@ def ndcg(c: Context, gain: str, discount: str, ideal: str, gains: str) -> Array:
         best = np.cumsum(np.append(0, _weight(np.arange(1, c.depth.max(initial=0) + 1), discount)))[c.depth]
         return divide(found.sum(_weight(found.rank, discount)), best)
     rules = gains, c.k if ideal == "min" else None, gain, discount
-    top, best = c.scene.memo.get(("ideal dcg", *rules), lambda: _ideal_dcg(c, *rules))
+    top, best = c.configured.memo.get(("ideal dcg", *rules), lambda: _ideal_dcg(c, *rules))
     if np.isinf(best).any():
         raise Unavailable("the ratings are too large to add up")
     return divide(found.sum(_worth(g, gain, top[found.owner]) * _weight(found.rank, discount)), best)
@@ -118,7 +118,7 @@ def cg(c: Context, gain: str, gains: str) -> Array:
 
 def _surplus(c: Context, neutral: float | None) -> Array:
     """Per truth row, the rating above neutral; 0 if unjudged."""
-    return np.fmax(c.scene.truth.rating - (c.scene.neutral if neutral is None else neutral), 0)
+    return np.fmax(c.configured.truth.rating - (c.configured.neutral if neutral is None else neutral), 0)
 
 
 def half_life_terms(c: Context, half_life: float, neutral: float | None) -> Array:
@@ -150,7 +150,7 @@ def hlu(c: Context, half_life: float, neutral: float | None) -> Array:
 )
 def hlu_normalized(c: Context, half_life: float, neutral: float | None) -> Ratio:
     surplus = _surplus(c, neutral)
-    best = c.scene.memo.get(("surplus", neutral), lambda: c.scene.descending(surplus, surplus > 0)).head(c.k)
+    best = c.configured.memo.get(("surplus", neutral), lambda: c.configured.descending(surplus, surplus > 0)).head(c.k)
     return Ratio(hlu(c, half_life, neutral), best.sum(best.value * np.exp2(-best.position / (half_life - 1))))
 
 
@@ -172,10 +172,10 @@ def hlu_normalized(c: Context, half_life: float, neutral: float | None) -> Ratio
 def rbp(c: Context, p: float, gain: str, gains: str) -> Array:
     found, g = _earning(c, gains)
     if gain == "user_graded":
-        order = c.scene.ideal(gains)
+        order = c.configured.ideal(gains)
         g = divide(g, order.first(order.value)[found.owner])
     elif gain != "linear":
-        g = np.ones(len(g)) if gain == "binary" else divide(g, c.scene.g_max)
+        g = np.ones(len(g)) if gain == "binary" else divide(g, c.configured.g_max)
     return (1 - p) * found.sum(g * p ** (found.rank - 1.0))
 
 
@@ -192,10 +192,10 @@ def rbp(c: Context, p: float, gain: str, gains: str) -> Array:
     source="Chapelle et al. 2009",
 )
 def err(c: Context, discount: str, max_grade: float | None) -> Array:
-    if max_grade is not None and max_grade < c.scene.g_max:
-        raise Unavailable(f"max_grade is below the highest gain in the truth, {c.scene.g_max:g}")
+    if max_grade is not None and max_grade < c.configured.g_max:
+        raise Unavailable(f"max_grade is below the highest gain in the truth, {c.configured.g_max:g}")
     hits, g = _earning(c, "relevant")
-    satisfied = _worth(g, "exp", c.scene.g_max if max_grade is None else max_grade)
+    satisfied = _worth(g, "exp", c.configured.g_max if max_grade is None else max_grade)
     reached = np.where(hits.position > 0, np.roll(hits.scan(np.multiply, 1 - satisfied), 1), 1)
     return hits.sum(reached * satisfied * (1 / hits.rank if discount == "rank" else _weight(hits.rank, "log2")))
 
@@ -211,13 +211,13 @@ def err(c: Context, discount: str, max_grade: float | None) -> Array:
     source="Sakai",
 )
 def q_measure(c: Context, beta: float) -> Array:
-    (hits, g), order = _earning(c, "relevant"), c.scene.ideal()
+    (hits, g), order = _earning(c, "relevant"), c.configured.ideal()
     # In units of the top gain, so that the running sums cannot overflow.
-    unit = max(c.scene.g_max, 1)
+    unit = max(c.configured.g_max, 1)
     ideal = order.scan(np.add, order.value / unit)
     best = ideal[order.starts[hits.owner] + np.minimum(hits.rank, order.lengths[hits.owner]) - 1]
     blended = ((hits.position + 1) / unit + beta * hits.scan(np.add, g / unit)) / (hits.rank / unit + beta * best)
-    return divide(hits.sum(blended), c.capped(c.scene.relevant_count))
+    return divide(hits.sum(blended), c.capped(c.configured.relevant_count))
 
 
 @metric(
@@ -229,9 +229,9 @@ def q_measure(c: Context, beta: float) -> Array:
     source="Robertson et al. 2010",
 )
 def gap(c: Context) -> Array:
-    (hits, g), unit = _earning(c, "relevant"), max(c.scene.g_max, 1)
+    (hits, g), unit = _earning(c, "relevant"), max(c.configured.g_max, 1)
     earned = hits.sum(_minima_so_far(Values(hits.offsets, g / unit)) / hits.rank)
-    return divide(earned, c.scene.truth.sum(c.scene.gain() / unit))
+    return divide(earned, c.configured.truth.sum(c.configured.gain() / unit))
 
 
 def _minima_so_far(gains: Values) -> Array:

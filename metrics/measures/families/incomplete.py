@@ -15,8 +15,8 @@ EPSILON = 1e-5
 
 def _rejected_above(c: Context) -> Array:
     """Per hit, the judged but not relevant items above it."""
-    relevant = c.scene.relevant[c.rated.row]
-    return c.rated.count_before(c.scene.judged[c.rated.row] & ~relevant)[relevant]
+    relevant = c.configured.relevant[c.rated.row]
+    return c.rated.count_before(c.configured.judged[c.rated.row] & ~relevant)[relevant]
 
 
 @metric(
@@ -29,8 +29,8 @@ def _rejected_above(c: Context) -> Array:
     source="Buckley and Voorhees 2004",
 )
 def bpref(c: Context) -> Array:
-    relevant, user = c.scene.relevant_count, c.hits.owner
-    rejected = c.scene.truth.sum(c.scene.judged) - relevant
+    relevant, user = c.configured.relevant_count, c.hits.owner
+    rejected = c.configured.truth.sum(c.configured.judged) - relevant
     penalty = divide(np.minimum(_rejected_above(c), relevant[user]), np.minimum(rejected, relevant)[user])
     return divide(c.hits.sum(1 - penalty), relevant)
 
@@ -46,9 +46,9 @@ def bpref(c: Context) -> Array:
 )
 def infap(c: Context) -> Array:
     hits = c.hits
-    pooled = c.rated.position[c.scene.relevant[c.rated.row]]
+    pooled = c.rated.position[c.configured.relevant[c.rated.row]]
     share = (hits.position + EPSILON) / (hits.position + _rejected_above(c) + 2 * EPSILON)
-    return divide(hits.sum((1 + pooled * share) / hits.rank), c.scene.relevant_count)
+    return divide(hits.sum((1 + pooled * share) / hits.rank), c.configured.relevant_count)
 
 
 @metric(
@@ -60,4 +60,4 @@ def infap(c: Context) -> Array:
     caveat="A low value may mean a bold system, not a bad one.",
 )
 def judged(c: Context) -> Array:
-    return divide(c.rated.sum(c.scene.judged[c.rated.row]), c.lengths)
+    return divide(c.rated.sum(c.configured.judged[c.rated.row]), c.lengths)

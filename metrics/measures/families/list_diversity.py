@@ -109,7 +109,7 @@ def _mix(c: Context, items: Sets | Lists) -> csr_array:
 
 
 def _relevant(c: Context) -> Sets:
-    return Sets(c.scene.truth.offsets, c.scene.truth.item).where(c.scene.relevant)
+    return Sets(c.configured.truth.offsets, c.configured.truth.item).where(c.configured.relevant)
 
 
 def _category_count(c: Context, items: Sets | Lists) -> Array:
@@ -142,7 +142,7 @@ def category_coverage(c: Context) -> Tally:
 def subtopic_recall(c: Context, relevant: bool) -> Array:
     if not relevant:
         return _category_count(c, c.lists) / len(c.catalog.categories.names)
-    hits = Sets(c.hits.offsets, c.scene.truth.item[c.hits.row])
+    hits = Sets(c.hits.offsets, c.configured.truth.item[c.hits.row])
     return divide(_category_count(c, hits), _category_count(c, _relevant(c)))
 
 
@@ -201,9 +201,9 @@ def _greedy_ideal(c: Context, relevant: Sets, alpha: float) -> Array:
     source="Clarke et al. 2008",
 )
 def alpha_ndcg(c: Context, alpha: float) -> Array:
-    rows, _, earlier = _topics(c, c.hits.owner, c.scene.truth.item[c.hits.row])
+    rows, _, earlier = _topics(c, c.hits.owner, c.configured.truth.item[c.hits.row])
     earned = c.hits.sum(rows.sum((1 - alpha) ** earlier) / np.log2(c.hits.rank + 1))
-    return divide(earned, c.scene.memo.get(("alpha ideal", alpha, c.k), lambda: _ideal(c, alpha)))
+    return divide(earned, c.configured.memo.get(("alpha ideal", alpha, c.k), lambda: _ideal(c, alpha)))
 
 
 @metric(
@@ -220,7 +220,7 @@ def alpha_ndcg(c: Context, alpha: float) -> Array:
     source="Steck 2018",
 )
 def miscalibration(c: Context, smoothing: float) -> Array:
-    past, shown = c.scene.memo.get("history mix", lambda: _mix(c, c.scene.history)), _mix(c, c.lists)
+    past, shown = c.configured.memo.get("history mix", lambda: _mix(c, c.configured.history)), _mix(c, c.lists)
     liked, p = Ragged(past.indptr), past.data
     q = shown[liked.owner, past.indices] if past.nnz else p
     divergence = liked.sum(p * np.log2(p / ((1 - smoothing) * q + smoothing * p)))

@@ -54,7 +54,7 @@ def discovery(c: Context) -> Array:
     caveat="Users with nothing relevant count as 0 here, so it differs from precision even when nothing is known.",
 )
 def novelty_precision(c: Context) -> Array:
-    return divide(c.hits.sum(c.scene.novel[c.hits.row]), c.lengths)
+    return divide(c.hits.sum(c.configured.novel[c.hits.row]), c.lengths)
 
 
 @metric(
@@ -67,7 +67,7 @@ def novelty_precision(c: Context) -> Array:
     caveat="It equals recall when no relevant item is known.",
 )
 def novelty_recall(c: Context) -> Array:
-    return divide(c.hits.sum(c.scene.novel[c.hits.row]), c.scene.truth.sum(c.scene.novel))
+    return divide(c.hits.sum(c.configured.novel[c.hits.row]), c.configured.truth.sum(c.configured.novel))
 
 
 @metric(
@@ -97,7 +97,9 @@ def item_novelty(c: Context, similarity: str) -> Array:
     options=HALF_LIFE,
 )
 def nhlu(c: Context, half_life: float, neutral: float | None) -> Array:
-    return c.rated.sum(half_life_terms(c, half_life, neutral) * c.catalog.surprise[c.scene.truth.item[c.rated.row]])
+    return c.rated.sum(
+        half_life_terms(c, half_life, neutral) * c.catalog.surprise[c.configured.truth.item[c.rated.row]]
+    )
 
 
 def _model_needs(options: Options) -> str:

@@ -131,7 +131,7 @@ def target_rate(c: Context, column: str | None, value: str | None, item: str | N
     reaches = events.of_kind("click", "view", "purchase") & np.append(target, False)[events.item]
     first_shown = sessions.reduce(np.minimum, np.where(events.of_kind("impression"), events.time, np.inf), np.inf)
     last_reached = sessions.reduce(np.maximum, np.where(reaches, events.time, -np.inf), -np.inf)
-    users = Ragged.by_owner(events.owner[sessions.starts], c.scene.users)
+    users = Ragged.by_owner(events.owner[sessions.starts], c.configured.user_count)
     shown = users.sum(np.isfinite(first_shown))
     return Ratio(users.sum(last_reached >= first_shown), shown, shown)
 

@@ -83,7 +83,7 @@ def transition_counts(c: Context, source: int, pairs: str) -> Array:
     elif pairs == "all":
         sources = lists.count_before(tier == source)
     elif pairs == "history":
-        sources = c.scene.history.sum(c.tiers[c.scene.history.item] == source)[lists.owner]
+        sources = c.configured.history.sum(c.tiers[c.configured.history.item] == source)[lists.owner]
     else:
         # A seed that no table of items holds has no history, which puts it in the tail.
         seed_tier = np.append(c.tiers, TIERS.index("tail"))[c.study.items.codes(c.study.users.ids)]

@@ -43,7 +43,7 @@ def mrr(c: Context) -> Array:
     options={"denominator": choice("relevant min k hits list", "Divide by |R|, min(k, |R|), k, h, or min(|L|, |R|).")},
 )
 def average_precision(c: Context, denominator: str) -> Array:
-    relevant = c.scene.relevant_count
+    relevant = c.configured.relevant_count
     divisors = {
         "relevant": relevant,
         "min": c.capped(relevant),
@@ -84,7 +84,7 @@ def gmap(c: Context, epsilon: float, smoothing: str) -> Ratio:
 )
 def arhr(c: Context, denominator: str) -> Array | Ratio:
     earned = c.hits.sum(1 / c.hits.rank)
-    return earned if denominator == "users" else Ratio(earned, c.scene.relevant_count)
+    return earned if denominator == "users" else Ratio(earned, c.configured.relevant_count)
 
 
 def _no_rivals(c: Context, hit_slots: Array) -> Array:
@@ -110,22 +110,22 @@ def _no_rivals(c: Context, hit_slots: Array) -> Array:
     undefined="no user has both a relevant item and another unseen item in the catalogue",
 )
 def auc(c: Context, ties: float) -> Array:
-    scene, hits, starts = c.scene, c.hits, c.ranking.lists.starts
-    others = c.catalog.size - scene.relevant_count
+    configured, hits, starts = c.configured, c.hits, c.ranking.lists.starts
+    others = c.catalog.size - configured.relevant_count
     if (history := c.study.history) is not None:
-        others = others - history.lengths + scene.truth.sum(scene.relevant & scene.seen)
+        others = others - history.lengths + configured.truth.sum(configured.relevant & configured.seen)
     hit_slots = starts[hits.owner] + hits.rank - 1
     skipped = _no_rivals(c, hit_slots)
     before = np.searchsorted(skipped, starts)
     above = hits.rank - 1 - (np.searchsorted(skipped, hit_slots) - before[hits.owner])
     unlisted = others - c.lengths + np.searchsorted(skipped, starts + c.lengths) - before
-    won = hits.sum(others[hits.owner] - above) + ties * (scene.relevant_count - hits.lengths) * unlisted
-    return divide(won, scene.relevant_count * others, np.nan)
+    won = hits.sum(others[hits.owner] - above) + ties * (configured.relevant_count - hits.lengths) * unlisted
+    return divide(won, configured.relevant_count * others, np.nan)
 
 
 def precision_at_recall(c: Context, level: float, rounding: str, interpolate: bool = True) -> Array:
     """Precision at the hit that reaches this recall; interpolated, the best from that hit on."""
-    exact = level * c.scene.relevant_count
+    exact = level * c.configured.relevant_count
     wanted = np.ceil(exact - 1e-9) if rounding == "ceil" else np.floor(exact + (0.9 if rounding == "trec9" else 0.5))
     nth, hits = np.maximum(wanted, 1).astype(np.int64), c.hits
     raw = c.shared("precision at hits", lambda: precision_at_hits(c))
@@ -157,7 +157,7 @@ def iprec(c: Context, recall: float, rounding: str) -> Array:
     options={"points": Number(11, "The number of recall levels.", 2, 1001, whole=True), "rounding": ROUNDING},
 )
 def aip(c: Context, points: int, rounding: str) -> Array:
-    total = np.zeros(c.scene.users)
+    total = np.zeros(c.configured.user_count)
     for step in range(points):
         total += precision_at_recall(c, step / (points - 1), rounding)
     return total / points

@@ -12,7 +12,7 @@ from metrics.kernels.order_statistics import count_pairs
 from metrics.measures.averaging import Over
 from metrics.measures.context import Context
 from metrics.measures.options import Number, share
-from metrics.measures.outcomes import Outcome, Ratio, Separation
+from metrics.measures.outcomes import AucScores, Outcome, Ratio
 from metrics.measures.registry import family
 
 metric = family(
@@ -34,7 +34,7 @@ def _pooled(c: Context, values: Array, link: Literal["ratio", "root"] = "ratio")
 
 def _error(c: Context, power: int, root: bool = False) -> Array | Outcome:
     errors = np.abs(c.pairs.prediction - c.pairs.rating) ** power
-    if not c.cut:
+    if not c.has_cutoff:
         return _pooled(c, errors, "root" if root else "ratio")
     top = c.pairs.head(c.k)
     mean = top.mean(errors if c.k is None else errors[c.pairs.position < c.k])
@@ -86,12 +86,12 @@ def rmse(c: Context) -> Array | Outcome:
     undefined="the truth has no judged row",
 )
 def prediction_coverage(c: Context) -> Ratio:
-    judged = c.scene.truth.sum(c.scene.judged)
+    judged = c.configured.truth.sum(c.configured.judged)
     return Ratio(c.pairs.lengths, judged, judged)
 
 
 def _says_yes(c: Context, cut: float | None) -> Array:
-    return c.pairs.prediction >= (c.scene.cut if cut is None else cut)
+    return c.pairs.prediction >= (c.configured.prediction_threshold if cut is None else cut)
 
 
 @metric(
@@ -156,9 +156,9 @@ def prediction_f(c: Context, alpha: float, cut: float | None) -> Ratio:
     options={"ties": TIES},
     undefined="the predicted rows are all relevant or all not; try another --threshold",
 )
-def prediction_auc(c: Context, ties: float) -> Separation:
+def prediction_auc(c: Context, ties: float) -> AucScores:
     prediction, relevant = c.pairs.prediction, c.pairs.relevant
-    return Separation(np.sort(prediction[relevant]), np.sort(prediction[~relevant]), ties)
+    return AucScores(np.sort(prediction[relevant]), np.sort(prediction[~relevant]), ties)
 
 
 @metric(

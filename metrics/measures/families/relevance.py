@@ -24,7 +24,7 @@ ALPHA = share(0.5, "The weight of precision; recall gets the rest.")
 def precision(c: Context, denominator: str) -> Array:
     if denominator == "list":
         return divide(c.hits.lengths, c.lengths)
-    return divide(c.hits.lengths, c.depth if denominator == "k" else c.depth.clip(max=c.scene.relevant_count))
+    return divide(c.hits.lengths, c.depth if denominator == "k" else c.depth.clip(max=c.configured.relevant_count))
 
 
 @metric(
@@ -36,7 +36,7 @@ def precision(c: Context, denominator: str) -> Array:
     options={"denominator": choice("relevant min", "Divide by |R|, or by min(k, |R|).")},
 )
 def recall(c: Context, denominator: str) -> Array:
-    relevant = c.scene.relevant_count
+    relevant = c.configured.relevant_count
     return divide(c.hits.lengths, relevant if denominator == "relevant" else c.capped(relevant))
 
 
@@ -50,7 +50,7 @@ def recall(c: Context, denominator: str) -> Array:
     options={"alpha": ALPHA},
 )
 def f(c: Context, alpha: float) -> Array:
-    return divide(c.hits.lengths, alpha * c.depth + (1 - alpha) * c.scene.relevant_count)
+    return divide(c.hits.lengths, alpha * c.depth + (1 - alpha) * c.configured.relevant_count)
 
 
 @metric(
@@ -76,7 +76,7 @@ def e_measure(c: Context, alpha: float) -> Array:
     caveat="With one or two relevant items per user it looks at the very top only, and is noisy.",
 )
 def r_precision(c: Context) -> Array:
-    relevant = c.scene.relevant_count
+    relevant = c.configured.relevant_count
     return divide(c.hits.sum(c.hits.rank <= relevant[c.hits.owner]), relevant)
 
 
@@ -100,4 +100,4 @@ def hit_rate(c: Context) -> Array:
     caveat="The most active users dominate it.",
 )
 def item_hit_rate(c: Context) -> Ratio:
-    return Ratio(c.hits.lengths, c.scene.relevant_count)
+    return Ratio(c.hits.lengths, c.configured.relevant_count)

@@ -66,20 +66,20 @@ def unexpectedness(c: Context) -> Array:
     source="Murakami et al. 2008",
 )
 def score_unexpectedness(c: Context, scale: str, gain: str) -> Array:
-    hits, scene, primitive = c.hits, c.scene, c.settings.primitive or ""
+    hits, configured, primitive = c.hits, c.configured, c.settings.primitive or ""
     if scale == "prediction":
-        ours, theirs = (scene.predicted(name).truth_score[hits.row] for name in (c.system, primitive))
+        ours, theirs = (configured.predicted(name).truth_score[hits.row] for name in (c.system, primitive))
     else:
         rank = _primitive_rank(c)[c.slots(hits)]
         if scale == "score":
-            ours, theirs = (scene.ranking(name).truth_score[hits.row] for name in (c.system, primitive))
+            ours, theirs = (configured.ranking(name).truth_score[hits.row] for name in (c.system, primitive))
         else:
             k = c.depth[hits.owner]
             ours, theirs = (k - hits.rank + 1) / k, np.maximum(k - rank + 1, 0) / k
         theirs = np.where(rank > 0, theirs, 0)
     # A blank score or prediction makes the lead NaN, which earns nothing.
     with np.errstate(invalid="ignore"):
-        earned = np.fmax((ours - theirs) * (scene.gain()[hits.row] if gain == "linear" else 1), 0)
+        earned = np.fmax((ours - theirs) * (configured.gain()[hits.row] if gain == "linear" else 1), 0)
     return divide(hits.sum(earned), c.lengths)
 
 
@@ -126,6 +126,6 @@ def unserendipity(c: Context, similarity: str) -> Array:
     source="Bellogín et al. 2010",
 )
 def entropy_diversity(c: Context) -> Array:
-    ranks = np.array([c.scene.ranking(name).truth_rank[c.hits.row] for name in c.study.listing_systems])
+    ranks = np.array([c.configured.ranking(name).truth_rank[c.hits.row] for name in c.study.listing_systems])
     p = ((ranks > 0) & (ranks <= (c.k or np.inf))).mean(axis=0)
     return c.hits.sum(p * np.log2(1 / p))

@@ -65,9 +65,9 @@ def temporal_diversity(c: Context) -> Array:
 
 def timely_hits(c: Context) -> tuple[Array, Array]:
     """Per list, its hits and the relevant truth rows, among those from its snapshot up to the user's next."""
-    snapshots, lists, truth = c.timeline.snapshots, c.timeline.lists, c.scene.truth
+    snapshots, lists, truth = c.timeline.snapshots, c.timeline.lists, c.configured.truth
     assert truth.time is not None
-    rows = np.flatnonzero(c.scene.relevant & ~np.isnan(truth.time))
+    rows = np.flatnonzero(c.configured.relevant & ~np.isnan(truth.time))
     # Sorted together, each truth row comes after the snapshot that was in force for it.
     owner = np.concatenate([snapshots.owner, truth.owner[rows]])
     order = sort_order(owner, np.concatenate([snapshots.time, truth.time[rows]]))
@@ -80,7 +80,7 @@ def timely_hits(c: Context) -> tuple[Array, Array]:
 
 def change_time(c: Context) -> Array:
     """Per user, `changed_at`; NaN if there is none."""
-    return np.full(c.scene.users, np.nan) if c.study.changed_at is None else c.study.changed_at
+    return np.full(c.configured.user_count, np.nan) if c.study.changed_at is None else c.study.changed_at
 
 
 def _first_hit(c: Context) -> tuple[Array, Array]:

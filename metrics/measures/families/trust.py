@@ -27,7 +27,7 @@ metric = family("Confidence and trust", "Can the lists be believed?", over=Over.
     caveat="It describes the data, so it is the same for every system.",
 )
 def training_user_coverage(c: Context) -> Array:
-    return (c.scene.history.lengths > 0).astype(float)
+    return (c.configured.history.lengths > 0).astype(float)
 
 
 @metric(
@@ -52,7 +52,7 @@ def slot_confidence(c: Context, neighbors: int, similarity: str) -> Array:
         return row_sums(np.where(largest > -np.inf, largest, 0))
 
     def compute() -> Array:
-        history = c.scene.history
+        history = c.configured.history
         total = c.similarity(similarity).to_sets(c.lists, history, Reduce(sum_of_largest, -np.inf))
         return divide(total, np.minimum(history.lengths, neighbors)[c.lists.owner], np.nan).clip(-1, 1)
 
@@ -121,6 +121,6 @@ def return_rate(c: Context) -> Array:
 )
 def survey_trust(c: Context) -> Array:
     if c.events.value is None:
-        return np.full(c.scene.users, np.nan)
+        return np.full(c.configured.user_count, np.nan)
     answered = c.events.of_kind("survey") & ~np.isnan(c.events.value)
     return c.events.where(answered).mean(c.events.value[answered])

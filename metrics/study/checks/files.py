@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from metrics.findings import EXAMPLES, Finding, Level
 from metrics.kernels.arrays import Array
-from metrics.study.runs import Outline
+from metrics.study.runs import RunSummary
 from metrics.study.study import Study
 from metrics.study.vocabulary import Vocabulary
 
@@ -45,10 +45,14 @@ def repeats(
 
 
 def across_files(
-    study: Study, labels: Mapping[str, str], distinct: Distinct, outlines: Sequence[Outline], last_seen: Array | None
+    study: Study,
+    labels: Mapping[str, str],
+    distinct: Distinct,
+    summaries: Sequence[RunSummary],
+    last_seen: Array | None,
 ) -> Iterator[Finding]:
-    for outline in outlines:
-        yield from _against_the_rest(study, distinct, outline)
+    for run_summary in summaries:
+        yield from _against_the_rest(study, distinct, run_summary)
     if "truth" in labels:
         yield from _shared_tables(study, labels, distinct)
         yield from _leaks(study, labels["truth"], last_seen)
@@ -115,10 +119,10 @@ def _no_overlap(role: str, ids: pa.Array, theirs: pa.Array, level: Level, source
     )
 
 
-def _against_the_rest(study: Study, distinct: Distinct, outline: Outline) -> Iterator[Finding]:
+def _against_the_rest(study: Study, distinct: Distinct, run_summary: RunSummary) -> Iterator[Finding]:
     users, items = distinct["user"], distinct["item"]
-    listed = study.items.mask(outline.items)
-    if outline.kind == "run" and len(unknown := np.flatnonzero(listed & ~study.catalog.member)):
+    listed = study.items.mask(run_summary.items)
+    if run_summary.kind == "run" and len(unknown := np.flatnonzero(listed & ~study.catalog.member)):
         yield Finding(
             "unknown-items",
             "warning",
@@ -128,21 +132,21 @@ def _against_the_rest(study: Study, distinct: Distinct, outline: Outline) -> Ite
             "They keep their places in the lists.",
             "They are never hits, and coverage, Gini and AUC leave them out.",
             examples(item=(study.items, unknown)),
-            outline.system,
-            outline.label,
+            run_summary.system,
+            run_summary.label,
         )
     if study.truth is None:
         return
     judged_users, judged_items = study.truth.lengths > 0, study.items.mask(items["truth"])
     described = study.items.mask(*(items[kind] for kind in ("items", "history") if kind in items))
     all_users = judged_users if study.history is None else judged_users | (study.history.lengths > 0)
-    if _looks_swapped(study, all_users, judged_items | described, outline.users, outline.items):
-        yield _swapped(outline.label, outline.system)
-    if not _share(study.users, judged_users, outline.users):
-        yield _no_overlap("user", outline.users, users["truth"], "serious", outline.label, outline.system)
+    if _looks_swapped(study, all_users, judged_items | described, run_summary.users, run_summary.items):
+        yield _swapped(run_summary.label, run_summary.system)
+    if not _share(study.users, judged_users, run_summary.users):
+        yield _no_overlap("user", run_summary.users, users["truth"], "serious", run_summary.label, run_summary.system)
     # Where both files use the catalogue's ids, the system merely has no hit.
     if not (listed & judged_items).any() and not ((listed & described).any() and (judged_items & described).any()):
-        yield _no_overlap("item", outline.items, items["truth"], "serious", outline.label, outline.system)
+        yield _no_overlap("item", run_summary.items, items["truth"], "serious", run_summary.label, run_summary.system)
 
 
 def _shared_tables(study: Study, labels: Mapping[str, str], distinct: Distinct) -> Iterator[Finding]:

@@ -13,7 +13,7 @@ from metrics.kernels.arrays import Array
 from metrics.kernels.ragged import Lists
 from metrics.kernels.threads import parallel
 from metrics.study.checks.files import examples, repeats
-from metrics.study.configured import Scene
+from metrics.study.configured import ConfiguredStudy
 
 _TIES = {
     "file": "They keep the order of the file.",
@@ -35,31 +35,31 @@ class Health:
     twins: set[tuple[str, str]]
 
 
-def check_runs(scene: Scene, k: int) -> Health:
+def check_runs(configured: ConfiguredStudy, k: int) -> Health:
     """`k` is the deepest cut-off in use."""
-    study = scene.study
-    findings = list(_no_relevant(scene))
-    for part in parallel(lambda system: list(_of_run(scene, system, k)), study.listing_systems):
+    study = configured.study
+    findings = list(_no_relevant(configured))
+    for part in parallel(lambda system: list(_of_run(configured, system, k)), study.listing_systems):
         findings += part
     for system in study.predictions:
-        findings += _of_predictions(scene, system)
-    lists = {system: scene.ranking(system).lists for system in study.listing_systems}
+        findings += _of_predictions(configured, system)
+    lists = {system: configured.ranking(system).lists for system in study.listing_systems}
     return Health(findings, {(a, b) for a, b in combinations(lists, 2) if _same(lists[a], lists[b])})
 
 
-def summarise(scene: Scene, parts: Sequence[Health]) -> list[Finding]:
+def summarise(configured: ConfiguredStudy, parts: Sequence[Health]) -> list[Finding]:
     """All findings of a study, gravest first."""
-    findings = [*scene.study.findings, *(finding for part in parts for finding in part.findings)]
-    if scene.settings.item_to_item:
+    findings = [*configured.study.findings, *(finding for part in parts for finding in part.findings)]
+    if configured.settings.item_to_item:
         findings = [finding for finding in findings if finding.code != "swapped-columns"]
-    systems = {system: place for place, system in enumerate(scene.study.systems)}
+    systems = {system: place for place, system in enumerate(configured.study.systems)}
     original: dict[str, str] = {}
     for first, second in sorted(set.intersection(*(part.twins for part in parts)), key=lambda pair: systems[pair[0]]):
         original.setdefault(second, first)
     for copy, first in original.items():
         summary, effect = f"its lists are the same as those of {first}", "Check that the right file was loaded."
         findings.append(Finding("identical-systems", "warning", summary, 0, "", "Both were scored.", effect, (), copy))
-    most = scene.audience.sum() / 2
+    most = configured.audience.sum() / 2
     graded = [
         replace(finding, level="serious") if finding.code in _GRADED and finding.count > most else finding
         for finding in merge_findings(findings)
@@ -80,32 +80,39 @@ def _same(a: Lists, b: Lists) -> bool:
 
 
 def _about_users(
-    scene: Scene, system: str | None, code: str, level: Level, users: Array, summary: str, action: str, effect: str
+    configured: ConfiguredStudy,
+    system: str | None,
+    code: str,
+    level: Level,
+    users: Array,
+    summary: str,
+    action: str,
+    effect: str,
 ) -> Iterator[Finding]:
     if len(users):
-        shown = examples(user=(scene.study.users, users))
+        shown = examples(user=(configured.study.users, users))
         yield Finding(code, level, summary, len(users), "user", action, effect, shown, system)
 
 
-def _no_relevant(scene: Scene) -> Iterator[Finding]:
-    if scene.study.truth is None:
+def _no_relevant(configured: ConfiguredStudy) -> Iterator[Finding]:
+    if configured.study.truth is None:
         return
-    threshold, skip = scene.settings.threshold, scene.settings.no_relevant == "skip"
+    threshold, skip = configured.settings.threshold, configured.settings.no_relevant == "skip"
     yield from _about_users(
-        scene,
+        configured,
         None,
         "no-relevant",
         "info",
-        np.flatnonzero(scene.audience & (scene.relevant_count == 0)),
+        np.flatnonzero(configured.audience & (configured.relevant_count == 0)),
         f"some users have no truth rating {'above 0' if threshold is None else f'of {threshold:g} or more'}",
         "Ranking metrics leave them out." if skip else "Ranking metrics score them as empty lists.",
         "Counting them (--no-relevant zero) would lower every score." if skip else "That lowers every score alike.",
     )
 
 
-def _of_run(scene: Scene, system: str, k: int) -> Iterator[Finding]:
-    study, settings, audience = scene.study, scene.settings, scene.audience
-    ranking, by = scene.ranking(system), scene.ordered_by(system)
+def _of_run(configured: ConfiguredStudy, system: str, k: int) -> Iterator[Finding]:
+    study, settings, audience = configured.study, configured.settings, configured.audience
+    ranking, by = configured.ranking(system), configured.ordered_by(system)
     lengths, skip = ranking.lists.lengths, settings.missing == "skip"
     user, item = ranking.repeats
     yield from repeats("run", None, {"user": (study.users, user), "item": (study.items, item)}, system)
@@ -121,7 +128,7 @@ def _of_run(scene: Scene, system: str, k: int) -> Iterator[Finding]:
         (
             "unknown-users",
             "info",
-            np.flatnonzero(~audience & scene.segment & (lengths > 0)),
+            np.flatnonzero(~audience & configured.segment & (lengths > 0)),
             "some lists are for users who are not in the truth",
             "They were left out.",
             "With --audience all they would count towards coverage and diversity.",
@@ -154,11 +161,11 @@ def _of_run(scene: Scene, system: str, k: int) -> Iterator[Finding]:
         ),
     ]
     for check in checks:
-        yield from _about_users(scene, system, *check)
+        yield from _about_users(configured, system, *check)
     if study.history is not None:
         rows = np.flatnonzero(ranking.history_rank)
         yield from _about_rows(
-            scene,
+            configured,
             system,
             "already-seen",
             study.history.owner_of(rows),
@@ -170,21 +177,28 @@ def _of_run(scene: Scene, system: str, k: int) -> Iterator[Finding]:
 
 
 def _about_rows(
-    scene: Scene, system: str, code: str, user: Array, item: Array, summary: str, action: str, effect: str
+    configured: ConfiguredStudy,
+    system: str,
+    code: str,
+    user: Array,
+    item: Array,
+    summary: str,
+    action: str,
+    effect: str,
 ) -> Iterator[Finding]:
-    if count := int((inside := scene.audience[user]).sum()):
-        shown = examples(user=(scene.study.users, user[inside]), item=(scene.study.items, item[inside]))
+    if count := int((inside := configured.audience[user]).sum()):
+        shown = examples(user=(configured.study.users, user[inside]), item=(configured.study.items, item[inside]))
         yield Finding(code, "warning", summary, count, "row", action, effect, shown, system)
 
 
-def _of_predictions(scene: Scene, system: str) -> Iterator[Finding]:
-    study, predicted = scene.study, scene.predicted(system)
+def _of_predictions(configured: ConfiguredStudy, system: str) -> Iterator[Finding]:
+    study, predicted = configured.study, configured.predicted(system)
     user, item = predicted.repeats
     yield from repeats("predictions", None, {"user": (study.users, user), "item": (study.items, item)}, system)
     if study.truth is not None:
-        rows = np.flatnonzero(scene.judged & np.isnan(predicted.truth_score))
+        rows = np.flatnonzero(configured.judged & np.isnan(predicted.truth_score))
         yield from _about_rows(
-            scene,
+            configured,
             system,
             "missing-predictions",
             study.truth.owner[rows],

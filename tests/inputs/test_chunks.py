@@ -4,7 +4,7 @@ import pytest
 
 from metrics.errors import InputError
 from metrics.findings import merge_findings
-from metrics.inputs import Entry, estimate_rows, pieces, read
+from metrics.inputs import Entry, estimate_rows, read, split_into_chunks
 from tests.inputs.helpers import cells, check_contract
 from tests.inputs.samples import LENSKIT, RECORDS, SAMPLES, parquet
 
@@ -34,21 +34,21 @@ def content(tables):
 def test_pieces_add_up_to_the_whole(tmp_path, name):
     kind, data = FILES[name]
     (path := tmp_path / "f").write_bytes(data)
-    parts = pickle.loads(pickle.dumps(pieces(Entry(kind, path), rows=2)))
+    parts = pickle.loads(pickle.dumps(split_into_chunks(Entry(kind, path), rows=2)))
     assert content([table for part in parts for table in part.read()]) == content(read(Entry(kind, path)))
     assert len(parts) > 1 or (name in SAMPLES and name not in ("plain", "TREC run", "semicolons"))
 
 
 def test_a_list_far_into_the_file_makes_every_cell_a_list(tmp_path):
     (path := tmp_path / "f").write_text("user,items\n" + "u,1\n" * 3000 + "v,2 3\n")
-    tables = [table for piece in pieces(Entry("run", path), rows=1000) for table in piece.read()]
+    tables = [table for chunk in split_into_chunks(Entry("run", path), rows=1000) for table in chunk.read()]
     assert [rank for table in tables for rank in cells(table, "rank")] == [1] * 3001 + [2]
 
 
 def test_part_files_are_pieces(tmp_path):
     for number, text in ((10, "user,item\nw,c\n"), (1, "user,item\n"), (2, "user,item\nu,a\nv,b\n"), (3, "")):
         (tmp_path / f"part-{number}.csv").write_text(text)
-    tables = [table for piece in pieces(Entry("truth", tmp_path)) for table in piece.read()]
+    tables = [table for chunk in split_into_chunks(Entry("truth", tmp_path)) for table in chunk.read()]
     assert [cells(table, "user") for table in tables] == [["u", "v"], ["w"]]
     assert content(tables) == content(read(Entry("truth", tmp_path)))
 
@@ -64,7 +64,7 @@ def test_part_files_are_pieces(tmp_path):
 def test_errors_name_the_place_in_the_whole_file(tmp_path, data, place):
     (path := tmp_path / "f").write_bytes(data)
     with pytest.raises(InputError, match=f"f, {place}, column 'score'"):
-        pieces(Entry("run", path), rows=3)[-1].read()
+        split_into_chunks(Entry("run", path), rows=3)[-1].read()
 
 
 def test_estimate_rows(tmp_path):
