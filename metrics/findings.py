@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from metrics.messages import Spelling, worded
+
 Level = Literal["serious", "warning", "info"]
 LEVELS: tuple[Level, ...] = ("serious", "warning", "info")
 EXAMPLES = 5
@@ -13,7 +15,20 @@ EXAMPLES = 5
 
 @dataclass(frozen=True)
 class Finding:
-    """One observation. `summary` holds no count, so that findings from parts of a file can be added up."""
+    """Something that was noticed in the data, such as repeated rows.
+
+    Attributes:
+        code: Its kind, such as "duplicate-rows".
+        level: "serious" if the scores may mean nothing; otherwise "warning" or "info".
+        summary: What was noticed. It holds no count, so that findings from parts of a file can be added up.
+        count: How many of `unit` it concerns; 0 if it concerns a whole file.
+        unit: What is counted, such as "row" or "user".
+        action: What Recscope did about it.
+        effect: What that does to the scores.
+        examples: Up to five cases, each a dict such as {"user": "7", "item": "31"}.
+        system: The system that it concerns, if any.
+        source: The name of the file that it concerns, if any.
+    """
 
     code: str
     level: Level
@@ -38,6 +53,10 @@ class Finding:
     def message(self) -> str:
         """The headline, what was done, and what that does to the scores."""
         return " ".join(part for part in (self.headline, self.action, self.effect) if part)
+
+    def worded(self, spelling: Spelling) -> Finding:
+        """The same finding, with the arguments that it mentions as flags, say, and not as Python keywords."""
+        return replace(self, action=worded(self.action, spelling), effect=worded(self.effect, spelling))
 
     def to_dict(self) -> dict[str, Any]:
         """The finding as `--format json` prints it."""

@@ -39,7 +39,7 @@ def against_k(evaluation: Evaluation, spec: Spec, systems: Sequence[str], progre
     ]
     rows = [(name, k, score.value) for name, k, score in points if score.value is not None]
     if not rows:
-        raise Unavailable(points[0][2].reason)
+        raise Unavailable(points[0][2].reason or "")
     return pd.DataFrame(rows, columns=["system", "x", "y"])
 
 

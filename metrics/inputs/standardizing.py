@@ -78,6 +78,8 @@ def convert(raw: Raw, entry: Entry, choices: Choices) -> list[Table]:
                 label=raw.label,
                 data=_select(part, chosen),
                 system=system,
+                seed=entry.seed,
+                fold=entry.fold,
                 attributes=attributes if attributes is None or chosen is None else attributes.filter(chosen),
                 layout=raw.layout,
                 headers=raw.headers,

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import pyarrow as pa
 
 from metrics.findings import Finding
+from metrics.run_key import RunKey
 
 Kind = Literal["run", "predictions", "truth", "history", "known", "items", "users", "events", "blocked", "interleaving"]
 
@@ -29,6 +30,8 @@ class Entry:
     source: Any  # a path, an Upload, a DataFrame, an Arrow table or a {user: items} mapping
     system: str | None = None  # runs and predictions only
     columns: Mapping[str, str] = field(default_factory=dict)  # role -> header, over the guesses
+    seed: str | None = None
+    fold: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,3 +61,10 @@ class Table:
     headers: tuple[str, ...] = ()  # what a column picker can offer
     columns: Mapping[str, str] = field(default_factory=dict)  # role -> header, as used
     findings: tuple[Finding, ...] = ()
+    seed: str | None = None
+    fold: str | None = None
+
+    @property
+    def key(self) -> RunKey:
+        """Of a run or of predictions."""
+        return RunKey(self.system or self.label, self.seed, self.fold)
