@@ -6,7 +6,6 @@ from metrics.inputs.kind_detection import guess_kind
 from metrics.inputs.reading import Peek, digest, peek, read
 from metrics.inputs.sources.storage import label
 from metrics.inputs.sources.study_folder import Folder, is_study_archive, name_systems, open_folder
-from metrics.inputs.startup import defer_pandas
 from metrics.inputs.table import Entry, Kind, Table, Upload
 
 __all__ = [
@@ -20,7 +19,6 @@ __all__ = [
     "Peek",
     "Table",
     "Upload",
-    "defer_pandas",
     "digest",
     "estimate_rows",
     "guess_kind",

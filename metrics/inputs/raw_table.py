@@ -16,6 +16,7 @@ from metrics.findings import EXAMPLES, Finding
 from metrics.inputs import limits
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
+LONG_COLUMN = 100_000  # rows; from here up, threads and shortcuts repay their set-up
 UNNAMED = "(unnamed)"
 # What surrounds a value unseen: spaces of several kinds, NULs from fixed-width exports, a stray byte-order mark.
 PADDING = " \t\r\n\x00\x1a\u00a0\u2009\u200b\u202f\u3000\ufeff"

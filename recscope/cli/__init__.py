@@ -13,7 +13,6 @@ from typing import Annotated
 import typer
 
 from metrics.errors import InputError
-from metrics.inputs import defer_pandas
 from metrics.suggest import suggest
 from recscope.cli import baselines, glossary, interleave, scoring, serve
 from recscope.cli.console import complain
@@ -78,8 +77,6 @@ def main(arguments: list[str] | None = None) -> None:
     atexit.register(gc.freeze)  # Python's last garbage collections would add a tenth of a second
     try:
         arguments = _with_command(sys.argv[1:] if arguments is None else arguments)
-        if arguments[0] in ("evaluate", "compare", "check"):
-            defer_pandas()
         app(arguments, prog_name="recscope")
     except InputError as error:
         complain(str(error))

@@ -12,8 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.inputs import limits
-from metrics.inputs.columns.hashing import LARGE, encode_text
-from metrics.inputs.raw_table import BadCell, Column, as_text, first, flags, is_text, matches, quote, whole
+from metrics.inputs.raw_table import LONG_COLUMN, BadCell, Column, as_text, first, flags, is_text, matches, quote, whole
 
 EXACT_FLOAT = 2**53
 SAMPLE = 2000
@@ -37,7 +36,7 @@ def read_ids(column: Column, decimal: str | None = None) -> pa.Array:
             return whole(column).cast(pa.int64())
         except pa.ArrowInvalid:  # past int64
             pass
-    if len(column) >= LARGE and (integers := _plain_integers(column)) is not None:
+    if len(column) >= LONG_COLUMN and (integers := _plain_integers(column)) is not None:
         return integers
     return read_labels(column, lambda values: _canonical(values, decimal))
 
@@ -91,7 +90,7 @@ def _encode(column: Column) -> pa.DictionaryArray:
     else:
         if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
             column = _spelled(column)
-        coded = encode_text(column)
+        coded = whole(column.dictionary_encode())
     return pa.DictionaryArray.from_arrays(coded.indices, coded.dictionary.cast(pa.string()), safe=False)
 
 

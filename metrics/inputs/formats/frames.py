@@ -12,11 +12,18 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.errors import InputError
-from metrics.inputs.columns.hashing import LARGE
 from metrics.inputs.columns.headers import ID_NAMES, USER, best, is_known, plain
 from metrics.inputs.columns.roles import CATALOGS, needed
-from metrics.inputs.formats.objects import from_objects
-from metrics.inputs.raw_table import UNNAMED, Column, Raw, check_width, distinct_headers, from_values, numbered
+from metrics.inputs.raw_table import (
+    LONG_COLUMN,
+    UNNAMED,
+    Column,
+    Raw,
+    check_width,
+    distinct_headers,
+    from_values,
+    numbered,
+)
 from metrics.inputs.table import Entry
 
 
@@ -84,18 +91,16 @@ def _load_frame(frame: Any, name: str, entry: Entry | None) -> Raw:
         for at, header in enumerate(headers)
         if wanted is None or header in wanted
     }
-    pa.Schema.from_pandas(type(frame)())  # after `defer_pandas`, this has Arrow recognise a Series again
     with ThreadPoolExecutor(2) as pool:
-        columns = dict(zip(series, (map if len(frame) < LARGE else pool.map)(_column, series.values()), strict=True))
+        columns = dict(
+            zip(series, (map if len(frame) < LONG_COLUMN else pool.map)(_column, series.values()), strict=True)
+        )
     return Raw(name, pa.table(columns), headers, "DataFrame", headed)
 
 
 def _column(series: Any) -> Column:
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
         return pa.array(series.to_numpy())  # no copy, and NaN stays NaN
-    held = series.dtype == object or getattr(series.dtype, "storage", None) == "python"
-    if held and len(series) >= LARGE and (column := from_objects(np.asarray(series.array))) is not None:
-        return column
     if series.dtype != object or isinstance(next(iter(series), None), str):
         try:
             return pa.array(series, from_pandas=True)
