@@ -3,10 +3,14 @@
 from metrics.inputs.chunks import Chunk, estimate_rows, split_into_chunks
 from metrics.inputs.columns.roles import KINDS, REQUIRED, ROLES
 from metrics.inputs.kind_detection import guess_kind
-from metrics.inputs.reading import Peek, digest, peek, read
+from metrics.inputs.reading import Preview, digest, first_rows, preview, read
 from metrics.inputs.sources.storage import label
 from metrics.inputs.sources.study_folder import Folder, is_study_archive, name_systems, open_folder
 from metrics.inputs.table import Entry, Kind, Table, Upload
+
+# The names under which these were released.
+Peek = Preview
+peek = preview
 
 __all__ = [
     "KINDS",
@@ -17,16 +21,19 @@ __all__ = [
     "Folder",
     "Kind",
     "Peek",
+    "Preview",
     "Table",
     "Upload",
     "digest",
     "estimate_rows",
+    "first_rows",
     "guess_kind",
     "is_study_archive",
     "label",
     "name_systems",
     "open_folder",
     "peek",
+    "preview",
     "read",
     "split_into_chunks",
 ]

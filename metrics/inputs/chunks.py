@@ -12,18 +12,26 @@ from typing import Any
 import pyarrow as pa
 
 from metrics.errors import InputError
+from metrics.inputs.arrays import as_text
 from metrics.inputs.columns.roles import CATALOGS
-from metrics.inputs.formats.columnar import ARROW, PARQUET, load_parquet, row_groups
-from metrics.inputs.formats.delimited import count_lines, load_delimited
-from metrics.inputs.formats.detection import differing_parts, guarded, in_part, load_file, stack, with_keys
+from metrics.inputs.formats.columnar import ARROW, PARQUET, parse_parquet, row_groups
+from metrics.inputs.formats.delimited import count_lines, parse_delimited
+from metrics.inputs.formats.detection import (
+    as_input_errors,
+    concatenate,
+    differing_parts,
+    in_part,
+    parse_file,
+    with_keys,
+)
 from metrics.inputs.formats.dialect import Dialect, sniff
 from metrics.inputs.formats.encoding import is_utf8, to_utf8, wide_encoding
 from metrics.inputs.formats.json_text import looks_like_json
 from metrics.inputs.formats.workbook import XLS
-from metrics.inputs.raw_table import AmbiguousInput, Choices, Raw, as_text
+from metrics.inputs.parsed_table import AmbiguousInput, Inferences, ParsedTable
 from metrics.inputs.reading import read
 from metrics.inputs.sources import storage
-from metrics.inputs.standardizing import convert
+from metrics.inputs.standardizing import standardize
 from metrics.inputs.table import Entry, Table
 
 HEAD_BYTES = 2**20
@@ -43,37 +51,41 @@ class Chunk:
     dialect: Dialect | None = None
     keys: dict[str, str] = field(default_factory=dict)
     in_folder: bool = False
-    choices: Choices = field(default_factory=Choices)
+    inferences: Inferences = field(default_factory=Inferences)
     headers: tuple[str, ...] = ()  # those of the first chunk
 
     def read(self) -> list[Table]:
         """This chunk's rows: one table, or one for each system that has rows here."""
         if self.path is None:
             return read(self.entry)
-        with guarded(storage.label(self.entry.source)):
-            raw = self.load()
-            if not raw.table.num_rows:
+        with as_input_errors(storage.label(self.entry.source)):
+            parsed = self.parse()
+            if not parsed.table.num_rows:
                 return []
-            if self.headers and set(raw.headers) != set(self.headers) and not raw.layout.startswith(("JSON", "Amazon")):
-                raise differing_parts(raw.label, self.headers, raw.headers)
-            return convert(raw, self.entry, copy.deepcopy(self.choices))
+            if (
+                self.headers
+                and set(parsed.headers) != set(self.headers)
+                and not parsed.layout.startswith(("JSON", "Amazon"))
+            ):
+                raise differing_parts(parsed.label, self.headers, parsed.headers)
+            return standardize(parsed, self.entry, copy.deepcopy(self.inferences))
 
-    def load(self) -> Raw:
+    def parse(self) -> ParsedTable:
         """This chunk's cells."""
         path, whole = self.path, storage.label(self.entry.source)
         assert path is not None
         name = f"{whole}/{path.name}" if self.in_folder else whole
         if self.groups is not None:
-            raw = load_parquet(path, name, self.entry, self.groups)
+            parsed = parse_parquet(path, name, self.entry, self.groups)
         elif self.span and self.dialect:
             start, end = self.span
             data = storage.content(path, start, end - start)
             text, findings = (data, ()) if is_utf8(data) else to_utf8(data, name)
-            raw = load_delimited(text, 0, self.dialect, name, self.entry, lambda: _lines_before(path, start))
-            raw = replace(raw, findings=findings)
+            parsed = parse_delimited(text, 0, self.dialect, name, self.entry, lambda: _lines_before(path, start))
+            parsed = replace(parsed, findings=findings)
         else:
-            raw = load_file(storage.unpacked(path, storage.unpack_allowance(storage.size(path))), name, self.entry)
-        return with_keys(in_part(raw, whole, path) if self.in_folder else raw, self.keys)
+            parsed = parse_file(storage.unpacked(path, storage.unpack_allowance(storage.size(path))), name, self.entry)
+        return with_keys(in_part(parsed, whole, path) if self.in_folder else parsed, self.keys)
 
 
 def split_into_chunks(entry: Entry, rows: int = 2_000_000) -> list[Chunk]:
@@ -83,7 +95,7 @@ def split_into_chunks(entry: Entry, rows: int = 2_000_000) -> list[Chunk]:
         return [Chunk(entry)]
     if not file.is_dir() and (not file.is_file() or storage.content(file, 0, 4).startswith(storage.ZIP_MAGIC)):
         return [Chunk(entry)]
-    with guarded(storage.label(file)):
+    with as_input_errors(storage.label(file)):
         parts = storage.parts(file)
         found = [
             replace(chunk, keys=keys, in_folder=len(parts) > 1)
@@ -93,9 +105,9 @@ def split_into_chunks(entry: Entry, rows: int = 2_000_000) -> list[Chunk]:
         ]
         if len(found) < 2 or (survey := _survey(found)) is None:
             return [Chunk(entry)]
-    choices, headers, start = survey
+    inferences, headers, start = survey
     return [
-        replace(chunk, choices=replace(choices, repeat=at > 0), headers=headers)
+        replace(chunk, inferences=replace(inferences, repeat=at > 0), headers=headers)
         for at, chunk in enumerate(found[start:])
     ]
 
@@ -162,39 +174,39 @@ def _lines_before(path: Path, end: int) -> int:
     return lines
 
 
-def _survey(found: list[Chunk]) -> tuple[Choices, tuple[str, ...], int] | None:
+def _survey(found: list[Chunk]) -> tuple[Inferences, tuple[str, ...], int] | None:
     """Read on until the values have settled all that the chunks must agree on. Usually the first chunk does.
 
-    Gives the choices, the headers and the first chunk that has rows; None when no chunk has any.
+    Gives the inferences, the headers and the first chunk that has rows; None when no chunk has any.
     """
-    choices, entry = Choices(partial=True), found[0].entry
+    inferences, entry = Inferences(partial=True), found[0].entry
     headers: tuple[str, ...] = ()
     start, settled, column = None, False, None
-    pending: list[Raw] = []
+    pending: list[ParsedTable] = []
     for at, chunk in enumerate(found):
-        if (raw := chunk.load()).table.num_rows:
-            pending.append(raw)
+        if (parsed := chunk.parse()).table.num_rows:
+            pending.append(parsed)
             if start is None:
-                start, headers = at, raw.headers
-        if not pending or (sum(raw.table.num_rows for raw in pending) < SURVEY_ROWS and chunk is not found[-1]):
+                start, headers = at, parsed.headers
+        if not pending or (sum(parsed.table.num_rows for parsed in pending) < SURVEY_ROWS and chunk is not found[-1]):
             continue
         with suppress(AmbiguousInput):
-            tables = convert(stack(pending, raw.label), entry, choices)
+            tables = standardize(concatenate(pending, parsed.label), entry, inferences)
             settled = any(table.data.num_rows for table in tables)
             column = tables[0].columns.get("system") if tables and tables[0].system else None
         pending = []
-        if settled and not choices.undecided:
+        if settled and not inferences.undecided:
             break
     if start is None or not settled:
         return None  # reading it whole gives the right refusal
-    return replace(choices, several_systems=bool(column and _has_several(found, column))), headers, start
+    return replace(inferences, several_systems=bool(column and _has_several(found, column))), headers, start
 
 
 def _has_several(found: list[Chunk], column: str) -> bool:
     """Whether the system column has a second value. Only the last row can prove that it has none."""
     names: set[str] = set()
     for chunk in found:
-        table = chunk.load().table
+        table = chunk.parse().table
         if column in table.column_names:
             names |= set(as_text(table[column].unique()).drop_null().to_pylist()) - {column}
         if len(names) > 1:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from metrics.errors import InputError
-from metrics.inputs.columns.headers import ITEM, LISTS, NAMES, best, plain, series
-from metrics.inputs.columns.roles import candidates
-from metrics.inputs.formats.detection import guarded, load
+from metrics.inputs.columns.headers import ITEM, LISTS, NAMES, best_matches, numbered_series
+from metrics.inputs.columns.roles import CATALOGS, KINDS, ROLES, candidates
+from metrics.inputs.formats.detection import as_input_errors, parse_source
 from metrics.inputs.layouts.user_lists import WIDE
-from metrics.inputs.raw_table import Raw
+from metrics.inputs.parsed_table import ParsedTable
 from metrics.inputs.sources import storage
 from metrics.inputs.table import Kind
 
@@ -28,54 +29,56 @@ WORDS: tuple[tuple[Kind, str], ...] = (
     ("items", "items movies products catalog catalogue books articles metadata"),
     ("users", "users customers members"),
 )
+ENDINGS: dict[str, Kind] = {".item": "items", ".user": "users", "u.data": "history"}
+LOGS: tuple[Kind, ...] = ("truth", "history", "known")
 
 
-def guess_kind(source: Any) -> Kind:
-    """The likeliest kind. It never fails: reading the file reports what is wrong with it."""
+def guess_kind(source: Any) -> Kind | None:
+    """The kind that a file's name and columns point to, or None when they leave it open and the user must say.
+
+    It never fails: reading the file reports what is wrong with it.
+    """
     name = storage.label(source).replace("\\", "/").rsplit("/", 1)[-1] if storage.as_file(source) else ""
     words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
-    named = [kind for kind, hints in WORDS if words & set(hints.split())]
-    special: dict[str, Kind] = {".item": "items", ".user": "users", "u.data": "history"}
-    named += [kind for ending, kind in special.items() if name.lower().endswith(ending)]
-    try:
-        with guarded(name):
-            possible = _possible(load(source, None, rows=20))
-    except InputError:
-        possible = []
-    if "predictions" in named and "predictions" not in possible:
-        named.insert(0, "run")  # lists of predicted items
-    return next((kind for kind in named if kind in possible or not possible), possible[0] if possible else "run")
+    hinted = [kind for kind, hints in WORDS if words & set(hints.split())]
+    hinted += [kind for ending, kind in ENDINGS.items() if name.lower().endswith(ending)]
+    likely, possible = None, KINDS
+    with suppress(InputError), as_input_errors(name):
+        likely, possible = _by_columns(parse_source(source, None, rows=20))
+    if "predictions" in hinted and "predictions" not in (likely, *possible):
+        hinted.insert(0, "run")  # lists of predicted items
+    return next((kind for kind in hinted if kind in (likely, *possible)), likely)
 
 
-def _possible(raw: Raw) -> list[Kind]:
-    """The kinds that the columns allow, likeliest first. Empty when they say nothing."""
-    headers = list(raw.headers)
+def _by_columns(parsed: ParsedTable) -> tuple[Kind | None, tuple[Kind, ...]]:
+    """The kind that the columns point to, if any, and the others that they allow."""
+    headers = list(parsed.headers)
 
     def has(kind: Kind, *roles: str) -> bool:
         return all(candidates(kind, role, headers) for role in roles)
 
-    logs: list[Kind] = ["truth", "history", "known"]
-    if raw.layout in ("TREC run", "Amazon Personalize"):
-        return ["run"]
-    if raw.layout == "TREC qrels":
-        return logs
+    if parsed.layout in ("TREC run", "Amazon Personalize"):
+        return "run", ()
+    if parsed.layout == "TREC qrels":
+        return "truth", LOGS
     if len(headers) == 1:
-        return ["users"] if has("events", "user") else ["blocked", "items", "users"]
-    if not raw.headed:
-        return []
+        return ("users", ()) if has("events", "user") else ("blocked", CATALOGS)
+    if not parsed.headed:
+        return None, KINDS
     if has("interleaving", "impression", "team", "clicked"):
-        return ["interleaving", "events", *logs]
+        return "interleaving", ("events", *LOGS)
     if has("events", "user", "event", "time"):
-        return ["events", *logs] if has("events", "system") else ["history", "events", *logs]
+        return "events" if has("events", "system") else "history", ("events", *LOGS)
     if not has("run", "user"):
-        return ["items", "blocked", "users"] if has("items", "item") else []
-    if not best(headers, ITEM):
-        listed = best(headers, LISTS) or series(headers, f"{WIDE}?")
-        return ["run", *logs, "items", "blocked"] if listed else ["users", "run", *logs]
+        described = has("items", "item") and any(has("items", role) for role in ROLES["items"][1:])
+        return ("items", CATALOGS) if described else (None, KINDS)
+    if not best_matches(headers, ITEM):
+        if best_matches(headers, LISTS) or numbered_series(headers, f"{WIDE}?"):
+            return "run", (*LOGS, "items", "blocked")
+        users = parsed.table[candidates("run", "user", headers)[0]]
+        return "users" if len(users.unique()) == len(users) else None, ("users", "run", *LOGS)
     if has("run", "rank") or has("run", "snapshot"):
-        return ["run"]
-    if best(headers, NAMES["prediction"][:2]):
-        return ["predictions"] if has("predictions", "rating") else ["predictions", "run"]
-    if any(plain(header) == "score" for header in headers):
-        return ["run", "predictions", *logs]
-    return [*logs, "run", "predictions"] if has("truth", "rating") or has("truth", "time") else ["run", *logs]
+        return "run", ()
+    if best_matches(headers, NAMES["prediction"][:2]):
+        return "predictions", () if has("predictions", "rating") else ("run",)
+    return "run" if best_matches(headers, NAMES["score"][:2]) else None, ("run", "predictions", *LOGS)

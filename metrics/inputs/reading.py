@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from metrics.errors import InputError
-from metrics.inputs.columns.roles import KINDS
-from metrics.inputs.formats.detection import guarded, load, source_name
-from metrics.inputs.raw_table import Choices, quote
+from metrics.inputs.columns.roles import ID_ROLES, KINDS, TIME_ROLES
+from metrics.inputs.formats.detection import as_input_errors, parse_source, source_name
+from metrics.inputs.parsed_table import Inferences, quote
 from metrics.inputs.sources import storage
-from metrics.inputs.standardizing import convert
+from metrics.inputs.standardizing import standardize
 from metrics.inputs.table import Entry, Table
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ PREVIEW_COLUMNS = 50
 
 
 @dataclass(frozen=True, eq=False)
-class Peek:
+class Preview:
     """The top of a file as it is written."""
 
     headers: tuple[str, ...]
@@ -38,19 +38,31 @@ def read(entry: Entry) -> list[Table]:
     name = source_name(entry.source, entry)
     if entry.kind not in KINDS:
         raise InputError(f"{name}: {quote(entry.kind)} is no kind of input. Use one of {', '.join(KINDS)}.")
-    with guarded(name):
-        return convert(load(entry.source, entry), entry, Choices())
+    with as_input_errors(name):
+        return standardize(parse_source(entry.source, entry), entry, Inferences())
 
 
-def peek(source: Any) -> Peek:
+def preview(source: Any) -> Preview:
     """The headers and first rows, as text. It works on a file whose columns `read` cannot tell apart."""
     import pandas as pd
 
-    with guarded(storage.label(source)):
-        raw = load(source, None, PREVIEW_ROWS)
-        top = raw.table.slice(0, PREVIEW_ROWS)
+    with as_input_errors(storage.label(source)):
+        parsed = parse_source(source, None, PREVIEW_ROWS)
+        top = parsed.table.slice(0, PREVIEW_ROWS)
         cells = {header: _preview(top[header]) for header in top.column_names[:PREVIEW_COLUMNS]}
-    return Peek(raw.headers, pd.DataFrame(cells, dtype=str), raw.layout)
+    return Preview(parsed.headers, pd.DataFrame(cells, dtype=str), parsed.layout)
+
+
+def first_rows(table: Table, rows: int = PREVIEW_ROWS) -> pd.DataFrame:
+    """A table's first `rows` as they were understood: a column for each role, ids as text and times as UTC dates."""
+    import pandas as pd
+
+    columns = {}
+    for role, column in zip(table.data.column_names, table.data.slice(0, rows).columns, strict=True):
+        values = (column.cast(pa.string()) if role in ID_ROLES else column).to_pylist()
+        columns[role] = pd.to_datetime(values, unit="s", utc=True, errors="coerce") if role in TIME_ROLES else values
+    attributes = table.attributes.slice(0, rows).to_pydict() if table.attributes else {}
+    return pd.DataFrame(columns | {name: values for name, values in attributes.items() if name not in columns})
 
 
 def _preview(column: pa.ChunkedArray) -> list[str]:
@@ -72,8 +84,8 @@ def digest(source: Any) -> str:
     elif file is not None:
         whole.update(file.data)
     else:
-        with guarded(storage.label(source)):
-            table = load(source, None).table.combine_chunks()
+        with as_input_errors(storage.label(source)):
+            table = parse_source(source, None).table.combine_chunks()
             with pa.ipc.new_stream(pa.PythonFile(_Hasher(whole), "w"), table.schema) as writer:
                 writer.write_table(table, max_chunksize=2**18)
     return whole.hexdigest()

@@ -32,6 +32,7 @@ class Entry:
     columns: Mapping[str, str] = field(default_factory=dict)  # role -> header, over the guesses
     seed: str | None = None
     fold: str | None = None
+    encoding: str | None = None  # of a text file that is not in UTF-8; by default it is detected
 
 
 @dataclass(frozen=True, eq=False)

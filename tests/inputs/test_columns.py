@@ -2,7 +2,7 @@
 
 import pytest
 
-from metrics.inputs import Upload, guess_kind, peek
+from metrics.inputs import Upload, first_rows, guess_kind, peek
 from tests.inputs.helpers import cells, codes, read_one, refusal
 
 
@@ -111,7 +111,9 @@ def test_interleaving_log():
     ("name", "text", "kind"),
     [
         ("train.csv", "user,item\nu,a", "history"),
-        ("a.csv", "user,item,rating\nu,a,1", "truth"),
+        ("test.csv", "user,item,rating\nu,a,1", "truth"),
+        ("als.csv", "query_id,item_id,rating\nu,a,0.9", None),
+        ("als.csv", "Kunde,Film,Punkte,Platz\n7,31,0.9,1", None),
         ("test_als.csv", "user,item,rank\nu,a,1", "run"),
         ("most_popular_items.csv", "user,item,score\nu,a,1", "run"),
         ("svd.csv", "uid,iid,r_ui,est\nu,a,1,2", "predictions"),
@@ -126,3 +128,9 @@ def test_interleaving_log():
 )
 def test_guess_kind(name, text, kind):
     assert guess_kind(Upload(name, text.encode())) == kind
+
+
+def test_the_first_rows_are_shown_as_they_were_understood():
+    shown = first_rows(read_one("stars,userId,movieId,ts\n4,7.0,31,86400\n5,8,52,\n3,9,4,0\n", "truth"), 2)
+    assert shown[["user", "item", "rating"]].to_numpy().tolist() == [["7", "31", 4], ["8", "52", 5]]
+    assert [str(time) for time in shown["time"]] == ["1970-01-02 00:00:00+00:00", "NaT"]

@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from metrics.inputs.arrays import LONG_COLUMN
 from metrics.inputs.formats import delimited
-from metrics.inputs.raw_table import LONG_COLUMN
 from tests.inputs.helpers import cells, codes, read_one
 from tests.inputs.samples import SAMPLES
 

@@ -76,7 +76,7 @@ EDITS = st.tuples(st.floats(0, 1), st.integers(0, 6) | st.just(10**6), st.sample
 
 def try_everything(data, kinds):
     upload = Upload("f", data)
-    assert guess_kind(upload) in KINDS and estimate_rows(upload) >= 0
+    assert guess_kind(upload) in (None, *KINDS) and estimate_rows(upload) >= 0
     with suppress(InputError):
         open_folder(upload) if is_study_archive(upload) else peek(upload)
     for kind in kinds:

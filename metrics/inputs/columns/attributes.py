@@ -8,23 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from metrics.inputs.columns.headers import best, plain, series
+from metrics.inputs.arrays import BadCell, Column, as_text, contiguous, first_true, is_list, is_text, matches, to_mask
+from metrics.inputs.columns.headers import best_matches, normalized, numbered_series
 from metrics.inputs.columns.ids import read_labels
 from metrics.inputs.columns.numerals import read_flags, read_numbers
 from metrics.inputs.layouts.cell_lists import BRACKETED, split_cells
-from metrics.inputs.raw_table import (
-    UNNAMED,
-    BadCell,
-    Column,
-    Raw,
-    as_text,
-    first,
-    flags,
-    is_list,
-    is_text,
-    matches,
-    whole,
-)
+from metrics.inputs.parsed_table import UNNAMED, ParsedTable
 from metrics.inputs.table import Entry
 
 MOVIELENS_GENRES = (
@@ -40,7 +29,7 @@ def _offsets(rows: np.ndarray, count: int) -> pa.Array:
 
 def _text_lists(column: Column, header: str) -> pa.Array:
     if is_list(column.type):
-        return whole(column)
+        return contiguous(column)
     text = as_text(column)
     text = pc.if_else(pc.is_in(text, pa.array(NO_CATEGORY)), None, text)
     if header.endswith("_seq"):
@@ -48,8 +37,8 @@ def _text_lists(column: Column, header: str) -> pa.Array:
     if text.null_count < len(text) and matches(text.drop_null(), BRACKETED).all():
         return split_cells(text, r"\s*[|,]\s*" if matches(text, "[|,]").any() else r"\s+")
     # A comma may be part of a name, so it separates only under a plural header and with nothing better about.
-    marks = ("|", ";", ",") if plain(header).endswith("s") or plain(header) == "genre" else ("|", ";")
-    return pc.split_pattern(text, next((mark for mark in marks if flags(pc.match_substring(text, mark)).any()), "|"))
+    marks = ("|", ";", ",") if normalized(header).endswith("s") or normalized(header) == "genre" else ("|", ";")
+    return pc.split_pattern(text, next((mark for mark in marks if to_mask(pc.match_substring(text, mark)).any()), "|"))
 
 
 def read_categories(column: Column, header: str) -> pa.Array:
@@ -62,24 +51,24 @@ def read_categories(column: Column, header: str) -> pa.Array:
         rows = np.repeat(rows, pc.list_value_length(values).fill_null(0).to_numpy())
         values = values.flatten()
     if pa.types.is_struct(values.type):
-        if not (name := best([field.name for field in values.type], (frozenset({"name", "label", "title"}),))):
+        if not (name := best_matches([field.name for field in values.type], (frozenset({"name", "label", "title"}),))):
             raise BadCell(0, "holds records where categories belong. Write them as Action|Comedy.")
         values = pc.struct_field(values, name[0])
     names = read_labels(values).cast(pa.string())
-    keep = flags(names.is_valid()) & ~flags(pc.is_in(names, pa.array(NO_CATEGORY)))
+    keep = to_mask(names.is_valid()) & ~to_mask(pc.is_in(names, pa.array(NO_CATEGORY)))
     return pa.ListArray.from_arrays(_offsets(rows[keep], len(lists)), names.filter(keep))
 
 
 def read_embedding(column: Column) -> pa.Array:
     """fixed_size_list<float64>, zeros when blank."""
-    lists = whole(column) if is_list(column.type) else split_cells(column)
+    lists = contiguous(column) if is_list(column.type) else split_cells(column)
     if not is_list(lists.type):
         raise BadCell(0, "holds records where a list of numbers belongs. Write it as [0.1, 0.2].")
     lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
-    width = int(lengths[first(lengths > 0)]) if len(lengths) else 0
+    width = int(lengths[first_true(lengths > 0)]) if len(lengths) else 0
     if (odd := (lengths != width) & (lengths > 0)).any():
-        problem = f"the embedding has {lengths[first(odd)]} numbers where the first has {width}. Make them alike."
-        raise BadCell(first(odd), problem)
+        problem = f"the embedding has {lengths[first_true(odd)]} numbers where the first has {width}. Make them alike."
+        raise BadCell(first_true(odd), problem)
     filled = np.flatnonzero(lengths)
     matrix = np.zeros((len(lists), max(width, 1)))
     if width:
@@ -94,50 +83,52 @@ def read_embedding(column: Column) -> pa.Array:
 def _finite(column: Column, decimal: str | None) -> np.ndarray:
     values = read_numbers(column, decimal)[0]
     if (endless := np.isinf(values)).any():
-        raise BadCell(first(endless), "infinity cannot be part of an embedding. Correct it or leave it blank.")
+        raise BadCell(first_true(endless), "infinity cannot be part of an embedding. Correct it or leave it blank.")
     return np.nan_to_num(values)
 
 
-def catalog_extras(raw: Raw, entry: Entry, columns: Mapping[str, str]) -> tuple[dict[str, pa.Array], pa.Table | None]:
+def catalog_extras(
+    parsed: ParsedTable, entry: Entry, columns: Mapping[str, str]
+) -> tuple[dict[str, pa.Array], pa.Table | None]:
     """The roles that are spread over many columns, and the attributes: every column that is left."""
-    free = [header for header in raw.table.column_names if header not in columns.values()]
+    free = [header for header in parsed.table.column_names if header not in columns.values()]
     extras, used = {}, []
     settled = {*columns, *entry.columns} if entry.kind == "items" else {"embedding", "categories"}
-    if "embedding" not in settled and (used := series(free, "emb|embedding|embed|vec|vector|dim|factor")):
+    if "embedding" not in settled and (used := numbered_series(free, "emb|embedding|embed|vec|vector|dim|factor")):
         parts = []
         for header in used:
             try:
-                parts.append(_finite(raw.table[header], raw.decimal))
+                parts.append(_finite(parsed.table[header], parsed.decimal))
             except BadCell as bad:
-                raise raw.refusal(header, bad) from None
+                raise parsed.refusal(header, bad) from None
         extras["embedding"] = pa.FixedSizeListArray.from_arrays(np.column_stack(parts).ravel(), len(used))
-    if "categories" not in settled and (genres := _one_hot_columns(raw, free)):
+    if "categories" not in settled and (genres := _one_hot_columns(parsed, free)):
         try:
-            rows, which = np.nonzero(np.column_stack([read_flags(raw.table[header]) for header in genres]))
+            rows, which = np.nonzero(np.column_stack([read_flags(parsed.table[header]) for header in genres]))
         except BadCell:
             genres = {}  # not one-hot after all
         else:
             names = pa.array(list(genres.values())).take(which)
-            extras["categories"] = pa.ListArray.from_arrays(_offsets(rows, raw.table.num_rows), names)
+            extras["categories"] = pa.ListArray.from_arrays(_offsets(rows, parsed.table.num_rows), names)
         used = [*used, *genres]
     left = [header for header in free if header not in used and not header.startswith((UNNAMED, "Unnamed: "))]
-    attributes = {header: values for header in left if (values := _attribute(raw, header)) is not None}
+    attributes = {header: values for header in left if (values := _attribute(parsed, header)) is not None}
     return extras, pa.table(attributes) if attributes else None
 
 
-def _one_hot_columns(raw: Raw, free: list[str]) -> dict[str, str]:
+def _one_hot_columns(parsed: ParsedTable, free: list[str]) -> dict[str, str]:
     """Header -> genre, for MovieLens 100K's u.item."""
-    if not raw.headed:
-        fits = len(raw.headers) == 5 + len(MOVIELENS_GENRES) and set(raw.headers[5:]) <= set(free)
-        return dict(zip(raw.headers[5:], MOVIELENS_GENRES, strict=True)) if fits else {}
-    known = {plain(genre) for genre in MOVIELENS_GENRES} | {"children", "imax"}
-    found = {header: header for header in free if plain(header) in known}
+    if not parsed.headed:
+        fits = len(parsed.headers) == 5 + len(MOVIELENS_GENRES) and set(parsed.headers[5:]) <= set(free)
+        return dict(zip(parsed.headers[5:], MOVIELENS_GENRES, strict=True)) if fits else {}
+    known = {normalized(genre) for genre in MOVIELENS_GENRES} | {"children", "imax"}
+    found = {header: header for header in free if normalized(header) in known}
     return found if len(found) >= 5 else {}
 
 
-def _attribute(raw: Raw, header: str) -> pa.Array | None:
+def _attribute(parsed: ParsedTable, header: str) -> pa.Array | None:
     """float64, string or list<string>, or None for a column that is none of these."""
-    column = raw.table[header]
+    column = parsed.table[header]
     try:
         if is_list(column.type) or header.endswith(":token_seq"):
             return _null_when_empty(read_categories(column, header))
@@ -147,7 +138,7 @@ def _attribute(raw: Raw, header: str) -> pa.Array | None:
         # Codes such as 01234, ids too long for a float and words such as "true" are text.
         if not header.endswith(":token") and not matches(text, r"(?i)^0[0-9]|^[0-9]{16,}$|^(true|false|yes|no)$").any():
             try:
-                values = read_numbers(text if is_text(column.type) else column, raw.decimal)[0]
+                values = read_numbers(text if is_text(column.type) else column, parsed.decimal)[0]
                 if not np.isnan(values).all():
                     return pa.array(values, mask=~np.isfinite(values))
             except BadCell:

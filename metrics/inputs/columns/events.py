@@ -6,9 +6,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.findings import Finding
-from metrics.inputs.columns.headers import plain
+from metrics.inputs.arrays import Column, to_mask
+from metrics.inputs.columns.headers import normalized
 from metrics.inputs.columns.ids import read_labels
-from metrics.inputs.raw_table import Column, Raw, flags
+from metrics.inputs.parsed_table import ParsedTable
 
 SPELLINGS = {
     "impression": "impression impressions imp shown",
@@ -24,17 +25,19 @@ def read_events(column: Column) -> pa.DictionaryArray:
     """Each event under its own name, or in lower case if it is of no known kind."""
 
     def rename(names: pa.Array) -> pa.Array:
-        return pa.array([name and EVENTS.get(plain(name), name.lower()) for name in names.to_pylist()], pa.string())
+        return pa.array(
+            [name and EVENTS.get(normalized(name), name.lower()) for name in names.to_pylist()], pa.string()
+        )
 
     return read_labels(column, rename)
 
 
-def unknown_events(raw: Raw, events: pa.DictionaryArray) -> list[Finding]:
+def unknown_events(parsed: ParsedTable, events: pa.DictionaryArray) -> list[Finding]:
     """The finding about events that no metric counts."""
     strange = pc.invert(pc.is_in(events.dictionary, pa.array(list(SPELLINGS))))
     if not pc.any(strange).as_py():
         return []
-    rows = flags(strange.take(events.indices))
+    rows = to_mask(strange.take(events.indices))
     return [
         Finding(
             "unknown-events",
@@ -43,6 +46,6 @@ def unknown_events(raw: Raw, events: pa.DictionaryArray) -> list[Finding]:
             int(rows.sum()),
             action=f"They count as none of {', '.join(SPELLINGS)}; rename those that should.",
             effect="Rates of clicks and purchases leave them out.",
-            examples=raw.examples(rows),
+            examples=parsed.examples(rows),
         )
     ]

@@ -97,7 +97,7 @@ KNOWN = ID_NAMES.union(*LISTS, *(tier for tiers in (*NAMES.values(), *SPECIAL.va
 
 
 @lru_cache(maxsize=4096)
-def plain(header: str) -> str:
+def normalized(header: str) -> str:
     """A header without case, punctuation, a unit in brackets or RecBole's type."""
     text = unicodedata.normalize("NFKC", header[:200]).casefold().strip()
     text = re.sub(r":(token|float)(_seq)?$|(?<=\w)\s*[(\[][^()\[\]]*[)\]]$", "", text)
@@ -106,23 +106,23 @@ def plain(header: str) -> str:
 
 def is_known(header: str) -> bool:
     """Whether any role goes by this name."""
-    return plain(header) in KNOWN
+    return normalized(header) in KNOWN
 
 
-def best(headers: list[str], tiers: Tiers) -> list[str]:
+def best_matches(headers: list[str], tiers: Tiers) -> list[str]:
     """The headers in the first tier that has any."""
-    names = [plain(header) for header in headers]
+    names = [normalized(header) for header in headers]
     for tier in tiers:
         if found := [header for header, name in zip(headers, names, strict=True) if name in tier]:
             return found
     return []
 
 
-def series(headers: list[str], prefix: str) -> list[str]:
+def numbered_series(headers: list[str], prefix: str) -> list[str]:
     """Headers such as rec_1, rec_2, ... that share a prefix matching the pattern, by their numbers."""
     groups: dict[str, dict[int, str]] = {}
     for header in headers:
-        if found := re.fullmatch(rf"({prefix})([0-9]{{1,6}})", plain(header)):
+        if found := re.fullmatch(rf"({prefix})([0-9]{{1,6}})", normalized(header)):
             groups.setdefault(found[1], {})[int(found[2])] = header
     longest = max(groups.values(), key=len, default={})
     if not longest or min(longest) > 1 or max(longest) - min(longest) + 1 != len(longest):

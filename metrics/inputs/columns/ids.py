@@ -12,7 +12,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.inputs import limits
-from metrics.inputs.raw_table import LONG_COLUMN, BadCell, Column, as_text, first, flags, is_text, matches, quote, whole
+from metrics.inputs.arrays import (
+    LONG_COLUMN,
+    BadCell,
+    Column,
+    as_text,
+    contiguous,
+    first_true,
+    is_text,
+    matches,
+    to_mask,
+)
+from metrics.inputs.parsed_table import quote
 
 EXACT_FLOAT = 2**53
 SAMPLE = 2000
@@ -30,10 +41,10 @@ def read_ids(column: Column, decimal: str | None = None) -> pa.Array:
     if pa.types.is_dictionary(kind) and not is_text(kind):
         return read_ids(column.cast(kind.value_type))
     if pa.types.is_floating(kind):
-        return _from_floats(whole(column))
+        return _from_floats(contiguous(column))
     if pa.types.is_integer(kind):
         try:
-            return whole(column).cast(pa.int64())
+            return contiguous(column).cast(pa.int64())
         except pa.ArrowInvalid:  # past int64
             pass
     if len(column) >= LONG_COLUMN and (integers := _plain_integers(column)) is not None:
@@ -51,7 +62,7 @@ def _plain_integers(column: Column) -> pa.Array | None:
         if pc.any(pc.and_(pc.starts_with(text, "0"), pc.greater(pc.binary_length(text), 1))).as_py():
             return None
     try:
-        return whole(column.cast(pa.int64()))
+        return contiguous(column.cast(pa.int64()))
     except pa.ArrowInvalid:  # past int64
         return None
 
@@ -64,7 +75,7 @@ def read_labels(column: Column, clean: Callable[[pa.Array], pa.Array] = lambda v
     try:
         values = clean(_composed(as_text(coded.dictionary)))
     except BadCell as bad:
-        bad.row = first(pc.equal(coded.indices, bad.row))
+        bad.row = first_true(pc.equal(coded.indices, bad.row))
         raise
     merged = values.dictionary_encode()
     if len(merged.dictionary) == len(values):
@@ -86,11 +97,11 @@ def _encode(column: Column) -> pa.DictionaryArray:
     if pa.types.is_nested(column.type):
         raise BadCell(0, "holds lists or records where single values belong. Choose another column.")
     if pa.types.is_dictionary(column.type):
-        coded = whole(column.cast(pa.dictionary(pa.int32(), column.type.value_type)))
+        coded = contiguous(column.cast(pa.dictionary(pa.int32(), column.type.value_type)))
     else:
         if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
             column = _spelled(column)
-        coded = whole(column.dictionary_encode())
+        coded = contiguous(column.dictionary_encode())
     return pa.DictionaryArray.from_arrays(coded.indices, coded.dictionary.cast(pa.string()), safe=False)
 
 
@@ -104,7 +115,7 @@ def _from_floats(column: pa.Array) -> pa.Array:
     values = column.cast(pa.float64()).to_numpy(zero_copy_only=False)
     exact = {16: 2**11, 32: 2**24}.get(column.type.bit_width, EXACT_FLOAT)
     if (rounded := np.abs(values) >= exact).any():
-        row = first(rounded)
+        row = first_true(rounded)
         raise BadCell(row, f"the id {quote(values[row])} {ROUNDED}")
     blank = np.isnan(values)
     if not (blank | (values == np.floor(values))).all():
@@ -120,8 +131,10 @@ def _composed(values: pa.Array) -> pa.Array:
 
 
 def _canonical(values: pa.Array, decimal: str | None) -> pa.Array:
-    if (long := flags(pc.greater(pc.binary_length(values), limits.MAX_ID_BYTES))).any():
-        raise BadCell(first(long), f"an id is longer than {limits.MAX_ID_BYTES:,} bytes, the limit. Check the column.")
+    if (long := to_mask(pc.greater(pc.binary_length(values), limits.MAX_ID_BYTES))).any():
+        raise BadCell(
+            first_true(long), f"an id is longer than {limits.MAX_ID_BYTES:,} bytes, the limit. Check the column."
+        )
     odd = matches(values, rf"[\r\n]|{DRESSED}")
     if not odd.any():
         return values

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from metrics.inputs.raw_table import AmbiguousCell, BadCell, Column, as_text, first, flags, matches, quote, whole
+from metrics.inputs.arrays import AmbiguousCell, BadCell, Column, as_text, contiguous, first_true, matches, to_mask
+from metrics.inputs.parsed_table import quote
 
 BLANKS = ("nan", "-nan", "na", "n/a", "#n/a", "<na>", "nat", "null", "none", "nil", "\\n", "-", "--", "–", "—", "?")
 TRUE = ("true", "yes", "y", "t", "1", "1.0", "1,0", "x", "blocked", "clicked")
@@ -63,14 +64,14 @@ def read_numbers(column: Column, hint: str | None = None, counts: bool = False) 
     text = pc.if_else(matches(text, GROUPED[mark]), pc.replace_substring(text, thousands, ""), text)
     if mark == ",":
         text = pc.replace_substring(text, ",", ".")
-    if (bad := flags(pc.invert(pc.match_substring_regex(text, NUMBER)))).any():
-        row = first(bad)
+    if (bad := to_mask(pc.invert(pc.match_substring_regex(text, NUMBER)))).any():
+        row = first_true(bad)
         raise BadCell(row, f"{quote(written[row])} is not a number. Correct it or leave it blank.")
     return _floats(text), shown
 
 
 def _floats(column: Column) -> np.ndarray:
-    return whole(column.cast(pa.float64(), safe=False)).to_numpy(zero_copy_only=False)
+    return contiguous(column.cast(pa.float64(), safe=False)).to_numpy(zero_copy_only=False)
 
 
 def _decimal_mark(text: pa.Array) -> str | None:
@@ -86,7 +87,7 @@ def _assumed_mark(text: pa.Array, hint: str | None, counts: bool) -> str:
     if counts:
         return "." if commas.any() else hint or "."
     if commas.any() and not hint:
-        row = first(commas)
+        row = first_true(commas)
         raise AmbiguousCell(
             row,
             f"the comma in {quote(text[row])} could mark decimals or thousands. "
@@ -98,10 +99,10 @@ def _assumed_mark(text: pa.Array, hint: str | None, counts: bool) -> str:
 def read_flags(column: Column) -> np.ndarray:
     """Yes or no, a blank being no."""
     if pa.types.is_boolean(column.type):
-        return flags(column)
+        return to_mask(column)
     written = without_blanks(column)
     text = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(written, "NFKC")), ".")
-    if (bad := flags(pc.is_valid(text)) & ~flags(pc.is_in(text, pa.array(TRUE + FALSE)))).any():
-        row = first(bad)
+    if (bad := to_mask(pc.is_valid(text)) & ~to_mask(pc.is_in(text, pa.array(TRUE + FALSE)))).any():
+        row = first_true(bad)
         raise BadCell(row, f"{quote(written[row])} is neither true nor false. Write true, yes or 1; false, no or 0.")
-    return flags(pc.is_in(text, pa.array(TRUE)))
+    return to_mask(pc.is_in(text, pa.array(TRUE)))

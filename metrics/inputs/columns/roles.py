@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from metrics.errors import InputError
-from metrics.inputs.columns.headers import NAMES, SPECIAL, best, plain
-from metrics.inputs.raw_table import listing, quote
+from metrics.inputs.columns.headers import NAMES, SPECIAL, best_matches, normalized
+from metrics.inputs.parsed_table import listing, quote
 from metrics.inputs.table import Entry, Kind
 
 ROLES: dict[Kind, tuple[str, ...]] = {
@@ -40,7 +40,7 @@ NUMBER_ROLES = ("score", "prediction", "rating", "value", "rank", "position")
 TIME_ROLES = ("time", "snapshot", "changed_at")
 
 
-def cure(role: str) -> str:
+def how_to_name(role: str) -> str:
     """How to name a role's column."""
     return f"--column {role}=HEADER or the column picker"
 
@@ -50,11 +50,11 @@ def find_header(wanted: str, headers: Sequence[str]) -> str | None:
     wanted = str(wanted)
     if wanted in headers:
         return wanted
-    alike = [header for header in headers if plain(header) == plain(wanted)]
+    alike = [header for header in headers if normalized(header) == normalized(wanted)]
     return alike[0] if len(alike) == 1 else None
 
 
-def named(entry: Entry, name: str, headers: Sequence[str]) -> dict[str, str]:
+def named_by_user(entry: Entry, name: str, headers: Sequence[str]) -> dict[str, str]:
     """The user's own choices, checked. An empty header means that the role has no column."""
     chosen: dict[str, str] = {}
     for role, wanted in entry.columns.items():
@@ -66,22 +66,24 @@ def named(entry: Entry, name: str, headers: Sequence[str]) -> dict[str, str]:
         if header is None:
             raise InputError(
                 f"{name}: has no column {quote(wanted)} to use as the {role}. Its columns are {listing(headers)}. "
-                f"Name one of them with {cure(role)}."
+                f"Name one of them with {how_to_name(role)}."
             )
         if header and header in chosen.values():
-            raise InputError(f"{name}: column {quote(header)} is given two roles. Name another with {cure(role)}.")
+            raise InputError(
+                f"{name}: column {quote(header)} is given two roles. Name another with {how_to_name(role)}."
+            )
         chosen[role] = header
     return chosen
 
 
 def candidates(kind: Kind, role: str, headers: Sequence[str]) -> list[str]:
     """The headers with the best claim to a role."""
-    return best(list(headers), SPECIAL.get((kind, role), NAMES[role]))
+    return best_matches(list(headers), SPECIAL.get((kind, role), NAMES[role]))
 
 
 def assign(entry: Entry, name: str, headers: Sequence[str], fixed: Mapping[str, str], guess: bool) -> dict[str, str]:
     """Role -> header: the user's choices, then the layout's, then (with `guess`) what the headers say."""
-    chosen = named(entry, name, headers)
+    chosen = named_by_user(entry, name, headers)
     for role, header in fixed.items():
         if role in ROLES[entry.kind] and header not in chosen.values():
             chosen.setdefault(role, header)
@@ -90,7 +92,7 @@ def assign(entry: Entry, name: str, headers: Sequence[str], fixed: Mapping[str, 
             continue
         found = candidates(entry.kind, role, [header for header in headers if header not in chosen.values()])
         if len(found) > 1 and role != "title":  # a title changes no score
-            raise InputError(f"{name}: the {role} could be any of {listing(found)}. Choose with {cure(role)}.")
+            raise InputError(f"{name}: the {role} could be any of {listing(found)}. Choose with {how_to_name(role)}.")
         if found:
             chosen[role] = found[0]
     return {role: chosen[role] for role in ROLES[entry.kind] if chosen.get(role)}
@@ -101,11 +103,11 @@ def require(kind: Kind, name: str, headers: Sequence[str], columns: Mapping[str,
     if missing := [role for role in REQUIRED[kind] if role not in columns]:
         raise InputError(
             f"{name}: found no {' or '.join(missing)} column, which the {kind} table needs. "
-            f"Its columns are {listing(headers)}. Add it, or name it with {cure(missing[0])}."
+            f"Its columns are {listing(headers)}. Add it, or name it with {how_to_name(missing[0])}."
         )
 
 
-def needed(entry: Entry | None, headers: Sequence[str]) -> dict[str, str] | None:
+def columns_to_parse(entry: Entry | None, headers: Sequence[str]) -> dict[str, str] | None:
     """Header -> role when the headers alone settle what to load, else None: load everything."""
     if entry is None or entry.kind in CATALOGS:
         return None

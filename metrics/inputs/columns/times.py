@@ -8,19 +8,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from metrics.inputs.columns.numerals import read_numbers, without_blanks
-from metrics.inputs.raw_table import (
+from metrics.inputs.arrays import (
     AmbiguousCell,
     BadCell,
     Column,
     as_text,
-    first,
-    flags,
+    contiguous,
+    first_true,
     is_text,
     matches,
-    quote,
-    whole,
+    to_mask,
 )
+from metrics.inputs.columns.numerals import read_numbers, without_blanks
+from metrics.inputs.parsed_table import quote
 
 DAY = 86_400
 PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -60,20 +60,20 @@ def read_times(column: Column, style: str | None = None, decimal: str | None = N
     try:
         seconds, style = _from_text(coded.dictionary, style)
     except BadCell as bad:
-        bad.row = first(pc.equal(coded.indices, bad.row))
+        bad.row = first_true(pc.equal(coded.indices, bad.row))
         raise
     return pa.array(seconds).take(coded.indices).to_numpy(zero_copy_only=False), style
 
 
 def _from_timestamps(column: Column) -> np.ndarray:
-    ticks, scale = whole(column.cast(pa.int64())), PER_SECOND[column.type.unit]
+    ticks, scale = contiguous(column.cast(pa.int64())), PER_SECOND[column.type.unit]
     seconds, rest = np.divmod(ticks.fill_null(0).to_numpy(), scale)
-    return np.where(flags(ticks.is_null()), np.nan, seconds + rest / scale)
+    return np.where(to_mask(ticks.is_null()), np.nan, seconds + rest / scale)
 
 
 def _from_numbers(values: np.ndarray, style: str | None) -> tuple[np.ndarray, str | None]:
     if (endless := np.isinf(values)).any():
-        raise BadCell(first(endless), f"infinity is not a time. {ISO}")
+        raise BadCell(first_true(endless), f"infinity is not a time. {ISO}")
     known = values[~np.isnan(values)]
     if not len(known):
         return values, None
@@ -108,7 +108,7 @@ def _year_first(text: pa.Array, style: str | None) -> tuple[pa.Array, str | None
         elif pc.all(pc.equal(mark, ".")).as_py():
             style = "day-first"  # nobody writes the month first with dots
         elif (left != right).any():
-            row = first(left != right)
+            row = first_true(left != right)
             raise AmbiguousCell(
                 row, f"{quote(text[row])} could have the day or the month first, and no other date settles it. {ISO}"
             )
@@ -139,5 +139,5 @@ def _from_text(written: pa.Array, style: str | None) -> tuple[np.ndarray, str | 
     if (epoch := matches(text, r"^[0-9]{9,19}(\.[0-9]*)?$")).any():
         seconds[epoch] = _from_numbers(read_numbers(text.filter(epoch))[0], "epoch")[0]
     if (bad := np.isnan(seconds)).any():
-        raise BadCell(first(bad), f"{quote(written[first(bad)])} is not a time. {ISO}")
+        raise BadCell(first_true(bad), f"{quote(written[first_true(bad)])} is not a time. {ISO}")
     return seconds, style

@@ -11,9 +11,10 @@ import pyarrow as pa
 
 from metrics.errors import InputError
 from metrics.inputs import limits
-from metrics.inputs.columns.roles import CATALOGS, needed
-from metrics.inputs.formats.frames import arrow_headers, load_arrow
-from metrics.inputs.raw_table import Raw, check_width, is_text
+from metrics.inputs.arrays import is_text
+from metrics.inputs.columns.roles import CATALOGS, columns_to_parse
+from metrics.inputs.formats.frames import arrow_headers, parse_arrow
+from metrics.inputs.parsed_table import ParsedTable, check_width
 from metrics.inputs.sources import storage
 from metrics.inputs.sources.storage import File
 from metrics.inputs.table import Entry, Upload
@@ -45,9 +46,9 @@ def row_groups(file: File, name: str) -> list[int]:
         return [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
 
 
-def load_parquet(
+def parse_parquet(
     file: File, name: str, entry: Entry | None, groups: Sequence[int] | None = None, rows: int | None = None
-) -> Raw:
+) -> ParsedTable:
     """The columns that are needed, from all row groups or some, or only the first `rows`."""
     import pyarrow.parquet as pq
 
@@ -57,7 +58,7 @@ def load_parquet(
         check_width(name, len(schema))
         headers = arrow_headers(schema.names)
         flat = not any(pa.types.is_nested(kind) for kind in schema.types) and len(set(schema.names)) == len(schema)
-        wanted = needed(entry, headers) if flat else None
+        wanted = columns_to_parse(entry, headers) if flat else None
         fields = {field.name: header for field, header in zip(schema, headers, strict=True) if header in (wanted or ())}
         # Text stays coded as it is stored, which saves hashing it and bounds its size.
         repeating = not (entry and entry.kind in CATALOGS) and len(set(schema.names)) == len(schema)
@@ -71,15 +72,17 @@ def load_parquet(
             _check_size(file, name, metadata, groups, set(fields))
             table = parquet.read_row_groups(groups, list(fields) or None) if groups else schema.empty_table()
         _validate(table)
-        raw = load_arrow(table, name, "Parquet")
+        parsed = parse_arrow(table, name, "Parquet")
         counted = _named_range_index(schema)
     before = sum(metadata.row_group(group).num_rows for group in range(groups[0] if groups else 0))
-    raw = replace(raw, headers=headers, place=lambda row: f"row {before + row + 1}")
+    parsed = replace(parsed, headers=headers, place=lambda row: f"row {before + row + 1}")
     if counted and counted["name"] not in headers:
         start, step = counted["start"] + before * counted["step"], counted["step"]
         index = pa.array(range(start, start + table.num_rows * step, step), pa.int64())
-        raw = replace(raw, table=raw.table.add_column(0, counted["name"], index), headers=(counted["name"], *headers))
-    return raw
+        parsed = replace(
+            parsed, table=parsed.table.add_column(0, counted["name"], index), headers=(counted["name"], *headers)
+        )
+    return parsed
 
 
 def _named_range_index(schema: pa.Schema) -> dict[str, Any] | None:
@@ -113,7 +116,7 @@ def _check_size(file: File, name: str, metadata: Any, groups: Sequence[int], fie
         raise storage.too_large(name, allowance)
 
 
-def load_ipc(file: File, name: str) -> Raw:
+def parse_ipc(file: File, name: str) -> ParsedTable:
     """An Arrow (Feather) file or stream."""
     with _reading(file, name, "Arrow") as stream:
         if storage.content(file, 0, 6) == ARROW[0]:
@@ -127,4 +130,4 @@ def load_ipc(file: File, name: str) -> Raw:
             kept.append(batch)
             if (size := size + batch.nbytes) > allowance:
                 raise storage.too_large(name, allowance)
-        return load_arrow(pa.Table.from_batches(kept, reader.schema), name, "Arrow")
+        return parse_arrow(pa.Table.from_batches(kept, reader.schema), name, "Arrow")

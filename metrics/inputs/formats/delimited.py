@@ -15,9 +15,10 @@ import pyarrow.csv as arrow_csv
 
 from metrics.errors import InputError
 from metrics.inputs import limits
-from metrics.inputs.columns.roles import NUMBER_ROLES, needed
+from metrics.inputs.arrays import PADDING, contiguous
+from metrics.inputs.columns.roles import NUMBER_ROLES, columns_to_parse
 from metrics.inputs.formats.dialect import NO_SEPARATOR, SPACES, TREC_QRELS, TREC_RUN, Dialect, is_filler, split_lines
-from metrics.inputs.raw_table import PADDING, Raw, check_area, check_width, numbered, whole
+from metrics.inputs.parsed_table import ParsedTable, check_area, check_width, numbered
 from metrics.inputs.table import Entry
 
 BLOCK = 2**23
@@ -30,9 +31,9 @@ def count_lines(data: bytes, end: int | None = None) -> int:
     return data.count(b"\n", 0, end) + data.count(b"\r", 0, end) - data.count(b"\r\n", 0, end)
 
 
-def load_delimited(
+def parse_delimited(
     data: bytes, start: int, dialect: Dialect, name: str, entry: Entry | None, lines_before: Callable[[], int] = int
-) -> Raw:
+) -> ParsedTable:
     """The cells of `data[start:]`. `lines_before` counts the file's lines ahead of `data`."""
 
     def line(number: int) -> str:
@@ -49,7 +50,9 @@ def load_delimited(
     fixed = {role: header for role, header in fixed.items() if header in headers}
     if entry and entry.kind == "predictions" and "score" in fixed:
         fixed["prediction"] = fixed["score"]
-    return Raw(name, table, headers, dialect.layout, dialect.headed, place, fixed, dialect.decimal, saved=True)
+    return ParsedTable(
+        name, table, headers, dialect.layout, dialect.headed, place, fixed, dialect.decimal, may_hold_filler=True
+    )
 
 
 def _read_regular(data: bytes, start: int, dialect: Dialect, entry: Entry | None) -> pa.Table | None:
@@ -66,7 +69,7 @@ def _read_regular(data: bytes, start: int, dialect: Dialect, entry: Entry | None
     quotes = dialect.quoted and data.find(b'"', start) >= 0
     if (quotes and data.count(b'"', start) % 2) or len(dialect.headers) == 1:
         return None
-    wanted = needed(entry, dialect.headers) if dialect.headed else None
+    wanted = columns_to_parse(entry, dialect.headers) if dialect.headed else None
     text = dict.fromkeys(wanted or dialect.headers, pa.string())
     typed = dict(text)
     for header, role in (wanted or {}).items():
@@ -172,5 +175,5 @@ def _read_irregular(data: bytes, start: int, dialect: Dialect, name: str, line: 
         )
     batches.append(pa.array(batch, pa.list_(pa.string())))
     padded = [pc.list_slice(rows, 0, width, return_fixed_size_list=True) for rows in batches]
-    columns = [whole(pa.chunked_array([pc.list_element(rows, at) for rows in padded])) for at in range(width)]
+    columns = [contiguous(pa.chunked_array([pc.list_element(rows, at) for rows in padded])) for at in range(width)]
     return pa.table(columns, names=dialect.headers if dialect.headed else numbered(width))

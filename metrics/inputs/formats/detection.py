@@ -14,14 +14,14 @@ import pyarrow as pa
 
 from metrics.errors import InputError
 from metrics.inputs import limits
-from metrics.inputs.formats.columnar import ARROW, PARQUET, load_ipc, load_parquet
-from metrics.inputs.formats.delimited import load_delimited
+from metrics.inputs.formats.columnar import ARROW, PARQUET, parse_ipc, parse_parquet
+from metrics.inputs.formats.delimited import parse_delimited
 from metrics.inputs.formats.dialect import sniff
 from metrics.inputs.formats.encoding import to_utf8
-from metrics.inputs.formats.frames import load_object
-from metrics.inputs.formats.json_text import load_json, looks_like_json
-from metrics.inputs.formats.workbook import XLS, load_workbook
-from metrics.inputs.raw_table import Raw, listing
+from metrics.inputs.formats.frames import parse_object
+from metrics.inputs.formats.json_text import looks_like_json, parse_json
+from metrics.inputs.formats.workbook import XLS, parse_workbook
+from metrics.inputs.parsed_table import ParsedTable, listing
 from metrics.inputs.sources import storage
 from metrics.inputs.sources.storage import File
 from metrics.inputs.table import Entry, Upload
@@ -30,7 +30,7 @@ PREVIEW_BYTES = 2**20
 
 
 @contextmanager
-def guarded(name: str) -> Iterator[None]:
+def as_input_errors(name: str) -> Iterator[None]:
     """Turn what a library raises on strange content into an InputError."""
     try:
         yield
@@ -51,71 +51,73 @@ def source_name(source: Any, entry: Entry | None) -> str:
     return f"{entry.system or entry.kind} ({storage.label(source)})"
 
 
-def load(source: Any, entry: Entry | None, rows: int | None = None) -> Raw:
+def parse_source(source: Any, entry: Entry | None, rows: int | None = None) -> ParsedTable:
     """The cells of a source. With `rows`, at least that many of the first, which may be cheaper."""
     name, file = source_name(source, entry), storage.as_file(source)
     if file is None:
-        return load_object(source.head(rows) if rows and hasattr(source, "head") else source, name, entry)
+        return parse_object(source.head(rows) if rows and hasattr(source, "head") else source, name, entry)
     parts = storage.parts(file)
     # What is packed inside an archive shares that archive's allowance.
     shared = isinstance(parts[0][0], Upload) and parts[0][0] is not file and len(parts) > 1
     allowance = storage.unpack_allowance(sum(storage.size(part) for part, _ in parts)) if shared else None
-    raws = []
+    parsed_parts = []
     for part, keys in parts:
         plain = storage.unpacked(part, storage.unpack_allowance(storage.size(part)) if allowance is None else allowance)
         if allowance is not None:
             allowance -= storage.size(plain)
         if len(parts) == 1:
-            return with_keys(load_file(plain, name, entry, rows), keys)
+            return with_keys(parse_file(plain, name, entry, rows), keys)
         if storage.size(plain):  # Spark writes empty parts
-            raws.append(with_keys(in_part(load_file(plain, f"{name}/{part.name}", entry, rows), name, part), keys))
-            if rows and raws[-1].table.num_rows:
+            parsed_parts.append(
+                with_keys(in_part(parse_file(plain, f"{name}/{part.name}", entry, rows), name, part), keys)
+            )
+            if rows and parsed_parts[-1].table.num_rows:
                 break
-    return stack(raws, name)
+    return concatenate(parsed_parts, name)
 
 
-def load_file(file: File, name: str, entry: Entry | None, rows: int | None = None) -> Raw:
+def parse_file(file: File, name: str, entry: Entry | None, rows: int | None = None) -> ParsedTable:
     """The cells of one file that is not compressed."""
     head = storage.content(file, 0, 8)
     if head.startswith(PARQUET):
-        return load_parquet(file, name, entry, rows=rows)
+        return parse_parquet(file, name, entry, rows=rows)
     if head.startswith(ARROW):
-        return load_ipc(file, name)
+        return parse_ipc(file, name)
     if head.startswith((*storage.ZIP_MAGIC, XLS)):
-        return load_workbook(file, name, entry)
+        return parse_workbook(file, name, entry)
     if rows and storage.size(file) > PREVIEW_BYTES:
         try:
             start = storage.content(file, 0, PREVIEW_BYTES)
-            return _load_text(start[: start.rfind(b"\n") + 1], name, entry)
+            return _parse_text(start[: start.rfind(b"\n") + 1], name, entry)
         except InputError:
             pass  # it cannot be read in part, as one JSON document cannot
-    return _load_text(storage.content(file), name, entry)
+    return _parse_text(storage.content(file), name, entry)
 
 
-def _load_text(data: bytes, name: str, entry: Entry | None) -> Raw:
+def _parse_text(data: bytes, name: str, entry: Entry | None) -> ParsedTable:
     data, findings = to_utf8(data, name)
     if looks_like_json(data):
-        raw = load_json(data, name, entry)
+        parsed = parse_json(data, name, entry)
     else:
         dialect = sniff(data, name, entry)
-        raw = load_delimited(data, dialect.start, dialect, name, entry)
-    return replace(raw, findings=raw.findings + findings)
+        parsed = parse_delimited(data, dialect.start, dialect, name, entry)
+    return replace(parsed, findings=parsed.findings + findings)
 
 
-def in_part(raw: Raw, name: str, part: File) -> Raw:
+def in_part(parsed: ParsedTable, name: str, part: File) -> ParsedTable:
     """A part file's cells, under the name of the whole."""
-    place = raw.place
-    return replace(raw, label=name, place=lambda row: f"{part.name}, {place(row)}")
+    place = parsed.place
+    return replace(parsed, label=name, place=lambda row: f"{part.name}, {place(row)}")
 
 
-def with_keys(raw: Raw, keys: Mapping[str, str]) -> Raw:
+def with_keys(parsed: ParsedTable, keys: Mapping[str, str]) -> ParsedTable:
     """Add the columns that a partitioned folder keeps in its paths, as in model=als/part-0.parquet."""
     for key, value in keys.items():
-        if key not in raw.headers and raw.headed:
+        if key not in parsed.headers and parsed.headed:
             text = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
-            column = pa.repeat(pa.scalar(text, pa.string()), raw.table.num_rows)
-            raw = replace(raw, table=raw.table.append_column(key, column), headers=(*raw.headers, key))
-    return raw
+            column = pa.repeat(pa.scalar(text, pa.string()), parsed.table.num_rows)
+            parsed = replace(parsed, table=parsed.table.append_column(key, column), headers=(*parsed.headers, key))
+    return parsed
 
 
 def differing_parts(name: str, one: tuple[str, ...], other: tuple[str, ...]) -> InputError:
@@ -126,22 +128,22 @@ def differing_parts(name: str, one: tuple[str, ...], other: tuple[str, ...]) -> 
     )
 
 
-def stack(raws: list[Raw], name: str) -> Raw:
+def concatenate(parsed_parts: list[ParsedTable], name: str) -> ParsedTable:
     """The parts of one table, end to end."""
-    raws = [raw for raw in raws if raw.table.num_rows] or raws[:1]
-    if not raws:
+    parsed_parts = [parsed for parsed in parsed_parts if parsed.table.num_rows] or parsed_parts[:1]
+    if not parsed_parts:
         raise InputError(f"{name}: its part files are all empty. Check the job that wrote them.")
-    top = raws[0]
-    for raw in raws:
-        if set(raw.headers) != set(top.headers) and not raw.layout.startswith(("JSON", "Amazon")):
-            raise differing_parts(name, top.headers, raw.headers)
-    tables = [raw.table for raw in raws]
+    top = parsed_parts[0]
+    for parsed in parsed_parts:
+        if set(parsed.headers) != set(top.headers) and not parsed.layout.startswith(("JSON", "Amazon")):
+            raise differing_parts(name, top.headers, parsed.headers)
+    tables = [parsed.table for parsed in parsed_parts]
     for header in top.table.column_names:
         kinds = {table[header].type for table in tables if header in table.column_names}
         if len(kinds) > 1 and not any(map(pa.types.is_nested, kinds)):  # as text, so that nothing is rounded
             tables = [_as_strings(table, header) for table in tables]
     starts = [0, *accumulate(table.num_rows for table in tables)]
-    places = [raw.place for raw in raws]
+    places = [parsed.place for parsed in parsed_parts]
 
     def place(row: int) -> str:
         at = min(bisect_right(starts, row), len(places)) - 1
@@ -150,9 +152,9 @@ def stack(raws: list[Raw], name: str) -> Raw:
     return replace(
         top,
         table=pa.concat_tables(tables, promote_options="permissive"),
-        headers=tuple(dict.fromkeys(header for raw in raws for header in raw.headers)),
+        headers=tuple(dict.fromkeys(header for parsed in parsed_parts for header in parsed.headers)),
         place=place,
-        findings=tuple(finding for raw in raws for finding in raw.findings),
+        findings=tuple(finding for parsed in parsed_parts for finding in parsed.findings),
     )
 
 

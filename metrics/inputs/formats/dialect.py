@@ -12,8 +12,9 @@ from itertools import islice, pairwise
 
 from metrics.errors import InputError
 from metrics.inputs import limits
-from metrics.inputs.columns.headers import ID_NAMES, is_known, plain
-from metrics.inputs.raw_table import PADDING, check_width, distinct_headers, numbered
+from metrics.inputs.arrays import PADDING
+from metrics.inputs.columns.headers import ID_NAMES, is_known, normalized
+from metrics.inputs.parsed_table import check_width, distinct_headers, numbered
 from metrics.inputs.table import Entry
 
 SAMPLE_BYTES = 2**18
@@ -78,18 +79,18 @@ def _header_strength(row: Sequence[str], wanted: frozenset[str]) -> int:
     cells = _filled(row)
     numbers = [cell for cell in cells if NUMERIC.fullmatch(cell)]
     counting = numbers in ([str(n + start) for n in range(len(numbers))] for start in (0, 1))
-    names = {plain(cell) for cell in cells if is_known(cell) or plain(cell) in wanted}
+    names = {normalized(cell) for cell in cells if is_known(cell) or normalized(cell) in wanted}
     if numbers and not (counting and len(numbers) > 1) and len(names) < 2:
-        return int(len(numbers) > 1 and plain(row[0]) in ID_NAMES)  # a matrix, with ids for headers
+        return int(len(numbers) > 1 and normalized(row[0]) in ID_NAMES)  # a matrix, with ids for headers
     if not names & (ID_NAMES | wanted) and len(names) < 2:
         return int(len(numbers) > 1 and numbers[0] == "0" and not row[0].strip())  # pandas' ",0,1,2"
     return len(names)
 
 
-def find_header(rows: Sequence[Sequence[str]], entry: Entry | None) -> tuple[int, bool]:
+def locate_header(rows: Sequence[Sequence[str]], entry: Entry | None) -> tuple[int, bool]:
     """The row at which the table starts, and whether that row is a header."""
     wanted = frozenset(
-        plain(str(name)) for name in (entry.columns.values() if entry else ()) if not str(name).isdigit()
+        normalized(str(name)) for name in (entry.columns.values() if entry else ()) if not str(name).isdigit()
     )
     wanted -= {""}
     width = Counter(len(_filled(row)) for row in rows if _filled(row)).most_common(1)
@@ -138,7 +139,7 @@ def _choose_separator(lines: list[str], entry: Entry | None) -> str:
         rows = [row for row in rows if row and not row[0].startswith("# ")] or rows
         if not rows:
             continue
-        at, headed = find_header(rows, entry)
+        at, headed = locate_header(rows, entry)
         body = rows[at:]
         split = sum(len(row) > 1 for row in body) / len(body)
         if split > 0.5 or (headed and len(body[0]) > 1 and separator != SPACES):
@@ -217,7 +218,7 @@ def sniff(data: bytes, name: str, entry: Entry | None) -> Dialect:
     quoted = separator != "::" and not (separator in "\t|" and strays and not closed)
     sample = _sample(lines[skip:], separator, quoted)
     rows = [row for _, row in sample]
-    at, headed = find_header(rows, entry)
+    at, headed = locate_header(rows, entry)
     if at >= len(rows):
         raise InputError(f"{name}: has no rows of data. Check the export that wrote it.")
     body = [row for row in rows[at + headed :] if _filled(row) and not is_filler(row, len(rows[at]))]

@@ -12,48 +12,41 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.errors import InputError
-from metrics.inputs.columns.headers import ID_NAMES, USER, best, is_known, plain
-from metrics.inputs.columns.roles import CATALOGS, needed
-from metrics.inputs.raw_table import (
-    LONG_COLUMN,
-    UNNAMED,
-    Column,
-    Raw,
-    check_width,
-    distinct_headers,
-    from_values,
-    numbered,
-)
+from metrics.inputs.arrays import LONG_COLUMN, Column
+from metrics.inputs.columns.headers import ID_NAMES, USER, best_matches, is_known, normalized
+from metrics.inputs.columns.roles import CATALOGS, columns_to_parse
+from metrics.inputs.formats.python_values import from_values
+from metrics.inputs.parsed_table import UNNAMED, ParsedTable, check_width, distinct_headers, numbered
 from metrics.inputs.table import Entry
 
 
-def load_object(source: Any, name: str, entry: Entry | None) -> Raw:
+def parse_object(source: Any, name: str, entry: Entry | None) -> ParsedTable:
     """The cells of any table in memory."""
     pandas = sys.modules.get("pandas")  # with pandas not imported, this is no DataFrame
     if pandas and isinstance(source, pandas.Series):
         if entry and entry.kind == "blocked" and source.dtype != bool:
-            return load_values(source.tolist(), name, entry)
+            return parse_values(source.tolist(), name, entry)
         default = "score" if source.index.nlevels > 1 else "items"
         source = source.to_frame(default if source.name is None else source.name)
     if pandas and isinstance(source, pandas.DataFrame):
-        return _load_frame(source, name, entry)
+        return _parse_frame(source, name, entry)
     if hasattr(source, "__arrow_c_stream__"):
-        return load_arrow(source if isinstance(source, pa.Table) else pa.table(source), name, "Arrow table")
+        return parse_arrow(source if isinstance(source, pa.Table) else pa.table(source), name, "Arrow table")
     if isinstance(source, np.ndarray) or (pandas and isinstance(source, pandas.Index)):
         source = source.tolist()
     if isinstance(source, Mapping | list | tuple | set | frozenset):
-        return load_values(sorted(source, key=str) if isinstance(source, set | frozenset) else source, name, entry)
+        return parse_values(sorted(source, key=str) if isinstance(source, set | frozenset) else source, name, entry)
     raise InputError(
         f"{name}: cannot be read as a table. Give a path, a DataFrame, an Arrow table or a {{user: items}} mapping."
     )
 
 
-def load_arrow(table: pa.Table, name: str, layout: str) -> Raw:
+def parse_arrow(table: pa.Table, name: str, layout: str) -> ParsedTable:
     """The cells of an Arrow table."""
     check_width(name, table.num_columns)
     headers = arrow_headers(table.column_names)
     columns = [column.cast(_without_views(column.type)) for column in table.columns]
-    return Raw(name, pa.table(columns, names=headers), headers, layout)
+    return ParsedTable(name, pa.table(columns, names=headers), headers, layout)
 
 
 def arrow_headers(names: Sequence[str]) -> tuple[str, ...]:
@@ -74,7 +67,7 @@ def _without_views(kind: pa.DataType) -> pa.DataType:
     return kind
 
 
-def _load_frame(frame: Any, name: str, entry: Entry | None) -> Raw:
+def _parse_frame(frame: Any, name: str, entry: Entry | None) -> ParsedTable:
     check_width(name, frame.shape[1])
     labels = [" ".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in frame.columns]
     index = frame.index
@@ -85,7 +78,7 @@ def _load_frame(frame: Any, name: str, entry: Entry | None) -> Raw:
         levels = [0]
     titles = [UNNAMED if index.names[level] is None else index.names[level] for level in levels]
     headers = distinct_headers([*titles, *labels]) if headed else numbered(len(labels))
-    wanted = needed(entry, headers) if headed else None
+    wanted = columns_to_parse(entry, headers) if headed else None
     series = {
         header: index.get_level_values(levels[at]) if at < len(levels) else frame.iloc[:, at - len(levels)]
         for at, header in enumerate(headers)
@@ -95,7 +88,7 @@ def _load_frame(frame: Any, name: str, entry: Entry | None) -> Raw:
         columns = dict(
             zip(series, (map if len(frame) < LONG_COLUMN else pool.map)(_column, series.values()), strict=True)
         )
-    return Raw(name, pa.table(columns), headers, "DataFrame", headed)
+    return ParsedTable(name, pa.table(columns), headers, "DataFrame", headed)
 
 
 def _column(series: Any) -> Column:
@@ -109,21 +102,21 @@ def _column(series: Any) -> Column:
     return from_values(series.tolist())
 
 
-def load_values(value: Any, name: str, entry: Entry | None, layout: str = "mapping") -> Raw:
+def parse_values(value: Any, name: str, entry: Entry | None, layout: str = "mapping") -> ParsedTable:
     """The cells of Python or JSON values: records, rows, columns, or a mapping from ids."""
     if isinstance(value, Mapping):
-        return _load_mapping(value, name, entry, layout)
+        return _parse_mapping(value, name, entry, layout)
     if value and all(isinstance(row, Mapping) for row in value):
-        return _raw(_record_columns(value, name), name, layout)
+        return _from_columns(_record_columns(value, name), name, layout)
     rows = [row if isinstance(row, list | tuple) else [row] for row in value]
     width = max(map(len, rows), default=0)
     if any(len(row) != width for row in rows):
         raise InputError(f"{name}: its rows differ in length. Give records, or a mapping of each user to their items.")
     check_width(name, width)
-    if rows and all(isinstance(cell, str) for cell in rows[0]) and ID_NAMES & set(map(plain, rows[0])):
-        return _raw({title: [row[at] for row in rows[1:]] for at, title in enumerate(rows[0])}, name, layout)
+    if rows and all(isinstance(cell, str) for cell in rows[0]) and ID_NAMES & set(map(normalized, rows[0])):
+        return _from_columns({title: [row[at] for row in rows[1:]] for at, title in enumerate(rows[0])}, name, layout)
     table = pa.table([from_values([row[at] for row in rows]) for at in range(width)], names=numbered(width))
-    return Raw(name, table, numbered(width), layout, headed=False)
+    return ParsedTable(name, table, numbered(width), layout, headed=False)
 
 
 def _record_columns(records: Sequence[Mapping[Any, Any]], name: str) -> dict[Any, list[Any]]:
@@ -134,12 +127,14 @@ def _record_columns(records: Sequence[Mapping[Any, Any]], name: str) -> dict[Any
     return {key: [record.get(key) for record in records] for key in keys}
 
 
-def _raw(columns: Mapping[Any, Sequence[Any]], name: str, layout: str) -> Raw:
+def _from_columns(columns: Mapping[Any, Sequence[Any]], name: str, layout: str) -> ParsedTable:
     check_width(name, len(columns))
     if len(set(map(len, columns.values()))) > 1:
         raise InputError(f"{name}: its columns differ in length. Give each a value for every row.")
     headers = distinct_headers(columns)
-    return Raw(name, pa.table([from_values(list(cells)) for cells in columns.values()], names=headers), headers, layout)
+    return ParsedTable(
+        name, pa.table([from_values(list(cells)) for cells in columns.values()], names=headers), headers, layout
+    )
 
 
 def _holds_lists(value: Mapping[Any, Any]) -> bool:
@@ -148,32 +143,36 @@ def _holds_lists(value: Mapping[Any, Any]) -> bool:
     return bool(top) and all(isinstance(items, Mapping | list) and not is_known(str(user)) for user, items in top)
 
 
-def _load_mapping(value: Mapping[Any, Any], name: str, entry: Entry | None, layout: str) -> Raw:
+def _parse_mapping(value: Mapping[Any, Any], name: str, entry: Entry | None, layout: str) -> ParsedTable:
     cells = list(value.values())
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):  # pandas, orient="split"
-        return load_values([[str(title) for title in value["columns"]], *value["data"]], name, entry, layout)
+        return parse_values([[str(title) for title in value["columns"]], *value["data"]], name, entry, layout)
     if len(value) <= 1000:
         titles = [key for key in value if isinstance(key, str) and is_known(key)]
         columnar = len(titles) > 1 or (len(value) == 1 and titles)
-        if columnar and ID_NAMES & set(map(plain, titles)):
+        if columnar and ID_NAMES & set(map(normalized, titles)):
             if all(isinstance(cell, Mapping) for cell in cells):  # pandas' default JSON: column -> index -> value
-                return _raw({key: [cell.get(at) for at in cells[0]] for key, cell in value.items()}, name, layout)
+                return _from_columns(
+                    {key: [cell.get(at) for at in cells[0]] for key, cell in value.items()}, name, layout
+                )
             if all(hasattr(cell, "__len__") and not isinstance(cell, str | Mapping) for cell in cells):
-                return _raw(value, name, layout)
-            return _raw({key: [cell] for key, cell in value.items()}, name, layout)  # a single record
+                return _from_columns(value, name, layout)
+            return _from_columns({key: [cell] for key, cell in value.items()}, name, layout)  # a single record
         wrappers = {"data", "results", "records", "rows", "run", "qrels", "recommendations", "predictions", "items"}
         inner = [cell for key, cell in value.items() if key in wrappers and isinstance(cell, Mapping | list)]
         if len(inner) == 1:
-            return load_values(inner[0], name, entry, layout)
+            return parse_values(inner[0], name, entry, layout)
     if cells and all(isinstance(cell, Mapping) for cell in cells) and not (entry and entry.kind in CATALOGS):
-        if best([str(title) for title in cells[0]], USER[:2]):  # pandas, orient="index"
-            return _raw(_record_columns(cells, name), name, layout)
+        if best_matches([str(title) for title in cells[0]], USER[:2]):  # pandas, orient="index"
+            return _from_columns(_record_columns(cells, name), name, layout)
         if all(map(_holds_lists, cells)) and (entry is None or entry.kind in ("run", "predictions")):
             rows = [(system, user, items) for system, lists in value.items() for user, items in lists.items()]
-            return _raw(dict(zip(("system", "user", "items"), zip(*rows, strict=True), strict=True)), name, layout)
+            return _from_columns(
+                dict(zip(("system", "user", "items"), zip(*rows, strict=True), strict=True)), name, layout
+            )
     key = "item" if entry and entry.kind in ("items", "blocked") else "user"
     if entry and entry.kind in ("items", "users") and all(isinstance(cell, Mapping) for cell in cells):
-        return _raw({key: list(value)} | _record_columns(cells, name), name, layout)
+        return _from_columns({key: list(value)} | _record_columns(cells, name), name, layout)
     title = "items"
     if key == "item":
         title = "blocked" if entry and entry.kind == "blocked" else "categories"
@@ -182,4 +181,4 @@ def _load_mapping(value: Mapping[Any, Any], name: str, entry: Entry | None, layo
             title = "title"
         elif isinstance(sample, list | tuple | np.ndarray) and isinstance(sample[0], float | np.floating):
             title = "embedding"
-    return _raw({key: list(value), title: cells}, name, layout)
+    return _from_columns({key: list(value), title: cells}, name, layout)

@@ -13,8 +13,8 @@ from metrics.errors import InputError
 from metrics.findings import EXAMPLES, Finding
 from metrics.inputs import limits
 from metrics.inputs.columns.headers import is_known
-from metrics.inputs.formats.frames import load_values
-from metrics.inputs.raw_table import Raw
+from metrics.inputs.formats.frames import parse_values
+from metrics.inputs.parsed_table import ParsedTable
 from metrics.inputs.table import Entry
 
 STRING = r'"(?:[^"\\\n]|\\.)*+"'
@@ -27,7 +27,7 @@ def looks_like_json(data: bytes) -> bool:
     return bool(re.match(rb"""\{\s*(["'}]|[0-9]+:|$)|\[\s*([\[{"\]]|-?[0-9.]+\s*(,|\]\s*$)|$)""", head))
 
 
-def load_json(data: bytes, name: str, entry: Entry | None) -> Raw:
+def parse_json(data: bytes, name: str, entry: Entry | None) -> ParsedTable:
     """The cells of one JSON document, or of one value after another."""
     text = data.decode()
     try:
@@ -54,16 +54,16 @@ def load_json(data: bytes, name: str, entry: Entry | None) -> Raw:
     if isinstance(only, dict) and "input" in only:
         values = [_without_request(value) for value in values]
     if len(values) == 1 and not (isinstance(only, dict) and {"input", "output"} <= only.keys()):
-        raw = load_values(only, name, entry, "JSON")
-        raw = replace(raw, place=lambda row: f"entry {row + 1}")
+        parsed = parse_values(only, name, entry, "JSON")
+        parsed = replace(parsed, place=lambda row: f"entry {row + 1}")
     elif all(isinstance(value, dict) and len(value) == 1 and not any(map(is_known, value)) for value in values):
         users = [{"user": user, "items": items} for value in values for user, items in value.items()]
-        raw = load_values(users, name, entry, "JSON lines")
+        parsed = parse_values(users, name, entry, "JSON lines")
     else:
-        raw = load_values(values, name, entry, "JSON lines")
-        raw = replace(raw, place=lambda row: f"line {text.count(chr(10), 0, starts[row]) + 1}")
+        parsed = parse_values(values, name, entry, "JSON lines")
+        parsed = replace(parsed, place=lambda row: f"line {text.count(chr(10), 0, starts[row]) + 1}")
     if isinstance(only, dict) and "input" in only:
-        raw = _personalize(raw, values)
+        parsed = _personalize(parsed, values)
     if repeats:
         finding = Finding(
             "duplicate-rows",
@@ -75,8 +75,8 @@ def load_json(data: bytes, name: str, entry: Entry | None) -> Raw:
             effect="What the earlier ones held counts towards no score.",
             examples=tuple({"key": key} for key in repeats[:EXAMPLES]),
         )
-        raw = replace(raw, findings=(*raw.findings, finding))
-    return raw
+        parsed = replace(parsed, findings=(*parsed.findings, finding))
+    return parsed
 
 
 def _long_number(name: str) -> InputError:
@@ -128,14 +128,14 @@ def _without_request(value: Any) -> Any:
     return value | {"input": asker}
 
 
-def _personalize(raw: Raw, values: list[Any]) -> Raw:
+def _personalize(parsed: ParsedTable, values: list[Any]) -> ParsedTable:
     """Report the users for whom Amazon Personalize wrote an error and no list."""
-    if len(values) != raw.table.num_rows:
-        return raw
+    if len(values) != parsed.table.num_rows:
+        return parsed
     failed = np.array([isinstance(value, dict) and bool(value.get("error")) for value in values])
-    raw = replace(raw, layout="Amazon Personalize")
+    parsed = replace(parsed, layout="Amazon Personalize")
     if not failed.any():
-        return raw
+        return parsed
     finding = Finding(
         "failed-rows",
         "warning",
@@ -143,6 +143,6 @@ def _personalize(raw: Raw, values: list[Any]) -> Raw:
         int(failed.sum()),
         action="They were left out.",
         effect="Their users count as having no list.",
-        examples=raw.examples(failed),
+        examples=parsed.examples(failed),
     )
-    return raw.with_rows(raw.table.filter(~failed), np.flatnonzero(~failed), findings=(finding,))
+    return parsed.with_rows(parsed.table.filter(~failed), np.flatnonzero(~failed), findings=(finding,))

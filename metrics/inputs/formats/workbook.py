@@ -13,8 +13,8 @@ import pyarrow as pa
 from metrics.errors import InputError
 from metrics.findings import Finding
 from metrics.inputs.columns.roles import REQUIRED, candidates
-from metrics.inputs.formats.dialect import SAMPLE_ROWS, decimal_mark, find_header
-from metrics.inputs.raw_table import Raw, check_area, check_width, distinct_headers, listing, numbered, quote
+from metrics.inputs.formats.dialect import SAMPLE_ROWS, decimal_mark, locate_header
+from metrics.inputs.parsed_table import ParsedTable, check_area, check_width, distinct_headers, listing, numbered, quote
 from metrics.inputs.sources import storage
 from metrics.inputs.sources.storage import File
 from metrics.inputs.table import Entry, Upload
@@ -23,7 +23,7 @@ XLS = b"\xd0\xcf\x11\xe0"
 ERROR_CELL = b' t="e"'
 
 
-def load_workbook(file: File, name: str, entry: Entry | None) -> Raw:
+def parse_workbook(file: File, name: str, entry: Entry | None) -> ParsedTable:
     """The sheet that looks most like the table wanted."""
     if not storage.content(file, 0, 4).startswith(XLS) and _inspect(file, name):
         file = _errors_as_text(file)
@@ -32,9 +32,9 @@ def load_workbook(file: File, name: str, entry: Entry | None) -> Raw:
         raise InputError(f"{name}: every sheet is empty. Check the export that wrote it.")
 
     def fit(title: str) -> tuple[bool, bool, bool, bool]:
-        raw, kind = sheets[title], entry.kind if entry else "run"
-        found = [bool(candidates(kind, role, raw.headers)) for role in REQUIRED[kind]]
-        return all(found), any(found), title.lower() in (kind, f"{kind}s"), raw.table.num_columns > 1
+        parsed, kind = sheets[title], entry.kind if entry else "run"
+        found = [bool(candidates(kind, role, parsed.headers)) for role in REQUIRED[kind]]
+        return all(found), any(found), title.lower() in (kind, f"{kind}s"), parsed.table.num_columns > 1
 
     chosen = max(sheets, key=fit)
     others = [title for title in sheets if title != chosen and fit(title)[:2] == fit(chosen)[:2] and fit(title)[3]]
@@ -102,18 +102,18 @@ def _text(cell: Any) -> str:
     return str(cell)
 
 
-def _sheet(name: str, title: str, cells: list[list[Any]], entry: Entry | None) -> Raw:
+def _sheet(name: str, title: str, cells: list[list[Any]], entry: Entry | None) -> ParsedTable:
     check_width(name, len(cells[0]))
     columns = [[_text(cell) for cell in column] for column in zip(*cells, strict=True)]
     columns = [column for column in columns if any(column)]
     sample = list(zip(*(column[:SAMPLE_ROWS] for column in columns), strict=True))
-    at, headed = find_header(sample, entry)
+    at, headed = locate_header(sample, entry)
     headers = distinct_headers(column[at] for column in columns) if headed else numbered(len(columns))
     top = at + headed
     table = pa.table([pa.array(column[top:], pa.string()) for column in columns], names=headers)
     # A cell that holds a true number is written with a point, which must not be taken for a thousands mark.
     pointed = any(isinstance(cell, float) and cell % 1 for row in cells for cell in row)
-    return Raw(
+    return ParsedTable(
         name,
         table,
         headers,
@@ -121,5 +121,5 @@ def _sheet(name: str, title: str, cells: list[list[Any]], entry: Entry | None) -
         headed,
         lambda row: f"sheet {quote(title)}, row {top + row + 1}",
         decimal=None if pointed else decimal_mark(sample[top:], "\t"),
-        saved=True,
+        may_hold_filler=True,
     )

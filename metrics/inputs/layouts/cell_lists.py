@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.inputs import limits
-from metrics.inputs.raw_table import BadCell, Column, as_text, first, from_values, matches
+from metrics.inputs.arrays import BadCell, Column, as_text, first_true, matches
+from metrics.inputs.formats.python_values import from_values
 
 BRACKETED = r"(?s)^((array|tensor|list|set|c|WrappedArray)\(.*\)|\[.*\]|\(.*\)|\{.*\})$"
 TOKEN = re.compile(r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)"|([\[\](){}:=])|([^\s,;\[\](){}'":=]++)""")
@@ -27,9 +28,9 @@ def split_cells(column: Column, separators: str = r"\s*[|;,]\s*") -> pa.Array:
             text = pc.replace_substring_regex(text, pattern, r"\1")
         text = pc.replace_substring_regex(text, r"^(?:set|c|WrappedArray)\(", "(")
     if (cut := matches(text, r"^[\[({].*[\s,](\.\.\.|…)[\s,\])]")).any():
-        raise BadCell(first(cut), "the list was shortened with '...' when it was printed. Save it with .tolist().")
+        raise BadCell(first_true(cut), "the list was shortened with '...' when it was printed. Save it with .tolist().")
     if (unclosed := matches(text, r"^\[[^\]]*$")).any():
-        raise BadCell(first(unclosed), "the list has no closing bracket. Put quotation marks around the cell.")
+        raise BadCell(first_true(unclosed), "the list has no closing bracket. Put quotation marks around the cell.")
     if matches(text, r"""(?s)^[\[({].*['"\[({]|^\{.*:""").any():
         return from_values([_parse(cell, row) for row, cell in enumerate(text.to_pylist())])
     text = as_text(pc.replace_substring_regex(text, r"(?s)^[\[({](.*)[\])}]$", r"\1"))

@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.findings import Finding
-from metrics.inputs.raw_table import PADDING, UNNAMED, Column, Raw, flags, is_text
+from metrics.inputs.arrays import PADDING, Column, is_text, to_mask
+from metrics.inputs.parsed_table import UNNAMED, ParsedTable
 
 TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 UNIT = re.compile(r"[-–—:=%$€£ ]*|[(\[][^0-9,'\"]{1,20}[)\]]")
@@ -21,12 +22,13 @@ def _equal(column: Column, text: str) -> np.ndarray:
         chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
         hits = [(chunk, _equal(chunk.dictionary, text)) for chunk in chunks]
         masks = [
-            flags(pa.array(hit).take(chunk.indices)) if hit.any() else np.zeros(len(chunk), bool) for chunk, hit in hits
+            to_mask(pa.array(hit).take(chunk.indices)) if hit.any() else np.zeros(len(chunk), bool)
+            for chunk, hit in hits
         ]
         return np.concatenate([np.zeros(0, bool), *masks])
     if is_text(column.type):
-        return flags(pc.equal(pc.utf8_trim(column, PADDING), text).fill_null(not text))
-    return flags(column.is_null()) & (not text)
+        return to_mask(pc.equal(pc.utf8_trim(column, PADDING), text).fill_null(not text))
+    return to_mask(column.is_null()) & (not text)
 
 
 def _rows_reading(table: pa.Table, texts: list[str]) -> np.ndarray:
@@ -53,18 +55,18 @@ def _starts_with_units(table: pa.Table) -> bool:
     return table.num_columns > 1 and all(cell is None or UNIT.fullmatch(str(cell)) for cell in cells)
 
 
-def drop_clutter(raw: Raw) -> Raw:
+def drop_filler_rows(parsed: ParsedTable) -> ParsedTable:
     """The rows of a text file or a sheet that hold data."""
-    if not raw.saved or not raw.table.num_rows:
-        return raw
-    table = raw.table
+    if not parsed.may_hold_filler or not parsed.table.num_rows:
+        return parsed
+    table = parsed.table
     drop = _rows_reading(table, [""] * table.num_columns)
-    if raw.headed:
+    if parsed.headed:
         titled = table.select([name for name in table.column_names if not name.startswith(UNNAMED)])
         drop |= _rows_reading(titled, titled.column_names) if titled.num_columns else False
         drop[0] |= _starts_with_units(table)
     end = len(drop) - int(np.argmin(drop[::-1]))
-    findings = raw.findings
+    findings = parsed.findings
     if _is_total(table.slice(0, end)):
         drop[end - 1] = True
         total = Finding(
@@ -74,7 +76,7 @@ def drop_clutter(raw: Raw) -> Raw:
             1,
             action="It was left out.",
             effect="It counts towards no score.",
-            examples=raw.examples(np.arange(len(drop)) == end - 1),
+            examples=parsed.examples(np.arange(len(drop)) == end - 1),
         )
         findings = (*findings, total)
-    return raw.with_rows(table.filter(~drop), np.flatnonzero(~drop), findings=findings) if drop.any() else raw
+    return parsed.with_rows(table.filter(~drop), np.flatnonzero(~drop), findings=findings) if drop.any() else parsed

@@ -1,0 +1,70 @@
+"""Small operations on Arrow columns that every step of reading uses."""
+
+from __future__ import annotations
+
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+Column: TypeAlias = pa.Array | pa.ChunkedArray
+LONG_COLUMN = 100_000  # rows; from here up, threads and shortcuts repay their set-up
+# Invisible characters around a value: spaces, NULs from fixed-width exports, a stray byte-order mark.
+PADDING = " \t\r\n\x00\x1a\u00a0\u2009\u200b\u202f\u3000\ufeff"
+
+
+class BadCell(Exception):
+    """A value that cannot be read. Whoever knows the file and the column turns it into an InputError."""
+
+    def __init__(self, row: int, problem: str) -> None:
+        super().__init__(problem)
+        self.row = row
+
+
+class AmbiguousCell(BadCell):
+    """A value with two readings, which other rows of the file might settle."""
+
+
+def is_text(kind: pa.DataType) -> bool:
+    """Whether a type holds strings, plainly or through a dictionary."""
+    if pa.types.is_dictionary(kind):
+        return is_text(kind.value_type)
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind))
+
+
+def is_list(kind: pa.DataType) -> bool:
+    """Whether a type holds lists."""
+    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
+
+
+def contiguous(column: Column) -> pa.Array:
+    """One contiguous array, with no copy when it is one already."""
+    if isinstance(column, pa.Array):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def to_mask(mask: Column) -> np.ndarray:
+    """An Arrow mask for NumPy, null counting as false."""
+    return contiguous(pc.fill_null(mask, False)).to_numpy(zero_copy_only=False)
+
+
+def first_true(mask: Column | np.ndarray) -> int:
+    """The first marked row."""
+    return int(np.argmax(mask if isinstance(mask, np.ndarray) else to_mask(mask)))
+
+
+def matches(text: Column, pattern: str) -> np.ndarray:
+    """Which cells hold the pattern."""
+    return to_mask(pc.match_substring_regex(text, pattern))
+
+
+def as_text(column: Column) -> pa.Array:
+    """Any flat column as trimmed strings, null when blank."""
+    if pa.types.is_nested(column.type):
+        raise BadCell(0, "holds lists or records where single values belong. Choose another column.")
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), None, column)
+    text = pc.utf8_trim(contiguous(column.cast(pa.string())), PADDING)
+    return pc.if_else(pc.equal(text, ""), None, text)
