@@ -21,10 +21,11 @@ from benchmarks.data import SYSTEMS, WORK, write_study
 from benchmarks.peers import python_of
 from benchmarks.timing import Timing, timed
 from metrics.analysis.score_table import values_of
-from metrics.engine.evaluation import InMemory
+from metrics.engine.evaluation import Evaluation
 from metrics.engine.job import make_job
-from metrics.engine.starting import load_scene
+from metrics.engine.starting import read_tables
 from metrics.kernels.arrays import Array
+from metrics.study.coding import StudyBuilder
 
 CASES = {
     "integers": "DataFrames, integer ids",
@@ -54,8 +55,8 @@ def study(users: int, five: bool = False) -> Path:
 
 
 def _per_user(folder: Path, binary: bool) -> dict[str, Array]:
-    """From the in-memory engine, whatever the size."""
-    evaluation = InMemory(load_scene(make_job(folder)))
+    """Computed in memory, whatever the size."""
+    evaluation = Evaluation(StudyBuilder().build(read_tables(job := make_job(folder))), job.settings)
     specs = [evaluation.spec(name.replace("ndcg", "ndcg(gain=binary)") if binary else name) for name in NAMES]
     outcomes, users = evaluation.ask(specs, ["als"])["als"], evaluation.metadata.users.num_rows
     return {name: values_of(outcome, users) for name, outcome in zip(NAMES, outcomes, strict=True)}

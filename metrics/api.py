@@ -8,10 +8,10 @@ from typing import Any
 
 from metrics.analysis.defaults import everything, headline
 from metrics.analysis.score_table import ScoreTable
-from metrics.engine.evaluation import Progress, silent
 from metrics.engine.job import Job, make_job
 from metrics.engine.starting import start
 from metrics.measures.spec import parse_spec
+from metrics.progress import Progress, silent
 from metrics.result import Result
 from metrics.saved import open_saved
 
@@ -55,14 +55,56 @@ def evaluate(
     engine: str | None = None,
     scheduler: str | None = None,
 ) -> Result:
-    """Score systems. Each keyword is the command line's flag of the same name.
+    """Score recommender systems.
 
-    `run` and `predictions` map each system's name to a path or a DataFrame, or are a single one. The first argument
-    may also be a study folder. With no `metrics`, the headline five are computed. Bad input raises `InputError`.
+    Each table is a path, a DataFrame, an Arrow table or a mapping, and is never changed. Each keyword is the command
+    line's flag of the same name. None leaves it to the folder's `recscope.toml`, then the preset, then the default.
+
+    Args:
+        run: The recommendations, as user, item, and a score or rank. Give one table, a list of paths, a mapping from
+            each system's name to its table, or a study folder.
+        truth: What users really liked, as user, item, and perhaps rating and time.
+        metrics: Such as "ndcg@10" or "map(denominator=min)@20". The default is MRR, AUC, precision, nDCG and recall.
+        all: Also compute every other metric that the inputs allow.
+        folder: A study folder, or a zip of one. The other arguments replace its files and settings.
+        predictions: Predicted ratings, as user, item and prediction. It takes the same forms as `run`.
+        history: The interactions that the systems were trained on.
+        items: Each item's title, categories, embedding and other attributes.
+        users: Each user's attributes, which become segments.
+        known: Items that users know, apart from their history.
+        events: Impressions, clicks, views and purchases under each system.
+        blocked: Items that must not be recommended.
+        k: The cut-off of metrics that have no "@k". The default is 10.
+        threshold: The lowest rating that counts as relevant. By default any rating above 0 does.
+        preset: A tool whose conventions to follow: trec_eval, trec_eval9, ranx, rectools, recbole, replay or lenskit.
+        order: What orders a list: "auto" (the default), "rank", "score" or "file".
+        ties: How equal scores are ordered: "file" (the default), "id", or relevant items last ("worst") or first
+            ("best").
+        missing: Whether users with no list score "zero" (the default), or are left out ("skip").
+        no_relevant: Whether users with no relevant item are left out ("skip", the default), or score "zero".
+        audience: The users to score: those in the "truth" (the default), or "all", which adds those in any run.
+        primitive: The system whose lists count as obvious, for serendipity. The default is the most popular items.
+        tiers: The shares of the history at which head and mid items end. The default is (0.2, 0.8).
+        gain_map: Other gains for some ratings, such as {4: 1, 5: 3}.
+        item_to_item: Whether a run's "user" is a seed item.
+        column: Columns that were not recognised, such as "truth.rating=stars" or {"rating": "stars"}.
+        seed: The seed of everything random, such as resampling. The default is 0.
+        engine: "local" (the default) or "dask".
+        scheduler: The address of a Dask scheduler. With `engine="dask"` and none, a cluster starts on this machine.
+
+    Returns:
+        The scores, with the per-user values behind them and the findings about the data.
+
+    Raises:
+        InputError: An input or setting is wrong. The message names the place, the cause and the cure.
     """
     return Result(run_job(make_job(**locals())))
 
 
 def load(path: str | os.PathLike[str]) -> Result:
-    """Open a saved evaluation."""
+    """Open a saved evaluation.
+
+    Args:
+        path: A file that `Result.save`, `recscope evaluate --save` or the dashboard wrote, in any release.
+    """
     return Result(open_saved(path))

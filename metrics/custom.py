@@ -43,8 +43,14 @@ def register(
     The function gets a DataFrame with a row per listed item, cut at k, and returns a Series indexed by user.
     The columns are user, item and rank; and, where the inputs allow, score, rating, hit, relevant (the user's
     count), popularity, tier, and the columns of the items table. A user's rows always come in the same call.
-    `over` says who is averaged: users with a list, or users with a relevant item (0 for those with no list).
-    `needs` names the inputs without which there is no value: truth, history, items, categories, scores.
+    Args:
+        name: What the metric is typed as: lower-case letters, digits and _.
+        title: Its name in tables and charts. The default is made from `name`.
+        summary: A sentence for the glossary. The default is the function's docstring.
+        direction: Whether "higher" values are better, "lower" ones, or "neither".
+        over: Who is averaged: users with a "list", or users with a "relevant" item, who score 0 if they have no list.
+        needs: The inputs without which there is no value, of truth, history, items, categories and scores.
+        formula: LaTeX for the glossary.
     """
     wanted = [needs] if isinstance(needs, str) else list(needs)
     if not isinstance(name, str) or not re.fullmatch(r"[a-z][a-z0-9_]*", name):
@@ -71,6 +77,7 @@ def register(
             over=OVER[over],
             range="not stated",
             direction=direction,
+            own_function=function,
         )
         return function
 
@@ -126,7 +133,7 @@ def load_plugins(paths: Iterable[Path]) -> None:
     """Run Python files that the user named on the command line."""
     for path in paths:
         if not path.is_file():
-            raise InputError(f"{path}: no such file. Give --plugin a Python file that calls metrics.register.")
+            raise InputError(f"{path}: no such file. A plugin is a Python file that calls recscope.register.")
         try:
             runpy.run_path(str(path))
         except Exception as error:

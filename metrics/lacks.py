@@ -44,7 +44,7 @@ NEEDS = {
 
 @dataclass(frozen=True)
 class Lack:
-    """`needs` names the missing inputs, as keys of `NEEDS`. Where none is missing, `why` gives the cause.
+    """`needs` names the missing inputs, as keys of `NEEDS`. `why` gives the cause where they do not.
 
     `system` is set when only that system lacks the value, and `setting` when another choice of it could give one.
     """
@@ -61,7 +61,7 @@ class Lack:
     def cure(self, spelling: Spelling) -> str:
         """A sentence that names the arguments to give or change; empty if there are none."""
         names = dict.fromkeys(filter(None, [*(NEEDS[need].argument for need in self.needs), self.setting]))
-        return f"See {' and '.join(spelling(Argument(name)) for name in names)}." if names else ""
+        return f"Use {' and '.join(spelling(Argument(name)) for name in names)}." if names else ""
 
 
 def lack_of(*needs: str) -> Lack:

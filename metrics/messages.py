@@ -27,6 +27,11 @@ def as_flag(argument: Argument) -> str:
     return f"--{argument.name.replace('_', '-')} {argument.value}".rstrip()
 
 
+def as_setting(argument: Argument) -> str:
+    """As `recscope.toml` has it: `ties`, or `ties = "worst"`."""
+    return argument.name.replace("_", "-") + (f' = "{argument.value}"' if argument.value else "")
+
+
 class Message(str):
     """Text that remembers which of its parts are arguments. As a plain string it spells them as Python keywords.
 

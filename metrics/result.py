@@ -13,7 +13,9 @@ from metrics.analysis.score_table import ScoreTable, values_of
 from metrics.errors import InputError
 from metrics.findings import Finding
 from metrics.kernels.memo import lazy
+from metrics.lacks import Lack
 from metrics.measures.outcomes import Mean, Ratio
+from metrics.messages import as_keyword
 from metrics.saved import write_saved
 
 if TYPE_CHECKING:
@@ -59,16 +61,20 @@ class Result:
         return dict(self._scored.evaluation.metadata.settings)
 
     def per_user(self, metric: str) -> pd.DataFrame:
-        """A row per user who has a value, and a column per system. Ids are text."""
+        """A row per user who has a value, and a column per system. Ids are text.
+
+        Args:
+            metric: Any metric with a value for each user, whether or not it was asked for before.
+        """
         import pandas as pd
 
         evaluation = self._scored.evaluation
         spec, users = evaluation.spec(metric), evaluation.metadata.users["user"]
         outcomes = evaluation.outcomes(spec, evaluation.systems)
         if not any(isinstance(outcome, Mean | Ratio) for outcome in outcomes.values()):
-            reasons = {outcome.score(spec.undefined).reason for outcome in outcomes.values()}
-            why = "it is one number for all users together" if None in reasons else min(map(str, reasons))
-            raise InputError(f"'{metric}' has no per-user values: {why}.")
+            lacks = [outcome.score(spec.undefined).lack for outcome in outcomes.values()]
+            lack = min(filter(None, lacks), key=str) if all(lacks) else Lack("it is one number for all users together")
+            raise InputError(f"'{metric}' has no per-user values: {lack}. {lack.cure(as_keyword)}".rstrip())
         values = np.column_stack([values_of(outcome, len(users)) for outcome in outcomes.values()])
         filled = np.flatnonzero(~np.isnan(values).all(axis=1))
         index = pd.Index(users.take(filled).to_pandas(), name="user")
@@ -83,9 +89,14 @@ class Result:
         correction: str | None = None,
         alpha: float | None = None,
     ) -> pd.DataFrame:
-        """A row per metric and system against the baseline, by default the first system.
+        """Test each system against a baseline. The result has a row per metric and system.
 
-        `test` is t, randomization or wilcoxon; `correction` is holm, bh or none; `alpha` defaults to 0.05.
+        Args:
+            baseline: The system to beat. The default is the study folder's, or else the first.
+            metrics: The metrics to test. The default is those of `scores`.
+            test: "t" (the default), "randomization" or "wilcoxon". All are paired by user and two-sided.
+            correction: For testing several systems: "holm" (the default), "bh" or "none".
+            alpha: The level of the tests and intervals. The default is 0.05.
         """
         import pandas as pd
 
@@ -98,7 +109,11 @@ class Result:
         return frame.astype(dict.fromkeys(NUMBERS, float) | dict.fromkeys(COUNTS, "Int64"))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a file that `metrics.load` and the dashboard open without the raw runs."""
+        """Write a file that `load` and the dashboard open without the raw runs.
+
+        Args:
+            path: The file. If it exists, it is replaced only once the new one is complete.
+        """
         write_saved(self._scored, path)
 
     def __repr__(self) -> str:

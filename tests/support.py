@@ -7,6 +7,7 @@ import pandas as pd
 import metrics
 
 DEMO = Path(__file__).parents[1] / "demo_data"
+SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"  # outside data; tests that need it skip without it
 DAY = 86_400
 # Late enough that the readers take it for epoch seconds; a UTC midnight.
 START = 20_000 * DAY

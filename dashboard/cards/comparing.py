@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from dashboard.cards.card import Card, View
 from dashboard.charts.bars import forest
@@ -14,6 +15,7 @@ from dashboard.tables.sheet import Sheet
 from metrics.analysis.comparing import Comparison, against_baseline, all_pairs
 from metrics.analysis.wording import formatter, inline, listed, number, percent
 from metrics.errors import Unavailable
+from metrics.lacks import lack_of
 from metrics.measures.spec import Spec
 
 SHADES = {"better": 0.8, "higher": 0.8, "worse": -0.8, "lower": -0.8}
@@ -21,13 +23,13 @@ SHADES = {"better": 0.8, "higher": 0.8, "worse": -0.8, "lower": -0.8}
 
 def _compared(view: View, specs: Sequence[Spec]) -> list[list[Comparison]]:
     if len(view.systems) < 2:
-        raise Unavailable("needs a second system")
+        raise Unavailable(lack_of("two systems"))
     compared = against_baseline(view.evaluation, specs, view.systems, view.baseline, view.test_config)
     usable = [[one for one in row if not math.isnan(one.difference.estimate)] for row in compared]
     if not any(usable):
         scores = view.evaluation.scores(specs[0], [view.baseline, *view.systems])
-        reasons = [f"{score.reason} for {system}" for system, score in scores.items() if score.reason]
-        raise Unavailable(reasons[0] if reasons else "no user has a value under two systems")
+        lacks = [replace(score.lack, system=system) for system, score in scores.items() if score.lack]
+        raise Unavailable(lacks[0] if lacks else "no user has a value under two systems")
     return [sorted(row, key=lambda one: -one.difference.estimate * (one.spec.sign or 1)) for row in usable if row]
 
 
@@ -84,7 +86,7 @@ def differences(view: View, specs: Sequence[Spec]) -> Card:
 def each_against_each(view: View) -> Card:
     systems = list(view.column(view.metric).values)
     if len(systems) < 2:
-        raise Unavailable("needs a second system")
+        raise Unavailable(lack_of("two systems"))
     pairs = all_pairs(view.evaluation, view.metric, systems, view.test_config)
     write = formatter([one.difference.estimate for one in pairs.values()], 2, signed=True)
     crowded = len(systems) > 12

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from dashboard.cures import as_control
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.wording import counted, listed
 from metrics.findings import Finding
@@ -32,7 +33,7 @@ def health(findings: Sequence[Finding]) -> str:
 
 def finding_groups(findings: Sequence[Finding]) -> list[Group]:
     alike: dict[tuple[str, ...], list[Finding]] = {}
-    for finding in findings:
+    for finding in (finding.worded(as_control) for finding in findings):
         alike.setdefault((finding.code, finding.level, finding.summary, finding.action, finding.effect), []).append(
             finding
         )

@@ -13,6 +13,7 @@ from metrics.analysis.leaderboard import MetricColumn
 from metrics.analysis.one_user import UserRecord, user_scores
 from metrics.analysis.wording import counted, listed
 from metrics.errors import Unavailable
+from metrics.lacks import Lack
 from metrics.measures.outcomes import Score
 
 
@@ -21,7 +22,7 @@ def scores(view: View, user: int, name: str) -> Card:
     frame = user_scores(view.evaluation, user, list(dict.fromkeys([view.metric, *map(view.spec, texts)])), view.systems)
     if frame.empty:
         raise Unavailable("no metric counts this user")
-    undefined = Score(None, 0, "This metric does not count this user")
+    undefined = Score(None, 0, Lack("This metric does not count this user"))
     columns = [
         MetricColumn(
             spec, {system: undefined if math.isnan(value) else Score(value, 1) for system, value in own.items()}

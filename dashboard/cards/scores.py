@@ -17,9 +17,9 @@ from metrics.analysis.defaults import COSTS, PROFILE
 from metrics.analysis.glossary import DIRECTIONS
 from metrics.analysis.leaderboard import MetricColumn, leaderboard, pareto_front, relative_standing
 from metrics.analysis.wording import MISSING, formatter, inline, listed, percent
-from metrics.engine.evaluation import Progress, silent
 from metrics.errors import Unavailable
 from metrics.measures.spec import Spec
+from metrics.progress import Progress, silent
 
 
 def spread(label: str, values: Mapping[str, float], write: Callable[[float], str] | None = None) -> str:
@@ -82,7 +82,7 @@ def table(
     alpha = view.test_config.alpha if intervals else None
     columns = leaderboard(view.evaluation, specs, view.systems, intervals=alpha, baseline=baseline, progress=progress)
     if not (shown := [column for column in columns if column.values]):
-        raise Unavailable(columns[0].reason)
+        raise Unavailable(columns[0].lack)
     ranked = by_standing(view, view.metric if view.metric in specs else shown[0].spec)
     systems = [system for system in ranked if any(system in column.values for column in shown)]
     notes = missing_notes(columns, labels=True)
@@ -155,7 +155,7 @@ def trade(view: View, across: str | Spec, up: str | Spec) -> Card:
 def profile(view: View) -> Card:
     columns = leaderboard(view.evaluation, [view.spec(text) for text in PROFILE.values()], view.systems)
     if not (shown := {word: column for word, column in zip(PROFILE, columns, strict=True) if column.values}):
-        raise Unavailable(columns[0].reason)
+        raise Unavailable(columns[0].lack)
     systems, nan = by_standing(view), float("nan")
     writers = [(column.values, formatter(column.values.values())) for column in shown.values()]
     standings = [relative_standing(column) for column in shown.values()]

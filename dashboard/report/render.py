@@ -26,9 +26,10 @@ from metrics.analysis.score_table import per_user_table
 from metrics.analysis.segments import groupings
 from metrics.analysis.verdict import verdict
 from metrics.analysis.wording import formatter
-from metrics.engine.evaluation import Evaluation, Progress, silent
+from metrics.engine.evaluation import Evaluation
 from metrics.errors import Unavailable
 from metrics.measures.spec import Spec
+from metrics.progress import Progress, silent
 from metrics.stats.significance import TestConfig
 
 

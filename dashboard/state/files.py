@@ -6,6 +6,7 @@ import secrets
 from dataclasses import dataclass, replace
 from typing import Any
 
+from dashboard.cures import error_text
 from metrics.engine.job import SYSTEM_KINDS
 from metrics.errors import InputError
 from metrics.findings import Finding, merge_findings
@@ -35,7 +36,13 @@ class File:
         self._contents: Memo[Contents] = Memo(1)
 
     def changed(self, **fields: Any) -> File:
-        return File(replace(self.entry, **fields), self.name, self.token)
+        file, (first, *more) = File(replace(self.entry, **fields), self.name, self.token), self.contents.parts or [None]
+        if list(fields) == ["system"] and fields["system"] and isinstance(first, RunRows) and not more:
+            # A new name needs no new reading, and keeps all that was computed from the rows.
+            rows = first.renamed(fields["system"])
+            renamed = replace(self.contents, parts=(rows,), systems=(fields["system"],), findings=rows.summary.findings)
+            file._contents.put(None, renamed)
+        return file
 
     @property
     def contents(self) -> Contents:
@@ -45,7 +52,7 @@ class File:
         try:
             tables = read(self.entry)
         except InputError as error:
-            return Contents(error=str(error))
+            return Contents(error=error_text(error))
         of_systems = self.entry.kind in SYSTEM_KINDS
         return Contents(
             parts=tuple(RunRows.of(table) if of_systems else table for table in tables),

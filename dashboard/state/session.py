@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
+from dashboard.cures import error_text
 from dashboard.state.opening import starting
 from dashboard.state.workspace import Workspace
 from metrics.errors import InputError
@@ -15,7 +16,7 @@ def workspace() -> Workspace:
             st.session_state["workspace"] = starting()
         except InputError as error:
             st.session_state["workspace"] = Workspace()
-            tell(str(error))
+            tell(error_text(error))
     return st.session_state["workspace"]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -15,21 +16,19 @@ from dashboard.state.files import File
 from metrics.analysis.score_table import ScoreTable
 from metrics.analysis.segments import Segment, all_segments
 from metrics.baselines.simple import baseline_runs
-from metrics.engine.cutoff import AtCutoff
-from metrics.engine.evaluation import Evaluation, InMemory, Progress, silent
+from metrics.engine.cache import AnswerCache
+from metrics.engine.evaluation import Evaluation
 from metrics.engine.job import Job, make_job
 from metrics.engine.metadata import Source
 from metrics.inputs import Entry, Table, Upload, guess_kind, is_study_archive
 from metrics.inputs.sources.study_folder import SETTINGS
 from metrics.kernels.memo import Memo, lazy
+from metrics.progress import Progress, silent
 from metrics.saved import is_saved, open_saved
-from metrics.study.coding import build_study
-from metrics.study.configured import ConfiguredStudy
+from metrics.study.coding import StudyBuilder
 from metrics.study.runs import RunRows
 from metrics.study.settings import Settings
 from metrics.study.study import Study
-
-EVALUATIONS = 6  # sets of settings that are kept, other than k
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +44,8 @@ class Workspace:
     saved: ScoreTable | None = None
     saved_name: str = ""
     demo: bool = False
+    builder: StudyBuilder = field(default_factory=StudyBuilder)
+    cache: AnswerCache = field(default_factory=AnswerCache)
 
     @classmethod
     def open(cls, path: Path, demo: bool = False) -> Workspace:
@@ -80,12 +81,12 @@ class Workspace:
                 names = (f"{file.contents.systems[0]} ({number})" for number in count(2))
                 file = file.changed(system=next(name for name in names if (entry.kind, name) not in taken))
             files.append(file)
-        return replace(self, files=tuple(files))
+        return replace(self, files=tuple(files), builder=copy.copy(self.builder))
 
     def with_file(self, token: str, file: File | None) -> Workspace:
         """Replace a file, or remove it."""
         files = (file if other.token == token else other for other in self.files)
-        return replace(self, files=tuple(other for other in files if other))
+        return replace(self, files=tuple(other for other in files if other), builder=copy.copy(self.builder))
 
     def with_baselines(self, k: int, seed: int) -> Workspace:
         """Add popularity and random lists."""
@@ -129,12 +130,12 @@ class Workspace:
         return Memo(1)
 
     @lazy
-    def _evaluations(self) -> Memo[Evaluation]:
-        return Memo(EVALUATIONS)
+    def _evaluation(self) -> Memo[Evaluation]:
+        return Memo(1)
 
     def study(self, progress: Progress = silent) -> Study:
         def build() -> Study:
-            study = build_study(part for file in self.usable for part in file.contents.parts)
+            study = self.builder.build(part for file in self.usable for part in file.contents.parts)
             study.findings = (*self.job.findings, *study.findings)
             return study
 
@@ -146,20 +147,18 @@ class Workspace:
     def evaluation(self, settings: Settings, segment: Segment | None = None) -> Evaluation:
         if self.saved:
             return self.saved.evaluation
-        shared, files = replace(settings, k=Settings.k), self.usable
+        files = self.usable
 
         def sources() -> list[Source]:
             return [Source(file.entry.kind, file.name, file.entry.system, file.digest) for file in files]
 
-        def build() -> Evaluation:
-            flags = all_segments(self.evaluation(shared))[segment] if segment else None
-            return InMemory(ConfiguredStudy(self.study(), shared, flags), sources)
-
-        return AtCutoff(self._evaluations.get((shared, segment), build), settings.k)
+        first = self._evaluation.get(None, lambda: Evaluation(self.study(), settings, None, sources, self.cache))
+        evaluation = first.under(settings)
+        return evaluation.within(all_segments(evaluation)[segment]) if segment else evaluation
 
 
 def _audience(rows: RunRows) -> Table:
     """A run as the baselines need it: its name and its users."""
-    users = rows.run_summary.users
+    users = rows.summary.users
     data = pa.table({"user": users if pa.types.is_integer(users.type) else pc.dictionary_encode(users)})
-    return Table("run", rows.run_summary.label, data, rows.run_summary.system)
+    return Table("run", rows.summary.label, data, rows.summary.key.system)

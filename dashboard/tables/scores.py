@@ -11,7 +11,9 @@ from metrics.analysis.comparing import Comparison
 from metrics.analysis.glossary import DIRECTIONS
 from metrics.analysis.leaderboard import MetricColumn
 from metrics.analysis.wording import MISSING, formatter, listed, p_value, percent
+from metrics.lacks import Lack
 from metrics.measures.spec import Spec
+from metrics.messages import as_flag
 from metrics.stats.significance import TestConfig
 
 T = TypeVar("T")
@@ -72,18 +74,19 @@ def leaderboard_sheet(
     return Sheet([Head("System", False, "system"), *heads], rows, notes)
 
 
-def missing_notes(columns: Sequence[MetricColumn], labels: bool = False) -> list[str]:
-    """A line per reason, with the metrics that it holds back: as typed, or by their labels."""
-    held: dict[tuple[str, str], list[str]] = {}
+def missing_notes(columns: Sequence[MetricColumn], labels: bool = False, flags: bool = False) -> list[str]:
+    """A line per lack, with the metrics that it holds back: as typed, or by their labels. `flags` adds the cure."""
+    held: dict[tuple[str, Lack], list[str]] = {}
     for column in columns:
-        for reason in dict.fromkeys(score.reason for score in column.scores.values() if score.reason):
-            who = [system for system, score in column.scores.items() if score.reason == reason]
+        for lack in dict.fromkeys(score.lack for score in column.scores.values() if score.lack):
+            who = [system for system, score in column.scores.items() if score.lack == lack]
             whom = "" if len(who) == len(column.scores) else f" for {listed(who)}"
-            held.setdefault((whom, reason), []).append(column.spec.label if labels else str(column.spec))
-    return [
-        f"No {'values' if whom and len(names) == len(columns) > 1 else ', '.join(names)}{whom}: {reason.rstrip('.')}."
-        for (whom, reason), names in held.items()
-    ]
+            held.setdefault((whom, lack), []).append(column.spec.label if labels else str(column.spec))
+    notes = []
+    for (whom, lack), names in held.items():
+        what = "values" if whom and len(names) == len(columns) > 1 else ", ".join(names)
+        notes.append(f"No {what}{whom}: {str(lack).rstrip('.')}. {lack.cure(as_flag) if flags else ''}".rstrip())
+    return notes
 
 
 def comparison_sheet(

@@ -13,11 +13,12 @@ from dashboard.widgets.panel import card, panel
 from metrics.analysis.comparing import against_baseline
 from metrics.analysis.defaults import opening_metrics
 from metrics.errors import Unavailable
+from metrics.lacks import lack_of
 
 
 def show(view: View) -> None:
     if len(view.systems) < 2:
-        raise Unavailable("needs a second system")
+        raise Unavailable(lack_of("two systems"))
     card("Against the baseline", comparing.versus_baseline, view)
     if len(view.systems) > 2:
         card("Each against each", comparing.each_against_each, view)

@@ -13,7 +13,7 @@ from metrics.study.presets import PRESETS
 
 def show(view: View) -> None:
     view.column("ndcg")
-    _ = view.evaluation.configured  # other rules need the raw lists
+    view.evaluation.under(view.evaluation.settings)  # unavailable for a saved evaluation
     with panel("The same lists under each tool", view) as tools:
         with tools.controls():
             metric = switch("Metric", {REGISTRY[name].title: name for name in METRICS}, "tool-metric")

@@ -6,6 +6,7 @@ from dataclasses import replace
 import streamlit as st
 
 from dashboard.cards.card import View
+from dashboard.cures import error_text, lack_text
 from dashboard.state import opening, session
 from dashboard.state.examples import example_study
 from dashboard.state.workspace import Workspace
@@ -30,9 +31,9 @@ def change(make: Callable[[], Workspace]) -> None:
     try:
         session.set_workspace(make())
     except InputError as error:
-        session.tell(str(error))
-    except Unavailable as reason:
-        session.tell(f"This {reason}.")
+        session.tell(error_text(error))
+    except Unavailable as error:
+        session.tell(lack_text(error.lack))
 
 
 def show_uploader(workspace: Workspace) -> None:

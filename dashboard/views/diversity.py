@@ -5,6 +5,7 @@ from dashboard.cards.card import View
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, folded, pair, panel
 from metrics.errors import Unavailable
+from metrics.lacks import lack_of
 
 METRICS = ("ils", "inverse_similarity", "mmr", "category_coverage", "subtopic_recall", "alpha_ndcg", "miscalibration")
 
@@ -18,7 +19,7 @@ def show(view: View) -> None:
         card("Between users", scores.bars, view, "inter_user_diversity")
     with panel("The category mix", view) as mix:
         if "categories" not in view.evaluation.metadata.item_columns:
-            raise Unavailable("needs item categories")
+            raise Unavailable(lack_of("categories"))
         mix.show(catalog.attribute_mix(view, "categories", divided=True))
     card("Overlap between systems", catalog.overlap, view)
     with folded("More diversity metrics") as is_open:

@@ -12,15 +12,15 @@ from dashboard.state import session
 from dashboard.widgets import downloads
 from dashboard.widgets.choices import PERSISTENT, pick_rival, pick_system, switch
 from dashboard.widgets.frame import banners, current_view, title
-from dashboard.widgets.panel import folded, missing, notice, panel
+from dashboard.widgets.panel import folded, missing, panel, show_finding
 from metrics.errors import Unavailable
 from metrics.findings import Finding
 from metrics.inputs import Table
-from metrics.interleaving.planning import plan_scene
-from metrics.interleaving.serving import build_scene
+from metrics.interleaving.planning import plan_test
+from metrics.interleaving.serving import build_lists
 from metrics.interleaving.verdict import judge_table
+from metrics.lacks import lack_of
 from metrics.stats.significance import TestConfig
-from metrics.study.configured import ConfiguredStudy
 
 MIXING = {"Team draft": "team-draft", "Balanced": "balanced"}
 CLICKS = {"Position-based": "position-based", "Cascade": "cascade"}
@@ -30,7 +30,7 @@ SHOWN_ROWS = 200
 def warn(findings: list[Finding]) -> None:
     for finding in findings:
         if finding.level != "info":
-            notice(finding.level, finding.headline, f"{finding.action} {finding.effect}")
+            show_finding(finding)
 
 
 def show_judgement(view: View | None, log: Table) -> None:
@@ -46,16 +46,10 @@ def show_judgement(view: View | None, log: Table) -> None:
             running.show(service.running_preference(judgement, teams))
 
 
-def scene_of(view: View) -> ConfiguredStudy:
-    """At the sidebar's k."""
-    configured = view.evaluation.configured
-    return ConfiguredStudy(configured.study, view.evaluation.settings, configured.segment)
-
-
 def show_lists(view: View, pair: tuple[str, str], method: str) -> None:
     with panel("Build the lists", view) as building:
         built = view.evaluation.memo.get(
-            ("build", view.k, pair, method), lambda: build_scene(scene_of(view), pair, method=method)
+            ("build", view.k, pair, method), lambda: build_lists(view.evaluation, pair, method=method)
         )
         building.heading(f"{pair[0]} and {pair[1]}, mixed and ready to serve", "Log each row shown, and its click.")
         warn([finding for finding in built.findings if finding.code in ("unequal-teams", "missing-lists")])
@@ -66,8 +60,8 @@ def show_lists(view: View, pair: tuple[str, str], method: str) -> None:
 
 def show_next_test(view: View) -> None:
     if len(systems := view.systems_with("run")) < 2:
-        raise Unavailable("needs a second system's run")
-    configured, alpha = scene_of(view), view.test_config.alpha
+        raise Unavailable(lack_of("two runs"))
+    configured, alpha = view.evaluation.configured, view.test_config.alpha
     with panel("Plan a test (simulated)", view) as planning:
         with planning.controls():
             system = pick_system(view, "test-system", systems)
@@ -75,8 +69,8 @@ def show_next_test(view: View) -> None:
             method, model = switch("Mixing", MIXING, "mixing"), switch("Simulated clicks", CLICKS, "clicks")
             power = st.number_input("Power", 0.5, 0.99, 0.8, 0.05, key="power", width=130, **PERSISTENT)
         if configured.study.truth is None:
-            raise Unavailable("needs truth")
-        simulate = partial(plan_scene, configured, pair, method=method, power=power, alpha=alpha)
+            raise Unavailable(lack_of("truth"))
+        simulate = partial(plan_test, view.evaluation, pair, method=method, power=power, alpha=alpha)
         plan = view.evaluation.memo.get(("plan", view.k, pair, method, power, alpha), simulate)
         planning.show(service.power(plan, model, power))
         warn([finding for finding in plan.findings if finding.code in ("no-difference", "designs-disagree")])
@@ -91,12 +85,12 @@ view, log = current_view(), session.workspace().table("interleaving")
 if view:
     banners(view)
 if log is None:
-    missing("The logged test", "needs an interleaving log")
+    missing("The logged test", lack_of("interleaving log"))
 else:
     show_judgement(view, log)
 try:
     if view is None:
-        raise Unavailable("needs a run for each of two systems")
+        raise Unavailable(lack_of("two runs"))
     show_next_test(view)
-except Unavailable as reason:
-    missing("Plan and build", str(reason))
+except Unavailable as error:
+    missing("Plan and build", error.lack)

@@ -37,8 +37,8 @@ def show_verdict(view: View) -> None:
         with st.spinner("Computing"):
             found = verdict(view.evaluation, view.metric, view.systems, view.baseline, view.test_config)
         st.html(part("verdict", found, f"{view.metric.label}: {scores.meaning(view.metric)}", view.palette))
-    except Unavailable as reason:
-        missing(view.metric.label, str(reason))
+    except Unavailable as error:
+        missing(view.metric.label, error.lack)
 
 
 def show_leaderboard(view: View) -> list[Spec]:

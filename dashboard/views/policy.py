@@ -13,6 +13,7 @@ from metrics.analysis.catalog import attribute_values, blocked_rows
 from metrics.analysis.wording import counted
 from metrics.errors import Unavailable
 from metrics.interleaving.persistence import estimate_persistence
+from metrics.lacks import lack_of
 from metrics.measures.spec import write_spec
 
 MOST_VALUES = 1000
@@ -75,7 +76,7 @@ def show_events(view: View) -> None:
         card("How views are spread", catalog.lorenz, view, of_views=True)
     with right, panel("How far users read", view) as reading:
         if (events := session.workspace().table("events")) is None:
-            raise Unavailable("needs the raw log, which a saved evaluation does not hold")
+            raise Unavailable(lack_of("raw data"))
         with reading.controls():
             system = pick_system(view, "reading-system", view.systems_with("events"))
             estimate = view.evaluation.memo.get(("persistence", system), lambda: estimate_persistence(events, system))
@@ -91,7 +92,7 @@ def show(view: View) -> None:
     if view.systems_with("events"):
         show_events(view)
     else:
-        missing("Clicks and views", "needs events")
+        missing("Clicks and views", lack_of("events"))
 
 
 results_page("Policy", show)

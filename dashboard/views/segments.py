@@ -9,12 +9,13 @@ from dashboard.widgets.frame import by_user, results_page
 from dashboard.widgets.panel import note, panel
 from metrics.analysis.segments import groupings
 from metrics.errors import Unavailable
+from metrics.lacks import lack_of
 
 
 def show(view: View) -> None:
     view = by_user(view)
     if not (names := groupings(view.evaluation.metadata)):
-        raise Unavailable("needs history or a users table")
+        raise Unavailable(lack_of("user groups"))
     with panel("Group by group", view) as groups:
         with groups.controls():
             grouping = pick("Group users by", names, "grouping")

@@ -5,6 +5,7 @@ from dashboard.cards.card import View
 from dashboard.widgets.choices import switch
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, folded, missing, panel
+from metrics.lacks import lack_of
 
 OVER_TIME = ("learning_rate", "time_to_hit", "temporal_novelty", "temporal_diversity")
 TRUST = ("familiarity", "return_rate", "survey_trust", "training_user_coverage", "training_item_coverage")
@@ -20,7 +21,7 @@ def show(view: View) -> None:
         card("After a change of taste", service.recovery, view)
         card("In figures", scores.table, view, OVER_TIME, intervals=True)
     else:
-        missing("Over time", "needs a snapshot column in the run")
+        missing("Over time", lack_of("snapshots"))
     card("Trust", scores.table, view, TRUST, intervals=True)
     with folded("Is confidence earned?") as is_open:
         if is_open:

@@ -6,6 +6,7 @@ import streamlit as st
 from dashboard.cards import one_user
 from dashboard.cards.card import View
 from dashboard.cards.scores import by_standing
+from dashboard.cures import error_text
 from dashboard.markup import part
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.items import item_table
@@ -13,12 +14,13 @@ from dashboard.widgets.panel import card, controls, note, notice, panel
 from metrics.analysis.one_user import find_user, first_user, user_attributes, user_record
 from metrics.analysis.wording import counted
 from metrics.errors import InputError, Unavailable
+from metrics.lacks import lack_of
 
 
 def show_items(view: View, topic: str, frame: pd.DataFrame | None, heading: str) -> None:
     with panel(topic, view) as table:
         if frame is None:
-            raise Unavailable(f"needs {topic.lower()}")
+            raise Unavailable(lack_of(topic.lower()))
         table.heading(heading.format(items=counted(len(frame), "item"), liked=frame.get("relevant", pd.Series()).sum()))
         item_table(frame.drop(columns=["popularity", "blocked"], errors="ignore"), height=300)
 
@@ -32,7 +34,7 @@ def show(view: View) -> None:
     try:
         user = find_user(view.evaluation, name)
     except InputError as error:
-        notice("warning", "No such user.", str(error))
+        notice("warning", "No such user.", error_text(error))
         return
     if attributes := user_attributes(view.evaluation, user):
         note(" · ".join(f"{column}: {value}" for column, value in attributes.items()))
@@ -40,7 +42,7 @@ def show(view: View) -> None:
     with panel("Their lists", view) as lists:
         record = user_record(view.evaluation, user, by_standing(view))
         if not record.lists:
-            raise Unavailable("needs a run")
+            raise Unavailable(lack_of("run"))
         reading = "Under each item: its popularity tier, its categories, and its novelty beside the rest of the list."
         lists.heading(one_user.lists_heading(record, name), reading)
         st.html(part("lists", one_user.lists(record), view.palette))

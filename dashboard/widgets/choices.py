@@ -13,6 +13,7 @@ from dashboard.tables.scores import explain
 from metrics.analysis.defaults import each_metric
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import Unavailable
+from metrics.lacks import lack_of
 from metrics.measures.registry import REGISTRY
 from metrics.measures.spec import Spec
 from metrics.saved import SavedEvaluation
@@ -71,18 +72,18 @@ def pick_rival(view: View, key: str, among: Sequence[str], system: str, label: s
 def pick_challenger(view: View) -> str:
     """A system to set against the baseline."""
     if not (others := [name for name in view.systems if name != view.baseline]):
-        raise Unavailable("needs a second system")
+        raise Unavailable(lack_of("two systems"))
     return pick_system(view, "challenger", others)
 
 
 def pick_run(view: View) -> str:
     if not (systems := view.systems_with("run")):
-        raise Unavailable("needs a run")
+        raise Unavailable(lack_of("run"))
     return pick_system(view, "run-system", systems)
 
 
 def pick_column(view: View, key: str) -> str:
     """A column of the items table."""
     if not (columns := list(view.evaluation.metadata.item_columns)):
-        raise Unavailable("needs an items table with attributes")
+        raise Unavailable(lack_of("items"))
     return pick("Attribute", columns, key)

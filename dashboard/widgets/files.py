@@ -9,7 +9,7 @@ import streamlit as st
 from dashboard import escape
 from dashboard.state import session
 from dashboard.state.files import File
-from dashboard.widgets.panel import note, notice
+from dashboard.widgets.panel import note, notice, show_finding
 from metrics.analysis.wording import counted, listed
 from metrics.engine.job import SYSTEM_KINDS
 from metrics.inputs import KINDS, REQUIRED, ROLES
@@ -86,4 +86,4 @@ def file_editor(file: File, problem: str | None) -> None:
             note(f"Read as: {contents.layout or preview.layout}. Its first rows:")
             st.dataframe(preview.rows.head(PREVIEW_ROWS), hide_index=True)
         for finding in contents.findings:
-            notice(finding.level, finding.headline, f"{finding.action} {finding.effect}")
+            show_finding(finding)

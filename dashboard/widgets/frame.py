@@ -10,10 +10,11 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from dashboard.cards.card import View
+from dashboard.cures import error_text
 from dashboard.markup import styles
 from dashboard.resources import STATIC
 from dashboard.state import session
-from dashboard.widgets.panel import missing, notice, progress
+from dashboard.widgets.panel import missing, notice, progress, show_finding
 from dashboard.widgets.sidebar import Sidebar
 from metrics.analysis.user_scores import per_user_metric
 from metrics.analysis.wording import inline
@@ -49,7 +50,7 @@ def _prepare() -> None:
             has_system = any(file.entry.kind in ("run", "predictions", "events") for file in workspace.files)
             view = sidebar.view(report) if has_system or workspace.saved else None
         except InputError as error:
-            st.session_state["view"] = str(error)
+            st.session_state["view"] = error_text(error)
             return
     st.session_state["view"] = view
     if view:
@@ -79,7 +80,7 @@ def banners(view: View) -> None:
     workspace = session.workspace()
     serious = [finding for finding in view.evaluation.findings() if finding.level == "serious"]
     for finding in serious[:MOST_BANNERS]:
-        notice("serious", finding.headline, f"{finding.action} {finding.effect}")
+        show_finding(finding)
     if len(serious) > MOST_BANNERS:
         notice("serious", f"{len(serious) - MOST_BANNERS} more serious findings are on the Data page.")
     if not workspace.saved and (unused := [file.name for file in workspace.files if file.token in workspace.problems]):
@@ -108,5 +109,5 @@ def results_page(heading: str, show: Callable[[View], None]) -> None:
         banners(view)
     try:
         show(view)
-    except Unavailable as reason:
-        missing(heading, str(reason))
+    except Unavailable as error:
+        missing(heading, error.lack)

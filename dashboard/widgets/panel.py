@@ -15,26 +15,15 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard import escape
 from dashboard.cards.card import Card, View
 from dashboard.charts.style import CONFIG, FEW, Palette
+from dashboard.cures import as_control, error_text, lack_text
 from dashboard.markup import part
 from dashboard.tables.matrix import Matrix
 from dashboard.tables.sheet import Sheet
-from metrics.engine.evaluation import Progress
 from metrics.errors import InputError, Unavailable
+from metrics.findings import Finding
+from metrics.lacks import Lack
+from metrics.progress import Progress
 
-# A word of a reason, and the file that would fill the view.
-FILES = {
-    "snapshot": "a run with a snapshot column, which gives the time of each list",
-    r"\ba run": "a run for each system: user, item, and a score or rank",
-    "second system": "another run, or the popularity and random baselines",
-    "needs.*truth": "truth.csv: user, item, rating, time",
-    "needs.*history": "history.csv: user, item",
-    "needs.*predictions(?! that)": "predictions/NAME.csv: user, item, prediction",
-    "categories|items table": "items.csv: item, title, categories and any attributes",
-    "needs.*blocked": "a blocked column in items.csv, or blocked.csv with the items' ids",
-    "needs.*events": "events.csv: user, item, time, event, system",
-    "users table": "users.csv: user and any attributes",
-    "interleaving log": "interleaving.csv: user, impression, item, team, clicked",
-}
 QUIET_SECONDS = 0.5  # work that ends sooner shows no bar
 
 
@@ -46,12 +35,13 @@ def note(text: str) -> None:
     st.html(part("note", text))
 
 
-def missing(topic: str, reason: str) -> None:
-    """Says why there is nothing to show, and which file would fill the view."""
-    wanted = [file for word, file in FILES.items() if re.search(word, reason)] if reason.startswith("needs") else []
-    cure = f" On the Data page, add {'; and '.join(wanted)}." if wanted else ""
-    lead = f"This {reason}" if reason.startswith(("needs", "is ")) else f"Nothing to show: {reason}"
-    notice("info", f"{topic}.", f"{lead.rstrip('.')}.{cure}")
+def missing(topic: str, lack: Lack) -> None:
+    notice("info", f"{topic}.", lack_text(lack))
+
+
+def show_finding(finding: Finding) -> None:
+    finding = finding.worded(as_control)
+    notice(finding.level, finding.headline, f"{finding.action} {finding.effect}")
 
 
 def slug(text: str) -> str:
@@ -115,12 +105,12 @@ def panel(topic: str, view: View | None) -> Iterator[Panel]:
         try:
             with st.spinner("Computing"):
                 yield opened
-        except Unavailable as reason:
+        except Unavailable as error:
             with opened._head:
-                missing(topic, str(reason))
+                missing(topic, error.lack)
         except InputError as error:
             with opened._head:
-                notice("warning", f"{topic}.", str(error))
+                notice("warning", f"{topic}.", error_text(error))
 
 
 def card(topic: str, build: Callable[..., Card], view: View, *arguments: Any, **keywords: Any) -> None:

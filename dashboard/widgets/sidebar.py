@@ -15,7 +15,8 @@ from dashboard.widgets.choices import TYPED, menu, title_in
 from dashboard.widgets.panel import note
 from metrics.analysis.defaults import main_metric, suggested_threshold, usual_baseline
 from metrics.analysis.segments import all_segments
-from metrics.engine.evaluation import Evaluation, Progress
+from metrics.engine.evaluation import Evaluation
+from metrics.progress import Progress
 from metrics.stats.significance import CORRECTIONS, TESTS, TestConfig
 from metrics.study.settings import CHOICES, MAX_K, Settings
 from metrics.study.study import Study

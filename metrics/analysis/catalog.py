@@ -15,7 +15,7 @@ from metrics.engine.evaluation import Evaluation
 from metrics.engine.metadata import StudyMetadata
 from metrics.errors import Unavailable
 from metrics.kernels.arrays import Array, divide
-from metrics.measures.context import Context
+from metrics.lacks import lack_of
 from metrics.measures.families.aggregate_diversity import gini_index
 from metrics.study.attributes import Labels
 from metrics.study.catalog import TIERS
@@ -57,7 +57,7 @@ def _members(metadata: StudyMetadata) -> Array:
 
 def _popularity(metadata: StudyMetadata) -> Array:
     if "popularity" not in metadata.items.column_names:
-        raise Unavailable("needs history")
+        raise Unavailable(lack_of("history"))
     return metadata.items["popularity"].to_numpy()
 
 
@@ -103,7 +103,7 @@ def overlap(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFrame:
     table = evaluation.table(list_counts.overlap(evaluation.settings.k), systems)
     names = [name for name in systems if name in set(table["system"])]
     if len(names) < 2:
-        raise Unavailable("needs a second system's run")
+        raise Unavailable(lack_of("two runs"))
     shared = table.pivot(index="system", columns="other", values="shared").loc[names, names].to_numpy()
     return pd.DataFrame(divide(np.fmax(shared, shared.T), shared.diagonal()[:, None], np.nan), names, names)
 
@@ -175,19 +175,8 @@ def attribute_values(metadata: StudyMetadata, column: str) -> list[str]:
 
 def blocked_rows(evaluation: Evaluation, systems: Sequence[str]) -> pa.Table:
     """system, user, rank, item and title of each slot that holds a blocked item."""
-    configured = evaluation.configured
-    if (blocked := configured.catalog.blocked) is None or not (
-        listing := [s for s in systems if s in configured.study.runs]
-    ):
-        raise Unavailable("needs blocked items" if blocked is None else "needs a run")
-    parts = []
-    for system in listing:
-        lists = Context(configured, system, evaluation.settings.k).lists
-        slots = np.flatnonzero(blocked[lists.item])
-        users = configured.study.users.text.take(lists.owner[slots])
-        items = evaluation.metadata.items.take(lists.item[slots])
-        described = {name: items[name] for name in ("item", "title") if name in items.column_names}
-        parts.append(
-            pa.table({"system": pa.repeat(system, len(slots)), "user": users, "rank": lists.rank[slots], **described})
-        )
-    return pa.concat_tables(parts)
+    rows, metadata = evaluation.table(list_counts.blocked_slots(evaluation.settings.k), systems), evaluation.metadata
+    items = metadata.items.take(rows["item"].to_numpy())
+    described = {name: items[name] for name in ("item", "title") if name in items.column_names}
+    users = metadata.users["user"].take(rows["user"].to_numpy())
+    return pa.table({"system": rows["system"].tolist(), "user": users, "rank": rows["rank"].to_numpy(), **described})

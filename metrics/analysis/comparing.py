@@ -11,6 +11,7 @@ from typing import Any
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
 from metrics.measures.spec import Spec
+from metrics.messages import argument
 from metrics.stats.significance import Difference, TestConfig, adjust, measure_differences
 from metrics.suggest import suggest
 
@@ -70,10 +71,12 @@ class Comparison:
         return {key: None if isinstance(v := values[key], float) and not math.isfinite(v) else v for key in KEYS}
 
 
-def choose_system(flag: str, name: str | None, systems: Sequence[str]) -> str:
+def choose_system(keyword: str, name: str | None, systems: Sequence[str]) -> str:
     """The system named, or the first."""
     if name is not None and name not in systems:
-        raise InputError(f"--{flag} names '{name}', which is not a loaded system. {suggest(str(name), systems)}")
+        raise InputError(
+            argument(keyword) + f" names '{name}', which is not a loaded system. {suggest(str(name), systems)}"
+        )
     return systems[0] if name is None else name
 
 

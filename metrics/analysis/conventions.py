@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import permutations
 
 from metrics.analysis.leaderboard import MetricColumn, column_of, leaderboard
-from metrics.engine.evaluation import Evaluation, InMemory
+from metrics.engine.evaluation import Evaluation
 from metrics.measures.spec import Spec, parse_spec
-from metrics.study.configured import ConfiguredStudy
 from metrics.study.presets import PRESETS, Rule
 from metrics.study.settings import Settings
 
@@ -27,27 +26,15 @@ class Tool:
     swaps: list[tuple[str, str]]  # the first is ahead here, and behind under the defaults
 
 
-def _under(evaluation: Evaluation, settings: Settings) -> Evaluation:
-    """`settings` may differ in the order of lists and in who is averaged, but not in what is relevant."""
-    configured = evaluation.configured
-    if replace(settings, k=configured.settings.k, preset=configured.settings.preset) == configured.settings:
-        return evaluation
-    variant = ConfiguredStudy(configured.study, settings, configured.segment)
-    variant.memo = configured.memo
-    return InMemory(variant)
-
-
 def _columns(
     evaluation: Evaluation, name: str, systems: Sequence[str], rulebooks: list[Sequence[Rule]]
 ) -> list[MetricColumn]:
     """The metric under the defaults plus each set of rules. k, the threshold and the like stay the user's."""
     plain = replace(evaluation.settings, preset="default", **{key: getattr(Settings, key) for key in _RULED})
-    variants: dict[Settings, Evaluation] = {}
     columns = []
     for rules in rulebooks:
         settings = replace(plain, **{key: value for rule in rules for key, value in rule.settings.items()})
-        variant = variants.get(settings) or variants.setdefault(settings, _under(evaluation, settings))
-        columns.append(column_of(variant, parse_spec(name, settings, rules), systems))
+        columns.append(column_of(evaluation.under(settings), parse_spec(name, settings, rules), systems))
     return columns
 
 
@@ -78,5 +65,5 @@ def rule_by_rule(evaluation: Evaluation, name: str, system: str, preset: str) ->
 
 def tie_bounds(evaluation: Evaluation, specs: Sequence[Spec], system: str) -> list[tuple[MetricColumn, ...]]:
     """Per metric: with relevant items last among equal scores, as ordered now, and with them first."""
-    worst, best = (_under(evaluation, replace(evaluation.settings, ties=ties)) for ties in ("worst", "best"))
+    worst, best = (evaluation.under(replace(evaluation.settings, ties=ties)) for ties in ("worst", "best"))
     return list(zip(*(leaderboard(one, specs, [system]) for one in (worst, evaluation, best)), strict=True))

@@ -9,11 +9,13 @@ import pandas as pd
 
 from metrics.analysis.aggregations import list_counts, rating_counts, time_counts
 from metrics.analysis.chart_data import cutoffs, rounding, takes_cutoff
-from metrics.engine.evaluation import Evaluation, Progress, silent
+from metrics.engine.evaluation import Evaluation
 from metrics.engine.queries import OverallScore
 from metrics.errors import Unavailable
 from metrics.kernels.arrays import divide
+from metrics.lacks import Lack, lack_of
 from metrics.measures.spec import Spec
+from metrics.progress import Progress, silent
 
 DROP = 0.75  # a hit rate below this share of the old one has dropped
 FEWEST_SLOTS = 30  # behind a point of the confidence curve
@@ -39,7 +41,7 @@ def against_k(evaluation: Evaluation, spec: Spec, systems: Sequence[str], progre
     ]
     rows = [(name, k, score.value) for name, k, score in points if score.value is not None]
     if not rows:
-        raise Unavailable(points[0][2].reason or "")
+        raise Unavailable(points[0][2].lack or "no system has a value")
     return pd.DataFrame(rows, columns=["system", "x", "y"])
 
 
@@ -64,7 +66,7 @@ def prediction_roc(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFra
     table = evaluation.table(rating_counts.rates_by_cut(), systems)
     totals = table.groupby("system")[["positive", "negative"]].transform("max")
     if not (usable := (totals > 0).all(axis=1)).any():
-        raise Unavailable("the predicted rows are all relevant or all not; try another threshold")
+        raise Unavailable(Lack("the predicted rows are all relevant or all not", setting="threshold"))
     rates = (table[["negative", "positive"]] / totals)[usable]
     return _from_origin(
         pd.DataFrame({"system": table["system"][usable], "x": rates["negative"], "y": rates["positive"]})
@@ -100,7 +102,7 @@ def over_time(evaluation: Evaluation, systems: Sequence[str], what: str) -> pd.D
     """At each snapshot: "hit" (rate), or the share of the lists that is "novel" or "changed"."""
     table = evaluation.table(time_counts.by_snapshot(evaluation.settings.k), systems)
     if what not in table:
-        raise Unavailable("needs truth and a time column in the truth")
+        raise Unavailable(lack_of("truth", "truth times"))
     if what != "hit" and not table["later"].any():
         raise Unavailable("no user has two lists")
     table["time"] = pd.to_datetime(table["time"].clip(-9e9, 9e9), unit="s")

@@ -12,6 +12,7 @@ from metrics.analysis.comparing import against_baseline
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
 from metrics.measures.outcomes import Mean, Ratio
+from metrics.messages import argument
 from metrics.stats.significance import TestConfig
 
 _OPERATORS = {
@@ -36,7 +37,7 @@ class Requirement:
     def of(cls, text: str) -> Requirement:
         if not (found := _CONDITION.fullmatch(text)):
             raise InputError(
-                f"--require cannot be '{text}'. Write a metric, one of >= > <= < == !=, and a number, "
+                argument("require") + f" cannot be '{text}'. Write a metric, one of >= > <= < == !=, and a number, "
                 "in quotes so that the shell leaves it alone: 'ndcg@10>=0.1'."
             )
         return cls(found[1].strip(), found[2], float(found[3]))
@@ -68,13 +69,28 @@ def check_no_worse(
     """A system fails if its whole interval is on the worse side, or if the data cannot give one."""
     spec = evaluation.spec(metric)
     if not spec.sign:
-        raise InputError(f"--no-worse {metric}: neither direction of this metric is better. Bound it with --require.")
+        raise InputError(
+            argument("no_worse", metric)
+            + ": neither direction of this metric is better. Bound it with "
+            + argument("require")
+            + "."
+        )
     if not (others := [system for system in systems if system != baseline]):
-        raise InputError(f"--no-worse needs a system other than the baseline '{baseline}'. Add a run, or see --system.")
+        raise InputError(
+            argument("no_worse")
+            + f" needs a system other than the baseline '{baseline}'. Add a run, or see "
+            + argument("system")
+            + "."
+        )
     outcomes = evaluation.outcomes(spec, [baseline, *others])
     scores = {system: outcome.score(spec.undefined) for system, outcome in outcomes.items()}
     if any(scores[name].value is not None and not isinstance(outcomes[name], Mean | Ratio) for name in outcomes):
-        raise InputError(f"--no-worse {metric}: this metric has no interval to judge by. Bound it with --require.")
+        raise InputError(
+            argument("no_worse", metric)
+            + ": this metric has no interval to judge by. Bound it with "
+            + argument("require")
+            + "."
+        )
     condition = f"{metric} no worse than {baseline}"
     for comparison in against_baseline(evaluation, [spec], others, baseline, test_config)[0]:
         difference, system = comparison.difference, comparison.system

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from metrics.lacks import NEEDS
 from metrics.measures import families as families  # declares the metrics
-from metrics.measures.needs import NEEDS
 from metrics.measures.options import write_value
 from metrics.measures.registry import FAMILIES, REGISTRY, Metric, trait
 

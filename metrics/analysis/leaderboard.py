@@ -7,10 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from metrics.analysis.comparing import Comparison, against_baseline
-from metrics.engine.evaluation import Evaluation, Progress, silent
+from metrics.engine.evaluation import Evaluation
 from metrics.errors import Unavailable
+from metrics.lacks import Lack
 from metrics.measures.outcomes import Score
 from metrics.measures.spec import Spec
+from metrics.progress import Progress, silent
 from metrics.stats.significance import TestConfig, interval
 
 
@@ -47,9 +49,9 @@ class MetricColumn:
         return names[1] if max(lows) <= min(highs) else None
 
     @property
-    def reason(self) -> str | None:
-        """Why no system has a value."""
-        return None if self.values else next(iter(self.scores.values())).reason
+    def lack(self) -> Lack:
+        """Why the first system has no value, for a column in which none has."""
+        return next(iter(self.scores.values())).lack or Lack()
 
 
 def leaderboard(
@@ -79,8 +81,8 @@ def column_of(
 ) -> MetricColumn:
     """Unavailable if no system has a value."""
     column = leaderboard(evaluation, [spec], systems, intervals=intervals)[0]
-    if column.reason:
-        raise Unavailable(column.reason)
+    if not column.values:
+        raise Unavailable(column.lack)
     return column
 
 

@@ -76,8 +76,7 @@ def user_record(evaluation: Evaluation, user: int, systems: Sequence[str]) -> Us
         )
         truth = truth.sort_values("rating", ascending=False, kind="stable")
     lists = {}
-    for system in (name for name in systems if name in study.runs):
-        own = configured.ranking(system).lists.between(user, user + 1).head(min(evaluation.settings.k, MOST_LISTED))
+    for system, own in evaluation.lists(systems, min(evaluation.settings.k, MOST_LISTED), user).items():
         frame = describe_items(metadata, own.item).assign(rank=own.rank)
         if truth is not None:
             frame = frame.assign(

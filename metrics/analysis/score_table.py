@@ -9,10 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.analysis.comparing import Comparison, against_baseline, choose_system
-from metrics.engine.evaluation import Evaluation, Progress, silent
+from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
 from metrics.measures.outcomes import Mean, Outcome, Ratio, Score
 from metrics.measures.spec import Spec
+from metrics.messages import as_flag
+from metrics.progress import Progress, silent
 from metrics.stats.significance import TestConfig
 
 if TYPE_CHECKING:
@@ -47,7 +49,7 @@ class ScoreTable:
             "scores": {system: {text: score.value for text, score in row.items()} for system, row in rows},
             "counts": {system: {text: score.count for text, score in row.items()} for system, row in rows},
             "unavailable": {system: {text: s.reason for text, s in row.items() if s.reason} for system, row in rows},
-            "findings": [finding.to_dict() for finding in self.findings],
+            "findings": [finding.worded(as_flag).to_dict() for finding in self.findings],
             "settings": self.evaluation.metadata.settings,
             "specs": {text: spec.key for text, spec in self.specs.items()},
         }

@@ -17,6 +17,7 @@ from metrics.engine.evaluation import Evaluation
 from metrics.engine.metadata import StudyMetadata
 from metrics.errors import Unavailable
 from metrics.kernels.arrays import Array
+from metrics.lacks import Lack
 from metrics.measures.outcomes import Mean, Ratio
 from metrics.measures.spec import Spec
 from metrics.stats.significance import TestConfig, adjust, interval, measure_differences
@@ -155,7 +156,7 @@ def search(
     )
     tried = {segment: gap for segment, gap in gaps if (gap.users or 0) >= FEWEST_USERS and not np.isnan(gap.p)}
     if not tried:
-        raise Unavailable(f"needs history or a users table, and groups of {FEWEST_USERS} users or more")
+        raise Unavailable(Lack(f"needs groups of {FEWEST_USERS} users or more", ("user groups",)))
     adjusted = adjust([gap.p for gap in tried.values()], "bh" if test_config.correction == "bh" else "holm").tolist()
     found = {
         segment: Comparison(spec, system, baseline, gap, p, test_config.alpha)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import pandas as pd
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import Unavailable
 from metrics.kernels.arrays import Array, changes, sort_order
+from metrics.lacks import Lack
 from metrics.measures.outcomes import Mean, Ratio
 from metrics.measures.spec import Spec
 
@@ -24,16 +26,17 @@ def per_user_outcomes(
     evaluation: Evaluation, spec: Spec, systems: Sequence[str], every: bool = False
 ) -> dict[str, Mean | Ratio]:
     """Those of the systems that have per-user values. Unavailable if none has, or with `every` if any has not."""
-    found, reason = {}, ""
+    found, lack = {}, None
+    pooled = Lack(f"{spec.label} is one number for all users together", setting="metrics")
     for system, outcome in evaluation.outcomes(spec, systems).items():
-        why = outcome.score(spec.undefined).reason
-        if isinstance(outcome, Mean | Ratio) and not why:
+        if why := outcome.score(spec.undefined).lack:
+            lack = replace(why, system=system) if every else why
+        elif isinstance(outcome, Mean | Ratio):
             found[system] = outcome
         else:
-            pooled = f"{spec.label} is one number for all users together; choose a metric with a value for each"
-            reason = (f"{why} for {system}" if every else why) if why else pooled
-    if not found or (every and reason):
-        raise Unavailable(reason)
+            lack = pooled
+    if lack and (every or not found):
+        raise Unavailable(lack)
     return found
 
 

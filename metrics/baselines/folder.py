@@ -13,6 +13,7 @@ from metrics.baselines.study import SYSTEMS, BaselineStudy, Progress, fit_study
 from metrics.errors import InputError
 from metrics.findings import Finding, merge_findings
 from metrics.inputs.table import Entry
+from metrics.messages import argument
 
 OWN = ("history", "truth", "predictions/bias", *(f"runs/{name}" for name in SYSTEMS))
 
@@ -63,7 +64,7 @@ def _check(folder: Path, ratings: Any, overwrite: bool) -> None:
             raise InputError(f"{path}: this is the input, and the study would replace it. Choose another folder.")
     if not overwrite and any(folder.iterdir()):
         raise InputError(
-            f"{folder}: the folder is not empty. Choose a new one, or pass --overwrite to replace "
+            f"{folder}: the folder is not empty. Choose a new one, or pass " + argument("overwrite") + " to replace "
             "its history, its truth and the baselines' files."
         )
     for path in _rivals(folder):

@@ -11,6 +11,7 @@ from metrics.baselines.interactions import Interactions, codes, sorted_ids
 from metrics.baselines.lists import fixed_lists, popularity_order, random_lists
 from metrics.errors import Unavailable
 from metrics.inputs.table import Entry, Table
+from metrics.lacks import lack_of
 from metrics.study.settings import parse_setting
 from metrics.study.vocabulary import IdColumn, Vocabulary
 
@@ -30,9 +31,9 @@ def baseline_runs(tables: Iterable[Table], *, k: int = 20, seed: int = 0) -> lis
     audience = columns("user", "truth") or columns("user", "run", "predictions")
     catalogue = columns("item", "items", "history", "truth")
     if not audience:
-        raise Unavailable("needs truth")
+        raise Unavailable(lack_of("truth"))
     if not catalogue:
-        raise Unavailable("needs history or items")
+        raise Unavailable(lack_of("catalog"))
 
     user_ids, item_ids = sorted_ids(audience + columns("user", "history")), sorted_ids(catalogue)
     users = np.unique(_coded(audience, user_ids))

@@ -11,6 +11,7 @@ from metrics.baselines.interactions import Interactions
 from metrics.baselines.lists import places
 from metrics.errors import InputError
 from metrics.findings import Finding
+from metrics.messages import argument
 
 Method = Literal["auto", "time", "last", "random"]
 METHODS: tuple[Method, ...] = ("auto", "time", "last", "random")
@@ -36,7 +37,11 @@ def split_interactions(rows: Interactions, method: str, test_share: float, seed:
         if rows.time is None or not timed:
             raise InputError(
                 f"{label}: the {method!r} split needs times, and no column holds any. "
-                "Name the column with --column time=HEADER, or use --split random."
+                "Name the column with "
+                + argument("column", "time=HEADER")
+                + ", or use "
+                + argument("split", "random")
+                + "."
             )
         if blank := int(np.isnan(rows.time).sum()):
             action = "They were left out, as they could lie on either side of the cut."
@@ -61,7 +66,7 @@ def split_interactions(rows: Interactions, method: str, test_share: float, seed:
         held = late[first]
         usable = held[pair] | ~late  # a rating given after the cut must not reach the history
     if not held.any():
-        raise InputError(f"{label}: nothing can be held out, because {_WHY_EMPTY[method]}")
+        raise InputError(f"{label}: nothing can be held out, because " + _WHY_EMPTY[method])
 
     if rows.rating is not None:
         pairs = pairs.rated(np.fmax.reduceat(np.where(usable, rows.rating, np.nan), first))
@@ -77,9 +82,15 @@ def split_interactions(rows: Interactions, method: str, test_share: float, seed:
 
 
 _WHY_EMPTY = {
-    "time": "every (user, item) pair has the same time. Use --split random.",
-    "last": "no user has items at two different times. Use --split time or --split random.",
-    "random": "no user has two different items. Check the user and item columns, or use --split time.",
+    "time": "every (user, item) pair has the same time. Use " + argument("split", "random") + ".",
+    "last": "no user has items at two different times. Use "
+    + argument("split", "time")
+    + " or "
+    + argument("split", "random")
+    + ".",
+    "random": "no user has two different items. Check the user and item columns, or use "
+    + argument("split", "time")
+    + ".",
 }
 
 

@@ -20,6 +20,7 @@ from metrics.errors import InputError
 from metrics.findings import Finding, merge_findings
 from metrics.inputs import read
 from metrics.inputs.table import Entry
+from metrics.messages import argument
 from metrics.study.settings import parse_setting
 
 SYSTEMS = ("popularity", "random", "item-knn", "factors", "bias")
@@ -60,9 +61,11 @@ def fit_study(
     `split` is `time`, `last`, `random`, or `auto`: by time if there are times. `column` maps a role to its header.
     """
     if split not in METHODS:
-        raise InputError(f"--split cannot be {split!r}. Choose one of {', '.join(METHODS)}.")
+        raise InputError(argument("split") + f" cannot be {split!r}. Choose one of {', '.join(METHODS)}.")
     if not isinstance(test_share, Real) or not 0 < float(test_share) < 1:
-        raise InputError(f"--test-share cannot be {test_share!r}. Give a share between 0 and 1, such as 0.2.")
+        raise InputError(
+            argument("test_share") + f" cannot be {test_share!r}. Give a share between 0 and 1, such as 0.2."
+        )
     k, seed = parse_setting("k", k), parse_setting("seed", seed)
     report = progress or (lambda step, done: None)
 

@@ -1,59 +1,92 @@
-"""The one interface behind the Python API, the command line and the dashboard, and its in-memory form."""
+"""The evaluation: the one interface behind the Python API, the command line and the dashboard."""
 
 from __future__ import annotations
 
-import threading
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from functools import partial
+import copy
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from metrics.engine.cache import AnswerCache
+from metrics.engine.executors.base import Executor, Task, ThreadExecutor
 from metrics.engine.metadata import Source, StudyMetadata
-from metrics.engine.queries import Answer, Query, TableQuery, merge_partitions
+from metrics.engine.queries import Answer, Query, RunCheck, TableQuery, TopLists, merge_partitions
 from metrics.errors import Unavailable
 from metrics.findings import Finding
+from metrics.kernels.arrays import Array
 from metrics.kernels.memo import Memo
-from metrics.kernels.threads import parallel
+from metrics.kernels.ragged import Lists
 from metrics.measures import families as families  # declares the metrics
-from metrics.measures.context import Context
-from metrics.measures.outcomes import Outcome, Score
+from metrics.measures.outcomes import Mean, Outcome, Ratio, Score, restrict
 from metrics.measures.spec import Spec, parse_spec
-from metrics.study.checks.runs import check_runs, summarise
+from metrics.progress import Progress, silent
+from metrics.run_key import RunKey
+from metrics.study.checks.runs import all_findings
 from metrics.study.configured import ConfiguredStudy
 from metrics.study.settings import Settings
+from metrics.study.study import Study
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# What starts now, and the share of the work that is done. It is called on the thread that asked.
-Progress = Callable[[str, float], None]
-Answers = dict[str, list[Answer]]  # per system, in the order of the questions
+VARIANTS = 16  # combinations of settings and segment that are kept ready
 
 
-def silent(step: str, done: float) -> None:
-    """Shows no progress."""
+class Evaluation:
+    """Answers queries about the runs of one study, under one set of settings and for one segment of the users.
 
+    The executor decides where the work is done; by default the study's rows are in memory. Answers are cached by what
+    they depend on, so `under`, `within` and a later study with the same `cache` compute only what differs.
+    """
 
-class Evaluation(ABC):
-    """Answers questions about the systems of one study under one set of settings."""
+    def __init__(
+        self,
+        study: Study,
+        settings: Settings,
+        executor: Executor | None = None,
+        sources: Callable[[], list[Source]] = list,
+        cache: AnswerCache | None = None,
+    ) -> None:
+        self._study, self._sources = study, sources
+        self._executor, self._cache = executor or ThreadExecutor(len(study.inputs)), cache or AnswerCache()
+        self._variants: Memo[tuple[ConfiguredStudy, StudyMetadata, Memo[Any]]] = Memo(VARIANTS)
+        self._configure(settings, None)
 
-    def __init__(self, settings: Settings, metadata: StudyMetadata) -> None:
-        self.settings, self.metadata = settings, metadata
-        self.memo: Memo[Any] = Memo(64)  # for what is derived from the answers
+    def _configure(self, settings: Settings, segment: Array | None) -> None:
+        def prepare() -> tuple[ConfiguredStudy, StudyMetadata, Memo[Any]]:
+            configured = ConfiguredStudy(self._study, settings, segment)
+            return configured, StudyMetadata(configured, self._sources), Memo(64)
 
-    @abstractmethod
-    def ask(self, queries: Sequence[Query], systems: Sequence[str], progress: Progress = silent) -> Answers:
-        """Ask for all that is needed at once: some engines pass over the data for each call."""
+        self.settings, self._segment, self._segment_key = settings, segment, _flags_key(segment)
+        # k is only the default of a query's own cut-off, so all values of it share their work.
+        variant = self._variants.get((replace(settings, k=0), self._segment_key), prepare)
+        self._configured, self.metadata, self.memo = variant  # `memo` is for what is derived from the answers
+        if self.metadata.settings["k"] != settings.k:
+            self.metadata = copy.copy(self.metadata)
+            self.metadata.settings = self.metadata.settings | {"k": settings.k}
+        # No answer depends on these settings, once its query and the primitive's rows are known.
+        scoring = replace(settings, k=0, preset="", seed=0, primitive=None)
+        listed = self._study.listed_users if self._study.truth is None or settings.audience == "all" else None
+        self._scope = self._study.token, scoring, _flags_key(listed)
 
-    @abstractmethod
-    def findings(self, k: int | None = None) -> list[Finding]:
-        """Gravest first. `k` is the deepest cut-off in use, by default the setting."""
+    def under(self, settings: Settings) -> Evaluation:
+        """The same study and segment under other settings."""
+        other = copy.copy(self)
+        other._configure(settings, self._segment)
+        return other
+
+    def within(self, segment: Array) -> Evaluation:
+        """The same study and settings for the flagged users alone."""
+        other = copy.copy(self)
+        other._configure(self.settings, segment)
+        return other
 
     @property
     def configured(self) -> ConfiguredStudy:
-        """The raw lists and tables, for what cannot be put as a question."""
-        raise Unavailable("needs the raw lists, which this evaluation does not hold")
+        """The truth, history and catalogue. The runs' rows may be elsewhere, so ask for those with a query."""
+        return self._configured
 
     @property
     def systems(self) -> list[str]:
@@ -62,69 +95,92 @@ class Evaluation(ABC):
     def spec(self, text: str) -> Spec:
         return parse_spec(text, self.settings)
 
+    def ask_runs(
+        self, queries: Sequence[Query], runs: Sequence[RunKey], progress: Progress = silent
+    ) -> dict[RunKey, list[Answer]]:
+        """Each run's answers, in the order of the queries. Ask for all at once: a call may pass over all the data."""
+        tasks = {self._key(run, query): (run, query) for query in queries for run in runs}
+        answers = {key: self._cached(key, query) for key, (_, query) in tasks.items()}
+        if missing := {key: tasks[key] for key, answer in answers.items() if answer is None}:
+            missing |= self._checks_to_add(missing.values())
+            keys = list(missing)
+            for at, parts in self._executor.compute(self._configured, list(missing.values()), progress):
+                answers[keys[at]] = merge_partitions(missing[keys[at]][1], parts)
+                self._cache.put(keys[at], answers[keys[at]])
+        return {run: [answers[self._key(run, query)] for query in queries] for run in runs}
+
+    def _key(self, run: RunKey, query: Query) -> tuple[Hashable, ...]:
+        """All that an answer depends on, with the segment first. A run's name matters only to a few queries."""
+        inputs, primitive, needs = self._study.inputs, self._configured.primitive, query.needs
+        return (
+            self._segment_key,
+            self._scope,
+            inputs[run],
+            query.key,
+            run.system if "events" in needs else None,
+            (run, *inputs.items()) if "two runs" in needs else None,
+            inputs[primitive] if primitive and any(need.startswith("primitive") for need in needs) else None,
+        )
+
+    def _cached(self, key: tuple[Hashable, ...], query: Query) -> Answer | None:
+        """A segment's per-user values are everyone's, masked."""
+        if self._segment is not None and isinstance(query, Spec):
+            everyone = self._cache.get((None, *key[1:]))
+            if isinstance(everyone, Mean | Ratio):
+                return restrict(everyone, self._segment)
+        return self._cache.get(key)
+
+    def _check(self, k: int) -> RunCheck:
+        return RunCheck(k, digest=len(self._study.runs_with_lists) > 1)
+
+    def _checks_to_add(self, tasks: Iterable[Task]) -> dict[tuple[Hashable, ...], Task]:
+        """The findings are asked for after the scores. Checking in the same pass over the data saves another."""
+        scored = [] if self._executor.in_memory else [(run, query) for run, query in tasks if isinstance(query, Spec)]
+        checks = {(run, self._check(k)) for run, spec in scored for k in (self.settings.k, spec.k) if k}
+        return {key: check for check in checks if self._cache.get(key := self._key(*check)) is None}
+
+    def findings(self, k: int | None = None) -> list[Finding]:
+        """Gravest first. `k` is the deepest cut-off in use, by default the setting."""
+        check = self._check(k or self.settings.k)
+
+        def compute() -> list[Finding]:
+            checked = {run: answers[0] for run, answers in self.ask_runs([check], list(self._study.inputs)).items()}
+            digests = {run: one.digests for run, one in checked.items() if one.digests}
+            return all_findings(self._configured, {run: one.findings for run, one in checked.items()}, digests)
+
+        return self.memo.get(check, compute)
+
+    def ask(
+        self, queries: Sequence[Query], systems: Sequence[str], progress: Progress = silent
+    ) -> dict[str, list[Answer]]:
+        """As `ask_runs`, for systems that have one run each."""
+        runs = [run for system in systems for run in self.metadata.runs if run.system == system]
+        answers = {run.system: own for run, own in self.ask_runs(queries, runs, progress).items()}
+        assert len(answers) == len(set(runs))
+        return answers
+
     def outcomes(self, spec: Spec, systems: Sequence[str]) -> dict[str, Outcome]:
         return {system: answers[0] for system, answers in self.ask([spec], systems).items()}
 
     def scores(self, spec: Spec, systems: Sequence[str]) -> dict[str, Score]:
         return {system: outcome.score(spec.undefined) for system, outcome in self.outcomes(spec, systems).items()}
 
-    def table(self, statistic: TableQuery, systems: Sequence[str]) -> pd.DataFrame:
+    def lists(self, systems: Sequence[str], k: int | None, user: int | None = None) -> dict[str, Lists]:
+        """The lists, cut at k, of those systems that have any: every user's, or that of the user with this code."""
+        listing = [system for system in systems if "run" in self.metadata.systems[system]]
+        return {system: answers[0] for system, answers in self.ask([TopLists(k, user)], listing).items()}
+
+    def table(self, query: TableQuery, systems: Sequence[str]) -> pd.DataFrame:
         """The frames of the systems that have one, with a `system` column. Unavailable if none has."""
         import pandas as pd
 
-        answers = {system: answers[0] for system, answers in self.ask([statistic], systems).items()}
+        answers = {system: answers[0] for system, answers in self.ask([query], systems).items()}
         frames = [frame.assign(system=name) for name, frame in answers.items() if not isinstance(frame, Outcome)]
         if not any(len(frame) for frame in frames):
-            reasons = [answer.reason for answer in answers.values() if isinstance(answer, Score)]
-            raise Unavailable(reasons[0] if reasons and not frames else "there is nothing to count for these users")
+            lacks = [answer.lack for answer in answers.values() if isinstance(answer, Score) and answer.lack]
+            raise Unavailable(lacks[0] if lacks and not frames else "there is nothing to count for these users")
         return pd.concat([frame for frame in frames if len(frame)], ignore_index=True)
 
 
-class InMemory(Evaluation):
-    """Works out each answer when it is first asked for, and keeps the latest."""
-
-    def __init__(self, configured: ConfiguredStudy, sources: Callable[[], list[Source]] = list) -> None:
-        super().__init__(configured.settings, StudyMetadata(configured, sources))
-        self._scene = configured
-        self._kept = AnswerCache()
-        self._underway: Memo[Answer] = Memo(8)  # visitors who ask the same at once wait for the first
-        self._contexts: Memo[Context] = Memo(2 * min(len(configured.study.systems), 8))
-
-    @property
-    def configured(self) -> ConfiguredStudy:
-        return self._scene
-
-    def context(self, system: str, k: int | None, has_cutoff: bool = True) -> Context:
-        return self._contexts.get((system, k, has_cutoff), lambda: Context(self._scene, system, k, has_cutoff))
-
-    def ask(self, queries: Sequence[Query], systems: Sequence[str], progress: Progress = silent) -> Answers:
-        answers: Answers = {system: [Score(None)] * len(queries) for system in systems}
-        groups: dict[tuple[int | None, bool], list[int]] = {}
-        for at, query in enumerate(queries):
-            groups.setdefault((query.k, query.has_cutoff), []).append(at)
-        lock, done = threading.Lock(), [0]
-
-        def work(job: tuple[str, list[int]]) -> None:
-            system, places = job
-            for at in places:
-                key = system, queries[at].key
-                if (answer := self._kept.get(key)) is None:
-                    answer = self._underway.get(key, partial(self._answer, system, queries[at]))
-                    self._kept.put(key, answer)
-                answers[system][at] = answer
-                with lock:
-                    done[0] += 1
-
-        jobs = [(system, places) for places in groups.values() for system in systems]
-        if len(systems) == 1 and systems[0] in self._scene.study.runs and len(jobs) > 1:
-            self._scene.ranking(systems[0])  # on all cores, before the jobs take one each
-        total = max(len(queries) * len(systems), 1)
-        parallel(work, jobs, None if progress is silent else lambda: progress("Computing metrics", done[0] / total))
-        return answers
-
-    def _answer(self, system: str, query: Query) -> Answer:
-        return merge_partitions(query, [query.compute(self.context(system, query.k, query.has_cutoff))])
-
-    def findings(self, k: int | None = None) -> list[Finding]:
-        depth = k or self.settings.k
-        return self.memo.get(("findings", depth), lambda: summarise(self._scene, [check_runs(self._scene, depth)]))
+def _flags_key(flags: Array | None) -> bytes | None:
+    return None if flags is None else np.packbits(flags).tobytes()

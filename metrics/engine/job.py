@@ -25,6 +25,7 @@ from metrics.inputs import (
     peek,
 )
 from metrics.inputs.columns.roles import find_header
+from metrics.messages import argument, as_setting, worded
 from metrics.study import settings as setting
 from metrics.study.settings import Settings
 from metrics.suggest import suggest
@@ -84,7 +85,9 @@ def make_job(folder: Any = None, **arguments: Any) -> Job:
         findings=opened.findings,
     )
     if scheduler and job.engine != "dask":
-        raise InputError("--scheduler is for --engine dask. Leave one of the two out.")
+        raise InputError(
+            argument("scheduler") + " is for " + argument("engine", "dask") + ". Leave one of the two out."
+        )
     return job
 
 
@@ -104,7 +107,7 @@ def _stored(values: Mapping[str, Any], folder: Any) -> dict[str, Any]:
     for key, value in values.items():
         name = {"metric": "metrics", "m": "metrics"}.get(key, key.replace("-", "_"))
         if name in FLAG_ONLY:
-            raise InputError(f"recscope.toml: {key} cannot be set by a folder. Give it as the flag --{key}.")
+            raise InputError(f"recscope.toml: {key} cannot be set by a folder. Give it with " + argument(name) + ".")
         if name not in FILE_KEYS:
             raise InputError(f"recscope.toml: there is no setting '{key}'. {suggest(name, FILE_KEYS)}")
         try:
@@ -112,7 +115,7 @@ def _stored(values: Mapping[str, Any], folder: Any) -> dict[str, Any]:
                 setting.parse_setting(name, value)
             stored[name] = _beside(folder, key, value) if name in KINDS else value
         except InputError as error:
-            raise InputError(f"recscope.toml: {str(error).removeprefix('--')}") from None
+            raise InputError(f"recscope.toml: {worded(error.message, as_setting)}") from None
     return stored
 
 
@@ -170,17 +173,23 @@ def column_choices(value: Any) -> dict[tuple[str | None, str], str]:
     else:
         for text in _texts("column", value):
             if "=" not in text:
-                raise InputError(f"--column cannot be '{text}'. Write [TABLE.]ROLE=HEADER, as in truth.rating=stars.")
+                raise InputError(
+                    argument("column") + f" cannot be '{text}'. Write [TABLE.]ROLE=HEADER, as in truth.rating=stars."
+                )
             pairs.append((text.partition("=")[0], text.partition("=")[2]))
     choices: dict[tuple[str | None, str], str] = {}
     for key, header in pairs:
         table, _, role = str(key).strip().lower().rpartition(".")
         table = "run" if table == "runs" else table
         if table and table not in KINDS:
-            raise InputError(f"--column names the table '{table}', and there is none. {suggest(table, KINDS)}")
+            raise InputError(
+                argument("column") + f" names the table '{table}', and there is none. {suggest(table, KINDS)}"
+            )
         roles = {role for kind in KINDS if table in ("", kind) for role in ROLES[kind]}
         if role not in roles:
-            raise InputError(f"--column names the role '{role}', and there is none. {suggest(role, sorted(roles))}")
+            raise InputError(
+                argument("column") + f" names the role '{role}', and there is none. {suggest(role, sorted(roles))}"
+            )
         choices[table or None, role] = str(header)
     return choices
 

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.kernels.memo import lazy
+from metrics.run_key import RunKey
 from metrics.study.configured import ConfiguredStudy
 
 
@@ -27,27 +28,32 @@ class StudyMetadata:
     """Row i of a table or column is about the user or item with code i, as entry i of an outcome is."""
 
     def __init__(self, configured: ConfiguredStudy, sources: Callable[[], list[Source]] = list) -> None:
-        self._scene, self._sources = configured, sources
+        self._configured, self._sources = configured, sources
+
+    @lazy
+    def runs(self) -> dict[RunKey, list[str]]:
+        """The inputs that each run has, of "run" (lists), "snapshots", "predictions" and "events"."""
+        study = self._configured.study
+        present = {
+            key: {
+                "run": inputs.lists,
+                "snapshots": "snapshot" in inputs.roles,
+                "predictions": inputs.predictions,
+                "events": key.system in (study.events or ()),
+            }
+            for key, inputs in study.inputs.items()
+        }
+        return {key: [name for name, given in inputs.items() if given] for key, inputs in present.items()}
 
     @lazy
     def systems(self) -> dict[str, list[str]]:
-        """What each system brings, of run, snapshots, predictions and events."""
-        study = self._scene.study
-        brought = {
-            name: {
-                "run": system.run_roles is not None,
-                "snapshots": "snapshot" in (system.run_roles or ()),
-                "predictions": system.predictions,
-                "events": name in (study.events or ()),
-            }
-            for name, system in study.systems.items()
-        }
-        return {name: [what for what, has in inputs.items() if has] for name, inputs in brought.items()}
+        """The same by system."""
+        return {key.system: inputs for key, inputs in self.runs.items()}
 
     @lazy
     def settings(self) -> dict[str, Any]:
         """Every setting in force, and every value derived from the data."""
-        return self._scene.describe()
+        return self._configured.describe()
 
     @lazy
     def sources(self) -> list[Source]:
@@ -56,7 +62,7 @@ class StudyMetadata:
     @lazy
     def users(self) -> pa.Table:
         """user, audience; with a truth, relevant; with a history, history (its length) and taste (its head share)."""
-        configured = self._scene
+        configured = self._configured
         columns = {"user": configured.study.users.text, "audience": configured.audience}
         if configured.study.truth is not None:
             columns["relevant"] = configured.relevant_count
@@ -68,7 +74,7 @@ class StudyMetadata:
     @lazy
     def items(self) -> pa.Table:
         """item, member (of the catalogue); where they are known, title, blocked, popularity and tier."""
-        configured, catalog = self._scene, self._scene.catalog
+        configured, catalog = self._configured, self._configured.catalog
         columns = {
             "item": catalog.items.text,
             "member": catalog.member,
@@ -81,12 +87,12 @@ class StudyMetadata:
 
     @lazy
     def user_columns(self) -> Mapping[str, pa.Array]:
-        return self._scene.study.user_columns
+        return self._configured.study.user_columns
 
     @lazy
     def item_columns(self) -> Mapping[str, pa.Array]:
         """The categories and the attributes."""
-        return self._scene.catalog.columns
+        return self._configured.catalog.columns
 
     def systems_with(self, what: str) -> list[str]:
         return [name for name, inputs in self.systems.items() if what in inputs]

@@ -1,4 +1,4 @@
-"""What can be asked about a system. Each answer can be worked out for part of the users, and the parts merged."""
+"""What can be asked about a run. Each query is computed per partition of the users, and the parts are merged."""
 
 from __future__ import annotations
 
@@ -10,10 +10,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from metrics.errors import Unavailable
+from metrics.findings import Finding, merge_findings
+from metrics.kernels.arrays import offsets_of
+from metrics.kernels.ragged import Lists
 from metrics.measures.context import Context
 from metrics.measures.needs import require
 from metrics.measures.outcomes import Mean, Outcome, Ratio, Score, merge_outcomes
 from metrics.measures.spec import Spec
+from metrics.study.checks.runs import check_run
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,6 +36,10 @@ class OverallScore:
     @property
     def has_cutoff(self) -> bool:
         return self.spec.has_cutoff
+
+    @property
+    def needs(self) -> list[str]:
+        return self.spec.needs
 
     @property
     def key(self) -> str:
@@ -74,7 +82,7 @@ def aggregation(
 
 
 def sums(keys: Mapping[str, Any], **values: Any) -> pd.DataFrame:
-    """What a counter returns: the values, added up by the keys."""
+    """What an aggregation returns: the values, added up by the keys."""
     import pandas as pd
 
     return pd.DataFrame({**keys, **values}).groupby(list(keys)).sum()
@@ -82,10 +90,16 @@ def sums(keys: Mapping[str, Any], **values: Any) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class TableQuery:
+    """An aggregation at one cut-off, with its arguments."""
+
     aggregation: Aggregation
     k: int | None
     arguments: tuple[Any, ...]
     has_cutoff = True
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return self.aggregation.needs
 
     @property
     def key(self) -> str:
@@ -93,25 +107,79 @@ class TableQuery:
 
     def compute(self, context: Context) -> pd.DataFrame | Score:
         try:
-            require(context.configured, context.system, self.aggregation.needs)
+            require(context.configured, context.run, self.aggregation.needs)
             with np.errstate(over="ignore"):
                 return self.aggregation.count(context, *self.arguments)
-        except Unavailable as reason:
-            return Score(None, 0, str(reason))
+        except Unavailable as error:
+            return Score(None, 0, error.lack)
 
 
-Query = Spec | OverallScore | TableQuery
-# A Spec gets an Outcome, an Overall a Score, a Statistic a frame. A Score with a reason can stand for any.
-Answer: TypeAlias = "Outcome | pd.DataFrame"
+@dataclass(frozen=True)
+class TopLists:
+    """A run's latest lists cut at k: every user's, in the audience or not, or only that of the user with this code."""
+
+    k: int | None
+    user: int | None = None
+    has_cutoff = True
+    needs = ()
+
+    @property
+    def key(self) -> str:
+        return f"lists {self.k} {self.user}"
+
+    def compute(self, context: Context) -> Lists:
+        lists = context.ranking.lists
+        if self.user is not None:
+            at = self.user - context.study.first_user
+            lists = lists.between(at, at + 1) if 0 <= at < len(lists) else lists.between(0, 0)
+        lists = lists.head(self.k)
+        return Lists(lists.offsets, lists.item.copy(), None)  # a view would keep the whole run in memory
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The answer to `RunCheck`. Two runs have the same lists if their `digests` are equal."""
+
+    findings: list[Finding]
+    digests: tuple[bytes, ...]
+
+
+@dataclass(frozen=True)
+class RunCheck:
+    """The findings about a run, when `k` is the deepest cut-off in use. With `digest`, also a hash of its lists."""
+
+    k: int
+    digest: bool
+    has_cutoff = True
+    needs = ()
+
+    @property
+    def key(self) -> str:
+        return f"check {self.k} {self.digest}"
+
+    def compute(self, context: Context) -> Checked:
+        hashed = self.digest and context.study.inputs[context.run].lists
+        return Checked(check_run(context.configured, context.run, self.k), (context.ranking.digest,) if hashed else ())
+
+
+Query = Spec | OverallScore | TableQuery | TopLists | RunCheck
+# A Spec gets an Outcome, an OverallScore a Score, and a TableQuery a frame. A Score with a lack can stand for these.
+Answer: TypeAlias = Any
 
 
 def merge_partitions(query: Query, parts: Sequence[Any]) -> Answer:
     """The answer for all users, from what `compute` gave for consecutive partitions of them."""
+    if isinstance(query, RunCheck):
+        findings = merge_findings(finding for part in parts for finding in part.findings)
+        return Checked(findings, tuple(digest for part in parts for digest in part.digests))
+    if isinstance(query, TopLists):
+        lengths, items = (np.concatenate([getattr(part, name) for part in parts]) for name in ("lengths", "item"))
+        return Lists(offsets_of(lengths), items, None)
     if not isinstance(query, TableQuery):
         outcome = parts[0] if len(parts) == 1 else merge_outcomes(parts)
         return outcome.score(query.spec.undefined) if isinstance(query, OverallScore) else outcome
-    if reason := next((part for part in parts if isinstance(part, Score)), None):
-        return reason
+    if lacking := next((part for part in parts if isinstance(part, Score)), None):
+        return lacking
     import pandas as pd
 
     frame = pd.concat(parts)

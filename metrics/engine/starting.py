@@ -1,36 +1,30 @@
-"""Choosing the engine for a job, and reading its inputs."""
+"""Choosing the executor for a job, and reading its inputs."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
-from metrics.engine.evaluation import Evaluation, InMemory, Progress, silent
+from metrics.engine.evaluation import Evaluation
+from metrics.engine.executors.partitioned import PartitionedExecutor
 from metrics.engine.executors.spill import SpillExecutor
 from metrics.engine.job import Job
-from metrics.engine.partitioned import start_partitioned
 from metrics.inputs import Table, estimate_rows, label, read
 from metrics.inputs.sources import storage
-from metrics.study.coding import SYSTEM_KINDS, build_study
-from metrics.study.configured import ConfiguredStudy
+from metrics.progress import Progress, silent
+from metrics.study.coding import SYSTEM_KINDS, StudyBuilder
 
 # Up to these sizes the runs stay in memory. Reading a file takes several times the room of keeping it.
 MOST_ROWS = 64_000_000
 MOST_ROWS_A_FILE = 24_000_000
 
 
-def load_scene(job: Job, progress: Progress = silent) -> ConfiguredStudy:
-    """Read all inputs into memory."""
-
-    def tables() -> Iterator[Table]:
-        for done, entry in enumerate(job.entries):
-            if entry.kind != "interleaving":
-                progress(f"Reading {label(entry.source)}", done / len(job.entries))
-                yield from read(entry)
-
-    study = build_study(tables())
-    study.findings = (*job.findings, *study.findings)
-    return ConfiguredStudy(study, job.settings)
+def read_tables(job: Job, progress: Progress = silent) -> Iterator[Table]:
+    for done, entry in enumerate(job.entries):
+        if entry.kind != "interleaving":
+            progress(f"Reading {label(entry.source)}", done / len(job.entries))
+            yield from read(entry)
 
 
 def is_large(job: Job) -> bool:
@@ -40,12 +34,22 @@ def is_large(job: Job) -> bool:
     return sum(rows) > MOST_ROWS or max(rows, default=0) > MOST_ROWS_A_FILE
 
 
-def start(job: Job, progress: Progress = silent) -> Evaluation:
+def _partitioned_executor(job: Job, progress: Progress) -> PartitionedExecutor | None:
     if job.engine == "dask":
         from metrics.engine.executors.dask import DaskExecutor
 
         progress("Connecting to the cluster" if job.scheduler else "Starting a cluster", 0)
-        return start_partitioned(job, DaskExecutor(job.scheduler), progress)
-    if is_large(job):
-        return start_partitioned(job, SpillExecutor(), progress)
-    return InMemory(load_scene(job, progress), job.sources)
+        return DaskExecutor(job.scheduler)
+    return SpillExecutor() if is_large(job) else None
+
+
+def start(job: Job, progress: Progress = silent, executor: PartitionedExecutor | None = None) -> Evaluation:
+    """Read the job's inputs. With no `executor`, the job's engine and the size of its runs choose one."""
+    with ExitStack() as on_error:
+        if executor := executor or _partitioned_executor(job, progress):
+            on_error.callback(executor.close)
+        study = executor.load(job.entries, progress) if executor else StudyBuilder().build(read_tables(job, progress))
+        study.findings = (*job.findings, *study.findings)
+        evaluation = Evaluation(study, job.settings, executor, job.sources)
+        on_error.pop_all()
+    return evaluation

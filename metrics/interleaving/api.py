@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from metrics.engine.job import make_job
-from metrics.engine.starting import load_scene
+from metrics.engine.starting import start
 from metrics.inputs import Entry, read
-from metrics.interleaving.planning import Plan, plan_scene
-from metrics.interleaving.serving import Interleaved, build_scene
+from metrics.interleaving.planning import Plan, plan_test
+from metrics.interleaving.serving import Interleaved, build_lists
 from metrics.interleaving.verdict import Judgement, judge_table
 
 
@@ -30,7 +30,7 @@ def build(
     run: Any = None, *, system: Sequence[str] | None = None, method: str = "team-draft", **inputs: Any
 ) -> Interleaved:
     """Mix two runs. `inputs` are keywords of `metrics.evaluate`, such as `k` and `seed`."""
-    return build_scene(load_scene(make_job(run=run, **inputs)), system, method=method)
+    return build_lists(start(make_job(run=run, **inputs)), system, method=method)
 
 
 def plan(
@@ -46,4 +46,4 @@ def plan(
 ) -> Plan:
     """Simulate a test of two runs. `inputs` are keywords of `metrics.evaluate`, and include the truth."""
     chances = {"power": power, "alpha": alpha, "click_relevant": click_relevant, "click_other": click_other}
-    return plan_scene(load_scene(make_job(run=run, **inputs)), system, method=method, **chances)
+    return plan_test(start(make_job(run=run, **inputs)), system, method=method, **chances)

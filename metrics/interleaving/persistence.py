@@ -10,6 +10,7 @@ import numpy as np
 from metrics.errors import Unavailable
 from metrics.inputs.table import Table
 from metrics.interleaving.log import dense_codes
+from metrics.lacks import lack_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,7 +76,7 @@ def _placed_events(events: Table, system: str | None) -> tuple[pd.DataFrame, pd.
 
     data = events.data
     if "position" not in data.column_names:
-        raise Unavailable("needs a position column in the events")
+        raise Unavailable(lack_of("event positions"))
     keys = [role for role in ("user", "item", "system", "session") if role in data.column_names]
     rows = pd.DataFrame({role: dense_codes(data[role]) for role in keys})
     rows["position"] = data["position"].to_numpy().astype(np.float64)

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
 from metrics.findings import Finding, merge_findings
 from metrics.interleaving.mixing import EMPTY, MIXERS
 from metrics.interleaving.options import check_choice, check_share
 from metrics.interleaving.pair import LIST_FAULTS, choose_pair, input_findings, padded_lists
 from metrics.interleaving.power import Signal, ab_signals, interleaving_signals
-from metrics.study.configured import ConfiguredStudy
+from metrics.messages import argument
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,8 +37,8 @@ class Plan:
     findings: list[Finding]
 
 
-def plan_scene(
-    configured: ConfiguredStudy,
+def plan_test(
+    evaluation: Evaluation,
     systems: Sequence[str] | None = None,
     *,
     method: str = "team-draft",
@@ -46,19 +47,23 @@ def plan_scene(
     click_relevant: float = 0.8,
     click_other: float = 0.05,
 ) -> Plan:
-    """Simulate the truth's users, the first system being the baseline. k and the seed are the scene's.
+    """Simulate the truth's users, the first system being the baseline. k and the seed are the evaluation's.
 
     An item that is looked at gets a click with chance `click_relevant` if it is relevant, else `click_other`.
     """
     import pandas as pd
 
     _check_options(method, power, alpha, click_relevant, click_other)
-    pair = choose_pair(configured, systems)
+    pair, configured = choose_pair(evaluation, systems), evaluation.configured
     if configured.study.truth is None:
-        raise InputError("A plan simulates clicks from the truth, and there is none. Give it with --truth FILE.")
+        raise InputError(
+            "A plan simulates clicks from the truth, and there is none. Give it with " + argument("truth") + "."
+        )
     audience = np.flatnonzero(configured.audience & (configured.truth.lengths > 0))
     if not configured.relevant_count[audience].any():
-        raise InputError("No user has a relevant item, so no system can earn more clicks. Lower --threshold.")
+        raise InputError(
+            "No user has a relevant item, so no system can earn more clicks. Lower " + argument("threshold") + "."
+        )
     relevant = np.append(configured.relevant, False)  # for the -1 of a pair that is not in the truth
 
     def attraction(rows: np.ndarray, items: np.ndarray) -> np.ndarray:
@@ -66,9 +71,11 @@ def plan_scene(
         liked = relevant[configured.truth.find(owner, np.maximum(items, 0).ravel())].reshape(items.shape)
         return np.where(items == EMPTY, 0.0, np.where(liked, click_relevant, click_other))
 
-    baseline, system = (padded_lists(configured, name, audience) for name in pair)
-    rng = np.random.default_rng(configured.settings.seed)
-    mixed = interleaving_signals(baseline, system, attraction, MIXERS[method], configured.settings.k, rng)
+    baseline, system = (
+        padded_lists(lists, audience) for lists in evaluation.lists(pair, evaluation.settings.k).values()
+    )
+    rng = np.random.default_rng(evaluation.settings.seed)
+    mixed = interleaving_signals(baseline, system, attraction, MIXERS[method], evaluation.settings.k, rng)
     split = ab_signals(baseline, system, attraction)
     rows = [_needs(model, pair, mixed[model], split[model], power, alpha) for model in mixed]
     needs = pd.DataFrame(rows).astype({"interleaving_users": "Int64", "ab_users": "Int64"})
@@ -78,7 +85,7 @@ def plan_scene(
     sizes = np.unique(np.geomspace(2, 4 * max(most, 250), CURVE_POINTS).round().astype(np.int64)).tolist()
     points = [(m, d, n, designs[d][m].power(n, alpha)) for m in mixed for d in designs for n in sizes]
     curves = pd.DataFrame(points, columns=["click_model", "design", "users", "power"])
-    findings = [*input_findings(configured, pair, LIST_FAULTS | {"missing-lists", "short-lists"}), *_caveats(rows)]
+    findings = [*input_findings(evaluation, pair, LIST_FAULTS | {"missing-lists", "short-lists"}), *_caveats(rows)]
     return Plan(needs, curves, merge_findings(findings))
 
 
@@ -86,10 +93,15 @@ def _check_options(method: str, power: float, alpha: float, click_relevant: floa
     check_choice("method", method, MIXERS)
     check_share("power", power, 0.8)
     check_share("alpha", alpha, 0.05)
-    check_share("click-relevant", click_relevant, 0.8, ends=True)
-    check_share("click-other", click_other, 0.05, ends=True)
+    check_share("click_relevant", click_relevant, 0.8, ends=True)
+    check_share("click_other", click_other, 0.05, ends=True)
     if click_relevant <= click_other:
-        raise InputError("--click-relevant must be above --click-other, or a better list would earn no more clicks.")
+        raise InputError(
+            argument("click_relevant")
+            + " must be above "
+            + argument("click_other")
+            + ", or a better list would earn no more clicks."
+        )
 
 
 def _needs(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
+from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
 from metrics.findings import Finding, merge_findings
 from metrics.interleaving.log import NO_TEAM
@@ -33,19 +34,20 @@ class Interleaved:
     findings: list[Finding]
 
 
-def build_scene(
-    configured: ConfiguredStudy, systems: Sequence[str] | None = None, *, method: str = "team-draft"
+def build_lists(
+    evaluation: Evaluation, systems: Sequence[str] | None = None, *, method: str = "team-draft"
 ) -> Interleaved:
-    """Mix two systems' lists for every user who has either, in the truth or not. k and the seed are the scene's."""
+    """Mix two systems' lists for every user who has either. The settings give k and the seed."""
     check_choice("method", method, MIXERS)
-    pair = choose_pair(configured, systems)
+    pair, configured = choose_pair(evaluation, systems), evaluation.configured
     if any(name.lower() == NO_TEAM for name in pair):
-        raise InputError(f"The team '{NO_TEAM}' marks slots that count for no one. Rename that system (NAME=FILE).")
-    lengths = np.stack([configured.ranking(name).lists.lengths for name in pair])
+        raise InputError(f"The team '{NO_TEAM}' marks slots that count for no one. Rename that system.")
+    both = evaluation.lists(pair, evaluation.settings.k).values()
+    lengths = np.stack([lists.lengths for lists in both])
     users = np.flatnonzero(lengths.any(axis=0) & configured.segment)
-    first, second = (padded_lists(configured, name, users) for name in pair)
+    first, second = (padded_lists(lists, users) for lists in both)
 
-    rng, k = np.random.default_rng(configured.settings.seed), configured.settings.k
+    rng, k = np.random.default_rng(evaluation.settings.seed), evaluation.settings.k
     step = max(1, BLOCK_SLOTS // min(k, first.shape[1] + second.shape[1]))
     blocks = [slice(start, start + step) for start in range(0, max(len(users), 1), step)]
     mixed = [MIXERS[method](first[block], second[block], k, rng) for block in blocks]
@@ -59,7 +61,7 @@ def build_scene(
         "team": pa.array([*pair, NO_TEAM]).take(teams[row, place]),
     }
     findings = [
-        *input_findings(configured, pair, LIST_FAULTS),
+        *input_findings(evaluation, pair, LIST_FAULTS),
         *_faults(configured, pair, users, lengths[:, users], teams),
     ]
     return Interleaved(pa.table(columns).to_pandas(), merge_findings(findings))

@@ -1,11 +1,12 @@
-"""Doing work once, in bounded memory, under several threads."""
+"""Caches that several threads can share."""
 
 from __future__ import annotations
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from cachetools import LRUCache, cached
 
 T = TypeVar("T")
 
@@ -30,24 +31,23 @@ class Memo(Generic[T]):
     """Keeps the `size` most recently used results. Threads that want the same one wait for the first."""
 
     def __init__(self, size: int) -> None:
-        self.size = size
-        self._cells: OrderedDict[Hashable, tuple[threading.Lock, list[T]]] = OrderedDict()
-        self._lock = threading.Lock()
+        self._results: LRUCache[Hashable, T] = LRUCache(size)
+        self._changed = threading.Condition()
+        self._get = cached(self._results, lambda key, _: key, condition=self._changed)(lambda _, compute: compute())
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        with self._lock:
-            lock, cell = self._cells.setdefault(key, (threading.Lock(), []))
-            self._cells.move_to_end(key)
-            while len(self._cells) > self.size:
-                self._cells.popitem(last=False)
-        with lock:
-            if not cell:
-                cell.append(compute())
-        return cell[0]
+        return self._get(key, compute)
 
-    def __reduce__(self) -> tuple[type, tuple[int]]:
+    def put(self, key: Hashable, result: T) -> None:
+        self.get(key, lambda: result)
+
+    def items(self) -> list[tuple[Any, T]]:
+        with self._changed:
+            return list(self._results.items())
+
+    def __reduce__(self) -> tuple[type, tuple[float]]:
         # Another process starts with an empty memo.
-        return Memo, (self.size,)
+        return Memo, (self._results.maxsize,)
 
 
 __all__ = ["Memo", "lazy"]

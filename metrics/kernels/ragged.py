@@ -114,6 +114,12 @@ class Ragged:
             return self
         return self.pick(self.starts, np.minimum(self.lengths, limit))
 
+    def spread(self, places: Array, count: int) -> Self:
+        """The same values among `count` segments: segment i becomes `places[i]`, or is dropped at -1 if it is empty."""
+        lengths = np.zeros(count, np.int64)
+        lengths[places[places >= 0]] = self.lengths[places >= 0]
+        return replace(self, offsets=offsets_of(lengths))
+
     def between(self, first: int, last: int) -> Self:
         """The segments from `first` up to, not including, `last`."""
         offsets = self.offsets[first : last + 1]

@@ -1,4 +1,4 @@
-"""What a metric is handed: one system in one scene at one cut-off, with the arrays that metrics share."""
+"""The argument of every metric: one run at one cut-off, with the arrays that several metrics share."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from metrics.kernels.arrays import Array
 from metrics.kernels.memo import Memo, lazy
 from metrics.kernels.ragged import Lists, Ragged, Sets
 from metrics.measures.outcomes import Tally
+from metrics.run_key import RunKey
 from metrics.study.configured import ConfiguredStudy
 from metrics.study.ranking import MatchedTruth, Ranking, Timeline
 from metrics.study.similarity import Similarity, similarity_of
@@ -33,8 +34,8 @@ class Context:
     `k` is None for the whole list. `has_cutoff` is False if the metric was asked for with no cut-off, not even `@all`.
     """
 
-    def __init__(self, configured: ConfiguredStudy, system: str, k: int | None, has_cutoff: bool = True) -> None:
-        self.configured, self.system, self.k, self.has_cutoff = configured, system, k, has_cutoff
+    def __init__(self, configured: ConfiguredStudy, run: RunKey, k: int | None, has_cutoff: bool = True) -> None:
+        self.configured, self.run, self.k, self.has_cutoff = configured, run, k, has_cutoff
         self.study, self.catalog, self.settings = configured.study, configured.catalog, configured.settings
         self._memo: Memo[Any] = Memo(16)
 
@@ -44,7 +45,7 @@ class Context:
 
     @lazy
     def ranking(self) -> Ranking:
-        return self.configured.ranking(self.system)
+        return self.configured.ranking(self.run)
 
     def capped(self, counts: Array) -> Array:
         """min(k, counts)."""
@@ -143,7 +144,7 @@ class Context:
     @lazy
     def pairs(self) -> Predicted:
         """The audience's judged truth rows that have a prediction, highest prediction first."""
-        predicted, configured = self.configured.predicted(self.system), self.configured
+        predicted, configured = self.configured.predicted(self.run), self.configured
         matched, score = predicted.matched, predicted.truth_score
         matched = matched.where(
             configured.judged[matched.row] & ~np.isnan(score[matched.row]) & configured.audience[matched.owner]
@@ -162,12 +163,12 @@ class Context:
     @lazy
     def events(self) -> Events:
         assert self.study.events is not None
-        events = self.study.events[self.system]
+        events = self.study.events[self.run.system]
         return events.where(self.configured.segment[events.owner])
 
     def primitive_rank(self, user: Array, item: Array) -> Array:
         """The rank of each item in the primitive system's list for the user, cut at k; 0 if it is not there."""
-        if (name := self.settings.primitive) is None:
+        if (primitive := self.configured.primitive) is None:
             # Only an item within k + |H| of the top can be among the first k that the user has not seen.
             near = np.flatnonzero(
                 self.catalog.popularity_rank[item] < (self.depth + self.configured.history.lengths)[user]
@@ -175,7 +176,7 @@ class Context:
             rank = np.zeros(len(item), np.int64)
             rank[near] = self._popular_rank(user[near], item[near])
             return rank
-        lists = Context(self.configured, name, self.k).lists
+        lists = Context(self.configured, primitive, self.k).lists
         sets = Sets.of(lists.owner, lists.item, len(lists))
         rank = np.zeros(sets.size + 1, np.int64)
         rank[sets.find(lists.owner, lists.item)] = lists.rank

@@ -1,67 +1,48 @@
-"""The inputs that a metric can need, and what is said when one is missing."""
+"""Whether a run has the inputs that a metric needs. `metrics.lacks` has the words for each."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 
 from metrics.errors import Unavailable
+from metrics.lacks import lack_of
+from metrics.run_key import RunKey
 from metrics.study.configured import ConfiguredStudy
 
-
-@dataclass(frozen=True)
-class Need:
-    words: str
-    met: Callable[[ConfiguredStudy, str], bool]
+Test = Callable[[ConfiguredStudy, RunKey], object]
 
 
-def _run_has(role: str) -> Callable[[ConfiguredStudy, str], bool]:
-    return lambda configured, system: role in (configured.study.systems[system].run_roles or ())
+def _has_column(role: str) -> Test:
+    return lambda c, run: role in c.study.inputs[run].roles
 
 
-def _of_primitive(met: Callable[[ConfiguredStudy, str], bool]) -> Callable[[ConfiguredStudy, str], bool]:
-    return lambda configured, _: (
-        configured.settings.primitive is not None and met(configured, configured.settings.primitive)
-    )
+def _of_primitive(test: Test) -> Test:
+    return lambda c, _: c.primitive and test(c, c.primitive)
 
 
-def _has_predictions(configured: ConfiguredStudy, system: str) -> bool:
-    return configured.study.systems[system].predictions
-
-
-def _has_primitive(configured: ConfiguredStudy, _: str) -> bool:
-    name = configured.settings.primitive
-    return configured.study.history is not None if name is None else name in configured.study.listing_systems
-
-
-NEEDS = {
-    "run": Need("a run", _run_has("item")),
-    "scores": Need("a score column in the run", _run_has("score")),
-    "snapshots": Need("a snapshot column in the run", _run_has("snapshot")),
-    "predictions": Need("predictions", _has_predictions),
-    "truth": Need("truth", lambda configured, _: configured.study.truth is not None),
-    "truth times": Need(
-        "a time column in the truth",
-        lambda configured, _: configured.study.truth is None or configured.truth.time is not None,
-    ),
-    "history": Need("history", lambda configured, _: configured.study.history is not None),
-    "known": Need(
-        "history or known items", lambda configured, _: bool(configured.study.history or configured.study.known_table)
-    ),
-    "items": Need("an items table with attributes", lambda configured, _: bool(configured.catalog.described_by)),
-    "categories": Need("item categories", lambda configured, _: "categories" in configured.catalog.columns),
-    # Which of the three serves depends on an option, so `similarity_of` has the last word.
-    "similarity": Need("history, item categories or embeddings", lambda configured, _: True),
-    "blocked": Need("blocked items", lambda configured, _: configured.catalog.blocked is not None),
-    "events": Need("events", lambda configured, system: system in (configured.study.events or ())),
-    "primitive": Need("history or a --primitive system with a run", _has_primitive),
-    "primitive scores": Need("a --primitive system with scores", _of_primitive(_run_has("score"))),
-    "primitive predictions": Need("a --primitive system with predictions", _of_primitive(_has_predictions)),
-    "two runs": Need("a second system's run", lambda configured, _: len(configured.study.listing_systems) > 1),
-    "item-to-item": Need("--item-to-item", lambda configured, _: configured.settings.item_to_item),
+_IS_MET: dict[str, Test] = {
+    "run": _has_column("item"),
+    "scores": _has_column("score"),
+    "snapshots": _has_column("snapshot"),
+    "predictions": lambda c, run: c.study.inputs[run].predictions,
+    "truth": lambda c, _: c.study.truth is not None,
+    "truth times": lambda c, _: c.study.truth is None or c.truth.time is not None,
+    "history": lambda c, _: c.study.history is not None,
+    "known": lambda c, _: c.study.history or c.study.known_table,
+    "items": lambda c, _: c.catalog.described_by,
+    "categories": lambda c, _: "categories" in c.catalog.columns,
+    # Which input serves depends on an option of the metric, so `similarity_of` checks this one.
+    "similarity": lambda c, _: True,
+    "blocked": lambda c, _: c.catalog.blocked is not None,
+    "events": lambda c, run: run.system in (c.study.events or ()),
+    "primitive": lambda c, _: c.study.inputs[c.primitive].lists if c.primitive else c.study.history is not None,
+    "primitive scores": _of_primitive(_has_column("score")),
+    "primitive predictions": _of_primitive(lambda c, run: c.study.inputs[run].predictions),
+    "two runs": lambda c, _: len(c.study.runs_with_lists) > 1,
+    "item-to-item": lambda c, _: c.settings.item_to_item,
 }
 
 
-def require(configured: ConfiguredStudy, system: str, needs: Iterable[str]) -> None:
-    if lacking := [NEEDS[need].words for need in needs if not NEEDS[need].met(configured, system)]:
-        raise Unavailable(f"needs {' and '.join(lacking)}")
+def require(configured: ConfiguredStudy, run: RunKey, needs: Iterable[str]) -> None:
+    if lacking := [need for need in needs if not _IS_MET[need](configured, run)]:
+        raise Unavailable(lack_of(*lacking))

@@ -1,4 +1,4 @@
-"""What a metric yields: per-user values, or sums that add across users. Segments and partitions need no more."""
+"""What a metric returns: per-user values, or sums that add up across users, so that partitions can be merged."""
 
 from __future__ import annotations
 
@@ -10,23 +10,28 @@ from typing import Literal
 import numpy as np
 
 from metrics.kernels.arrays import Array, divide
+from metrics.lacks import Lack
 
-TOO_LARGE = "the value is too large for a floating-point number"
+TOO_LARGE = Lack("the value is too large for a floating-point number")
 
 
 @dataclass(frozen=True)
 class Score:
-    """A metric's value, with the number of users or rows behind it; or None, with the reason."""
+    """A metric's value, with the number of users or rows behind it; or None, with what is lacking."""
 
     value: float | None
     count: int = 0
-    reason: str | None = None
+    lack: Lack | None = None
 
     @classmethod
     def of(cls, value: float, count: float, undefined: str) -> Score:
         if math.isfinite(value):
             return cls(float(value), int(count))
-        return cls(None, 0, undefined if math.isnan(value) else TOO_LARGE)
+        return cls(None, 0, Lack(undefined) if math.isnan(value) else TOO_LARGE)
+
+    @property
+    def reason(self) -> str | None:
+        return None if self.lack is None else str(self.lack)
 
     def score(self, undefined: str) -> Score:
         return self
@@ -73,7 +78,7 @@ class Ratio:
     def score(self, undefined: str) -> Score:
         kept = ~np.isnan(self.numerator)
         if not kept.any():
-            return Score(None, 0, undefined)
+            return Score(None, 0, Lack(undefined))
         with np.errstate(over="ignore", invalid="ignore"):
             value = self.combine(self.numerator[kept].sum(), self.denominator[kept].sum())
         return Score.of(float(value), kept.sum() if self.rows is None else self.rows[kept].sum(), undefined)
@@ -108,6 +113,13 @@ class AucScores:
 
 
 Outcome = Score | Mean | Ratio | Tally | AucScores
+
+
+def restrict(outcome: Mean | Ratio, users: Array) -> Mean | Ratio:
+    """The outcome for the flagged users alone."""
+    if isinstance(outcome, Mean):
+        return Mean(np.where(users, outcome.per_user, np.nan))
+    return replace(outcome, numerator=np.where(users, outcome.numerator, np.nan))
 
 
 def merge_outcomes(parts: Sequence[Outcome]) -> Outcome:

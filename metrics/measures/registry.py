@@ -42,6 +42,7 @@ class Metric:
     undefined: str = ""  # why there may be no value, where `over` does not say it
     conflict: Callable[[Options], str | None] = lambda _: None  # why these options do not go together
     source: str = ""
+    own_function: Callable[..., Any] | None = None  # what a user registered
 
     @property
     def defaults(self) -> dict[str, Any]:

@@ -90,13 +90,13 @@ class Spec:
     def compute(self, context: Context) -> Outcome:
         options = self.options
         try:
-            require(context.configured, context.system, self.needs)
+            require(context.configured, context.run, self.needs)
             arguments = {name + "_" * keyword.iskeyword(name): value for name, value in options.items()}
             # Overflow is caught as infinity, and becomes a reason.
             with np.errstate(over="ignore"):
                 result = self.metric.compute(context, **arguments)
-        except Unavailable as reason:
-            return Score(None, 0, str(reason))
+        except Unavailable as error:
+            return Score(None, 0, error.lack)
         return average(context, result, self.over, trait(self.metric.empty, options))
 
 

@@ -4,35 +4,39 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import pyarrow as pa
 
-from metrics.engine.evaluation import Answers, Evaluation, Progress, silent
+from metrics.engine.evaluation import Evaluation
 from metrics.engine.metadata import Source, StudyMetadata
-from metrics.engine.queries import Answer, OverallScore, Query
+from metrics.engine.queries import Answer, OverallScore, Query, TopLists
 from metrics.errors import Unavailable
 from metrics.findings import Finding
+from metrics.kernels.arrays import Array
+from metrics.kernels.memo import Memo
+from metrics.lacks import Lack, lack_of
 from metrics.measures.outcomes import Outcome, Score
 from metrics.measures.spec import Spec
-from metrics.study.configured import ConfiguredStudy
+from metrics.progress import Progress, silent
+from metrics.run_key import RunKey
 from metrics.study.settings import Settings
 
-NOT_SAVED = Score(None, 0, "is not in this saved evaluation; evaluate the raw runs to get it")
+NOT_SAVED = Score(None, 0, Lack("is not in this saved evaluation; evaluate the raw runs to get it"))
 _PLAIN = re.compile(r"\s*([\w-]+)\s*(?:@\s*(all|[1-9][0-9]{0,5}))?\s*")
 
 
 class SavedMetadata(StudyMetadata):
-    """A roster whose every part is given."""
+    """Metadata that was read from a file, and not derived from a study."""
 
     def __init__(
         self,
-        systems: dict[str, list[str]],
+        runs: dict[RunKey, list[str]],
         settings: dict[str, Any],
         sources: list[Source],
         tables: Mapping[str, pa.Table],
     ) -> None:
-        self.systems, self.settings, self.sources = systems, settings, sources
+        self.runs, self.settings, self.sources = runs, settings, sources
         self.users, self.items = tables["users"], tables["items"]
         self.user_columns, self.item_columns = (
             _columns(tables.get("user_columns")),
@@ -45,23 +49,29 @@ def _columns(table: pa.Table | None) -> dict[str, pa.Array]:
 
 
 class SavedEvaluation(Evaluation):
-    """`specs` are by text, `answers` by system and the question's key, `findings` by the deepest cut-off."""
+    """`specs` are by text, `answers` by run and the query's key, `findings` by the deepest cut-off."""
 
     def __init__(
         self,
         settings: Settings,
         metadata: StudyMetadata,
         specs: Mapping[str, Spec],
-        answers: Mapping[tuple[str, str], Outcome | pa.Table],
+        answers: Mapping[tuple[RunKey, str], Outcome | pa.Table],
         findings: Mapping[int, list[Finding]],
     ) -> None:
-        super().__init__(settings, metadata)
+        self.settings, self.metadata, self.memo = settings, metadata, Memo(64)
         self.texts = list(specs)  # every metric that it can answer, the asked ones first
         self._specs, self._answers, self._findings = specs, answers, findings
 
     @property
-    def configured(self) -> ConfiguredStudy:
-        raise Unavailable("needs the raw lists, which a saved evaluation does not hold")
+    def configured(self) -> NoReturn:
+        raise Unavailable(lack_of("raw data"))
+
+    def under(self, settings: Settings) -> NoReturn:
+        raise Unavailable(lack_of("raw data"))
+
+    def within(self, segment: Array) -> NoReturn:
+        raise Unavailable(lack_of("raw data"))
 
     def spec(self, text: str) -> Spec:
         if not isinstance(text, str):
@@ -76,13 +86,17 @@ class SavedEvaluation(Evaluation):
                     return spec.at(None if k == "all" else int(k))
         return super().spec(text)
 
-    def ask(self, queries: Sequence[Query], systems: Sequence[str], progress: Progress = silent) -> Answers:
-        return {system: [self._answer(system, query) for query in queries] for system in systems}
+    def ask_runs(
+        self, queries: Sequence[Query], runs: Sequence[RunKey], progress: Progress = silent
+    ) -> dict[RunKey, list[Answer]]:
+        return {run: [self._answer(run, query) for query in queries] for run in runs}
 
-    def _answer(self, system: str, query: Query) -> Answer:
-        answer = self._answers.get((system, query.key))
+    def _answer(self, run: RunKey, query: Query) -> Answer:
+        if isinstance(query, TopLists):
+            raise Unavailable(lack_of("raw data"))
+        answer = self._answers.get((run, query.key))
         if answer is None and isinstance(query, OverallScore):
-            return self._answers.get((system, query.spec.key), NOT_SAVED).score(query.spec.undefined)
+            return self._answers.get((run, query.spec.key), NOT_SAVED).score(query.spec.undefined)
         return NOT_SAVED if answer is None else answer.to_pandas() if isinstance(answer, pa.Table) else answer
 
     def findings(self, k: int | None = None) -> list[Finding]:

@@ -1,4 +1,4 @@
-"""Opening a saved evaluation. All of it is checked now, so that no later question meets a fault."""
+"""Opening a saved evaluation. All of it is checked now, so that no later query meets a fault."""
 
 from __future__ import annotations
 
@@ -10,20 +10,33 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from msgspec import ValidationError, convert, structs
 
 from metrics.analysis.score_table import ScoreTable
-from metrics.engine.metadata import Source
 from metrics.engine.queries import OverallScore
 from metrics.errors import InputError
-from metrics.findings import LEVELS, Finding
+from metrics.findings import Finding
 from metrics.inputs import label
 from metrics.inputs.sources import storage
 from metrics.kernels.arrays import Array
+from metrics.lacks import Lack
 from metrics.measures.outcomes import Mean, Outcome, Ratio, Score
-from metrics.saved import layout
+from metrics.messages import Message, as_setting, worded
+from metrics.run_key import RunKey
 from metrics.saved.archive import Archive, allowance
 from metrics.saved.evaluation import SavedEvaluation, SavedMetadata
-from metrics.saved.layout import VERSION, DamagedFile, conform, is_saved
+from metrics.saved.layout import VERSION, DamagedFile, is_saved
+from metrics.saved.manifest import (
+    Described,
+    Manifest,
+    OverallAnswers,
+    StoredFinding,
+    StoredMean,
+    StoredRatio,
+    StoredTable,
+    TableAnswers,
+    Versioned,
+)
 from metrics.saved.specs import SpecReader
 from metrics.study import settings as setting
 from metrics.study.catalog import TIERS
@@ -35,7 +48,6 @@ _METADATA = {
     "users": {"user": _TEXT, "audience": _FLAG, "relevant": _WHOLE, "history": _WHOLE, "taste": pa.types.is_floating},
     "items": {"item": _TEXT, "member": _FLAG, "blocked": _FLAG, "popularity": _WHOLE, "tier": _WHOLE},
 }
-_ANSWERS = {"metric": ("score", "mean", "ratio"), "overall": ("score",), "statistic": ("score", "table")}
 
 
 def open_saved(source: Any) -> ScoreTable:
@@ -49,15 +61,15 @@ def open_saved(source: Any) -> ScoreTable:
     try:
         with storage.opened(file) as stream, zipfile.ZipFile(stream) as packed:
             archive = Archive(packed, name, allowance(file))
-            manifest = archive.manifest()
-            _check_version(name, conform(manifest, {"version": int}, "the manifest")["version"])
-            evaluation = _evaluation(archive, conform(manifest, layout.SHAPE, "manifest"))
+            stored = archive.manifest()
+            _check_version(name, convert(stored, Versioned).version)
+            evaluation = _evaluation(archive, manifest := convert(stored, Manifest))
     except InputError:
         raise
-    except (*storage.DAMAGE, OverflowError, pa.ArrowException) as error:
-        cause = f"is damaged ({error})" if isinstance(error, DamagedFile) else f"is cut short or damaged ({error})"
-        raise InputError(f"{name}: this saved evaluation {cause}. Copy it again, or save it again.") from None
-    return ScoreTable(evaluation, list(manifest["asked"]), manifest["comparing"])
+    except (*storage.DAMAGE, OverflowError, pa.ArrowException, ValidationError) as error:
+        cause = "is damaged" if isinstance(error, DamagedFile | ValidationError) else "is cut short or damaged"
+        raise InputError(f"{name}: this saved evaluation {cause} ({error}). Copy it again, or save it again.") from None
+    return ScoreTable(evaluation, list(manifest.asked), manifest.comparing)
 
 
 def _check_version(name: str, version: int) -> None:
@@ -74,30 +86,27 @@ def _require(holds: Any, otherwise: str) -> None:
         raise DamagedFile(otherwise)
 
 
-def _evaluation(archive: Archive, manifest: Mapping[str, Any]) -> SavedEvaluation:
-    metadata, reader = _metadata(archive, manifest), SpecReader(manifest["metrics"])
-    asked = {text: reader.spec(stored) for text, stored in manifest["asked"].items()}
-    values = [archive.table(system["values"]) if system["values"] else None for system in manifest["systems"]]
+def _evaluation(archive: Archive, manifest: Manifest) -> SavedEvaluation:
+    metadata, reader = _metadata(archive, manifest), SpecReader(manifest.metrics)
+    asked = {text: reader.spec(stored) for text, stored in manifest.asked.items()}
+    values = [archive.table(run.values) if run.values else None for run in manifest.systems]
     specs, answers = {}, {}
-    for at, query in enumerate(manifest["questions"]):
-        kind, place = query["kind"], f"manifest.questions[{at}]"
-        _require(kind in _ANSWERS, f"{place} is of an unknown kind")
-        _require(len(query["answers"]) == len(values), f"{place} lacks an answer for each system")
-        if kind == "statistic":
-            key = conform(query, {"key": str}, place)["key"]
+    for query in manifest.questions:
+        if isinstance(query, TableAnswers):
+            key = query.key
+        elif isinstance(query, OverallAnswers):
+            key = OverallScore(reader.spec(query.spec)).key
         else:
-            spec = reader.spec(conform(query, {"spec": layout.SPEC}, place)["spec"])
-            key = OverallScore(spec).key if kind == "overall" else spec.key
-            if kind == "metric":
-                specs[key] = spec
-        for system, table, stored in zip(metadata.systems, values, query["answers"], strict=True):
-            _require(stored["kind"] in _ANSWERS[kind], f"{place} has an answer of the wrong kind")
-            answers[system, key] = _answer(archive, metadata, table, stored, place)
+            spec = reader.spec(query.spec)
+            specs[key := spec.key] = spec
+        _require(len(query.answers) == len(values), f"'{key}' lacks an answer for each system")
+        for run, table, stored in zip(metadata.runs, values, query.answers, strict=True):
+            answers[run, key] = _answer(archive, metadata, table, stored)
     named = {spec.key for spec in asked.values()}
     others = {str(spec): spec for key, spec in specs.items() if key not in named and str(spec) not in asked}
-    findings = {stored["k"]: [_finding(one) for one in stored["findings"]] for stored in manifest["findings"]}
+    findings = {stored.k: [_finding(one) for one in stored.findings] for stored in manifest.findings}
     _require(findings, "the findings are missing")
-    return SavedEvaluation(_settings(manifest["settings"]), metadata, asked | others, answers, findings)
+    return SavedEvaluation(_settings(manifest.settings), metadata, asked | others, answers, findings)
 
 
 def _settings(stored: Mapping[str, Any]) -> Settings:
@@ -105,32 +114,33 @@ def _settings(stored: Mapping[str, Any]) -> Settings:
     try:
         settings = Settings.of(**{name: value for name, value in stored.items() if name in setting.NAMES})
     except InputError as error:
-        raise DamagedFile(f"in its settings, {str(error).removesuffix('.')}") from None
+        raise DamagedFile(f"in its settings, {worded(error.message, as_setting).removesuffix('.')}") from None
     return replace(settings, float32=bool(stored.get("float32")))
 
 
-def _finding(stored: Mapping[str, Any]) -> Finding:
-    _require(stored["level"] in LEVELS, "a finding has an unknown level")
-    return replace(Finding(**{name: stored[name] for name in layout.FINDING}), examples=tuple(stored["examples"]))
+def _finding(stored: StoredFinding) -> Finding:
+    fields = structs.asdict(stored)
+    messages: dict[str, Any] = {name: Message(*parts) for name, parts in fields.pop("parts").items()}
+    return Finding(**fields | messages)
 
 
-def _metadata(archive: Archive, manifest: Mapping[str, Any]) -> SavedMetadata:
-    members = manifest["tables"]
-    tables = {name: archive.table(members[name]) for name in _METADATA}
+def _metadata(archive: Archive, manifest: Manifest) -> SavedMetadata:
+    members = manifest.tables
+    tables = {name: archive.table(members.get(name) or name) for name in _METADATA}
     for name, columns in _METADATA.items():
         table, first = tables[name], next(iter(columns))
         for at, (column, fits) in enumerate(columns.items()):
             there = column in table.column_names
             sound = fits(table[column].type) and not table[column].null_count if there else at >= 2
             _require(sound, f"the column '{column}' of {members[name]} is missing or of the wrong type")
-        if member := members[f"{first}_columns"]:
+        if member := members.get(f"{first}_columns"):
             tables[f"{first}_columns"] = attributes = archive.table(member)
             _require(attributes.num_rows == table.num_rows, f"{member} and {members[name]} differ in length")
     _require(_are_codes(tables["items"], "tier", len(TIERS)), f"{members['items']} has an unknown tier")
-    systems = {system["name"]: system["brings"] for system in manifest["systems"]}
-    _require(0 < len(systems) == len(manifest["systems"]), "its systems are missing or repeated")
-    inputs = [Source(one["kind"], one["label"], one["system"], one["digest"]) for one in manifest["sources"]]
-    return SavedMetadata(systems, manifest["described"], inputs, tables)
+    runs = {RunKey(run.name, run.seed, run.fold): run.brings for run in manifest.systems}
+    _require(0 < len(runs) == len(manifest.systems), "its systems are missing or repeated")
+    convert(manifest.described, Described)
+    return SavedMetadata(runs, manifest.described, manifest.sources, tables)
 
 
 def _are_codes(table: pa.Table, column: str, count: int) -> bool:
@@ -140,9 +150,7 @@ def _are_codes(table: pa.Table, column: str, count: int) -> bool:
     return codes.dtype.kind in "iu" and 0 <= codes.min() <= codes.max() < count
 
 
-def _answer(
-    archive: Archive, metadata: SavedMetadata, values: pa.Table | None, stored: Mapping[str, Any], place: str
-) -> Outcome | pa.Table:
+def _answer(archive: Archive, metadata: SavedMetadata, values: pa.Table | None, stored: Any) -> Outcome | pa.Table:
     def column(name: str) -> Array:
         if values is None or name not in values.column_names or values.num_rows != metadata.users.num_rows:
             raise DamagedFile(f"the values of '{name}' are not there for each user")
@@ -150,18 +158,17 @@ def _answer(
         _require(numbers.dtype.kind in "fiub", f"the values of '{name}' are not numbers")
         return numbers
 
-    if stored["kind"] == "mean":
-        return Mean(column(conform(stored, {"values": str}, place)["values"]).astype(float, copy=False))
-    if stored["kind"] == "ratio":
-        conform(stored, layout.RATIO, place)
-        _require(stored["link"] in ("ratio", "root", "exp", "total"), f"{place} has an unknown link")
-        numerator, rows = column(stored["numerator"]), None if stored["rows"] is None else column(stored["rows"])
-        _require(rows is None or np.isfinite(rows).all(), f"{place} has a blank count of rows")
-        return Ratio(numerator, column(stored["denominator"]), rows, stored["link"], stored["shift"])
-    if stored["kind"] == "table":
-        table = archive.table(conform(stored, {"table": str}, place)["table"])
-        _require(_are_codes(table, "item", metadata.items.num_rows), f"{stored['table']} names an unknown item")
+    if isinstance(stored, StoredMean):
+        return Mean(column(stored.values).astype(float, copy=False))
+    if isinstance(stored, StoredRatio):
+        rows = None if stored.rows is None else column(stored.rows)
+        _require(rows is None or np.isfinite(rows).all(), f"'{stored.rows}' has a blank")
+        return Ratio(column(stored.numerator), column(stored.denominator), rows, stored.link, stored.shift)
+    if isinstance(stored, StoredTable):
+        table = archive.table(stored.table)
+        _require(_are_codes(table, "item", metadata.items.num_rows), f"{stored.table} names an unknown item")
         return table
-    value = conform(stored, layout.SCORE, place)["value"]
-    _require(stored["reason"] if value is None else math.isfinite(value), f"{place} has neither a value nor a reason")
-    return Score(value, stored["count"], stored["reason"])
+    _require(
+        stored.reason if stored.value is None else math.isfinite(stored.value), "a score has no value and no reason"
+    )
+    return Score(stored.value, stored.count, Lack(stored.reason) if stored.reason else None)

@@ -5,17 +5,20 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
+from msgspec import structs
+
 from metrics.errors import Unavailable
 from metrics.measures.averaging import Over
 from metrics.measures.options import write_value
 from metrics.measures.registry import OWN_FAMILY, Metric, lookup
 from metrics.measures.spec import Spec
-from metrics.saved.layout import DECLARATION, DamagedFile
+from metrics.saved.layout import DamagedFile
+from metrics.saved.manifest import Declaration, StoredSpec
 from metrics.study.settings import MAX_K
 
 
 def declaration(metric: Metric) -> dict[str, str]:
-    return {name: getattr(metric, name) for name in DECLARATION}
+    return {name: getattr(metric, name) for name in Declaration.__struct_fields__}
 
 
 def spec_to_json(spec: Spec) -> dict[str, Any]:
@@ -32,43 +35,41 @@ def spec_to_json(spec: Spec) -> dict[str, Any]:
 
 
 class SpecReader:
-    """Makes specs of today's metrics where they still fit, and of stand-ins that no registry holds where not."""
+    """Turns stored specs into specs. A metric that is unknown, or has lost an option, is made from its declaration."""
 
-    def __init__(self, declarations: Mapping[str, Mapping[str, Any]]) -> None:
+    def __init__(self, declarations: Mapping[str, Declaration]) -> None:
         self._declarations = declarations
-        self._stand_ins: dict[tuple[str, ...], Metric] = {}
+        self._placeholders: dict[tuple[str, ...], Metric] = {}
 
-    def spec(self, stored: Mapping[str, Any]) -> Spec:
-        name, options, k = stored["metric"], stored["options"], stored["k"]
+    def spec(self, stored: StoredSpec) -> Spec:
+        name, options, k = stored.metric, stored.options, stored.k
         if name not in self._declarations or not (k is None or 1 <= k <= MAX_K):
             raise DamagedFile(f"the metric '{name}' is not described in full")
         metric = lookup(name)
         # Whatever is registered under a user's name today, the saved values came from the function of that day.
         if (
             metric is None
-            or OWN_FAMILY in (metric.family, self._declarations[name]["family"])
+            or OWN_FAMILY in (metric.family, self._declarations[name].family)
             or not _fit(metric, options)
         ):
-            metric = self._stand_in(stored)
+            metric = self._placeholder(stored)
         # An option that came later takes its default, which is how the metric behaved before.
-        return Spec(metric, tuple((metric.defaults | options).items()), k, stored["cut"], tuple(stored["typed"]))
+        return Spec(metric, tuple((metric.defaults | options).items()), k, stored.cut, stored.typed)
 
-    def _stand_in(self, stored: Mapping[str, Any]) -> Metric:
-        name, declared = stored["metric"], self._declarations[stored["metric"]]
-        if declared["direction"] not in ("higher", "lower", "neither"):
-            raise DamagedFile(f"the metric '{name}' has an unknown direction")
+    def _placeholder(self, stored: StoredSpec) -> Metric:
+        name, declared = stored.metric, self._declarations[stored.metric]
         metric = Metric(
             name=name,
             compute=_not_here,
             use="",
             caveat="",
-            needs=stored["needs"],
-            over=Over.__members__.get(stored["over"].upper(), Over.AUDIENCE),
-            cutoff="list" if stored["cut"] else "none",
-            undefined=stored["undefined"],
-            **{field: declared[field] for field in DECLARATION},
+            needs=stored.needs,
+            over=Over.__members__.get(stored.over.upper(), Over.AUDIENCE),
+            cutoff="list" if stored.cut else "none",
+            undefined=stored.undefined,
+            **structs.asdict(declared),
         )
-        return self._stand_ins.setdefault((name, stored["needs"], stored["over"], str(metric.cutoff)), metric)
+        return self._placeholders.setdefault((name, stored.needs, stored.over, str(metric.cutoff)), metric)
 
 
 def _fit(metric: Metric, options: Mapping[str, Any]) -> bool:

@@ -11,15 +11,18 @@ from dataclasses import asdict
 from typing import Any, BinaryIO
 
 import pyarrow as pa
+from msgspec import to_builtins
 
 from metrics.analysis.chart_data import default_queries
 from metrics.analysis.score_table import ScoreTable
-from metrics.engine.evaluation import Progress, silent
 from metrics.engine.queries import Answer, OverallScore, Query, TableQuery
 from metrics.files import check_writable, replacing
+from metrics.findings import Finding
 from metrics.kernels.arrays import Array
 from metrics.measures.outcomes import Mean, Ratio, Score
 from metrics.measures.spec import Spec
+from metrics.messages import Message
+from metrics.progress import Progress, silent
 from metrics.saved.evaluation import NOT_SAVED
 from metrics.saved.layout import MANIFEST, VERSION
 from metrics.saved.specs import declaration, spec_to_json
@@ -44,23 +47,20 @@ def saved_bytes(scored: ScoreTable, progress: Progress = silent) -> bytes:
 def _contents(scored: ScoreTable, progress: Progress) -> tuple[dict[str, Any], Tables]:
     evaluation, asked = scored.evaluation, list(scored.specs.values())
     metadata = evaluation.metadata
-    # `scored` holds its own answers, which the evaluation's cache may have dropped by now.
-    held = {spec.key: text for text, spec in scored.specs.items()}
-    others = [query for query in default_queries(evaluation, asked) if query.key not in held]
-    queries = [*(scored.specs[text] for text in held.values()), *others]
-    more = evaluation.ask(others, evaluation.systems, progress)
+    queries = default_queries(evaluation, asked)
+    answers = evaluation.ask_runs(queries, list(metadata.runs), progress)
 
     shared = {"users": metadata.users, "items": metadata.items}
     shared |= {name: pa.table(dict(c)) for name in ("user_columns", "item_columns") if (c := getattr(metadata, name))}
     tables = {f"{name}.parquet": table for name, table in shared.items()}
     systems, rows = [], []
-    for number, (system, available_inputs) in enumerate(metadata.systems.items()):
-        answers = [*(scored.outcomes[system][text] for text in held.values()), *more[system]]
-        rows.append(_store(f"systems/{number}", queries, answers, tables))
+    for number, (run, inputs) in enumerate(metadata.runs.items()):
+        rows.append(_store(f"systems/{number}", queries, answers[run], tables))
         values = f"systems/{number}/users.parquet"
-        systems.append({"name": system, "brings": available_inputs, "values": values if values in tables else None})
+        key = {"name": run.system, "seed": run.seed, "fold": run.fold}
+        systems.append(key | {"brings": inputs, "values": values if values in tables else None})
 
-    specs = [_spec_of(query) for query in queries if not isinstance(query, TableQuery)]
+    specs = [_spec_of(query) for query in queries if isinstance(query, Spec | OverallScore)]
     depths = sorted({scored.depth, evaluation.settings.k, *(spec.k for spec in asked if spec.k)})
     manifest = {
         "version": VERSION,
@@ -70,19 +70,31 @@ def _contents(scored: ScoreTable, progress: Progress) -> tuple[dict[str, Any], T
         "systems": systems,
         "sources": [asdict(source) for source in metadata.sources],
         "tables": dict.fromkeys(["user_columns", "item_columns"]) | {name: f"{name}.parquet" for name in shared},
-        "findings": [{"k": k, "findings": [asdict(finding) for finding in evaluation.findings(k)]} for k in depths],
+        "findings": [
+            {"k": k, "findings": [_finding_to_json(finding) for finding in evaluation.findings(k)]} for k in depths
+        ],
         "metrics": {spec.metric.name: declaration(spec.metric) for spec in specs},
         "asked": {text: spec_to_json(spec) for text, spec in scored.specs.items()},
         "questions": [
-            _describe(query) | {"answers": answers}
-            for query, *answers in zip(queries, *rows, strict=True)
-            if answers[0].get("reason") != NOT_SAVED.reason
+            _describe(query) | {"answers": stored}
+            for query, *stored in zip(queries, *rows, strict=True)
+            if stored[0].get("reason") != NOT_SAVED.reason
         ],
     }
     return manifest, tables
 
 
-def _spec_of(query: Spec | OverallScore) -> Spec:
+def _finding_to_json(finding: Finding) -> dict[str, Any]:
+    texts = {"action": finding.action, "effect": finding.effect}
+    parts = {name: to_builtins(text.parts) for name, text in texts.items() if isinstance(text, Message)}
+    return asdict(finding) | ({"parts": parts} if parts else {})
+
+
+def _score_to_json(score: Score) -> dict[str, Any]:
+    return {"kind": "score", "value": score.value, "count": score.count, "reason": score.reason}
+
+
+def _spec_of(query: Any) -> Spec:
     return query.spec if isinstance(query, OverallScore) else query
 
 
@@ -110,13 +122,13 @@ def _store(folder: str, queries: Sequence[Query], answers: Sequence[Answer], tab
             parts = {p: column(f"{query.key} {p}", getattr(answer, p)) for p in ("numerator", "denominator", "rows")}
             entries.append({"kind": "ratio", **parts, "link": answer.link, "shift": float(answer.shift)})
         elif isinstance(answer, Score):
-            entries.append({"kind": "score", **asdict(answer)})
+            entries.append(_score_to_json(answer))
         elif isinstance(query, TableQuery):
             frame = pa.Table.from_pandas(answer, preserve_index=False)
             tables[name := f"{folder}/{at}.parquet"] = frame.replace_schema_metadata()
             entries.append({"kind": "table", "table": name})
         else:
-            entries.append({"kind": "score", **asdict(answer.score(_spec_of(query).undefined))})
+            entries.append(_score_to_json(answer.score(_spec_of(query).undefined)))
     if columns:
         tables[f"{folder}/users.parquet"] = pa.table(columns)
     return entries

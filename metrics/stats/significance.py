@@ -15,6 +15,7 @@ from metrics.kernels.arrays import Array
 from metrics.measures.averaging import Over
 from metrics.measures.outcomes import Mean, Outcome, Ratio
 from metrics.measures.spec import Spec
+from metrics.messages import argument
 from metrics.stats.resampling import resampled_sums, sign_flip_p
 from metrics.study.settings import parse_choice
 
@@ -38,7 +39,7 @@ class TestConfig:
     def of(cls, test: Any = None, correction: Any = None, alpha: Any = None) -> TestConfig:
         """Check what the user gave. None stands for the default."""
         if alpha is not None and not (isinstance(alpha, numbers.Real) and 0 < float(alpha) < 1):
-            raise InputError(f"--alpha cannot be '{alpha}'. Give a number between 0 and 1, such as 0.05.")
+            raise InputError(argument("alpha") + f" cannot be '{alpha}'. Give a number between 0 and 1, such as 0.05.")
         test = str(test or cls.test).lower().replace("randomisation", "randomization")
         correction = parse_choice("correction", correction or cls.correction, tuple(CORRECTIONS))
         return cls(parse_choice("test", test, tuple(TESTS)), correction, float(alpha or cls.alpha))

@@ -12,6 +12,7 @@ from metrics.errors import Unavailable
 from metrics.kernels.arrays import Array, sort_order
 from metrics.kernels.memo import Memo, lazy
 from metrics.kernels.ragged import Sets
+from metrics.lacks import Lack
 from metrics.study.attributes import Labels
 from metrics.study.vocabulary import Vocabulary
 from metrics.suggest import suggest
@@ -89,7 +90,8 @@ class Catalog:
         name = column if column in columns else names.get(column.lower())
         if name is None:
             hint = f" {suggest(column, columns)}" if columns else ""
-            raise Unavailable(f"needs a column '{column}' in the items table.{hint}".removesuffix("."))
+            why = f"needs a column '{column}' in the items table.{hint}".removesuffix(".")
+            raise Unavailable(Lack(why, ("items",)))
         return self.memo.get(("labels", name), lambda: Labels.of(columns[name]))
 
     def having(self, column: str, value: str) -> Array:

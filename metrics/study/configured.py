@@ -1,8 +1,9 @@
-"""A study seen under one set of settings: who is in the audience, what is relevant, what it gains."""
+"""What the settings make of a study: who is in the audience, what is relevant, and how lists are ordered."""
 
 from __future__ import annotations
 
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from metrics.errors import InputError
 from metrics.kernels.arrays import Array, find, sort_order
 from metrics.kernels.memo import Memo, lazy
 from metrics.kernels.ragged import Sets, Values
+from metrics.messages import argument
+from metrics.run_key import RunKey
 from metrics.study.ordering import TieBreak
 from metrics.study.ranking import Ranking, rank_run
 from metrics.study.runs import Run
@@ -20,17 +23,24 @@ from metrics.suggest import suggest
 
 
 class ConfiguredStudy:
-    """`segment` flags the users to keep; None keeps all."""
+    """A study under one set of settings. `segment` flags the users to keep; None keeps all."""
 
     def __init__(self, study: Study, settings: Settings, segment: Array | None = None) -> None:
-        if settings.primitive is not None and settings.primitive not in study.systems:
+        self.primitive = next((run for run in study.inputs if run.system == settings.primitive), None)
+        if settings.primitive is not None and self.primitive is None:
             hint = suggest(settings.primitive, study.systems)
-            raise InputError(f"--primitive names '{settings.primitive}', which is not a loaded system. {hint}")
+            raise InputError(
+                argument("primitive") + f" names '{settings.primitive}', which is not a loaded system. {hint}"
+            )
         self.study, self.settings = study, settings
         self.catalog = study.catalog
         self.user_count = len(study.users)
         self.segment = np.ones(self.user_count, bool) if segment is None else segment
-        self.memo: Memo[Any] = Memo(24)  # for what is the same for every system, however its lists are ordered
+
+    @lazy
+    def memo(self) -> Memo[Any]:
+        """For work on the truth and history that holds for every run, segment and order of the lists."""
+        return self.study.gains.get((self.settings.threshold, self.settings.gain_map), lambda: Memo(24))
 
     @property
     def truth(self) -> Truth:
@@ -125,29 +135,28 @@ class ConfiguredStudy:
         """The truth rows that are relevant and not known to their user."""
         return self.relevant & ~self.is_known(self.truth.owner, self.truth.item)
 
-    def ordered_by(self, system: str) -> str:
-        """The column that orders the system's lists: the one asked for if the file has it, else the next best."""
-        about, wanted = self.study.systems[system], self.settings.order
+    def ordered_by(self, run: RunKey) -> str:
+        """The column that orders the run's lists: the one asked for if the file has it, else the next best."""
+        inputs, wanted = self.study.inputs[run], self.settings.order
         if wanted == "auto":
-            wanted = "score" if about.trec else "rank"
-        usable = [role for role in (wanted, "rank", "score") if role in (about.run_roles or ())]
+            wanted = "score" if inputs.trec else "rank"
+        usable = [role for role in (wanted, "rank", "score") if role in inputs.roles]
         return usable[0] if usable and wanted != "file" else "file"
 
-    def ranking(self, system: str) -> Ranking:
-        return self._ranking("run", system, self.study.runs[system], self.ordered_by(system))
+    def ranking(self, run: RunKey) -> Ranking:
+        return self._ranking(self.study.inputs[run].lists, self.study.runs[run], self.ordered_by(run))
 
-    def predicted(self, system: str) -> Ranking:
-        """The system's predictions, as lists ordered by prediction."""
-        return self._ranking("predictions", system, self.study.predictions[system], "score")
+    def predicted(self, run: RunKey) -> Ranking:
+        """The run's predictions, as lists ordered by prediction."""
+        return self._ranking(self.study.inputs[run].predictions, self.study.predictions[run], "score")
 
-    def _ranking(self, kind: str, system: str, run: Run, by: str) -> Ranking:
+    def _ranking(self, token: UUID | None, run: Run, by: str) -> Ranking:
         study, settings = self.study, self.settings
 
         def ranked(ties: str, float32: bool) -> Ranking:
             grading = (settings.threshold, settings.gain_map) if ties in ("worst", "best") else None
-            key = kind, system, by, ties, float32, grading
             return study.rankings.get(
-                key,
+                (token, by, ties, float32, grading),
                 lambda: rank_run(run, study.truth, study.history, len(study.items), by, float32, self._tie_break(ties)),
             )
 
@@ -170,7 +179,7 @@ class ConfiguredStudy:
         """Every setting in force, and every value derived from the data."""
         judged = self.study.truth is not None
         return self.settings.to_dict() | {
-            "ordered-by": {system: self.ordered_by(system) for system in self.study.listing_systems},
+            "ordered-by": {run.system: self.ordered_by(run) for run in self.study.runs_with_lists},
             "g_max": self.g_max if judged else None,
             "neutral": self.neutral if judged else None,
             "cut": self.prediction_threshold,

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from metrics.kernels.arrays import Array, changes, offsets_of, sort_order
+from metrics.kernels.arrays import Array, changes, offsets_of, sort_order, take
 from metrics.kernels.matching import match
 from metrics.kernels.memo import lazy
 from metrics.kernels.ragged import Lists, Ragged, Sets
@@ -16,7 +17,7 @@ from metrics.study.runs import Run
 
 @dataclass(eq=False)
 class MatchedTruth(Ragged):
-    """The truth rows that stand in each user's list, by rank."""
+    """The truth rows whose item is in their user's list, with its rank there. They are in order of rank."""
 
     rank: Array
     row: Array
@@ -49,6 +50,22 @@ class Ranking:
     conflicting_users: Array
     repeats: tuple[Array, Array]  # the users and items of the dropped rows
 
+    def recoded(
+        self, users: Array, items: Array, truth: Sets | None, history: Sets | None, sizes: tuple[int, int]
+    ) -> Ranking:
+        """The same ranking in a study with more or fewer ids, so that it need not be sorted and joined again.
+
+        `users` and `items` map old codes to new ones, and `sizes` are the new numbers of users and items.
+        """
+        timeline = self.timeline and Timeline(
+            self.timeline.snapshots.spread(users, sizes[0]),
+            replace(self.timeline.lists, item=take(items, self.timeline.lists.item)),
+        )
+        lists = replace(self.lists.spread(users, sizes[0]), item=take(items, self.lists.item))
+        flagged = users[self.tied_users], users[self.conflicting_users]
+        repeats = users[self.repeats[0]], items[self.repeats[1]]
+        return Ranking(lists, timeline, truth, history, sizes[1], self.truth_rank, *flagged, repeats)
+
     @lazy
     def matched(self) -> MatchedTruth:
         assert self.truth is not None
@@ -66,6 +83,13 @@ class Ranking:
         with np.errstate(over="ignore"):
             rounded = score.astype(np.float32)
         return bool(len(self.repeats[0]) or (rounded[1:] == rounded[:-1]).any())
+
+    @lazy
+    def digest(self) -> bytes:
+        """A hash of the latest lists, by which copies of a run are found."""
+        state = hashlib.sha256(np.ascontiguousarray(self.lists.offsets, np.int64).data)
+        state.update(np.ascontiguousarray(self.lists.item, np.int32).data)
+        return state.digest()
 
     @lazy
     def history_rank(self) -> Array:

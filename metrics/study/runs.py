@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from uuid import UUID, uuid4
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,7 @@ from metrics.inputs.table import Table
 from metrics.kernels.arrays import Array, counting_sort, offsets_of, ranges, sort_order, take
 from metrics.kernels.ragged import Ragged
 from metrics.kernels.threads import parallel
+from metrics.run_key import RunKey
 from metrics.study.vocabulary import IdColumn, Vocabulary
 
 COLUMNS = ("item", "score", "rank", "snapshot")
@@ -20,16 +22,17 @@ MANY_ROWS = 2_000_000  # from here a counting sort saves more than importing Sci
 
 @dataclass(eq=False)
 class RunSummary:
-    """What a study must know of a run or predictions file before it holds any of its rows."""
+    """What is known of a run or predictions table without its rows: its distinct ids and its columns."""
 
     kind: str
-    system: str
+    key: RunKey
     label: str
     users: pa.Array
     items: pa.Array
     roles: frozenset[str]
     trec: bool
     findings: tuple[Finding, ...]
+    token: UUID = field(default_factory=uuid4)  # identifies the rows in caches, whatever the run is named
 
 
 @dataclass(eq=False)
@@ -48,9 +51,9 @@ def numbers(table: Table, role: str) -> Array | None:
 
 @dataclass(eq=False)
 class RunRows:
-    """A run or predictions table in a compact form that waits for the study's codes."""
+    """A run or predictions table in a compact form. Its ids get their codes once all the study's ids are known."""
 
-    run_summary: RunSummary
+    summary: RunSummary
     user: IdColumn
     item: IdColumn
     score: Array | None
@@ -62,18 +65,23 @@ class RunRows:
     def of(cls, table: Table) -> RunRows:
         user, item = parallel(IdColumn.of, [table.data["user"], table.data["item"]])
         roles = frozenset(table.data.column_names)
-        system = table.system or table.label
         trec = table.layout == "TREC run"
-        run_summary = RunSummary(
-            table.kind, system, table.label, user.distinct, item.distinct, roles, trec, table.findings
+        summary = RunSummary(
+            table.kind, table.key, table.label, user.distinct, item.distinct, roles, trec, table.findings
         )
         if table.kind == "predictions":
             rated = replace(table, data=table.data.select(["user", "item", "rating"])) if "rating" in roles else None
-            return cls(run_summary, user, item, numbers(table, "prediction"), None, None, rated)
+            return cls(summary, user, item, numbers(table, "prediction"), None, None, rated)
         rank = numbers(table, "rank")
         if rank is not None and rank.dtype.kind == "i" and len(rank) and -(2**31) < rank.min() <= rank.max() < 2**31:
             rank = rank.astype(np.int32)
-        return cls(run_summary, user, item, numbers(table, "score"), rank, numbers(table, "snapshot"))
+        return cls(summary, user, item, numbers(table, "score"), rank, numbers(table, "snapshot"))
+
+    def renamed(self, system: str) -> RunRows:
+        findings = tuple(replace(one, system=one.system and system) for one in self.summary.findings)
+        return replace(
+            self, summary=replace(self.summary, key=replace(self.summary.key, system=system), findings=findings)
+        )
 
     def __sizeof__(self) -> int:
         columns = (self.user.index, self.item.index, self.score, self.rank, self.snapshot)

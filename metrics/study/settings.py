@@ -9,6 +9,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from metrics.errors import InputError
+from metrics.messages import argument
 from metrics.study.presets import PRESETS, Rule
 from metrics.suggest import suggest
 
@@ -106,7 +107,7 @@ NAMES = (*CHOICES, *_PARSERS)
 
 def parse_choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
     if (word := str(value).strip().lower()) not in choices:
-        raise InputError(f"--{name.replace('_', '-')} cannot be '{value}'. {suggest(word, choices)}")
+        raise InputError(argument(name) + f" cannot be '{value}'. {suggest(word, choices)}")
     return word
 
 
@@ -119,4 +120,4 @@ def parse_setting(name: str, value: Any) -> Any:
     try:
         return parse(value)
     except (TypeError, ValueError, OverflowError):
-        raise InputError(f"--{name.replace('_', '-')} cannot be '{value}'. Give {wanted}.") from None
+        raise InputError(argument(name) + f" cannot be '{value}'. Give {wanted}.") from None

@@ -15,6 +15,7 @@ from metrics.kernels.arrays import BLOCK, Array, changes, divide, offsets_of, so
 from metrics.kernels.memo import Memo
 from metrics.kernels.ragged import Lists, Ragged, Sets
 from metrics.kernels.threads import parallel
+from metrics.lacks import lack_of
 from metrics.study.attributes import matrix
 from metrics.study.catalog import Catalog
 
@@ -28,12 +29,7 @@ KEPT_CELLS = 1 << 27
 SORT_COST = 256
 # Up to this many combinations of categories, their similarities are looked up in a table.
 MOST_COMBINATIONS = 2048
-_NEEDS = {
-    "embedding": "needs item embeddings",
-    "category": "needs item categories",
-    "history": "needs history",
-    "auto": "needs history, item categories or embeddings",
-}
+_NEEDS = {"embedding": "embeddings", "category": "categories", "history": "history", "auto": "similarity"}
 
 
 @dataclass(frozen=True)
@@ -68,7 +64,7 @@ def choose_similarity(catalog: Catalog, wanted: str = "auto") -> str | None:
 
 def similarity_of(catalog: Catalog, wanted: str) -> Similarity:
     if (kind := choose_similarity(catalog, wanted)) is None:
-        raise Unavailable(_NEEDS[wanted])
+        raise Unavailable(lack_of(_NEEDS[wanted]))
 
     def build() -> Similarity:
         if catalog.embedding is not None and kind == "embedding":

@@ -1,9 +1,11 @@
-"""All inputs in integer codes. A study knows no setting, so one serves every k, threshold and preset."""
+"""A study: all inputs in integer codes."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
+from uuid import UUID, uuid4
 
 import pyarrow as pa
 
@@ -11,6 +13,7 @@ from metrics.findings import Finding
 from metrics.kernels.arrays import Array
 from metrics.kernels.memo import Memo, lazy
 from metrics.kernels.ragged import Ragged, Sets
+from metrics.run_key import RunKey
 from metrics.study.catalog import Catalog
 from metrics.study.ranking import Ranking
 from metrics.study.runs import Run
@@ -50,46 +53,60 @@ class Events(Ragged):
 
 
 @dataclass(frozen=True)
-class System:
-    """What a system brings."""
+class RunInputs:
+    """The tables that were given for one run. The tokens are those of their summaries, and None if they are absent."""
 
-    run_roles: frozenset[str] | None = None
+    lists: UUID | None = None
+    predictions: UUID | None = None
+    roles: frozenset[str] = frozenset()  # the columns of the lists
     trec: bool = False
-    predictions: bool = False
 
 
 @dataclass(eq=False)
 class Study:
+    """All inputs of an evaluation, with users and items as integer codes. Ragged fields have a segment per user.
+
+    A study knows no setting, so one serves every k, threshold and preset. Where the runs are too large for memory,
+    `runs` and `predictions` are empty here, and are filled in each partition.
+    """
+
     users: Vocabulary
     catalog: Catalog
-    systems: Mapping[str, System]
-    listed_users: Array  # those in any run
+    inputs: Mapping[RunKey, RunInputs]
+    listed_users: Array  # flags the users who are in any run
     truth: Truth | None = None
     scale: RatingScale | None = None
     history: Sets | None = None
     known_table: Sets | None = None
     changed_at: Array | None = None
     user_columns: Mapping[str, pa.Array] = field(default_factory=dict)
-    events: Mapping[str, Events] | None = None
-    runs: Mapping[str, Run] = field(default_factory=dict)
-    predictions: Mapping[str, Run] = field(default_factory=dict)
+    events: Mapping[str, Events] | None = None  # by system
+    runs: Mapping[RunKey, Run] = field(default_factory=dict)
+    predictions: Mapping[RunKey, Run] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
+    first_user: int = 0  # in a partition, the code that its first user has in the whole study
+    token: UUID = field(default_factory=uuid4)  # the same for studies that differ only in their runs
+    gains: Memo[Memo[Any]] = field(default_factory=lambda: Memo(2))  # work on the truth, by threshold and gain map
 
     @property
     def items(self) -> Vocabulary:
         return self.catalog.items
 
     @property
-    def listing_systems(self) -> list[str]:
-        return [name for name, system in self.systems.items() if system.run_roles is not None]
+    def systems(self) -> list[str]:
+        return list(dict.fromkeys(run.system for run in self.inputs))
+
+    @property
+    def runs_with_lists(self) -> list[RunKey]:
+        return [run for run, inputs in self.inputs.items() if inputs.lists]
 
     @lazy
     def rankings(self) -> Memo[Ranking]:
-        # Room for a run and predictions per system, under the four ways in which the presets order them.
-        return Memo(4 * sum(1 + system.predictions for system in self.systems.values()))
+        # Room for each run's lists and predictions, in the four orders that the presets give them.
+        return Memo(4 * sum(1 + bool(inputs.predictions) for inputs in self.inputs.values()))
 
     def between(self, first: int, last: int) -> Study:
-        """The part of the study about these users. The catalogue and the scale stay those of the whole."""
+        """The partition with these users. The catalogue and the rating scale stay those of the whole."""
         part = slice(first, last)
         return replace(
             self,
@@ -101,7 +118,9 @@ class Study:
             changed_at=None if self.changed_at is None else self.changed_at[part],
             user_columns={},
             events=self.events and {name: events.between(first, last) for name, events in self.events.items()},
-            runs={name: run.between(first, last) for name, run in self.runs.items()},
-            predictions={name: run.between(first, last) for name, run in self.predictions.items()},
+            runs={key: run.between(first, last) for key, run in self.runs.items()},
+            predictions={key: run.between(first, last) for key, run in self.predictions.items()},
             findings=(),
+            first_user=first,
+            gains=Memo(2),
         )

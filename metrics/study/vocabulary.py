@@ -72,9 +72,9 @@ def _unpadded(ids: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(ids, r"^0+(\d+)$", r"\1")
 
 
-@dataclass(eq=False)
+@dataclass
 class Vocabulary:
-    """All ids of one kind. A code is an id's place in an order that no file's row order affects."""
+    """All the user ids, or all the item ids. An id's code is its place in sorted order."""
 
     ids: pa.Array
     # Ids as the files without leading zeros write them, and the ids that they stand for.
@@ -96,6 +96,10 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def matches_zeros_like(self, other: Vocabulary) -> bool:
+        """Whether both restore the same leading zeros, and so agree on which ids are the same."""
+        return bool(self.padded == other.padded)
 
     @lazy
     def text(self) -> pa.Array:

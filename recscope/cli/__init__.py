@@ -13,6 +13,7 @@ from typing import Annotated
 import typer
 
 from metrics.errors import InputError
+from metrics.messages import as_flag, worded
 from metrics.suggest import suggest
 from recscope.cli import baselines, glossary, interleave, scoring, serve
 from recscope.cli.console import complain
@@ -79,7 +80,7 @@ def main(arguments: list[str] | None = None) -> None:
         arguments = _with_command(sys.argv[1:] if arguments is None else arguments)
         app(arguments, prog_name="recscope")
     except InputError as error:
-        complain(str(error))
+        complain(worded(error.message, as_flag))
         sys.exit(2)
     except MemoryError:
         complain("This machine ran out of memory. Evaluate fewer systems at once, or use --engine dask on a cluster.")

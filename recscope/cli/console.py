@@ -14,8 +14,9 @@ import typer
 
 from dashboard import escape
 from dashboard.tables.sheet import WRITERS, Sheet
-from metrics.engine.evaluation import Progress
 from metrics.findings import Finding
+from metrics.messages import as_flag
+from metrics.progress import Progress
 
 Format = Annotated[
     Literal["table", "json", "csv", "markdown", "latex"], typer.Option(case_sensitive=False, help="How to print.")
@@ -32,7 +33,7 @@ def complain(message: str) -> None:
 def print_findings(findings: Iterable[Finding]) -> None:
     for finding in findings:
         level = typer.style(finding.level, COLOURS[finding.level], bold=True)
-        typer.echo(f"{level} [{finding.code}] {escape.line(finding.message)}", err=True)
+        typer.echo(f"{level} [{finding.code}] {escape.line(finding.worded(as_flag).message)}", err=True)
 
 
 def _strict(value: Any) -> Any:

@@ -11,10 +11,11 @@ import typer
 
 from dashboard.tables import bulk
 from dashboard.tables.online import judgement_sheet, plan_sheet, records, records_sheet
+from metrics.engine.evaluation import Evaluation
 from metrics.engine.job import column_choices
-from metrics.engine.starting import load_scene
+from metrics.engine.starting import start
 from metrics.findings import Finding
-from metrics.study.configured import ConfiguredStudy
+from metrics.messages import as_flag
 from recscope.cli.console import Format, print_findings, print_json, print_sheet, progress
 from recscope.cli.inputs import Column, Inputs, takes_inputs
 
@@ -25,13 +26,16 @@ Mixing = Annotated[str, typer.Option(metavar="team-draft|balanced", help="How th
 Alpha = Annotated[float, typer.Option(metavar="X", help="The level of the test.")]
 
 
-def _scene(inputs: Inputs) -> ConfiguredStudy:
+def _evaluation(inputs: Inputs) -> Evaluation:
     with progress() as report:
-        return load_scene(inputs.job(), report)
+        return start(inputs.job(), report)
 
 
 def _json(findings: list[Finding], **frames: Any) -> None:
-    print_json({name: records(frame) for name, frame in frames.items()} | {"findings": [f.to_dict() for f in findings]})
+    print_json(
+        {name: records(frame) for name, frame in frames.items()}
+        | {"findings": [f.worded(as_flag).to_dict() for f in findings]}
+    )
 
 
 @app.command()
@@ -45,11 +49,11 @@ def build(
     ] = None,
 ) -> None:
     """Mix two runs into lists that are ready to serve: user, item, rank, team."""
-    from metrics.interleaving.serving import build_scene
+    from metrics.interleaving.serving import build_lists
 
     if output:
         bulk.check_name(output)
-    result = build_scene(_scene(inputs), system, method=method)
+    result = build_lists(_evaluation(inputs), system, method=method)
     print_findings(result.findings)
     table = pa.Table.from_pandas(result.lists, preserve_index=False)
     if output:
@@ -93,10 +97,10 @@ def plan(
     format: Format = "table",
 ) -> None:
     """Simulate clicks, and give the users that interleaving and an A/B test each need."""
-    from metrics.interleaving.planning import plan_scene
+    from metrics.interleaving.planning import plan_test
 
     chances = {"power": power, "alpha": alpha, "click_relevant": click_relevant, "click_other": click_other}
-    result = plan_scene(_scene(inputs), system, method=method, **chances)
+    result = plan_test(_evaluation(inputs), system, method=method, **chances)
     print_findings(result.findings)
     if format == "json":
         _json(result.findings, needs=result.needs, curves=result.curves)

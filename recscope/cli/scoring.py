@@ -71,7 +71,10 @@ def _print_scores(scored: ScoreTable, format: str) -> None:
     evaluation, systems = scored.evaluation, scored.evaluation.systems
     tested = (scored.baseline(), scored.test_config()) if "baseline" in scored.comparing else None
     columns = leaderboard(evaluation, list(scored.specs.values()), systems, baseline=tested)
-    notes, as_sheet = missing_notes(columns), partial(leaderboard_sheet, systems=systems, digits=4, tested=tested)
+    notes, as_sheet = (
+        missing_notes(columns, flags=True),
+        partial(leaderboard_sheet, systems=systems, digits=4, tested=tested),
+    )
     shown = [column for column in columns if column.values]
     if format != "table" or len(columns) <= WIDEST:
         sheet = as_sheet(columns, keys=list(scored.specs))
@@ -105,7 +108,9 @@ def compare(
     print_findings(scored.findings)
     if format != "json":
         sheet = comparison_sheet(compared, test_config, full=format == "csv")
-        notes = missing_notes(leaderboard(scored.evaluation, [*scored.specs.values()], scored.evaluation.systems))
+        notes = missing_notes(
+            leaderboard(scored.evaluation, [*scored.specs.values()], scored.evaluation.systems), flags=True
+        )
         print_sheet(replace(sheet, notes=[*sheet.notes, *notes]), format)
         return
     summary = scored.to_dict()

@@ -117,11 +117,16 @@ def _announce(host: str, port: int, browse: bool) -> None:
         webbrowser.open(url)
 
 
-def _run(options: dict[str, Any]) -> None:
+def stop_address_lookups() -> None:
+    """Streamlit asks a public service for this machine's address when it meets a foreign origin. No option stops it."""
     from streamlit import net_util
+
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+
+
+def _run(options: dict[str, Any]) -> None:
     from streamlit.web import bootstrap
 
-    # On meeting a foreign origin, Streamlit would ask a public service for this machine's address.
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+    stop_address_lookups()
     bootstrap.load_config_options(options)
     bootstrap.run(str(PACKAGE / "app.py"), False, [], options)

@@ -62,7 +62,7 @@ def test_auto_splits_by_time_only_where_times_differ(times, method):
 @pytest.mark.parametrize(
     ("rows", "method", "words"),
     [
-        ([("u", "a", 1), ("u", "b", 1)], "time", "needs times.*--split random"),
+        ([("u", "a", 1), ("u", "b", 1)], "time", 'needs times.*split="random"'),
         ([("u", "a", 1), ("u", "b", 1)], "last", "needs times"),
         ([("u", "a", 1, 1), ("u", "b", 1, 1)], "time", "same time"),
         ([("u", "a", 1, 1), ("v", "b", 1, 2)], "last", "two different times"),

@@ -78,7 +78,7 @@ def test_an_upload_with_odd_headers_and_no_ratings(ratings):
     "options", [{"split": "later"}, {"test_share": 20}, {"test_share": float("nan")}, {"k": 0}, {"seed": -1}]
 )
 def test_bad_options_are_refused_and_leave_no_folder(source, tmp_path, options):
-    with pytest.raises(InputError, match=next(iter(options)).replace("_", "-")):
+    with pytest.raises(InputError, match=next(iter(options))):
         make_study(source, tmp_path / "study", **options)
     assert not (tmp_path / "study").exists()
 
@@ -95,7 +95,7 @@ def test_the_folder_holds_every_row_with_its_ids_as_text(ratings, source, tmp_pa
 
 def test_a_folder_in_use_is_left_alone_unless_asked(source, tmp_path):
     before = contents(tmp_path)
-    with pytest.raises(InputError, match=r"not empty.*--overwrite"):
+    with pytest.raises(InputError, match=r"not empty.*overwrite="):
         make_study(source, tmp_path)
     assert contents(tmp_path) == before
 

@@ -17,9 +17,8 @@ import pytest
 from distributed import Client
 
 import metrics
-from metrics.engine import partitioned
 from metrics.engine.executors import dask as on_dask
-from metrics.engine.executors import dask_connection
+from metrics.engine.executors import dask_connection, partitioned
 from metrics.engine.job import make_job
 from metrics.engine.starting import start
 from metrics.errors import InputError
@@ -91,7 +90,7 @@ def test_every_metric_and_finding_with_no_run_read_here(cluster, full, monkeypat
     monkeypatch.setattr("metrics.inputs.Chunk.read", None)
     ours = start(make_job(full.name, scheduler=cluster.address))
     assert_same(ours, theirs, every_query(theirs))
-    ours.close()
+    ours._executor.close()
     with Client(cluster.address, set_as_default=False) as client:
         assert len(client.nthreads()) == 2, "someone else's cluster stays up"
 
@@ -183,7 +182,7 @@ def test_an_unreachable_scheduler(full, monkeypatch):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    with pytest.raises(InputError, match=f"--scheduler tcp://127.0.0.1:{port}: no Dask scheduler answers"):
+    with pytest.raises(InputError, match=f'scheduler="tcp://127.0.0.1:{port}": no Dask scheduler answers'):
         metrics.evaluate(full, scheduler=f"tcp://127.0.0.1:{port}")
 
 

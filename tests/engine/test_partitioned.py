@@ -13,16 +13,15 @@ import pytest
 
 import metrics
 from metrics.analysis.aggregations import list_counts
-from metrics.engine import cache, partitioned, starting
-from metrics.engine.evaluation import InMemory
-from metrics.engine.executors import base, spill
+from metrics.engine import cache, starting
+from metrics.engine.evaluation import Evaluation
+from metrics.engine.executors import partitioned, spill
 from metrics.engine.executors.spill import SpillExecutor
 from metrics.engine.job import make_job
-from metrics.engine.partitioned import Partitioned, start_partitioned
-from metrics.engine.starting import load_scene, start
-from metrics.errors import InputError, Unavailable
+from metrics.engine.starting import start
+from metrics.errors import InputError
 from metrics.inputs import read
-from metrics.study.coding import build_study
+from metrics.study.coding import StudyBuilder
 from metrics.study.configured import ConfiguredStudy
 from metrics.study.runs import RunRows
 from tests.engine.studies import USERS, assert_same, every_query, pairs, run, write_full, write_parts
@@ -48,12 +47,12 @@ def rng():
 
 
 def both(job):
-    return start_partitioned(job, SpillExecutor()), InMemory(load_scene(job), job.sources)
+    return start(job, executor=SpillExecutor()), start(job)
 
 
 def check(job):
     ours, theirs = both(job)
-    assert len(ours._workers._partitions) > 1
+    assert len(ours._executor._partitions) > 1
     assert_same(ours, theirs, [*map(theirs.spec, FEW), list_counts.overlap(5), list_counts.exposure(5)])
     return {finding.code for finding in ours.findings()}
 
@@ -78,7 +77,7 @@ def test_every_metric_with_a_partition_for_each_user(rng, tmp_path, monkeypatch)
         full / "predictions/timed.csv", index=False
     )
     ours, theirs = both(make_job(full, audience="all", item_to_item=True))
-    assert len(ours._workers._partitions) >= 4
+    assert len(ours._executor._partitions) >= 4
     assert_same(ours, theirs, every_query(theirs))
 
 
@@ -155,11 +154,11 @@ def test_a_users_own_metric(full, monkeypatch):
 
 
 def test_no_answer_holds_on_to_its_partition(full, monkeypatch):
-    scenes = []
+    partitions = []
     monkeypatch.setattr(
-        base,
+        partitioned,
         "ConfiguredStudy",
-        lambda *given: scenes.append(weakref.ref(configured := ConfiguredStudy(*given))) or configured,
+        lambda *given: partitions.append(weakref.ref(configured := ConfiguredStudy(*given))) or configured,
     )
     monkeypatch.setattr(partitioned, "PARTITION_ROWS", 10_000)
     ours, theirs = both(make_job(full))
@@ -167,18 +166,18 @@ def test_no_answer_holds_on_to_its_partition(full, monkeypatch):
     gc.disable()  # a cycle would keep many partitions in memory until the collector comes by
     try:
         answers = ours.ask(queries, ["parts"])
-        assert answers and scenes and not any(configured() for configured in scenes)
+        assert answers and partitions and not any(configured() for configured in partitions)
     finally:
         gc.enable()
 
 
 @pytest.mark.parametrize(
-    ("limit", "rows", "kind"),
-    [("MOST_ROWS", 10**6, InMemory), ("MOST_ROWS", 1000, Partitioned), ("MOST_ROWS_A_FILE", 500, Partitioned)],
+    ("limit", "rows", "in_memory"),
+    [("MOST_ROWS", 10**6, True), ("MOST_ROWS", 1000, False), ("MOST_ROWS_A_FILE", 500, False)],
 )
-def test_size_chooses_the_engine(full, monkeypatch, limit, rows, kind):
+def test_size_chooses_the_engine(full, monkeypatch, limit, rows, in_memory):
     monkeypatch.setattr(starting, limit, rows)
-    assert type(start(make_job(full))) is kind
+    assert start(make_job(full))._executor.in_memory is in_memory
 
 
 def test_the_python_api_saves_compares_and_reads_each_file_once(rng, tmp_path, monkeypatch):
@@ -192,20 +191,18 @@ def test_the_python_api_saves_compares_and_reads_each_file_once(rng, tmp_path, m
     arguments["run"]["a"].unlink()
     pd.testing.assert_frame_equal(result.per_user("map@3"), expected.per_user("map@3"))
     pd.testing.assert_frame_equal(metrics.load(tmp_path / "saved").compare(), expected.compare())
-    with pytest.raises(Unavailable, match="needs the raw lists"):
-        result._scored.evaluation.configured  # noqa: B018
 
 
 def test_one_pass_serves_scores_and_findings_and_the_cache_is_bounded(full, monkeypatch):
-    ours, passes = start_partitioned(make_job(full), SpillExecutor()), []
-    answer = ours._workers.answer
-    monkeypatch.setattr(ours._workers, "answer", lambda *given: passes.append(1) or answer(*given))
-    monkeypatch.setattr(cache, "CACHE_BYTES", 0)
+    monkeypatch.setattr(cache, "CACHE_BYTES", 6 * cache.LEAST_BYTES + 500)  # room for the checks of three runs alone
+    ours, passes = start(make_job(full), executor=SpillExecutor()), []
+    answer = ours._executor.each_partition
+    monkeypatch.setattr(ours._executor, "each_partition", lambda *given: passes.append(1) or answer(*given))
     specs = [ours.spec("ndcg@7"), ours.spec("ndcg@7")]
-    held = ours.ask(specs, ["parts"])
-    assert ours.findings(7) and ours.ask(specs, ["parts"]) == held and len(passes) == 1
+    held = ours.ask(specs, ours.systems)
+    assert ours.findings(7) and ours.ask(specs, ours.systems) == held and len(passes) == 1
     del held
-    ours.ask(specs, ["parts"])
+    ours.ask(specs, ours.systems)
     assert len(passes) == 2
 
 
@@ -223,23 +220,24 @@ def test_progress_rises_through_each_step(full):
     def progress(step, done):
         steps.setdefault(step, []).append(done)
 
-    ours = start_partitioned(make_job(full), SpillExecutor(), progress)
+    ours = start(make_job(full), progress, SpillExecutor())
     ours.ask([ours.spec("ndcg")], ours.systems, progress)
     for step in ("Reading the runs", "Sorting the runs by user", "Computing metrics"):
         assert steps[step] == sorted(steps[step]) and 0.8 < steps[step][-1] <= 1
 
 
 def test_the_temporary_files_go_with_the_evaluation(full):
-    evaluation = start_partitioned(make_job(full), threads := SpillExecutor())
-    assert threads._read._file.closed and not threads._fragments._file.closed
-    del evaluation
-    assert threads._fragments._file.closed
+    evaluation = start(make_job(full), executor=(threads := SpillExecutor()))
+    read, fragments = threads._read._file, threads._fragments._file
+    assert read.closed and not fragments.closed
+    del evaluation, threads
+    assert fragments.closed
 
 
 def test_a_bad_cell_in_a_late_piece(tmp_path):
     (tmp_path / "a.csv").write_text("user,item,score\n" + "u,a,1\n" * 2000 + "u,b,high\n")
     with pytest.raises(InputError, match=r"a.csv, line 2002, column 'score'"):
-        start_partitioned(make_job(run=tmp_path / "a.csv"), threads := SpillExecutor())
+        start(make_job(run=tmp_path / "a.csv"), executor=(threads := SpillExecutor()))
     assert threads._read._file.closed and threads._fragments._file.closed
 
 
@@ -249,7 +247,7 @@ def test_a_full_disk(full, monkeypatch):
 
     monkeypatch.setattr(spill.pickle, "dump", refuse)
     with pytest.raises(InputError, match=r"No space left on device.*TMPDIR"):
-        start_partitioned(make_job(full), SpillExecutor())
+        start(make_job(full), executor=SpillExecutor())
 
 
 def test_compact_rows_serve_several_studies_unchanged(full):
@@ -258,6 +256,6 @@ def test_compact_rows_serve_several_studies_unchanged(full):
     parts = [RunRows.of(table) if table.kind in ("run", "predictions") else table for table in tables]
     before = pickle.dumps(parts)
     for _ in range(2):
-        ours, theirs = (InMemory(ConfiguredStudy(build_study(given), job.settings)) for given in (parts, tables))
+        ours, theirs = (Evaluation(StudyBuilder().build(given), job.settings) for given in (parts, tables))
         assert_same(ours, theirs, [theirs.spec(text) for text in FEW])
     assert pickle.dumps(parts) == before

@@ -7,11 +7,12 @@ from itertools import product
 import pandas as pd
 
 from metrics.engine.job import make_job
-from metrics.engine.starting import load_scene
+from metrics.engine.starting import start
 from metrics.measures.context import Context
 from metrics.measures.options import Choice, Flag
 from metrics.measures.registry import REGISTRY, trait
 from metrics.measures.spec import parse_spec, write_spec
+from metrics.run_key import RunKey
 from tests.support import DAY, START
 
 SYSTEMS = ("a", "b", "c")
@@ -144,11 +145,11 @@ def frames(study):
 
 
 def scene_of(study, **settings):
-    return load_scene(make_job(**frames(study), **settings))
+    return start(make_job(**frames(study), **settings)).configured
 
 
 def scores(configured, texts, system="a"):
     """Text -> Score, for one system."""
-    context = cache(lambda k, cut: Context(configured, system, k, cut))
+    context = cache(lambda k, cut: Context(configured, RunKey(system), k, cut))
     parsed = {text: parse_spec(text, configured.settings) for text in texts}
     return {text: spec.compute(context(spec.k, spec.has_cutoff)).score(spec.undefined) for text, spec in parsed.items()}

@@ -7,11 +7,12 @@ import re
 import numpy as np
 import pytest
 
+from metrics.lacks import NEEDS
 from metrics.measures.context import Context
-from metrics.measures.needs import NEEDS
 from metrics.measures.outcomes import TOO_LARGE, merge_outcomes
 from metrics.measures.registry import FAMILIES, REGISTRY
 from metrics.measures.spec import parse_spec
+from metrics.run_key import RunKey
 from metrics.study.configured import ConfiguredStudy
 from metrics.study.settings import Settings
 from tests.families.studies import random_study, scene_of, scores, specs, variants
@@ -93,7 +94,7 @@ def test_partitions_of_the_users_add_up_to_the_whole():
     ]
     for text, whole in scores(configured, specs(4, defaults)).items():
         spec = parse_spec(text, configured.settings)
-        merged = merge_outcomes([spec.compute(Context(part, "a", spec.k, spec.has_cutoff)) for part in parts])
+        merged = merge_outcomes([spec.compute(Context(part, RunKey("a"), spec.k, spec.has_cutoff)) for part in parts])
         assert vars(merged.score(spec.undefined)) == pytest.approx(vars(whole)), text
 
 
@@ -156,7 +157,7 @@ def test_extreme_data_gives_a_number_or_a_reason(extreme):
 
 def test_play_counts_null_only_what_overflows_and_lose_no_user():
     result = scores(scene_of(changed(random_study(1), EXTREMES["play counts"])), specs(20, one_option_each))
-    too_large = {re.match(r"\w+", text)[0] for text, score in result.items() if score.reason == TOO_LARGE}
+    too_large = {re.match(r"\w+", text)[0] for text, score in result.items() if score.lack == TOO_LARGE}
     assert too_large == {"cg", "dcg"}
     for text in ("err@20", "ndcg(gain=exp,discount=log2,ideal=min,gains=relevant)@20", "gap@20", "q_measure@20"):
         assert result[text].count == result["mrr@20"].count > 0

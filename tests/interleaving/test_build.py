@@ -61,7 +61,7 @@ def test_built_lists_with_clicks_added_are_a_log():
     ("names", "options", "words"),
     [
         (["als"], {}, "needs two runs"),
-        (["als", "knn", "pop"], {}, "--system, from: als, knn, pop"),
+        (["als", "knn", "pop"], {}, "system=, from: als, knn, pop"),
         (["als", "knn"], {"system": ["als", "als"]}, "two different"),
         (["als", "knn"], {"system": ["als", "knm"]}, "Did you mean knn"),
         (["als", "knn"], {"method": "zip"}, "team-draft, balanced"),

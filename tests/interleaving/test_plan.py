@@ -57,9 +57,9 @@ def test_designs_that_favour_different_systems_are_flagged():
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"truth": None}, "--truth"),
-        ({"threshold": 9}, "Lower --threshold"),
-        ({"power": 80}, "--power"),
+        ({"truth": None}, "truth="),
+        ({"threshold": 9}, "Lower threshold="),
+        ({"power": 80}, "power="),
         ({"click_other": 0.9}, "must be above"),
     ],
 )

@@ -1,13 +1,13 @@
-"""What trec_eval publishes for its own test files. Set TREC_EVAL_TESTS to the `test` folder of its source."""
+"""What trec_eval publishes for its own test files."""
 
-import os
 from pathlib import Path
 
 import pytest
 
 import metrics
+from tests.support import SHARED_DATA
 
-FOLDER = os.environ.get("TREC_EVAL_TESTS")
+FOLDER = SHARED_DATA / "trec_eval"
 SPECS = ["map@all", "gmap@all", "r_precision", "bpref@all", "mrr@all", "infap@all", "ndcg@all", "ndcg@10", "aip@all"]
 # Run, qrels and threshold; the figures that versions 9.0.8 and 10 share; and the last one by version.
 PUBLISHED = {
@@ -29,7 +29,7 @@ PUBLISHED = {
 }
 
 
-@pytest.mark.skipif(not FOLDER, reason="TREC_EVAL_TESTS is not set")
+@pytest.mark.skipif(not FOLDER.is_dir(), reason="the test files of trec_eval are not here")
 @pytest.mark.parametrize("preset", ["trec_eval", "trec_eval9"])
 @pytest.mark.parametrize("output", PUBLISHED)
 def test_the_published_figures(output, preset):

@@ -16,7 +16,6 @@ from metrics.engine.queries import OverallScore
 from metrics.errors import Unavailable
 from metrics.inputs import Upload
 from metrics.measures.options import choice
-from metrics.measures.outcomes import Score
 from metrics.measures.registry import REGISTRY
 from metrics.saved import is_saved, open_saved
 from metrics.saved.evaluation import NOT_SAVED
@@ -96,7 +95,7 @@ def test_every_saved_metric_is_offered_and_answered():
 def test_what_was_not_saved_says_so():
     evaluation = open_saved(FIXTURE).evaluation
     for text in ("ndcg@20", "lists_a@7"):
-        assert evaluation.scores(evaluation.spec(text), ["one"]) == {"one": Score(None, 0, NOT_SAVED.reason)}
+        assert evaluation.scores(evaluation.spec(text), ["one"]) == {"one": NOT_SAVED}
     with pytest.raises(Unavailable, match="is not in this saved evaluation"):
         evaluation.table(list_counts.exposure(9), ["one"])
     with pytest.raises(Unavailable, match="needs the raw lists"):

@@ -26,8 +26,8 @@ def test_text_and_python_values_mean_the_same():
         ("seed", -1),
     ],
 )
-def test_a_bad_value_is_refused_under_its_flag(name, value):
-    with pytest.raises(InputError, match=f"^--{name.replace('_', '-')} cannot be"):
+def test_a_bad_value_is_refused_under_its_keyword(name, value):
+    with pytest.raises(InputError, match=f"^{name}= cannot be"):
         Settings.of(**{name: value})
 
 

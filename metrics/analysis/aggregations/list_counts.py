@@ -83,7 +83,7 @@ def rates_by_depth(c: Context) -> pd.DataFrame:
 
 @aggregation("run, history")
 def transitions(c: Context, pairs: str) -> pd.DataFrame:
-    require(c.configured, c.system, transition_needs(pairs).split(", "))
+    require(c.configured, c.run, transition_needs(pairs).split(", "))
     tiers = np.arange(len(TIERS))
     counts = np.concatenate([transition_counts(c, tier, pairs).sum(axis=1) for tier in tiers.tolist()])
     return sums({"source": np.repeat(tiers, len(tiers)), "target": np.tile(tiers, len(tiers))}, pairs=counts)
@@ -92,10 +92,19 @@ def transitions(c: Context, pairs: str) -> pd.DataFrame:
 @aggregation("run, two runs")
 def overlap(c: Context) -> pd.DataFrame:
     """This system's slots, and those whose item each later system lists too. The earlier ones have counted theirs."""
-    own, systems = Sets.of(c.lists.owner, c.lists.item, len(c.lists)), c.study.listing_systems
-    others = systems[systems.index(c.system) + 1 :]
+    own, systems = Sets.of(c.lists.owner, c.lists.item, len(c.lists)), c.study.runs_with_lists
+    others = systems[systems.index(c.run) + 1 :]
     ranks = (match(Context(c.configured, other, c.k).lists, own, len(c.study.items))[0] for other in others)
-    return sums({"other": [c.system, *others]}, shared=[own.size, *map(np.count_nonzero, ranks)])
+    return sums({"other": [run.system for run in (c.run, *others)]}, shared=[own.size, *map(np.count_nonzero, ranks)])
+
+
+@aggregation("run, blocked")
+def blocked_slots(c: Context) -> pd.DataFrame:
+    """A row for each slot that holds a blocked item."""
+    lists = c.lists
+    assert c.catalog.blocked is not None
+    at = np.flatnonzero(c.catalog.blocked[lists.item])
+    return sums({"user": c.study.first_user + lists.owner[at], "rank": lists.rank[at], "item": lists.item[at]}, slots=1)
 
 
 @aggregation("run, truth, history")

@@ -1,70 +1,62 @@
-"""What the partitioned engine needs of those who do its work, and the work on one partition."""
+"""The interface of an executor, and the executor for a study in memory, which is the case of one partition."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
-from metrics.engine.evaluation import Answers, InMemory, Progress, silent
-from metrics.engine.executors.scan import ChunkSummary
-from metrics.engine.executors.shuffle import Runs, partition_study
 from metrics.engine.queries import Query
-from metrics.inputs import Chunk
-from metrics.study.checks.runs import Health, check_runs
+from metrics.kernels.memo import Memo
+from metrics.kernels.threads import in_order
+from metrics.measures.context import Context
+from metrics.progress import Progress, silent
+from metrics.run_key import RunKey
 from metrics.study.configured import ConfiguredStudy
-from metrics.study.settings import Settings
-from metrics.study.study import Study
 
-Share = Callable[[float], None]  # is told how much of a step is done
-
-
-@dataclass(frozen=True)
-class Request:
-    settings: Settings
-    queries: Sequence[Query]
-    systems: Sequence[str]
-    depths: Sequence[int]  # the cut-offs at which to check the runs
-
-
-@dataclass(frozen=True)
-class Reply:
-    """One partition's part of each answer."""
-
-    parts: Answers
-    health: dict[int, Health]
-
-
-class _Unconcluded(InMemory):
-    def _answer(self, system: str, query: Query) -> Any:
-        return query.compute(self.context(system, query.k, query.has_cutoff))
-
-
-def reply(study: Study, first: int, last: int, runs: Runs, request: Request, progress: Progress = silent) -> Reply:
-    configured = ConfiguredStudy(partition_study(study, first, last, runs), request.settings)
-    # First, as it orders and joins the lists on all cores.
-    health = {depth: check_runs(configured, depth) for depth in request.depths}
-    return Reply(_Unconcluded(configured).ask(request.queries, request.systems, progress), health)
+Task = tuple[RunKey, Query]
+COMPUTING = "Computing metrics"
+MOST_CONTEXTS = 16
 
 
 class Executor(ABC):
-    """They hold the rows of the runs. `scan` and `shuffle` are called once each, and then `answer` at will."""
+    """Holds the rows of the runs, and computes queries on them."""
 
-    least_partitions = 1  # to keep all of them busy
-
-    @abstractmethod
-    def scan(self, chunks: Sequence[Chunk], ratings: bool, share: Share) -> Iterator[list[ChunkSummary]]:
-        """Read the chunks, and tell what each shows, in order."""
+    in_memory = False  # otherwise each call of `compute` passes over all the data
 
     @abstractmethod
-    def shuffle(self, study: Study, edges: Sequence[int], share: Share) -> None:
-        """Sort the rows into the partitions of users between the edges."""
+    def compute(
+        self, configured: ConfiguredStudy, tasks: Sequence[Task], progress: Progress = silent
+    ) -> Iterator[tuple[int, list[Any]]]:
+        """In any order, each task's place in `tasks` and its result for each partition."""
 
-    @abstractmethod
-    def answer(self, request: Request, share: Share) -> list[Reply]:
-        """A reply from each partition, in order."""
 
-    @abstractmethod
-    def close(self) -> None:
-        """Let go of all files and processes."""
+class ThreadExecutor(Executor):
+    """Works on a study that has its rows, with a thread for each run and cut-off."""
+
+    in_memory = True
+
+    def __init__(self, runs: int) -> None:
+        self._contexts: Memo[Context] = Memo(min(2 * runs, MOST_CONTEXTS))
+
+    def compute(
+        self, configured: ConfiguredStudy, tasks: Sequence[Task], progress: Progress = silent
+    ) -> Iterator[tuple[int, list[Any]]]:
+        jobs: dict[tuple[RunKey, int | None, bool], list[int]] = {}
+        for at, (run, query) in enumerate(tasks):
+            jobs.setdefault((run, query.k, query.has_cutoff), []).append(at)
+        done: list[int] = []
+
+        def work(job: tuple[RunKey, int | None, bool]) -> Iterator[tuple[int, list[Any]]]:
+            context = self._contexts.get((configured, *job), partial(Context, configured, *job))
+            for at in jobs[job]:
+                yield at, [tasks[at][1].compute(context)]
+                done.append(at)
+
+        runs = {run for run, _ in tasks}
+        if len(runs) == 1 < len(jobs) and (run := runs.pop()) in configured.study.runs:
+            configured.ranking(run)  # sorted on all cores, before the jobs take one each
+        tick = None if progress is silent else lambda: progress(COMPUTING, len(done) / len(tasks))
+        for results in in_order(lambda job: list(work(job)), jobs, tick):
+            yield from results

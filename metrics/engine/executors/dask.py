@@ -1,16 +1,16 @@
-"""Workers on Dask. They read the chunks and pass the rows among themselves; only ids and answers come back.
+"""The executor for Dask. Workers read the chunks and exchange the rows; only ids and answers come back.
 
 Every result stays a task with known inputs, so the scheduler can make again what a dead worker held.
 """
 
 from __future__ import annotations
 
-import inspect
 import pickle
 import sys
 import time
 import uuid
 import warnings
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -19,15 +19,17 @@ from operator import getitem
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from metrics.engine.executors.base import Executor, Reply, Request, Share, reply
 from metrics.engine.executors.dask_connection import check_installed, connected
+from metrics.engine.executors.partitioned import PartitionedExecutor, Request, StepProgress, compute_partition
 from metrics.engine.executors.scan import ChunkSummary, read_chunk, summarise_chunk
 from metrics.engine.executors.shuffle import join, split
-from metrics.engine.queries import OverallScore, TableQuery
+from metrics.engine.queries import OverallScore
 from metrics.errors import InputError
 from metrics.inputs import Chunk, Upload
 from metrics.inputs.sources import storage
 from metrics.kernels.threads import TICK_SECONDS
+from metrics.measures.spec import Spec
+from metrics.messages import argument
 from metrics.study.study import Study
 
 if TYPE_CHECKING:
@@ -37,38 +39,41 @@ if TYPE_CHECKING:
 PATIENCE_SECONDS = 120
 
 
-class DaskExecutor(Executor):
+class DaskExecutor(PartitionedExecutor):
     def __init__(self, scheduler: str | None) -> None:
-        self._name = f"--scheduler {scheduler}" if scheduler else "--engine dask"
+        super().__init__()
+        self._name = argument("scheduler", scheduler) if scheduler else argument("engine", "dask")
         self._chunks: list[Future] = []
         self._partitions: list[tuple[int, int, Future]] = []
         with ExitStack() as stack:
             self._client = stack.enter_context(connected(scheduler))
             with self._explained():
-                check_installed(self._client)
+                check_installed(self._client, __name__)
                 self.least_partitions = max(sum(self._client.nthreads().values()), 1)
-            self._stack = stack.pop_all()
+            self.close = weakref.finalize(self, stack.pop_all().close)
 
-    def scan(self, chunks: Sequence[Chunk], ratings: bool, share: Share) -> Iterator[list[ChunkSummary]]:
+    def scan(self, chunks: Sequence[Chunk], ratings: bool, progress: StepProgress) -> Iterator[list[ChunkSummary]]:
         with self._explained():
             self._chunks = [self._submit(_read, self._send(_portable(chunk))) for chunk in chunks]
-            yield from self._results([self._submit(summarise_chunk, rows, ratings) for rows in self._chunks], share)
+            yield from self._results([self._submit(summarise_chunk, rows, ratings) for rows in self._chunks], progress)
 
-    def shuffle(self, study: Study, edges: Sequence[int], share: Share) -> None:
+    def shuffle(self, study: Study, edges: Sequence[int], progress: StepProgress) -> None:
         with self._explained():
             self._study = self._send(study)
-            self._partitions = self._join(self._split(edges), edges, lambda done: share(done / 2))
+            self._partitions = self._join(self._split(edges), edges, lambda done: progress(done / 2))
             # The futures of the earlier stages are gone by now, so Dask frees their rows as the partitions fill.
             joined = [self._submit(len, runs) for _, _, runs in self._partitions]
-            list(self._results(joined, lambda done: share((1 + done) / 2)))
+            list(self._results(joined, lambda done: progress((1 + done) / 2)))
 
     def _split(self, edges: Sequence[int]) -> list[Future]:
         chunks, self._chunks, sent = self._chunks, [], self._send(edges)
         return [self._submit(split, rows, self._study, sent) for rows in chunks]
 
-    def _join(self, chunks: list[Future], edges: Sequence[int], share: Share) -> list[tuple[int, int, Future]]:
+    def _join(
+        self, chunks: list[Future], edges: Sequence[int], progress: StepProgress
+    ) -> list[tuple[int, int, Future]]:
         fragments: list[list[Future]] = [[] for _ in edges[1:]]
-        touched = self._results([self._submit(list, chunk) for chunk in chunks], share)
+        touched = self._results([self._submit(list, chunk) for chunk in chunks], progress)
         for chunk, partitions in zip(chunks, touched, strict=True):
             for at in partitions:
                 fragments[at].append(self._submit(getitem, chunk, at))
@@ -77,15 +82,12 @@ class DaskExecutor(Executor):
             for (first, last), parts in zip(pairwise(edges), fragments, strict=True)
         ]
 
-    def answer(self, request: Request, share: Share) -> list[Reply]:
+    def each_partition(self, request: Request, progress: StepProgress) -> list[list[Any]]:
         with self._explained():
             sent = self._submit(_unpack_request, _pack_request(request))
-            return list(
-                self._results([self._submit(reply, self._study, *part, sent) for part in self._partitions], share)
-            )
-
-    def close(self) -> None:
-        self._stack.close()
+            partitions = [one for one in self._partitions if request.concerns(*one[:2])]
+            futures = [self._submit(compute_partition, self._study, *one, sent) for one in partitions]
+            return list(self._results(futures, progress))
 
     def _submit(self, function: Callable[..., Any], *arguments: Any) -> Future:
         with warnings.catch_warnings():
@@ -96,7 +98,7 @@ class DaskExecutor(Executor):
         """As a task: what `scatter` sends is lost for good with the worker that holds it."""
         return self._submit(pickle.loads, pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
 
-    def _results(self, futures: list[Future], share: Share) -> Iterator[Any]:
+    def _results(self, futures: list[Future], progress: StepProgress) -> Iterator[Any]:
         """In order, each forgotten once it is handed on."""
         total, staffed = len(futures), time.monotonic()
         while futures:
@@ -107,12 +109,12 @@ class DaskExecutor(Executor):
                     staffed = time.monotonic()
                 elif time.monotonic() - staffed > PATIENCE_SECONDS:
                     raise InputError(
-                        f"{self._name}: the cluster has had no worker for {PATIENCE_SECONDS} s. "
+                        self._name + f": the cluster has had no worker for {PATIENCE_SECONDS} s. "
                         "Start some with `dask worker ADDRESS`."
                     ) from None
             else:
                 yield futures.pop(0).result()
-            share(1 - sum(not future.done() for future in futures) / total)
+            progress(1 - sum(not future.done() for future in futures) / total)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -124,7 +126,7 @@ class DaskExecutor(Executor):
             yield
         except (KilledWorker, MemoryError):
             raise InputError(
-                f"{self._name}: workers keep dying on one task, most likely for lack of memory. "
+                self._name + ": workers keep dying on one task, most likely for lack of memory. "
                 "Give each about 4 GiB a thread, or ask for fewer metrics."
             ) from None
         except InputError:
@@ -133,7 +135,7 @@ class DaskExecutor(Executor):
             if self._client.status == "running" and not isinstance(error, OSError | CancelledError):
                 raise
             raise InputError(
-                f"{self._name}: the connection to the scheduler was lost. Check it, and run again."
+                self._name + ": the connection to the scheduler was lost. Check it, and run again."
             ) from None
 
 
@@ -159,11 +161,12 @@ def _pack_request(request: Request) -> bytes:
     """The user's own functions travel whole, as the workers may not have the file that defines them."""
     import cloudpickle
 
-    specs = [q.spec if isinstance(q, OverallScore) else q for q in request.queries if not isinstance(q, TableQuery)]
-    own = {spec.metric for spec in specs if not spec.metric.compute.__module__.startswith("metrics.measures.families.")}
-    functions = [value for metric in own for value in inspect.getclosurevars(metric.compute).nonlocals.values()]
+    specs = [
+        q.spec if isinstance(q, OverallScore) else q for _, q in request.tasks if isinstance(q, Spec | OverallScore)
+    ]
+    own = {spec.metric for spec in specs if spec.metric.own_function}
     names = {
-        getattr(function, "__module__", "") for function in functions
+        getattr(metric.own_function, "__module__", "") for metric in own
     } - cloudpickle.list_registry_pickle_by_value()
     with ExitStack() as stack:
         for module in filter(None, map(sys.modules.get, names)):

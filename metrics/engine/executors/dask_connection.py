@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from metrics.errors import InputError
 from metrics.kernels.threads import cores
+from metrics.messages import argument
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -28,21 +29,21 @@ def connected(scheduler: str | None) -> Iterator[Client]:
         from distributed import Client
     except ImportError:
         raise InputError(
-            "--engine dask needs Dask, which is not installed. Install it with: pip install 'recscope[dask]'"
+            argument("engine", "dask")
+            + " needs Dask, which is not installed. Install it with: pip install 'recscope[dask]'"
         ) from None
     with ExitStack() as stack:
         address = scheduler or stack.enter_context(_local_cluster())
         stack.enter_context(_no_tracebacks())
-        # In two steps, since a client that failed to start must be closed too, or it hangs when Python exits.
-        client = Client.__new__(Client)
-        stack.callback(_close, client)
         try:
-            Client.__init__(client, address, timeout=CONNECT_SECONDS, set_as_default=False)
+            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except Exception as error:
             raise InputError(
-                f"--scheduler {address}: no Dask scheduler answers there ({error or type(error).__name__}). Give the "
+                argument("scheduler", address)
+                + f": no Dask scheduler answers there ({error or type(error).__name__}). Give the "
                 "address that `dask scheduler` prints, as in tcp://HOST:8786, or leave it out to use this machine."
             ) from None
+        stack.callback(_close, client)
         yield client
 
 
@@ -61,7 +62,7 @@ def _no_tracebacks() -> Iterator[None]:
 
 
 def _close(client: Client) -> None:
-    with suppress(OSError, AttributeError):  # the scheduler is gone, or the client never got as far
+    with suppress(OSError):  # the scheduler is gone
         client.close(STOP_SECONDS)
 
 
@@ -86,7 +87,11 @@ def _local_cluster() -> Iterator[str]:
             if not (address := process.stdout.readline().strip()):
                 log.seek(0)
                 cause = ["no reason given", *log.read().strip().splitlines()][-1]
-                raise InputError(f"The Dask cluster on this machine did not start ({cause}). Use --engine local.")
+                raise InputError(
+                    f"The Dask cluster on this machine did not start ({cause}). Use "
+                    + argument("engine", "local")
+                    + "."
+                )
             yield address
         finally:
             _stop(process)
@@ -103,14 +108,14 @@ def _stop(process: subprocess.Popen[str]) -> None:
         process.wait()
 
 
-def check_installed(client: Client) -> None:
-    """The scheduler unpacks the tasks and the workers run them, so all need this very version."""
+def check_installed(client: Client, module: str) -> None:
+    """The scheduler unpacks the tasks and the workers run them, so all must import `module` from this very version."""
 
     def installed() -> str:  # nested, so that it is sent whole and not imported from a Recscope that may be absent
         try:
             from importlib import import_module, metadata
 
-            import_module("metrics.engine.executors.dask")
+            import_module(module)
             return f"Recscope {metadata.version('recscope')}"
         except ImportError as error:
             return f"no Recscope that can be imported ({error})"
@@ -119,6 +124,7 @@ def check_installed(client: Client) -> None:
     for who, version in ({"the scheduler": client.run_on_scheduler(installed)} | found).items():
         if version != here:
             raise InputError(
-                f"--scheduler: {who} has {version}, and this machine has {here}. Install the same on all of them, "
+                argument("scheduler")
+                + f": {who} has {version}, and this machine has {here}. Install the same on all of them, "
                 "and start them in a folder that holds no metrics.py of your own."
             )

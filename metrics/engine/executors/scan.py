@@ -1,4 +1,4 @@
-"""The first pass over large runs: learn their ids and where to cut the users, and keep none of their rows."""
+"""The first pass over large runs: collect their ids, and choose where to split the users."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from metrics.findings import Finding
 from metrics.inputs import Chunk, Table
 from metrics.inputs.standardizing import BLANK_ORDER
 from metrics.kernels.arrays import Array, offsets_of
+from metrics.run_key import RunKey
 from metrics.study.runs import RunRows, RunSummary
 from metrics.study.vocabulary import Vocabulary, union
 
@@ -20,9 +21,9 @@ SAMPLE = 256  # rows of each chunk, whose users show how the rows are spread
 
 @dataclass(eq=False)
 class ChunkSummary:
-    """What one chunk shows of one system."""
+    """The ids and the number of rows that one chunk has for one run."""
 
-    run_summary: RunSummary
+    run: RunSummary
     rows: int
     sample: pa.Array
     rated: Table | None
@@ -41,7 +42,7 @@ def summarise_chunk(chunk: Sequence[RunRows], ratings: bool) -> list[ChunkSummar
         if user.lengths is not None:
             at = np.searchsorted(offsets_of(user.lengths), at, side="right") - 1
         sample = user.distinct.take(user.index[at])
-        summaries.append(ChunkSummary(rows.run_summary, count, sample, rows.rated if ratings else None))
+        summaries.append(ChunkSummary(rows.summary, count, sample, rows.rated if ratings else None))
     return summaries
 
 
@@ -71,25 +72,25 @@ class _System:
 
 
 class Scan:
-    """Adds up sightings, in file order, to what reading each file whole would have shown."""
+    """Adds up the summaries of chunks, in file order, to the summaries of whole runs."""
 
     def __init__(self) -> None:
-        self._files: dict[int, dict[str, _System]] = {}
+        self._files: dict[int, dict[RunKey, _System]] = {}
         self._samples: list[tuple[pa.Array, int]] = []
 
     def add(self, file: int, summaries: Iterable[ChunkSummary]) -> None:
         systems = self._files.setdefault(file, {})
         for summary in summaries:
-            run_summary = summary.run_summary
-            system = systems.setdefault(run_summary.system, _System(run_summary))
-            system.users.add(run_summary.users)
-            system.items.add(run_summary.items)
-            system.roles |= run_summary.roles
+            run = summary.run
+            system = systems.setdefault(run.key, _System(run))
+            system.users.add(run.users)
+            system.items.add(run.items)
+            system.roles |= run.roles
             system.rated += [summary.rated] if summary.rated else []
-            for finding in run_summary.findings:
+            for finding in run.findings:
                 # What is said of a whole file goes with its first system, which need not be the first of this chunk.
                 about = system if finding.summary in BLANK_ORDER.values() else next(iter(systems.values()))
-                about.findings.append(replace(finding, system=about.first.system))
+                about.findings.append(replace(finding, system=str(about.first.key)))
             if summary.rows:
                 self._samples.append((summary.sample, summary.rows))
 

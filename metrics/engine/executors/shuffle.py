@@ -1,18 +1,20 @@
-"""The second pass: cut each chunk by user, and join the cuts into partitions that hold all rows of their users."""
+"""The second pass over large runs: split each chunk by user, and join the fragments into partitions."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from metrics.kernels.arrays import Array, take
+from metrics.run_key import RunKey
 from metrics.study.runs import COLUMNS, Run, RunRows, group
 from metrics.study.study import Study
 
-Runs = dict[tuple[str, str], Run]  # by kind and system
+Runs = dict[str, dict[RunKey, Run]]  # by kind: run or predictions
 
 
 @dataclass(eq=False)
@@ -20,7 +22,7 @@ class Fragment:
     """The rows that one chunk has for one system and one partition. Segment i of `run` is that of `users[i]`."""
 
     kind: str
-    system: str
+    key: RunKey
     users: Array
     run: Run
 
@@ -37,21 +39,25 @@ def split(chunk: Sequence[RunRows], study: Study, edges: Sequence[int]) -> dict[
         run = rows.grouped(take(segment.astype(np.int32), rows.user.index), len(users), study.items)
         for partition, (first, last) in enumerate(pairwise(np.searchsorted(users, edges).tolist())):
             if first < last:
-                fragment = Fragment(
-                    rows.run_summary.kind, rows.run_summary.system, users[first:last], run.between(first, last)
-                )
+                fragment = Fragment(rows.summary.kind, rows.summary.key, users[first:last], run.between(first, last))
                 fragments.setdefault(partition, []).append(fragment)
     return fragments
 
 
 def join(study: Study, first: int, last: int, *chunks: Sequence[Fragment]) -> Runs:
-    """Every system's rows for the users from `first` up to `last`, from the chunks' cuts in file order."""
-    slots = {("run", name): system.run_roles for name, system in study.systems.items() if system.run_roles is not None}
-    slots |= {("predictions", name): frozenset(["item", "score"]) for name, s in study.systems.items() if s.predictions}
-    fragments: dict[tuple[str, str], list[Fragment]] = {slot: [] for slot in slots}
+    """Every system's rows for the users from `first` up to `last`, from the chunks' fragments in file order."""
+    inputs = study.inputs.items()
+    roles = {
+        "run": {key: given.roles for key, given in inputs if given.lists},
+        "predictions": {key: frozenset(["item", "score"]) for key, given in inputs if given.predictions},
+    }
+    fragments = defaultdict(list)
     for fragment in (fragment for chunk in chunks for fragment in chunk):
-        fragments[fragment.kind, fragment.system].append(fragment)
-    return {slot: _joined(fragments[slot], roles, first, last) for slot, roles in slots.items()}
+        fragments[fragment.kind, fragment.key].append(fragment)
+    return {
+        kind: {key: _joined(fragments[kind, key], columns, first, last) for key, columns in runs.items()}
+        for kind, runs in roles.items()
+    }
 
 
 def _joined(fragments: Sequence[Fragment], roles: frozenset[str], first: int, last: int) -> Run:
@@ -64,9 +70,3 @@ def _joined(fragments: Sequence[Fragment], roles: frozenset[str], first: int, la
     rows = Run(none, column("item"), *(column(name) if name in roles else None for name in COLUMNS[1:]))
     owner = np.concatenate([none, *(fragment.users for fragment in fragments)]) - first
     return group(rows, owner, np.concatenate([none, *(fragment.run.lengths for fragment in fragments)]), last - first)
-
-
-def partition_study(study: Study, first: int, last: int, runs: Runs) -> Study:
-    """The study of one partition, with its rows."""
-    by_kind = {kind: {name: run for (k, name), run in runs.items() if k == kind} for kind in ("run", "predictions")}
-    return replace(study.between(first, last), runs=by_kind["run"], predictions=by_kind["predictions"])

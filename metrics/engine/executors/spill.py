@@ -1,4 +1,4 @@
-"""Workers that are this process's threads, and keep the rows in temporary files."""
+"""The executor that keeps the runs' rows in temporary files."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ import os
 import pickle
 import tempfile
 import threading
+import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import pairwise
 from typing import Any
 
-from metrics.engine.executors.base import Executor, Reply, Request, Share, reply
+from metrics.engine.executors.partitioned import PartitionedExecutor, Request, StepProgress, compute_partition
 from metrics.engine.executors.scan import ChunkSummary, read_chunk, summarise_chunk
 from metrics.engine.executors.shuffle import join, split
 from metrics.errors import InputError
@@ -56,25 +57,28 @@ class SpillFile:
             self._file.close()
 
 
-class SpillExecutor(Executor):
+class SpillExecutor(PartitionedExecutor):
     """Each file is parsed once. One partition is in memory at a time, and all cores work on it."""
 
     def __init__(self) -> None:
-        self._read, self._fragments = SpillFile(), SpillFile()
+        super().__init__()
+        files = ExitStack()
+        self._read, self._fragments = (files.enter_context(closing(SpillFile())) for _ in range(2))
+        self.close = weakref.finalize(self, files.close)
         self._chunks: list[int] = []
-        self._partitions: list[tuple[int, int, list[int]]] = []  # the users' range, and the places of its cuts
+        self._partitions: list[tuple[int, int, list[int]]] = []  # the users' range, and the places of its fragments
 
-    def scan(self, chunks: Sequence[Chunk], ratings: bool, share: Share) -> Iterator[list[ChunkSummary]]:
+    def scan(self, chunks: Sequence[Chunk], ratings: bool, progress: StepProgress) -> Iterator[list[ChunkSummary]]:
         def work(chunk: Chunk) -> tuple[int, list[ChunkSummary]]:
             rows = read_chunk(chunk)
             return self._read.put(rows), summarise_chunk(rows, ratings)
 
         for place, summaries in in_order(work, chunks):
             self._chunks.append(place)
-            share(len(self._chunks) / len(chunks))
+            progress(len(self._chunks) / len(chunks))
             yield summaries
 
-    def shuffle(self, study: Study, edges: Sequence[int], share: Share) -> None:
+    def shuffle(self, study: Study, edges: Sequence[int], progress: StepProgress) -> None:
         def work(place: int) -> dict[int, int]:
             return {
                 at: self._fragments.put(fragments)
@@ -85,22 +89,18 @@ class SpillExecutor(Executor):
         for done, places in enumerate(in_order(work, self._chunks), 1):
             for at, place in places.items():
                 self._partitions[at][2].append(place)
-            share(done / len(self._chunks))
+            progress(done / len(self._chunks))
         self._read.close()
 
-    def answer(self, request: Request, share: Share) -> list[Reply]:
-        replies: list[Reply] = []
+    def each_partition(self, request: Request, progress: StepProgress) -> list[list[Any]]:
+        partitions, results = [one for one in self._partitions if request.concerns(*one[:2])], list[list[Any]]()
 
-        def progress(_: str, done: float) -> None:
-            share((len(replies) + done) / len(self._partitions))
+        def report(_: str, done: float) -> None:
+            progress((len(results) + done) / len(partitions))
 
-        for first, last, places in self._partitions:
-            progress("", 0)
+        for first, last, places in partitions:
+            report("", 0)
             runs = join(self._study, first, last, *map(self._fragments.get, places))
-            replies.append(reply(self._study, first, last, runs, request, progress))
+            results.append(compute_partition(self._study, first, last, runs, request, report))
             del runs
-        return replies
-
-    def close(self) -> None:
-        self._read.close()
-        self._fragments.close()
+        return results

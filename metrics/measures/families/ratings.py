@@ -154,7 +154,7 @@ def prediction_f(c: Context, alpha: float, cut: float | None) -> Ratio:
     use="To judge predictions without choosing a cut.",
     caveat="It compares across users, so knowing who rates generously scores well without ranking anything.",
     options={"ties": TIES},
-    undefined="the predicted rows are all relevant or all not; try another --threshold",
+    undefined="the predicted rows are all relevant or all not; try another threshold",
 )
 def prediction_auc(c: Context, ties: float) -> AucScores:
     prediction, relevant = c.pairs.prediction, c.pairs.relevant

@@ -66,13 +66,13 @@ def unexpectedness(c: Context) -> Array:
     source="Murakami et al. 2008",
 )
 def score_unexpectedness(c: Context, scale: str, gain: str) -> Array:
-    hits, configured, primitive = c.hits, c.configured, c.settings.primitive or ""
+    hits, configured, primitive = c.hits, c.configured, c.configured.primitive or c.run
     if scale == "prediction":
-        ours, theirs = (configured.predicted(name).truth_score[hits.row] for name in (c.system, primitive))
+        ours, theirs = (configured.predicted(name).truth_score[hits.row] for name in (c.run, primitive))
     else:
         rank = _primitive_rank(c)[c.slots(hits)]
         if scale == "score":
-            ours, theirs = (configured.ranking(name).truth_score[hits.row] for name in (c.system, primitive))
+            ours, theirs = (configured.ranking(name).truth_score[hits.row] for name in (c.run, primitive))
         else:
             k = c.depth[hits.owner]
             ours, theirs = (k - hits.rank + 1) / k, np.maximum(k - rank + 1, 0) / k
@@ -126,6 +126,6 @@ def unserendipity(c: Context, similarity: str) -> Array:
     source="Bellogín et al. 2010",
 )
 def entropy_diversity(c: Context) -> Array:
-    ranks = np.array([c.configured.ranking(name).truth_rank[c.hits.row] for name in c.study.listing_systems])
+    ranks = np.array([c.configured.ranking(name).truth_rank[c.hits.row] for name in c.study.runs_with_lists])
     p = ((ranks > 0) & (ranks <= (c.k or np.inf))).mean(axis=0)
     return c.hits.sum(p * np.log2(1 / p))

@@ -1,4 +1,4 @@
-"""Faults that show when a study's files are laid side by side, whatever the settings."""
+"""Checks that compare a study's files with each other. They do not depend on the settings."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from metrics.findings import EXAMPLES, Finding, Level
 from metrics.kernels.arrays import Array
+from metrics.messages import argument
 from metrics.study.runs import RunSummary
 from metrics.study.study import Study
 from metrics.study.vocabulary import Vocabulary
@@ -34,29 +35,28 @@ def examples(**columns: tuple[Vocabulary, Array]) -> tuple[dict[str, Any], ...]:
     return tuple(dict(zip(columns, row, strict=True)) for row in zip(*named, strict=True))
 
 
-def repeats(
-    kind: str, source: str | None, rows: Mapping[str, tuple[Vocabulary, Array]], system: str | None = None
-) -> list[Finding]:
+def repeats(kind: str, source: str | None, rows: Mapping[str, tuple[Vocabulary, Array]]) -> list[Finding]:
     if not (count := len(next(iter(rows.values()))[1])):
         return []
     level, action, effect = _REPEATS[kind]
     summary = f"rows of the {kind} repeat an earlier {' and '.join(rows)}"
-    return [Finding("duplicate-rows", level, summary, count, "row", action, effect, examples(**rows), system, source)]
+    return [Finding("duplicate-rows", level, summary, count, "row", action, effect, examples(**rows), None, source)]
 
 
-def across_files(
-    study: Study,
-    labels: Mapping[str, str],
-    distinct: Distinct,
-    summaries: Sequence[RunSummary],
-    last_seen: Array | None,
+def of_shared_tables(
+    study: Study, labels: Mapping[str, str], distinct: Distinct, last_seen: Array | None
 ) -> Iterator[Finding]:
-    for run_summary in summaries:
-        yield from _against_the_rest(study, distinct, run_summary)
     if "truth" in labels:
         yield from _shared_tables(study, labels, distinct)
         yield from _leaks(study, labels["truth"], last_seen)
-    if study.listing_systems and "items" not in labels and "history" not in labels:
+
+
+def of_runs(
+    study: Study, labels: Mapping[str, str], distinct: Distinct, runs: Sequence[RunSummary]
+) -> Iterator[Finding]:
+    for run in runs:
+        yield from _against_the_rest(study, distinct, run)
+    if study.runs_with_lists and "items" not in labels and "history" not in labels:
         yield Finding(
             "assumed-catalog",
             "warning",
@@ -96,7 +96,7 @@ def _swapped(source: str, system: str | None = None) -> Finding:
         "swapped-columns",
         "serious",
         "the user and item columns look swapped, here or in the truth",
-        action="The file was read as it is. If they are swapped, say so with --column or the column picker.",
+        action="The file was read as it is. If they are swapped, say so with " + argument("column") + ".",
         effect="Until then its scores mean nothing.",
         system=system,
         source=source,
@@ -119,10 +119,10 @@ def _no_overlap(role: str, ids: pa.Array, theirs: pa.Array, level: Level, source
     )
 
 
-def _against_the_rest(study: Study, distinct: Distinct, run_summary: RunSummary) -> Iterator[Finding]:
+def _against_the_rest(study: Study, distinct: Distinct, run: RunSummary) -> Iterator[Finding]:
     users, items = distinct["user"], distinct["item"]
-    listed = study.items.mask(run_summary.items)
-    if run_summary.kind == "run" and len(unknown := np.flatnonzero(listed & ~study.catalog.member)):
+    listed = study.items.mask(run.items)
+    if run.kind == "run" and len(unknown := np.flatnonzero(listed & ~study.catalog.member)):
         yield Finding(
             "unknown-items",
             "warning",
@@ -132,21 +132,21 @@ def _against_the_rest(study: Study, distinct: Distinct, run_summary: RunSummary)
             "They keep their places in the lists.",
             "They are never hits, and coverage, Gini and AUC leave them out.",
             examples(item=(study.items, unknown)),
-            run_summary.system,
-            run_summary.label,
+            str(run.key),
+            run.label,
         )
     if study.truth is None:
         return
     judged_users, judged_items = study.truth.lengths > 0, study.items.mask(items["truth"])
     described = study.items.mask(*(items[kind] for kind in ("items", "history") if kind in items))
     all_users = judged_users if study.history is None else judged_users | (study.history.lengths > 0)
-    if _looks_swapped(study, all_users, judged_items | described, run_summary.users, run_summary.items):
-        yield _swapped(run_summary.label, run_summary.system)
-    if not _share(study.users, judged_users, run_summary.users):
-        yield _no_overlap("user", run_summary.users, users["truth"], "serious", run_summary.label, run_summary.system)
+    if _looks_swapped(study, all_users, judged_items | described, run.users, run.items):
+        yield _swapped(run.label, str(run.key))
+    if not _share(study.users, judged_users, run.users):
+        yield _no_overlap("user", run.users, users["truth"], "serious", run.label, str(run.key))
     # Where both files use the catalogue's ids, the system merely has no hit.
     if not (listed & judged_items).any() and not ((listed & described).any() and (judged_items & described).any()):
-        yield _no_overlap("item", run_summary.items, items["truth"], "serious", run_summary.label, run_summary.system)
+        yield _no_overlap("item", run.items, items["truth"], "serious", run.label, str(run.key))
 
 
 def _shared_tables(study: Study, labels: Mapping[str, str], distinct: Distinct) -> Iterator[Finding]:

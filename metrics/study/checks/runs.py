@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import combinations
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from metrics.findings import LEVELS, Finding, Level, merge_findings
 from metrics.kernels.arrays import Array
-from metrics.kernels.ragged import Lists
-from metrics.kernels.threads import parallel
+from metrics.messages import Message, argument
+from metrics.run_key import RunKey
 from metrics.study.checks.files import examples, repeats
 from metrics.study.configured import ConfiguredStudy
 
@@ -27,38 +26,29 @@ _CAUSES = ("swapped-columns", "no-overlap")
 _GRADED = ("missing-lists", "no-relevant")
 
 
-@dataclass(frozen=True)
-class Health:
-    """The findings of one partition, and the pairs of systems that it cannot tell apart."""
-
-    findings: list[Finding]
-    twins: set[tuple[str, str]]
-
-
-def check_runs(configured: ConfiguredStudy, k: int) -> Health:
-    """`k` is the deepest cut-off in use."""
-    study = configured.study
-    findings = list(_no_relevant(configured))
-    for part in parallel(lambda system: list(_of_run(configured, system, k)), study.listing_systems):
-        findings += part
-    for system in study.predictions:
-        findings += _of_predictions(configured, system)
-    lists = {system: configured.ranking(system).lists for system in study.listing_systems}
-    return Health(findings, {(a, b) for a, b in combinations(lists, 2) if _same(lists[a], lists[b])})
+def check_run(configured: ConfiguredStudy, run: RunKey, k: int) -> list[Finding]:
+    """The findings about one run's lists and predictions. `k` is the deepest cut-off in use."""
+    inputs = configured.study.inputs[run]
+    of_lists = _of_lists(configured, run, k) if inputs.lists else ()
+    return [*of_lists, *(_of_predictions(configured, run) if inputs.predictions else ())]
 
 
-def summarise(configured: ConfiguredStudy, parts: Sequence[Health]) -> list[Finding]:
-    """All findings of a study, gravest first."""
-    findings = [*configured.study.findings, *(finding for part in parts for finding in part.findings)]
+def all_findings(
+    configured: ConfiguredStudy, by_run: Mapping[RunKey, Sequence[Finding]], digests: Mapping[RunKey, object]
+) -> list[Finding]:
+    """All findings of a study, gravest first. Runs with the same lists have equal `digests`."""
+    findings = [*configured.study.findings, *_no_relevant(configured)]
+    findings += [replace(finding, system=str(run)) for run, own in by_run.items() for finding in own]
     if configured.settings.item_to_item:
         findings = [finding for finding in findings if finding.code != "swapped-columns"]
-    systems = {system: place for place, system in enumerate(configured.study.systems)}
-    original: dict[str, str] = {}
-    for first, second in sorted(set.intersection(*(part.twins for part in parts)), key=lambda pair: systems[pair[0]]):
-        original.setdefault(second, first)
-    for copy, first in original.items():
-        summary, effect = f"its lists are the same as those of {first}", "Check that the right file was loaded."
-        findings.append(Finding("identical-systems", "warning", summary, 0, "", "Both were scored.", effect, (), copy))
+    originals: dict[object, RunKey] = {}
+    for run, digest in digests.items():
+        if (first := originals.setdefault(digest, run)) != run:
+            summary, effect = f"its lists are the same as those of {first}", "Check that the right file was loaded."
+            findings.append(
+                Finding("identical-systems", "warning", summary, 0, "", "Both were scored.", effect, (), str(run))
+            )
+    systems = {str(run): place for place, run in enumerate(configured.study.inputs)}
     most = configured.audience.sum() / 2
     graded = [
         replace(finding, level="serious") if finding.code in _GRADED and finding.count > most else finding
@@ -74,14 +64,8 @@ def _causes_first(code: str) -> tuple[int, str]:
     return _CAUSES.index(code) if code in _CAUSES else len(_CAUSES), code
 
 
-def _same(a: Lists, b: Lists) -> bool:
-    same_start = a.size == b.size and np.array_equal(a.item[:1000], b.item[:1000])
-    return same_start and np.array_equal(a.offsets, b.offsets) and np.array_equal(a.item, b.item)
-
-
 def _about_users(
     configured: ConfiguredStudy,
-    system: str | None,
     code: str,
     level: Level,
     users: Array,
@@ -91,7 +75,7 @@ def _about_users(
 ) -> Iterator[Finding]:
     if len(users):
         shown = examples(user=(configured.study.users, users))
-        yield Finding(code, level, summary, len(users), "user", action, effect, shown, system)
+        yield Finding(code, level, summary, len(users), "user", action, effect, shown)
 
 
 def _no_relevant(configured: ConfiguredStudy) -> Iterator[Finding]:
@@ -100,22 +84,23 @@ def _no_relevant(configured: ConfiguredStudy) -> Iterator[Finding]:
     threshold, skip = configured.settings.threshold, configured.settings.no_relevant == "skip"
     yield from _about_users(
         configured,
-        None,
         "no-relevant",
         "info",
         np.flatnonzero(configured.audience & (configured.relevant_count == 0)),
         f"some users have no truth rating {'above 0' if threshold is None else f'of {threshold:g} or more'}",
         "Ranking metrics leave them out." if skip else "Ranking metrics score them as empty lists.",
-        "Counting them (--no-relevant zero) would lower every score." if skip else "That lowers every score alike.",
+        "Counting them (" + argument("no_relevant", "zero") + ") would lower every score."
+        if skip
+        else "That lowers every score alike.",
     )
 
 
-def _of_run(configured: ConfiguredStudy, system: str, k: int) -> Iterator[Finding]:
+def _of_lists(configured: ConfiguredStudy, run: RunKey, k: int) -> Iterator[Finding]:
     study, settings, audience = configured.study, configured.settings, configured.audience
-    ranking, by = configured.ranking(system), configured.ordered_by(system)
+    ranking, by = configured.ranking(run), configured.ordered_by(run)
     lengths, skip = ranking.lists.lengths, settings.missing == "skip"
     user, item = ranking.repeats
-    yield from repeats("run", None, {"user": (study.users, user), "item": (study.items, item)}, system)
+    yield from repeats("run", None, {"user": (study.users, user), "item": (study.items, item)})
     checks: list[tuple[str, Level, Array, str, str, str]] = [
         (
             "missing-lists",
@@ -131,7 +116,7 @@ def _of_run(configured: ConfiguredStudy, system: str, k: int) -> Iterator[Findin
             np.flatnonzero(~audience & configured.segment & (lengths > 0)),
             "some lists are for users who are not in the truth",
             "They were left out.",
-            "With --audience all they would count towards coverage and diversity.",
+            "With " + argument("audience", "all") + " they would count towards coverage and diversity.",
         ),
         (
             "short-lists",
@@ -147,7 +132,13 @@ def _of_run(configured: ConfiguredStudy, system: str, k: int) -> Iterator[Findin
             ranking.tied_users[audience[ranking.tied_users]],
             f"some lists have items with equal {by}s",
             _TIES[settings.ties],
-            "Other tools may order them otherwise; --ties worst and --ties best bound the scores.",
+            Message(
+                "Other tools may order them otherwise; ",
+                argument("ties", "worst"),
+                " and ",
+                argument("ties", "best"),
+                " bound the scores.",
+            ),
         ),
         (
             "rank-score-conflict",
@@ -155,18 +146,17 @@ def _of_run(configured: ConfiguredStudy, system: str, k: int) -> Iterator[Findin
             ranking.conflicting_users[audience[ranking.conflicting_users]],
             "ranks and scores disagree on the order of some lists",
             f"The {by} decides.",
-            f"That is right for a re-ranked list; otherwise try --order {'score' if by == 'rank' else 'rank'}."
+            "That is right for a re-ranked list; otherwise try " + argument("order", "score") + "."
             if by == "rank"
-            else "--order rank would give other scores.",
+            else argument("order", "rank") + " would give other scores.",
         ),
     ]
     for check in checks:
-        yield from _about_users(configured, system, *check)
+        yield from _about_users(configured, *check)
     if study.history is not None:
         rows = np.flatnonzero(ranking.history_rank)
         yield from _about_rows(
             configured,
-            system,
             "already-seen",
             study.history.owner_of(rows),
             study.history.item[rows],
@@ -178,7 +168,6 @@ def _of_run(configured: ConfiguredStudy, system: str, k: int) -> Iterator[Findin
 
 def _about_rows(
     configured: ConfiguredStudy,
-    system: str,
     code: str,
     user: Array,
     item: Array,
@@ -188,18 +177,17 @@ def _about_rows(
 ) -> Iterator[Finding]:
     if count := int((inside := configured.audience[user]).sum()):
         shown = examples(user=(configured.study.users, user[inside]), item=(configured.study.items, item[inside]))
-        yield Finding(code, "warning", summary, count, "row", action, effect, shown, system)
+        yield Finding(code, "warning", summary, count, "row", action, effect, shown)
 
 
-def _of_predictions(configured: ConfiguredStudy, system: str) -> Iterator[Finding]:
-    study, predicted = configured.study, configured.predicted(system)
+def _of_predictions(configured: ConfiguredStudy, run: RunKey) -> Iterator[Finding]:
+    study, predicted = configured.study, configured.predicted(run)
     user, item = predicted.repeats
-    yield from repeats("predictions", None, {"user": (study.users, user), "item": (study.items, item)}, system)
+    yield from repeats("predictions", None, {"user": (study.users, user), "item": (study.items, item)})
     if study.truth is not None:
         rows = np.flatnonzero(configured.judged & np.isnan(predicted.truth_score))
         yield from _about_rows(
             configured,
-            system,
             "missing-predictions",
             study.truth.owner[rows],
             study.truth.item[rows],

@@ -1,0 +1,104 @@
+"""What the executors share that hold the runs outside this process's memory, in partitions of the users."""
+
+from __future__ import annotations
+
+import math
+import threading
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from metrics.engine.executors.base import COMPUTING, Executor, Task, ThreadExecutor
+from metrics.engine.executors.scan import ChunkSummary, Scan
+from metrics.engine.executors.shuffle import Runs
+from metrics.engine.queries import TopLists
+from metrics.inputs import Chunk, Entry, Table, label, read, split_into_chunks
+from metrics.kernels.arrays import Array
+from metrics.progress import Progress, silent
+from metrics.study.coding import SYSTEM_KINDS, StudyBuilder
+from metrics.study.configured import ConfiguredStudy
+from metrics.study.settings import Settings
+from metrics.study.study import Study
+
+CHUNK_ROWS = 4_000_000
+PARTITION_ROWS = 10_000_000  # of all runs together
+
+StepProgress = Callable[[float], None]  # called with the share of a step that is done
+
+
+@dataclass(frozen=True)
+class Request:
+    """The tasks of one pass over the partitions."""
+
+    settings: Settings
+    segment: Array
+    tasks: Sequence[Task]
+
+    def concerns(self, first: int, last: int) -> bool:
+        """Whether it needs the partition with these users. One user's lists need only their own."""
+        users = (query.user if isinstance(query, TopLists) else None for _, query in self.tasks)
+        return any(user is None or first <= user < last for user in users)
+
+
+def compute_partition(
+    study: Study, first: int, last: int, runs: Runs, request: Request, progress: Progress = silent
+) -> list[Any]:
+    """A result for each task of the request, for the users from `first` up to `last`."""
+    part = replace(study.between(first, last), runs=runs["run"], predictions=runs["predictions"])
+    configured = ConfiguredStudy(part, request.settings, request.segment[first:last])
+    results = dict(ThreadExecutor(len(part.inputs)).compute(configured, request.tasks, progress))
+    return [results[at][0] for at in range(len(results))]
+
+
+class PartitionedExecutor(Executor):
+    """`load` calls `scan` and `shuffle` once each. After that, each call of `compute` is one pass."""
+
+    least_partitions = 1  # enough to keep all workers busy
+    close: Callable[[], object]  # lets go of all files and processes; it also runs when the executor is dropped
+
+    def __init__(self) -> None:
+        self._one_pass = threading.Lock()  # two passes at once would double the memory
+
+    @abstractmethod
+    def scan(self, chunks: Sequence[Chunk], ratings: bool, progress: StepProgress) -> Iterator[list[ChunkSummary]]:
+        """Read the chunks, and give the summaries of each, in order."""
+
+    @abstractmethod
+    def shuffle(self, study: Study, edges: Sequence[int], progress: StepProgress) -> None:
+        """Sort the rows into the partitions of users between the edges."""
+
+    @abstractmethod
+    def each_partition(self, request: Request, progress: StepProgress) -> list[list[Any]]:
+        """What `compute_partition` gives for each partition that the request concerns, in order."""
+
+    def load(self, entries: Sequence[Entry], progress: Progress = silent) -> Study:
+        """Read the inputs. The runs' rows stay with the executor, and the rest is returned."""
+        shared: list[Table] = []
+        for entry in entries:
+            if entry.kind not in (*SYSTEM_KINDS, "interleaving"):
+                progress(f"Reading {label(entry.source)}", 0)
+                shared += read(entry)
+        runs = [entry for entry in entries if entry.kind in SYSTEM_KINDS]
+        chunks = [(file, chunk) for file, entry in enumerate(runs) for chunk in split_into_chunks(entry, CHUNK_ROWS)]
+        scan, ratings = Scan(), not any(table.kind == "truth" for table in shared)
+        scanned = self.scan([chunk for _, chunk in chunks], ratings, partial(progress, "Reading the runs"))
+        for (file, _), summaries in zip(chunks, scanned, strict=True):
+            scan.add(file, summaries)
+        progress("Matching the ids", 0)
+        study = StudyBuilder().build_without_rows(shared, scan.summaries(), scan.rated())
+        del shared
+        partitions = max(math.ceil(scan.rows / PARTITION_ROWS), self.least_partitions)
+        self.shuffle(study, scan.edges(study.users, partitions), partial(progress, "Sorting the runs by user"))
+        return study
+
+    def compute(
+        self, configured: ConfiguredStudy, tasks: Sequence[Task], progress: Progress = silent
+    ) -> Iterator[tuple[int, list[Any]]]:
+        request = Request(configured.settings, configured.segment, tasks)
+        with self._one_pass:
+            partitions = self.each_partition(request, partial(progress, COMPUTING))
+        # Each result is dropped once it is merged, or all per-user values would be held twice.
+        for at in range(len(tasks)):
+            yield at, [results.pop(0) for results in partitions]

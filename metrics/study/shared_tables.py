@@ -1,0 +1,208 @@
+"""Coding the tables that all runs share: the truth, the history, the items and so on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from metrics.findings import Finding
+from metrics.inputs.table import Table
+from metrics.kernels.arrays import Array, changes, sort_order
+from metrics.kernels.ragged import Sets
+from metrics.kernels.threads import parallel
+from metrics.study.attributes import first_rows, place
+from metrics.study.catalog import Catalog
+from metrics.study.checks import files as file_checks
+from metrics.study.runs import RunSummary, numbers
+from metrics.study.study import DAY, EVENT_KINDS, Events, RatingScale, Study, Truth
+from metrics.study.vocabulary import IdColumn, Vocabulary
+
+
+@dataclass(eq=False)
+class _File:
+    table: Table
+    ids: dict[str, IdColumn]
+
+    @classmethod
+    def of(cls, table: Table) -> _File:
+        roles = [role for role in ("user", "item") if role in table.data.column_names]
+        return cls(table, {role: IdColumn.of(table.data[role].drop_null()) for role in roles})
+
+    def codes(self, role: str, vocabulary: Vocabulary) -> Array:
+        """A code per row; -1 for a blank."""
+        codes = self.ids[role].rows(vocabulary.codes(self.ids[role].distinct))
+        if not (column := self.table.data[role]).null_count:
+            return codes
+        filled = np.full(len(column), -1, np.int32)
+        filled[column.is_valid().to_numpy()] = codes
+        return filled
+
+
+class SharedTables:
+    """The shared tables of a study. They are coded again only when other runs bring other ids."""
+
+    def __init__(self, tables: Sequence[Table]) -> None:
+        self._tables = tables
+        self._files = {str(file.table.kind): file for file in parallel(_File.of, tables)}
+        self._labels = {kind: file.table.label for kind, file in self._files.items()}
+        self._distinct = {
+            role: {kind: file.ids[role].distinct for kind, file in self._files.items() if role in file.ids}
+            for role in ("user", "item")
+        }
+
+    def vocabulary(self, role: str, summaries: Sequence[RunSummary]) -> tuple[Vocabulary, list[Finding]]:
+        """All the users or items of these tables and runs."""
+        shared = [(self._labels[kind], ids) for kind, ids in self._distinct[role].items()]
+        own = [(summary.label, summary.users if role == "user" else summary.items) for summary in summaries]
+        return Vocabulary.of(role, shared + own)
+
+    def catalog_members(self, items: Vocabulary, runs: Sequence[RunSummary]) -> Array:
+        """The runs' items count only where there is neither an items table nor a history."""
+        ids = self._distinct["item"]
+        listed = [] if "items" in ids or "history" in ids else [run.items for run in runs]
+        return items.mask(*(ids[kind] for kind in ("items", "history", "truth") if kind in ids), *listed)
+
+    def coded(self, users: Vocabulary, items: Vocabulary, members: Array) -> Study:
+        """A study with no runs."""
+        files, coder = self._files, _Coder(self._files, users, items)
+        truth, history = coder.truth(), coder.sets("history")
+        study = Study(
+            users=users,
+            catalog=coder.catalog(members, truth, history),
+            inputs={},
+            listed_users=users.mask(),
+            truth=truth,
+            scale=_scale(truth, "rating" in files["truth"].table.data.column_names) if truth else None,
+            history=history,
+            known_table=coder.sets("known"),
+            events=coder.events(),
+        )
+        if "users" in files:
+            table, rows = files["users"].table, coder.rows("users", "user", users)
+            study.user_columns = _attributes(table, rows)
+            if "changed_at" in table.data.column_names:
+                study.changed_at = place(table.data["changed_at"], rows).to_numpy(zero_copy_only=False)
+        study.findings = (
+            *(finding for table in self._tables for finding in table.findings),
+            *coder.findings,
+            *file_checks.of_shared_tables(study, self._labels, self._distinct, coder.last_seen()),
+        )
+        return study
+
+    def check_runs(self, study: Study, summaries: Sequence[RunSummary]) -> list[Finding]:
+        return list(file_checks.of_runs(study, self._labels, self._distinct, summaries))
+
+
+def _scale(truth: Truth, rated: bool) -> RatingScale:
+    judged = truth.rating[~np.isnan(truth.rating)]
+    return RatingScale(np.unique(judged), float((judged / len(judged)).sum()) if len(judged) else 0.0, rated)
+
+
+def _attributes(table: Table, rows: pa.Array) -> dict[str, pa.Array]:
+    attributes = table.attributes
+    return {} if attributes is None else {name: place(attributes[name], rows) for name in attributes.column_names}
+
+
+class _Coder:
+    """Codes the shared tables one by one, and notes their repeats."""
+
+    def __init__(self, files: dict[str, _File], users: Vocabulary, items: Vocabulary) -> None:
+        self.files, self.users, self.items = files, users, items
+        self.findings: list[Finding] = []
+
+    def _pairs(self, kind: str) -> tuple[Array, Array]:
+        return self.files[kind].codes("user", self.users), self.files[kind].codes("item", self.items)
+
+    def _note_repeats(self, kind: str, **codes: Array) -> None:
+        names = {"user": self.users, "item": self.items}
+        label = self.files[kind].table.label
+        self.findings += file_checks.repeats(kind, label, {role: (names[role], codes[role]) for role in codes})
+
+    def truth(self) -> Truth | None:
+        if "truth" not in self.files:
+            return None
+        table, (user, item) = self.files["truth"].table, self._pairs("truth")
+        rating, time = numbers(table, "rating"), numbers(table, "time")
+        rating = np.ones(len(user)) if rating is None else rating
+        order = sort_order(user, item)
+        user, sorted_item = user[order], item[order]
+        if not (first := changes(user, sorted_item)).all():
+            # The highest rating stays, and of equal ones the earliest.
+            order = order[sort_order(np.cumsum(first), -rating[order], *([] if time is None else [time[order]]))]
+            self._note_repeats("truth", user=user[~first], item=sorted_item[~first])
+            order, user, sorted_item = order[first], user[first], sorted_item[first]
+        return Truth.by_owner(user, len(self.users), sorted_item, rating[order], None if time is None else time[order])
+
+    def sets(self, kind: str) -> Sets | None:
+        if kind not in self.files:
+            return None
+        user, item = self._pairs(kind)
+        sets = Sets.of(user, item, len(self.users))
+        if sets.size < len(user):
+            again = np.repeat(np.arange(sets.size), np.bincount(sets.find(user, item)) - 1)
+            self._note_repeats(kind, user=sets.owner[again], item=sets.item[again])
+        return sets
+
+    def last_seen(self) -> Array | None:
+        """The time of each user's latest history row."""
+        if "history" not in self.files or (time := numbers(self.files["history"].table, "time")) is None:
+            return None
+        latest = np.full(len(self.users), -np.inf)
+        np.maximum.at(latest, self.files["history"].codes("user", self.users), np.nan_to_num(time, nan=-np.inf))
+        return latest
+
+    def rows(self, kind: str, role: str, vocabulary: Vocabulary) -> pa.Array:
+        codes = self.files[kind].codes(role, vocabulary)
+        ordered = np.sort(codes)
+        self._note_repeats(kind, **{role: ordered[~changes(ordered)]})
+        return first_rows(codes, len(vocabulary))
+
+    def catalog(self, member: Array, truth: Truth | None, history: Sets | None) -> Catalog:
+        catalog = Catalog(self.items, member, history, np.full(len(self.items), -np.inf))
+        if truth:
+            np.maximum.at(catalog.top_rating, truth.item, np.where(np.isnan(truth.rating), -np.inf, truth.rating))
+        if "items" in self.files:
+            table, rows = self.files["items"].table, self.rows("items", "item", self.items)
+            roles = {role: place(table.data[role], rows) for role in table.data.column_names if role != "item"}
+            catalog.titles, catalog.headers = roles.get("title"), table.columns
+            has_categories = "categories" in roles and len(pc.list_flatten(roles["categories"]))
+            catalog.columns = ({"categories": roles["categories"]} if has_categories else {}) | _attributes(table, rows)
+            if "blocked" in roles:
+                catalog.blocked = roles["blocked"].fill_null(False).to_numpy(zero_copy_only=False)
+            if (vectors := roles.get("embedding")) is not None:
+                catalog.embedding = np.zeros((len(vectors), vectors.type.list_size))
+                values = pc.list_flatten(vectors).to_numpy().reshape(-1, vectors.type.list_size)
+                catalog.embedding[vectors.is_valid().to_numpy(zero_copy_only=False)] = values
+        if "blocked" in self.files:
+            listed = self.items.mask(self.files["blocked"].ids["item"].distinct)
+            catalog.blocked = listed if catalog.blocked is None else listed | catalog.blocked
+        return catalog
+
+    def events(self) -> dict[str, Events] | None:
+        if "events" not in self.files:
+            return None
+        file = self.files["events"]
+        table, user = file.table, file.codes("user", self.users)
+        item = file.codes("item", self.items) if "item" in file.ids else np.full(len(user), -1)
+        time = numbers(table, "time")
+        time = np.full(len(user), np.nan) if time is None else time
+        names = IdColumn.of(table.data["event"])
+        kind = names.rows(pc.index_in(names.distinct, pa.array(EVENT_KINDS)).fill_null(-1).to_numpy().astype(np.int8))
+        if "session" in table.data.column_names:
+            sessions = IdColumn.of(table.data["session"])
+            session = sessions.rows(np.arange(len(sessions.distinct)))
+        else:
+            session = np.floor(time / DAY)
+        everything = Events(np.zeros(1), item, time, kind, session, numbers(table, "value"))
+        systems = IdColumn.of(table.data["system"])
+        system = systems.rows(np.arange(len(systems.distinct)))
+        events = {}
+        for code, name in sorted(enumerate(systems.distinct.cast(pa.string()).to_pylist()), key=lambda pair: pair[1]):
+            rows = np.flatnonzero(system == code)
+            rows = rows[sort_order(user[rows])]
+            events[name] = everything.gather(np.searchsorted(user[rows], np.arange(len(self.users) + 1)), rows)
+        return events
