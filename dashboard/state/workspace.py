@@ -69,7 +69,7 @@ class Workspace:
             return replace(base.with_entries(job.entries), job=replace(job, entries=[]))
         if any(isinstance(file.entry.source, Upload) and file.entry.source == upload for file in base.files):
             return base
-        return base.with_entries([Entry(guess_kind(upload), upload)])
+        return base.with_entries([Entry(guess_kind(upload) or "run", upload)])
 
     def with_entries(self, entries: Iterable[Entry], origin: str | None = None) -> Workspace:
         """A system whose name is taken gets a number. `origin` names tables that came from no file."""
