@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TypeAlias
 
 import numpy as np
@@ -9,13 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
+SAMPLE = 1000  # the rows from which a layout or a role is inferred
 LONG_COLUMN = 100_000  # rows; from here up, threads and shortcuts repay their set-up
 # Invisible characters around a value: spaces, NULs from fixed-width exports, a stray byte-order mark.
 PADDING = " \t\r\n\x00\x1a\u00a0\u2009\u200b\u202f\u3000\ufeff"
 
 
 class BadCell(Exception):
-    """A value that cannot be read. Whoever knows the file and the column turns it into an InputError."""
+    """A value that cannot be read. `ParsedTable.locating` adds the file and the place."""
 
     def __init__(self, row: int, problem: str) -> None:
         super().__init__(problem)
@@ -68,3 +71,39 @@ def as_text(column: Column) -> pa.Array:
         column = pc.if_else(pc.is_nan(column), None, column)
     text = pc.utf8_trim(contiguous(column.cast(pa.string())), PADDING)
     return pc.if_else(pc.equal(text, ""), None, text)
+
+
+def is_nested(column: Column) -> bool:
+    """Whether a column's cells are lists, maps or records."""
+    return bool(pa.types.is_nested(column.type))
+
+
+def sample_text(column: Column) -> pa.Array:
+    """The first values of a flat column as text, without the blanks."""
+    return as_text(column.slice(0, SAMPLE)).drop_null()
+
+
+def all_distinct(column: Column) -> bool:
+    """Whether no value repeats among the first rows."""
+    return not is_nested(column) and len(pc.unique(text := as_text(column.slice(0, SAMPLE)))) == len(text)
+
+
+def list_lengths(lists: Column) -> np.ndarray:
+    """The length of each list, with 0 for a blank."""
+    return pc.list_value_length(lists).fill_null(0).to_numpy().astype(np.int64)
+
+
+def grouped_lists(rows: np.ndarray, values: pa.Array, count: int) -> pa.Array:
+    """`count` lists, from values and their ascending row numbers."""
+    offsets = np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=count))])
+    return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), values)
+
+
+@contextmanager
+def rows_of_dictionary(coded: pa.DictionaryArray) -> Iterator[None]:
+    """Move a BadCell that is raised about a distinct value to the first row that has this value."""
+    try:
+        yield
+    except BadCell as bad:
+        bad.row = first_true(pc.equal(coded.indices, bad.row))
+        raise

@@ -6,36 +6,38 @@ import codecs
 import copy
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import accumulate, islice, takewhile
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from metrics.errors import InputError
-from metrics.inputs.arrays import as_text
+from metrics.inputs.arrays import SAMPLE, as_text
 from metrics.inputs.columns.roles import CATALOGS
-from metrics.inputs.formats.columnar import ARROW, PARQUET, parse_parquet, row_groups
+from metrics.inputs.formats.columnar import ARROW, PARQUET, parquet_metadata, parse_parquet
 from metrics.inputs.formats.delimited import count_lines, parse_delimited
 from metrics.inputs.formats.detection import (
     as_input_errors,
     concatenate,
-    differing_parts,
     in_part,
     parse_file,
+    require_same_columns,
     with_keys,
 )
-from metrics.inputs.formats.dialect import Dialect, sniff
-from metrics.inputs.formats.encoding import is_utf8, to_utf8, wide_encoding
+from metrics.inputs.formats.dialect import sniff
+from metrics.inputs.formats.encoding import is_utf8, to_utf8
 from metrics.inputs.formats.json_text import looks_like_json
+from metrics.inputs.formats.lines import Dialect
 from metrics.inputs.formats.workbook import XLS
 from metrics.inputs.parsed_table import AmbiguousInput, Inferences, ParsedTable
 from metrics.inputs.reading import read
 from metrics.inputs.sources import storage
+from metrics.inputs.sources.part_files import is_delta_table, part_paths, table_parts
 from metrics.inputs.standardizing import standardize
 from metrics.inputs.table import Entry, Table
 
 HEAD_BYTES = 2**20
-SURVEY_ROWS = 1000  # as many as the guesses about a whole file look at
 PACKED_BYTES_A_ROW = 6
 BYTES_A_ROW = 20
 
@@ -62,12 +64,7 @@ class Chunk:
             parsed = self.parse()
             if not parsed.table.num_rows:
                 return []
-            if (
-                self.headers
-                and set(parsed.headers) != set(self.headers)
-                and not parsed.layout.startswith(("JSON", "Amazon"))
-            ):
-                raise differing_parts(parsed.label, self.headers, parsed.headers)
+            require_same_columns(parsed, self.headers)
             return standardize(parsed, self.entry, copy.deepcopy(self.inferences))
 
     def parse(self) -> ParsedTable:
@@ -80,23 +77,23 @@ class Chunk:
         elif self.span and self.dialect:
             start, end = self.span
             data = storage.content(path, start, end - start)
-            text, findings = (data, ()) if is_utf8(data) else to_utf8(data, name)
+            text, findings = to_utf8(data, name, self.entry.encoding)
             parsed = parse_delimited(text, 0, self.dialect, name, self.entry, lambda: _lines_before(path, start))
-            parsed = replace(parsed, findings=findings)
+            parsed = parsed.noting(*findings)
         else:
-            parsed = parse_file(storage.unpacked(path, storage.unpack_allowance(storage.size(path))), name, self.entry)
+            parsed = parse_file(storage.unpacked(path), name, self.entry)
         return with_keys(in_part(parsed, whole, path) if self.in_folder else parsed, self.keys)
 
 
 def split_into_chunks(entry: Entry, rows: int = 2_000_000) -> list[Chunk]:
-    """Pieces of about `rows` rows, in file order, which together read as `read(entry)` does."""
+    """Chunks of about `rows` rows, in file order, which together read as `read(entry)` does."""
     file = storage.as_file(entry.source)
-    if not isinstance(file, Path) or entry.kind in CATALOGS or not file.exists():
+    if not isinstance(file, Path) or entry.kind in CATALOGS or not file.exists() or is_delta_table(file):
         return [Chunk(entry)]
     if not file.is_dir() and (not file.is_file() or storage.content(file, 0, 4).startswith(storage.ZIP_MAGIC)):
         return [Chunk(entry)]
     with as_input_errors(storage.label(file)):
-        parts = storage.parts(file)
+        parts = table_parts(file)
         found = [
             replace(chunk, keys=keys, in_folder=len(parts) > 1)
             for part, keys in parts
@@ -107,7 +104,7 @@ def split_into_chunks(entry: Entry, rows: int = 2_000_000) -> list[Chunk]:
             return [Chunk(entry)]
     inferences, headers, start = survey
     return [
-        replace(chunk, inferences=replace(inferences, repeat=at > 0), headers=headers)
+        replace(chunk, inferences=replace(inferences, later_chunk=at > 0), headers=headers)
         for at, chunk in enumerate(found[start:])
     ]
 
@@ -124,7 +121,9 @@ def _split(whole: Chunk, path: Path, rows: int) -> list[Chunk]:
     if storage.content(path, 0, 4) == PARQUET:
         batches: list[list[int]] = []
         filled = rows
-        for group, count in enumerate(row_groups(path, path.name)):
+        metadata = parquet_metadata(path, path.name)
+        for group in range(metadata.num_row_groups):
+            count = metadata.row_group(group).num_rows
             if filled + count > rows or not batches:
                 batches.append([])
                 filled = 0
@@ -132,54 +131,44 @@ def _split(whole: Chunk, path: Path, rows: int) -> list[Chunk]:
             filled += count
         return [replace(whole, groups=tuple(batch)) for batch in batches]
     head = _text_head(path)
-    if not head or wide_encoding(head) or not is_utf8(head) or looks_like_json(head.removeprefix(codecs.BOM_UTF8)):
+    if not head or not is_utf8(head) or looks_like_json(head.removeprefix(codecs.BOM_UTF8)):
         return [whole]
     text = to_utf8(head, path.name)[0]
-    dialect = sniff(text, path.name, whole.entry)
-    if dialect.ragged or b"\n" not in head:
+    dialect, start = sniff(text, path.name, whole.entry)
+    if dialect.user_lists or b"\n" not in head:
         return [whole]
     step = max(1, rows * len(head) // head.count(b"\n"))
-    spans = _spans(path, dialect.start + len(head) - len(text), step, dialect.quoted)
+    spans = _spans(path, start + len(head) - len(text), step, bool(dialect.quote))
     return [replace(whole, span=span, dialect=dialect) for span in spans] if spans else [whole]
 
 
 def _spans(path: Path, start: int, step: int, quoted: bool) -> list[tuple[int, int]] | None:
-    """Byte ranges that end at line ends outside quotation marks. None when the marks do not pair up."""
+    """Byte ranges that end at line ends outside quotation marks, or None when the marks do not pair up."""
     spans, size = [], storage.size(path)
     with storage.opened(path) as stream:
-        stream.seek(start)
         while start < size:
-            quotes, left = 0, step - 1
-            while quoted and left > 0 and (chunk := stream.read(min(left, storage.CHUNK))):
-                quotes += chunk.count(b'"') if b'"' in chunk else 0
-                left -= len(chunk)
+            quotes = storage.content(path, start, step - 1).count(b'"') if quoted else 0
             stream.seek(min(start + step - 1, size))
-            for _ in range(10_000):
-                line = stream.readline()
-                quotes += line.count(b'"') if quoted else 0
-                if quotes % 2 == 0 or not line:
+            for line in islice(stream, 10_000):
+                if (quotes := quotes + (line.count(b'"') if quoted else 0)) % 2 == 0:
                     break
             if quotes % 2:
                 return None
-            spans.append((start, stream.tell()))
-            start = stream.tell()
+            spans.append((start, start := stream.tell()))
     return spans
 
 
 def _lines_before(path: Path, end: int) -> int:
-    lines = 0
-    with storage.opened(path) as stream:
-        while (left := end - stream.tell()) > 0 and (chunk := stream.read(min(left, storage.CHUNK))):
-            lines += count_lines(chunk + stream.readline() if len(chunk) < left else chunk)
-    return lines
+    with path.open(encoding="latin-1", newline="") as lines:
+        return sum(1 for _ in takewhile(lambda size: size <= end, accumulate(map(len, lines))))
 
 
 def _survey(found: list[Chunk]) -> tuple[Inferences, tuple[str, ...], int] | None:
-    """Read on until the values have settled all that the chunks must agree on. Usually the first chunk does.
+    """Read chunks until all that they must agree on has been inferred. The first one is usually enough.
 
-    Gives the inferences, the headers and the first chunk that has rows; None when no chunk has any.
+    Returns the inferences, the headers and the number of the first chunk with rows, or None if no chunk has any.
     """
-    inferences, entry = Inferences(partial=True), found[0].entry
+    inferences, entry = Inferences(chunked=True), found[0].entry
     headers: tuple[str, ...] = ()
     start, settled, column = None, False, None
     pending: list[ParsedTable] = []
@@ -188,7 +177,7 @@ def _survey(found: list[Chunk]) -> tuple[Inferences, tuple[str, ...], int] | Non
             pending.append(parsed)
             if start is None:
                 start, headers = at, parsed.headers
-        if not pending or (sum(parsed.table.num_rows for parsed in pending) < SURVEY_ROWS and chunk is not found[-1]):
+        if not pending or (sum(parsed.table.num_rows for parsed in pending) < SAMPLE and chunk is not found[-1]):
             continue
         with suppress(AmbiguousInput):
             tables = standardize(concatenate(pending, parsed.label), entry, inferences)
@@ -203,7 +192,7 @@ def _survey(found: list[Chunk]) -> tuple[Inferences, tuple[str, ...], int] | Non
 
 
 def _has_several(found: list[Chunk], column: str) -> bool:
-    """Whether the system column has a second value. Only the last row can prove that it has none."""
+    """Whether the system column has a second value. If it has none, this reads the whole file."""
     names: set[str] = set()
     for chunk in found:
         table = chunk.parse().table
@@ -223,11 +212,13 @@ def estimate_rows(source: Any) -> int:
         return len(source) if hasattr(source, "__len__") else 0
     try:
         if isinstance(file, Path) and file.is_dir():
-            return sum(estimate_rows(file / path) for path in storage.part_paths(file))
+            return sum(estimate_rows(file / path) for path in part_paths(file))
         if isinstance(file, Path) and not file.is_file():
             return 0
         if storage.content(file, 0, 4) == PARQUET:
-            return _parquet_values(file)
+            metadata = parquet_metadata(file, "")  # a column's values include the entries of its lists
+            groups = map(metadata.row_group, range(metadata.num_row_groups))
+            return sum(max(group.column(at).num_values for at in range(group.num_columns)) for group in groups)
         head = _text_head(file)
         if head is None:
             return storage.size(file) // PACKED_BYTES_A_ROW
@@ -236,12 +227,3 @@ def estimate_rows(source: Any) -> int:
         return storage.size(file) * lines // len(head)
     except (InputError, OSError, ValueError, pa.ArrowException):
         return 0
-
-
-def _parquet_values(file: storage.File) -> int:
-    """The longest column's values, which counts the entries of nested lists."""
-    import pyarrow.parquet as pq
-
-    metadata = pq.read_metadata(file if isinstance(file, Path) else pa.BufferReader(file.data))
-    groups = map(metadata.row_group, range(metadata.num_row_groups))
-    return sum(max((group.column(at).num_values for at in range(group.num_columns)), default=0) for group in groups)

@@ -10,7 +10,7 @@ from metrics.errors import InputError
 from metrics.inputs.columns.headers import ITEM, LISTS, NAMES, best_matches, numbered_series
 from metrics.inputs.columns.roles import CATALOGS, KINDS, ROLES, candidates
 from metrics.inputs.formats.detection import as_input_errors, parse_source
-from metrics.inputs.layouts.user_lists import WIDE
+from metrics.inputs.layouts.wide import WIDE
 from metrics.inputs.parsed_table import ParsedTable
 from metrics.inputs.sources import storage
 from metrics.inputs.table import Kind

@@ -1,9 +1,10 @@
-"""A file's cells before they have roles, and the helpers that every format shares."""
+"""A file's cells before they have roles, and the limits and wording that all formats share."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,81 +12,95 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.errors import InputError
-from metrics.findings import EXAMPLES, Finding
+from metrics.findings import EXAMPLES, Finding, Level
 from metrics.inputs import limits
-from metrics.inputs.arrays import PADDING, AmbiguousCell, BadCell
+from metrics.inputs.arrays import PADDING, AmbiguousCell, BadCell, Column, first_true
 
 UNNAMED = "(unnamed)"
 
 
 class AmbiguousInput(InputError):
-    """An AmbiguousCell, placed."""
+    """The error for a value with two readings. A later chunk of the file may show which is right."""
 
 
 @dataclass
 class Inferences:
-    """What has been decided from a file's values. The chunks of one file share it, and so read alike."""
+    """What has been inferred from a file's values. The chunks of one file share it, so that they are read alike."""
 
-    columns: dict[str, str] | None = None  # role -> header of a file with no header
+    columns: dict[str, str] | None = None  # role -> header, where the values decided it
     cell_lists: dict[str, bool] = field(default_factory=dict)  # header -> whether its cells hold lists
     formats: dict[str, str] = field(default_factory=dict)  # header -> its decimal mark or date order
+    wide_step: int | None = None  # in a file with no header, the columns that each item takes; 0 if it is not wide
     undecided: bool = False  # a later chunk may yet show that a column holds lists
     several_systems: bool | None = None
-    partial: bool = False  # a chunk may be empty
-    repeat: bool = False  # a later chunk leaves the findings about the whole file to the first
-
-
-def row_number(row: int) -> str:
-    """The place of a row in a source that has no lines."""
-    return f"row {row + 1}"
+    chunked: bool = False  # a chunk may have no rows, unlike a file
+    later_chunk: bool = False  # only the first chunk reports what concerns the whole file
 
 
 @dataclass(frozen=True)
 class ParsedTable:
-    """Cells under their headers. `table` may leave out the columns that no role needs."""
+    """A file's cells under its own headers. `table` may leave out columns that no role needs."""
 
     label: str
     table: pa.Table
     headers: tuple[str, ...]
     layout: str = "table"
     headed: bool = True
-    place: Callable[[int], str] = row_number  # called only for an error, so it may be slow
-    fixed: Mapping[str, str] = field(default_factory=dict)  # role -> header, where the layout settles it
+    place: Callable[[int], str] = lambda row: f"row {row + 1}"  # called only for an error, so it may be slow
+    fixed: Mapping[str, str] = field(default_factory=dict)  # role -> header, where the format or layout says so
     decimal: str | None = None  # the decimal mark that the file as a whole suggests
-    may_hold_filler: bool = False  # a text file or sheet, which may hold rows that are no data
+    may_hold_filler: bool = False  # a text file or a sheet, where people add titles and totals
     findings: tuple[Finding, ...] = ()
 
-    def refusal(self, header: str, bad: BadCell) -> InputError:
-        """The error for a bad cell in this column."""
-        error = AmbiguousInput if isinstance(bad, AmbiguousCell) else InputError
-        return error(f"{self.label}, {self.place(bad.row)}, column {quote(header)}: {bad}")
+    @contextmanager
+    def locating(self, header: str, hint: str = "") -> Iterator[None]:
+        """Turn a BadCell in this column into an InputError that names the file and the place."""
+        try:
+            yield
+        except BadCell as bad:
+            error = AmbiguousInput if isinstance(bad, AmbiguousCell) else InputError
+            raise error(f"{self.label}, {self.place(bad.row)}, column {quote(header)}: {bad}" + hint) from None
 
     def with_rows(self, table: pa.Table, origin: np.ndarray, **changes: Any) -> ParsedTable:
         """Another table, whose row i came from this one's row `origin[i]`."""
         place = self.place
         return replace(self, table=table, place=lambda row: place(int(origin[row])), **changes)
 
-    def examples(self, mask: np.ndarray) -> tuple[dict[str, Any], ...]:
+    def without(self, rows: np.ndarray) -> ParsedTable:
+        """The table without the marked rows."""
+        return self.with_rows(self.table.filter(~rows), np.flatnonzero(~rows)) if rows.any() else self
+
+    def noting(self, *findings: Finding) -> ParsedTable:
+        """The table with further findings."""
+        return replace(self, findings=(*self.findings, *findings))
+
+    def finding(self, code: str, level: Level, summary: str, rows: np.ndarray, action: str, effect: str) -> Finding:
+        """A finding that counts the marked rows, and shows the first of them."""
+        return Finding(code, level, summary, int(rows.sum()), "row", action, effect, self.examples(rows))
+
+    def examples(self, rows: np.ndarray) -> tuple[dict[str, Any], ...]:
         """The first few marked rows, fit for JSON."""
-        shown = self.table.select(range(min(self.table.num_columns, 12)))
-        rows = (shown.slice(row, 1) for row in np.flatnonzero(mask)[:EXAMPLES])
-        return tuple({name: _json_safe(row[name]) for name in row.column_names} for row in rows)
+        shown = self.table.select(range(min(self.table.num_columns, 12))).take(np.flatnonzero(rows)[:EXAMPLES])
+        values = zip(*map(displayed, shown.columns), strict=True)
+        return tuple(dict(zip(shown.column_names, row, strict=True)) for row in values)
 
 
-def _json_safe(cell: pa.ChunkedArray) -> Any:
-    try:
-        value = (cell.cast(pa.string()) if pa.types.is_temporal(cell.type) else cell)[0].as_py()
-    except (ValueError, OverflowError, pa.ArrowException):
-        return None
-    if isinstance(value, float) and not math.isfinite(value):
-        return None if math.isnan(value) else str(value)
-    return value if value is None or isinstance(value, int | float) else str(value)[:200]
+def displayed(column: Column) -> list[Any]:
+    """A few cells to show: finite numbers, short texts, and None for blanks."""
+    values = (column.cast(pa.string()) if pa.types.is_temporal(column.type) else column).to_pylist()
+    values = [None if value != value else value for value in values]
+    return [v if v is None or (isinstance(v, int | float) and math.isfinite(v)) else str(v)[:200] for v in values]
 
 
 def quote(value: object) -> str:
     """A value from a file, short and printable, for a message."""
     text = str(value)
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def bad_value(values: Column, bad: np.ndarray, problem: str, kind: type[BadCell] = BadCell) -> BadCell:
+    """The error for the first marked value. `problem` completes a sentence that starts with that value."""
+    return kind(first_true(bad), f"{quote(values[first_true(bad)])} {problem}")
 
 
 def listing(names: Sequence[str]) -> str:

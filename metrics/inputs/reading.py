@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -12,8 +13,9 @@ import pyarrow as pa
 from metrics.errors import InputError
 from metrics.inputs.columns.roles import ID_ROLES, KINDS, TIME_ROLES
 from metrics.inputs.formats.detection import as_input_errors, parse_source, source_name
-from metrics.inputs.parsed_table import Inferences, quote
+from metrics.inputs.parsed_table import Inferences, displayed, quote
 from metrics.inputs.sources import storage
+from metrics.inputs.sources.part_files import part_paths
 from metrics.inputs.standardizing import standardize
 from metrics.inputs.table import Entry, Table
 
@@ -49,8 +51,8 @@ def preview(source: Any) -> Preview:
     with as_input_errors(storage.label(source)):
         parsed = parse_source(source, None, PREVIEW_ROWS)
         top = parsed.table.slice(0, PREVIEW_ROWS)
-        cells = {header: _preview(top[header]) for header in top.column_names[:PREVIEW_COLUMNS]}
-    return Preview(parsed.headers, pd.DataFrame(cells, dtype=str), parsed.layout)
+        cells = {header: displayed(top[header]) for header in top.column_names[:PREVIEW_COLUMNS]}
+    return Preview(parsed.headers, pd.DataFrame(cells, dtype=object).fillna("").astype(str), parsed.layout)
 
 
 def first_rows(table: Table, rows: int = PREVIEW_ROWS) -> pd.DataFrame:
@@ -65,36 +67,19 @@ def first_rows(table: Table, rows: int = PREVIEW_ROWS) -> pd.DataFrame:
     return pd.DataFrame(columns | {name: values for name, values in attributes.items() if name not in columns})
 
 
-def _preview(column: pa.ChunkedArray) -> list[str]:
-    if pa.types.is_temporal(column.type):
-        column = column.cast(pa.string())
-    return ["" if value is None else str(value)[:200] for value in column.to_pylist()]
-
-
 def digest(source: Any) -> str:
     """The SHA-256 of a file's bytes, or of all that a folder of parts or a table in memory holds."""
-    file, whole = storage.as_file(source), hashlib.sha256()
+    file, state = storage.as_file(source), hashlib.sha256()
     if isinstance(file, Path) and file.is_dir():
-        for path in storage.part_paths(file):
-            whole.update(f"{path}\0{digest(file / path)}".encode(errors="replace"))
-    elif isinstance(file, Path):
-        with storage.opened(file) as stream:
-            while chunk := stream.read(storage.CHUNK):
-                whole.update(chunk)
+        for path in part_paths(file):
+            state.update(f"{path}\0{digest(file / path)}".encode(errors="replace"))
     elif file is not None:
-        whole.update(file.data)
+        with storage.opened(file) as stream:
+            state = hashlib.file_digest(stream, "sha256")  # type: ignore[call-overload]
     else:
         with as_input_errors(storage.label(source)):
             table = parse_source(source, None).table.combine_chunks()
-            with pa.ipc.new_stream(pa.PythonFile(_Hasher(whole), "w"), table.schema) as writer:
+            sink = pa.PythonFile(SimpleNamespace(write=state.update, closed=False), "w")
+            with pa.ipc.new_stream(sink, table.schema) as writer:
                 writer.write_table(table, max_chunksize=2**18)
-    return whole.hexdigest()
-
-
-class _Hasher:
-    """A file that keeps only the hash of what is written to it."""
-
-    closed = False
-
-    def __init__(self, state: Any) -> None:
-        self.write = state.update
+    return state.hexdigest()

@@ -1,154 +1,80 @@
-"""Settle each role's column, and say so where that took an assumption."""
+"""Give each role its column, and report what had to be assumed."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
-import pyarrow as pa
 
+from metrics.errors import InputError
 from metrics.findings import Finding
-from metrics.inputs.arrays import BadCell, Column, as_text, matches
-from metrics.inputs.columns.attributes import MOVIELENS_GENRES
-from metrics.inputs.columns.headers import LISTS, best_matches, is_known
-from metrics.inputs.columns.numerals import read_numbers
-from metrics.inputs.columns.roles import REQUIRED, assign, how_to_name, require
-from metrics.inputs.columns.times import is_time
+from metrics.inputs.columns.headers import LISTS, best_matches, by_words, is_known
+from metrics.inputs.columns.positions import by_position
+from metrics.inputs.columns.roles import CATALOGS, LISTED, REQUIRED, how_to_name, match_names
+from metrics.inputs.columns.unused import find_value, overlooked_numbers
 from metrics.inputs.parsed_table import UNNAMED, Inferences, ParsedTable, listing, quote
-from metrics.inputs.table import Entry, Kind
+from metrics.inputs.table import Entry
 
-SAMPLE = 1000
-ORDER: dict[Kind, tuple[str, ...]] = {
-    "run": ("user", "item", "score"),
-    "predictions": ("user", "item", "prediction"),
-    "truth": ("user", "item", "rating", "time"),
-    "history": ("user", "item", "rating", "time"),
-    "known": ("user", "item", "rating", "time"),
-    "items": ("item", "title", "categories"),
-    "users": ("user",),
-    "events": ("user", "item", "time", "event", "system", "session", "position", "value"),
-    "blocked": ("item",),
-    "interleaving": ("user", "impression", "item", "team", "clicked"),
-}
+INDEX = (UNNAMED, "Unnamed: 0")
+# Names that are too vague to go by, unless no other column has the role.
+LAST_RESORT = {"user": (frozenset({"id"}),), "item": (LISTS[0], frozenset({"pid"}))}
 
 
-def assign_roles(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> tuple[ParsedTable, dict[str, str]]:
-    """Role -> header, and the cells with any finding about it."""
-    assumed: dict[str, str] = {}
-    if not parsed.headed and not parsed.fixed:
-        if inferences.columns is None:
-            inferences.columns = _by_position(parsed, entry.kind)
-        assumed = inferences.columns
-    columns = assign(entry, parsed.label, parsed.headers, {**assumed, **parsed.fixed}, guess=parsed.headed)
+def assign_roles(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> tuple[dict[str, str], list[Finding]]:
+    """Role -> header, and the findings about it."""
+    if inferences.columns is None:
+        inferences.columns = _infer(parsed, entry)
+    columns = match_names(entry, parsed.label, parsed.headers, {**inferences.columns, **parsed.fixed})
+    if missing := [role for role in REQUIRED[entry.kind] if role not in columns]:
+        raise InputError(
+            f"{parsed.label}: found no {' or '.join(missing)} column, which the {entry.kind} table needs. "
+            f"Its columns are {listing(parsed.headers)}. Add it, or name it with " + how_to_name(missing[0]) + "."
+        )
+    if inferences.later_chunk or (entry.kind == "blocked" and len(parsed.headers) == 1):
+        return columns, []
+    assumed = {
+        role: header
+        for role, header in columns.items()
+        if role not in entry.columns and not (parsed.headed and (is_known(header) or role not in inferences.columns))
+    }
+    findings = [_assumption(parsed, assumed)] if assumed else []
+    if parsed.headed and not parsed.fixed:
+        findings += overlooked_numbers(parsed, entry, columns)
+    return columns, findings
+
+
+def _infer(parsed: ParsedTable, entry: Entry) -> dict[str, str]:
+    """The columns that no listed name points to."""
     if not parsed.headed:
-        assumed = {role: header for role, header in columns.items() if role not in entry.columns}
-    else:
-        free = [header for header in parsed.table.column_names if header not in columns.values()]
-        if "item" not in columns and "item" not in entry.columns and len(plural := best_matches(free, LISTS[:1])) == 1:
-            columns["item"] = plural[0]  # lists of one
-        key = REQUIRED[entry.kind][0]
-        if key not in columns and key not in entry.columns:
-            # One row for each id is the only shape in which an index is likely to be the id.
-            indexed = entry.kind in ("items", "users") or bool(parsed.fixed)
-            lone = entry.kind == "blocked" and len(parsed.headers) == 1
-            if lone:
-                columns = {key: parsed.headers[0]}
-            elif indexed and (found := [header for header in free if header in (UNNAMED, "Unnamed: 0")]):
-                assumed = {key: found[0]}
-            elif parsed.fixed and (found := best_matches(free, (frozenset({"id"}),))):
-                columns[key] = found[0]
-            elif parsed.fixed and len(free) == 1:  # the only column beside the lists
-                assumed = {key: free[0]}
-            columns |= assumed
-    require(entry.kind, parsed.label, parsed.headers, columns)
-    findings = []
-    if assumed and not (entry.kind == "blocked" and len(parsed.headers) == 1):
-        findings.append(_assumption(parsed, assumed))
-    elif parsed.headed and not parsed.fixed:
-        findings += _overlooked(parsed, entry, columns)
-    return parsed if inferences.repeat else replace(parsed, findings=(*parsed.findings, *findings)), columns
+        return {} if parsed.fixed else by_position(parsed, entry)
+    columns = match_names(entry, parsed.label, parsed.headers, parsed.fixed)
+    inferred: dict[str, str] = {}
+    for role in ("user", "item"):
+        if role in REQUIRED[entry.kind] and role not in (*columns, *entry.columns):
+            free = [header for header in parsed.table.column_names if header not in (columns | inferred).values()]
+            inferred |= {role: found[0]} if len(found := _id_columns(parsed, entry, role, free)) == 1 else {}
+    return inferred | find_value(parsed, entry, columns | inferred)
 
 
-def _numbers(column: Column) -> np.ndarray | None:
-    """The first values of a column, if they are numbers."""
-    try:
-        values = read_numbers(column.slice(0, SAMPLE), ",")[0]
-    except (BadCell, pa.ArrowException):
-        return None
-    values = values[~np.isnan(values)]
-    return values if len(values) else None
-
-
-def _is_rank(parsed: ParsedTable, header: str) -> bool:
-    """Whether each user's values count up in file order, as ranks do and scores do not."""
-    values = _numbers(parsed.table[header])
-    if values is None or len(values) != min(parsed.table.num_rows, SAMPLE) or values[0] not in (0, 1):
-        return False
-    following: dict[str, float] = {}
-    for user, value in zip(as_text(parsed.table.column(0).slice(0, SAMPLE)).to_pylist(), values, strict=True):
-        if value != following.get(user, values[0]):
-            return False
-        following[user] = value + 1
-    return len(values) >= len(following) + 2
-
-
-def _by_position(parsed: ParsedTable, kind: Kind) -> dict[str, str]:
-    columns = dict(zip(ORDER[kind], parsed.headers, strict=False))
-    width, table = len(parsed.headers), parsed.table
-    if any(map(pa.types.is_nested, table.schema.types)):
-        return columns
-    if kind == "run" and width >= 3:
-        if _is_rank(parsed, "3"):
-            scored = width > 3 and _numbers(table["4"]) is not None and not is_time(table["4"])
-            return {"user": "1", "item": "2", "rank": "3"} | ({"score": "4"} if scored else {})
-        if width > 3 and _is_rank(parsed, "4"):
-            columns["rank"] = "4"
-    elif "rating" in columns and width == 3 and is_time(table["3"]):
-        return {"user": "1", "item": "2", "time": "3"}
-    elif kind == "predictions" and width > 3 and _numbers(table["4"]) is not None and not is_time(table["4"]):
-        return {"user": "1", "item": "2", "rating": "3", "prediction": "4"}  # Surprise's order
-    elif kind == "items" and width == 5 + len(MOVIELENS_GENRES):
-        del columns["categories"]  # u.item keeps them in one-hot columns
-    elif kind == "items" and width == 2 and matches(as_text(table["2"]), r"\|").any():
-        return {"item": "1", "categories": "2"}
-    return columns
-
-
-def _assumption(parsed: ParsedTable, assumed: dict[str, str]) -> Finding:
-    trec = parsed.layout.startswith("TREC")
-    taken = ", ".join(f"{role} = {quote(header) if parsed.headed else header}" for role, header in assumed.items())
-    if parsed.layout.endswith("wide") and not parsed.headed:
-        taken = "user = 1, and the rest as that user's items in order"
-    return Finding(
-        "assumed-columns",
-        "info" if trec or parsed.layout == "MovieLens" else "warning",
-        "no column is named as the ids" if parsed.headed else "the file has no header",
-        action=f"Its columns were taken {'in the order of TREC' if trec else 'by position'}: {taken}.",
-        effect=f"If that is wrong, so are the scores: set them with {how_to_name('ROLE')}.",
-        examples=parsed.examples(np.arange(min(parsed.table.num_rows, 3)) >= 0),
+def _id_columns(parsed: ParsedTable, entry: Entry, role: str, free: list[str]) -> list[str]:
+    """The columns that could hold the ids, where none has one of their usual names."""
+    if entry.kind not in CATALOGS and not (role == "user" and parsed.fixed):
+        return by_words(free, role) or (best_matches(free, LAST_RESORT[role]) if role == "item" else [])
+    # With one row for each id, the index or the only other column is likely to hold it.
+    named = by_words(free, role) or best_matches(free, LAST_RESORT[role])
+    return (
+        named or [header for header in free if header in INDEX] or (free if entry.kind in (*LISTED, "blocked") else [])
     )
 
 
-def _overlooked(parsed: ParsedTable, entry: Entry, columns: dict[str, str]) -> list[Finding]:
-    """Numbers under an unknown name, in a table that has no score or rating."""
-    role = {"run": "score", "truth": "rating"}.get(entry.kind)
-    if role is None or {role, "rank"} & {*columns, *entry.columns}:
-        return []
-    unknown = [
-        header
-        for header in parsed.table.column_names[:50]
-        if header not in columns.values()
-        and not (is_known(header) or header.lower().startswith((UNNAMED, "unnamed", "index")))
-        and _numbers(parsed.table[header]) is not None
-    ]
-    if not unknown:
-        return []
-    return [
-        Finding(
-            "unused-columns",
-            "warning" if role == "score" else "info",
-            f"no column is named as a {role}, but there are numbers in {listing(unknown)}",
-            action=f"They were not used; if they are the {role}s, say so with {how_to_name(role)}.",
-            effect="Lists are taken in file order." if role == "score" else "Every row counts as relevant.",
-        )
-    ]
+def _assumption(parsed: ParsedTable, assumed: dict[str, str]) -> Finding:
+    standard = parsed.layout.startswith(("TREC", "MatrixMarket")) or parsed.layout == "MovieLens"
+    taken = ", ".join(f"{role} = {quote(header) if parsed.headed else header}" for role, header in assumed.items())
+    if parsed.layout.endswith(("wide", "lists")) and not parsed.headed:
+        taken = "user = 1, and the rest as that user's items in order"
+    return Finding(
+        "assumed-columns",
+        "info" if standard else "warning",
+        f"no column has a usual name for the {' or '.join(assumed)}" if parsed.headed else "the file has no header",
+        action=f"Its columns were taken as {taken}.",
+        effect="If that is wrong, so are the scores: set them with " + how_to_name("ROLE") + ".",
+        examples=parsed.examples(np.ones(min(parsed.table.num_rows, 3), bool)),
+    )

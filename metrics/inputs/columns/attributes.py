@@ -2,16 +2,31 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from metrics.inputs.arrays import BadCell, Column, as_text, contiguous, first_true, is_list, is_text, matches, to_mask
+from metrics.inputs.arrays import (
+    BadCell,
+    Column,
+    as_text,
+    contiguous,
+    first_true,
+    grouped_lists,
+    is_list,
+    is_text,
+    list_lengths,
+    matches,
+    to_mask,
+)
 from metrics.inputs.columns.headers import best_matches, normalized, numbered_series
 from metrics.inputs.columns.ids import read_labels
 from metrics.inputs.columns.numerals import read_flags, read_numbers
+from metrics.inputs.columns.roles import ROLES
 from metrics.inputs.layouts.cell_lists import BRACKETED, split_cells
 from metrics.inputs.parsed_table import UNNAMED, ParsedTable
 from metrics.inputs.table import Entry
@@ -21,10 +36,6 @@ MOVIELENS_GENRES = (
     *("Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi", "Thriller", "War", "Western"),
 )
 NO_CATEGORY = ("(no genres listed)", "\\N")
-
-
-def _offsets(rows: np.ndarray, count: int) -> pa.Array:
-    return pa.array(np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=count))]), pa.int32())
 
 
 def _text_lists(column: Column, header: str) -> pa.Array:
@@ -44,19 +55,16 @@ def _text_lists(column: Column, header: str) -> pa.Array:
 def read_categories(column: Column, header: str) -> pa.Array:
     """list<string>, empty when blank."""
     lists = _text_lists(column, header)
-    if not is_list(lists.type):
-        raise BadCell(0, "holds records where categories belong. Write them as Action|Comedy.")
     rows, values = np.arange(len(lists)), lists
     while is_list(values.type):  # Amazon's catalogues nest paths of categories
-        rows = np.repeat(rows, pc.list_value_length(values).fill_null(0).to_numpy())
+        rows = np.repeat(rows, list_lengths(values))
         values = values.flatten()
     if pa.types.is_struct(values.type):
-        if not (name := best_matches([field.name for field in values.type], (frozenset({"name", "label", "title"}),))):
-            raise BadCell(0, "holds records where categories belong. Write them as Action|Comedy.")
-        values = pc.struct_field(values, name[0])
+        names = best_matches([field.name for field in values.type], (frozenset({"name", "label", "title"}),))
+        values = pc.struct_field(values, names[0]) if names else values
     names = read_labels(values).cast(pa.string())
     keep = to_mask(names.is_valid()) & ~to_mask(pc.is_in(names, pa.array(NO_CATEGORY)))
-    return pa.ListArray.from_arrays(_offsets(rows[keep], len(lists)), names.filter(keep))
+    return grouped_lists(rows[keep], names.filter(keep), len(lists))
 
 
 def read_embedding(column: Column) -> pa.Array:
@@ -64,7 +72,7 @@ def read_embedding(column: Column) -> pa.Array:
     lists = contiguous(column) if is_list(column.type) else split_cells(column)
     if not is_list(lists.type):
         raise BadCell(0, "holds records where a list of numbers belongs. Write it as [0.1, 0.2].")
-    lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
+    lengths = list_lengths(lists)
     width = int(lengths[first_true(lengths > 0)]) if len(lengths) else 0
     if (odd := (lengths != width) & (lengths > 0)).any():
         problem = f"the embedding has {lengths[first_true(odd)]} numbers where the first has {width}. Make them alike."
@@ -87,46 +95,50 @@ def _finite(column: Column, decimal: str | None) -> np.ndarray:
     return np.nan_to_num(values)
 
 
-def catalog_extras(
-    parsed: ParsedTable, entry: Entry, columns: Mapping[str, str]
-) -> tuple[dict[str, pa.Array], pa.Table | None]:
+def catalog_extras(parsed: ParsedTable, entry: Entry, columns: Mapping[str, str]) -> tuple[dict, pa.Table | None]:
     """The roles that are spread over many columns, and the attributes: every column that is left."""
     free = [header for header in parsed.table.column_names if header not in columns.values()]
     extras, used = {}, []
-    settled = {*columns, *entry.columns} if entry.kind == "items" else {"embedding", "categories"}
-    if "embedding" not in settled and (used := numbered_series(free, "emb|embedding|embed|vec|vector|dim|factor")):
+    wanted = set(ROLES[entry.kind]) - {*columns, *entry.columns}
+    if "embedding" in wanted and (used := numbered_series(free, "emb|embedding|embed|vec|vector|dim|factor")):
         parts = []
         for header in used:
-            try:
+            with parsed.locating(header):
                 parts.append(_finite(parsed.table[header], parsed.decimal))
-            except BadCell as bad:
-                raise parsed.refusal(header, bad) from None
         extras["embedding"] = pa.FixedSizeListArray.from_arrays(np.column_stack(parts).ravel(), len(used))
-    if "categories" not in settled and (genres := _one_hot_columns(parsed, free)):
-        try:
-            rows, which = np.nonzero(np.column_stack([read_flags(parsed.table[header]) for header in genres]))
-        except BadCell:
-            genres = {}  # not one-hot after all
-        else:
-            names = pa.array(list(genres.values())).take(which)
-            extras["categories"] = pa.ListArray.from_arrays(_offsets(rows, parsed.table.num_rows), names)
+    if "categories" in wanted and (genres := _one_hot_genres(parsed, free)):
+        rows, which = np.nonzero(np.column_stack([read_flags(parsed.table[header]) for header in genres]))
+        extras["categories"] = grouped_lists(rows, pa.array(list(genres.values())).take(which), len(parsed.table))
         used = [*used, *genres]
     left = [header for header in free if header not in used and not header.startswith((UNNAMED, "Unnamed: "))]
-    attributes = {header: values for header in left if (values := _attribute(parsed, header)) is not None}
+    attributes = {header: values for header in left if (values := _attribute(parsed, header, entry)) is not None}
     return extras, pa.table(attributes) if attributes else None
 
 
-def _one_hot_columns(parsed: ParsedTable, free: list[str]) -> dict[str, str]:
-    """Header -> genre, for MovieLens 100K's u.item."""
+def _one_hot_genres(parsed: ParsedTable, free: list[str]) -> dict[str, str]:
+    """Header -> genre, where each genre has a yes/no column: in u.item, under its name, or as `genre_Comedy`."""
+    flags = [header for header in free if _holds_flags(parsed.table[header])]
     if not parsed.headed:
-        fits = len(parsed.headers) == 5 + len(MOVIELENS_GENRES) and set(parsed.headers[5:]) <= set(free)
+        fits = len(parsed.headers) == 5 + len(MOVIELENS_GENRES) and set(parsed.headers[5:]) <= set(flags)
         return dict(zip(parsed.headers[5:], MOVIELENS_GENRES, strict=True)) if fits else {}
     known = {normalized(genre) for genre in MOVIELENS_GENRES} | {"children", "imax"}
-    found = {header: header for header in free if normalized(header) in known}
-    return found if len(found) >= 5 else {}
+    genres = [at for at, header in enumerate(flags) if normalized(header) in known]
+    if len(genres) > 1:  # other genres stand among the well-known ones, or are capitalised like them
+        others = [header for at, header in enumerate(flags) if genres[0] <= at <= genres[-1] or header.istitle()]
+        return {header: header for header in others}
+    prefixed = {header: found[1] for header in flags if (found := re.match(r"(?i)(?:genre|category)s?_(.+)", header))}
+    return prefixed if len(prefixed) > 1 else {}
 
 
-def _attribute(parsed: ParsedTable, header: str) -> pa.Array | None:
+def _holds_flags(column: Column) -> bool:
+    try:
+        read_flags(column)
+    except (BadCell, pa.ArrowException):
+        return False
+    return True
+
+
+def _attribute(parsed: ParsedTable, header: str, entry: Entry) -> pa.Array | None:
     """float64, string or list<string>, or None for a column that is none of these."""
     column = parsed.table[header]
     try:
@@ -137,13 +149,11 @@ def _attribute(parsed: ParsedTable, header: str) -> pa.Array | None:
             return text
         # Codes such as 01234, ids too long for a float and words such as "true" are text.
         if not header.endswith(":token") and not matches(text, r"(?i)^0[0-9]|^[0-9]{16,}$|^(true|false|yes|no)$").any():
-            try:
+            with suppress(BadCell):
                 values = read_numbers(text if is_text(column.type) else column, parsed.decimal)[0]
                 if not np.isnan(values).all():
                     return pa.array(values, mask=~np.isfinite(values))
-            except BadCell:
-                pass
-        if matches(text, r"\S\|\S").any():
+        if entry.kind == "items" and matches(text, r"\S\|\S").any():  # a user stays in one segment
             return _null_when_empty(read_categories(text, header))
         return read_labels(text).cast(pa.string())
     except (BadCell, pa.ArrowException):

@@ -37,15 +37,7 @@ def unknown_events(parsed: ParsedTable, events: pa.DictionaryArray) -> list[Find
     strange = pc.invert(pc.is_in(events.dictionary, pa.array(list(SPELLINGS))))
     if not pc.any(strange).as_py():
         return []
-    rows = to_mask(strange.take(events.indices))
-    return [
-        Finding(
-            "unknown-events",
-            "warning",
-            "some events are of no known kind",
-            int(rows.sum()),
-            action=f"They count as none of {', '.join(SPELLINGS)}; rename those that should.",
-            effect="Rates of clicks and purchases leave them out.",
-            examples=parsed.examples(rows),
-        )
-    ]
+    rows, summary = to_mask(strange.take(events.indices)), "some events are of no known kind"
+    action = f"They count as none of {', '.join(SPELLINGS)}; rename those that should."
+    effect = "Rates of clicks and purchases leave them out."
+    return [parsed.finding("unknown-events", "warning", summary, rows, action, effect)]

@@ -1,4 +1,4 @@
-"""The names that the field gives its columns. Each role lists tiers of names: an earlier tier wins."""
+"""The names that the field gives its columns. Each role has tiers of names, and an earlier tier wins."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def _ids(nouns: str, endings: str = "id") -> str:
 _PEOPLE = "customer cust client visitor member account reviewer viewer reader listener buyer shopper person profile"
 _THINGS = (
     "movie product article book song track video game news doc document content recipe business anime artist album "
-    "film show course job ad listing offer post poi venue app hotel restaurant parent"
+    "film show course job ad listing offer post poi venue app passage hotel restaurant parent"
 )
 _INDEX = "idx index key no num number code"
 _PREDICTED = "prediction predictions pred preds predicted est estimate predictedrating predrating ratingpred ypred yhat"
@@ -38,7 +38,7 @@ USER = _tiers(
 ITEM = _tiers(
     "item itemid iditem",
     f"iid {_ids(_THINGS)} docno recommendeditem recommendeditemid recitem recitemid",
-    f"sku skuid asin isbn aid mid corpusid stockcode {_ids('item product movie', _INDEX)}",
+    f"sku skuid asin isbn aid mid did corpusid stockcode {_ids('item product movie', _INDEX)}",
     f"{_THINGS.removesuffix(' parent')} parentasin trackuri",
 )
 LISTS = _tiers(
@@ -92,8 +92,30 @@ SPECIAL: dict[tuple[str, str], Tiers] = {
     ("blocked", "item"): (*ITEM, *_tiers("id items itemids blockeditem blockeditems blockeditemid")),
     ("users", "user"): (*USER[:2], *_tiers("id"), *USER[2:]),
 }
+# Under these names, a run or predictions may as well carry the true rating.
+LABEL_NAMES = frozenset({"rating", "ratings", "relevance", "weight", "value"})
 ID_NAMES = frozenset({"id"}).union(*USER, *ITEM)
 KNOWN = ID_NAMES.union(*LISTS, *(tier for tiers in (*NAMES.values(), *SPECIAL.values()) for tier in tiers))
+
+# A header that is in no list may still hold a telling word, as `als_score` and `is_click` do.
+_MODEL_WORDS = frozenset(f"{_PREDICTED} {_CHANCE} score scores estimated hat logits".split())
+_TRUE_WORDS = frozenset(f"{_TRUE} label gt observed".split())
+_LABEL_WORDS = (
+    "rating relevance relevant rel grade stars label target feedback click clicks clicked like liked purchase "
+    "purchased buy bought converted conversion watched interacted positive response outcome reward y"
+)
+WORDS: dict[str, frozenset[str]] = {
+    "score": _MODEL_WORDS,
+    "prediction": _MODEL_WORDS,
+    "rank": frozenset({"rank"}),
+    "rating": _TRUE_WORDS | frozenset(_LABEL_WORDS.split()),
+}
+# These words make a column a fact about a user, an item or the experiment, as in `rating_count` and `is_weekend`.
+_OTHER_WORDS = (
+    "id ids index idx unnamed count cnt num n total avg average mean std min max time timestamp ts date day year at "
+    "type name price amount age gender sex male female weekend holiday mobile device new cold seed fold split epoch "
+    "test train group tab"
+)
 
 
 @lru_cache(maxsize=4096)
@@ -107,6 +129,24 @@ def normalized(header: str) -> str:
 def is_known(header: str) -> bool:
     """Whether any role goes by this name."""
     return normalized(header) in KNOWN
+
+
+def _words(header: str) -> set[str]:
+    return set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", header[:200]).lower()))
+
+
+def may_be_a_value(header: str) -> bool:
+    """Whether nothing in a header speaks against its being a score or a label."""
+    return _words(header).isdisjoint(_OTHER_WORDS.split())
+
+
+def by_words(headers: list[str], role: str) -> list[str]:
+    """The headers whose words suggest the role. What a model wrote is no rating, and what is true is no score."""
+    if role in ("user", "item"):
+        return [header for header in headers if {role, "id"} <= _words(header)]
+    against = _MODEL_WORDS - {"score", "scores"} if role == "rating" else _TRUE_WORDS
+    found = [header for header in headers if _words(header) & WORDS[role] and not _words(header) & against]
+    return list(filter(may_be_a_value, found))
 
 
 def best_matches(headers: list[str], tiers: Tiers) -> list[str]:

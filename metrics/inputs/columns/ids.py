@@ -1,9 +1,10 @@
-"""Ids: integers as they are, and text through a dictionary, so that only distinct values are cleaned."""
+"""Ids in canonical form. Text is dictionary-encoded first, so that each distinct value is cleaned only once."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal
 from unicodedata import normalize
 
@@ -14,6 +15,7 @@ import pyarrow.compute as pc
 from metrics.inputs import limits
 from metrics.inputs.arrays import (
     LONG_COLUMN,
+    SAMPLE,
     BadCell,
     Column,
     as_text,
@@ -21,15 +23,18 @@ from metrics.inputs.arrays import (
     first_true,
     is_text,
     matches,
+    rows_of_dictionary,
     to_mask,
 )
-from metrics.inputs.parsed_table import quote
+from metrics.inputs.parsed_table import bad_value, quote
 
 EXACT_FLOAT = 2**53
-SAMPLE = 2000
 ROUNDED = "has lost digits to a spreadsheet or a float. Export the ids again as text or integers."
-# Anything that a number format may have done to an integer. Plain ids skip the Python below.
-DRESSED = (
+# How Python prints bytes, and the scalars of NumPy and PyTorch: b'31', np.int64(31), tensor(31, device='cuda:0').
+SCALAR = r"""\b(?:(?:np|numpy)\.\w+|tensor)\(([^()\[,]*)(?:, \w+=[^()]*)?\)"""
+BYTES = r"""^(?:b'(.*)'|b"(.*)")$"""
+# Anything that a number format may have done to an integer. Only such ids are handled one by one.
+FORMATTED = (
     r"^[-+]?[0-9][0-9.,\x{a0}\x{202f}]*[.,\x{a0}\x{202f}][0-9]+$|^-?[0-9]+\.$"
     r'|^[0-9]([.,][0-9]*)?[eE]\+[0-9]{1,3}$|^=".*"$'
 )
@@ -43,10 +48,11 @@ def read_ids(column: Column, decimal: str | None = None) -> pa.Array:
     if pa.types.is_floating(kind):
         return _from_floats(contiguous(column))
     if pa.types.is_integer(kind):
-        try:
+        with suppress(pa.ArrowInvalid):  # past int64
             return contiguous(column).cast(pa.int64())
-        except pa.ArrowInvalid:  # past int64
-            pass
+    if pa.types.is_decimal(kind):
+        with suppress(pa.ArrowInvalid):  # not whole
+            column = column.cast(pa.decimal256(76, 0))
     if len(column) >= LONG_COLUMN and (integers := _plain_integers(column)) is not None:
         return integers
     return read_labels(column, lambda values: _canonical(values, decimal))
@@ -72,11 +78,8 @@ def read_labels(column: Column, clean: Callable[[pa.Array], pa.Array] = lambda v
     coded = _encode(column)
     if coded.dictionary.null_count or pa.types.is_dictionary(column.type):
         coded = compact(coded)  # an unused category must not be refused
-    try:
+    with rows_of_dictionary(coded):
         values = clean(_composed(as_text(coded.dictionary)))
-    except BadCell as bad:
-        bad.row = first_true(pc.equal(coded.indices, bad.row))
-        raise
     merged = values.dictionary_encode()
     if len(merged.dictionary) == len(values):
         return pa.DictionaryArray.from_arrays(coded.indices, values, safe=False)
@@ -94,29 +97,20 @@ def compact(coded: pa.DictionaryArray) -> pa.DictionaryArray:
 
 
 def _encode(column: Column) -> pa.DictionaryArray:
-    if pa.types.is_nested(column.type):
-        raise BadCell(0, "holds lists or records where single values belong. Choose another column.")
+    if isinstance(column.type, pa.BaseExtensionType):  # such as UUIDs
+        column = pa.array([None if value is None else str(value) for value in column.to_pylist()], pa.string())
     if pa.types.is_dictionary(column.type):
         coded = contiguous(column.cast(pa.dictionary(pa.int32(), column.type.value_type)))
     else:
-        if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
-            column = _spelled(column)
-        coded = contiguous(column.dictionary_encode())
+        coded = contiguous((column if is_text(column.type) else as_text(column)).dictionary_encode())
     return pa.DictionaryArray.from_arrays(coded.indices, coded.dictionary.cast(pa.string()), safe=False)
-
-
-def _spelled(column: Column) -> Column:
-    if isinstance(column.type, pa.BaseExtensionType):  # such as UUIDs
-        return pa.array([None if value is None else str(value) for value in column.to_pylist()], pa.string())
-    return as_text(column) if pa.types.is_floating(column.type) else column.cast(pa.string())
 
 
 def _from_floats(column: pa.Array) -> pa.Array:
     values = column.cast(pa.float64()).to_numpy(zero_copy_only=False)
     exact = {16: 2**11, 32: 2**24}.get(column.type.bit_width, EXACT_FLOAT)
     if (rounded := np.abs(values) >= exact).any():
-        row = first_true(rounded)
-        raise BadCell(row, f"the id {quote(values[row])} {ROUNDED}")
+        raise bad_value(column, rounded, ROUNDED)
     blank = np.isnan(values)
     if not (blank | (values == np.floor(values))).all():
         return read_labels(pa.array([None if x != x else repr(x).removesuffix(".0") for x in values.tolist()]))
@@ -135,7 +129,10 @@ def _canonical(values: pa.Array, decimal: str | None) -> pa.Array:
         raise BadCell(
             first_true(long), f"an id is longer than {limits.MAX_ID_BYTES:,} bytes, the limit. Check the column."
         )
-    odd = matches(values, rf"[\r\n]|{DRESSED}")
+    if matches(values, r"""['")]$""").any():
+        values = pc.replace_substring_regex(values, r"^(?:np|numpy)\.str_\('(.*)'\)$", r"\1")
+        values = pc.replace_substring_regex(pc.replace_substring_regex(values, f"^{SCALAR}$", r"\1"), BYTES, r"\1\2")
+    odd = matches(values, rf"[\r\n]|{FORMATTED}")
     if not odd.any():
         return values
     plain = []

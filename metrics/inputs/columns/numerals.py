@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from metrics.inputs.arrays import AmbiguousCell, BadCell, Column, as_text, contiguous, first_true, matches, to_mask
-from metrics.inputs.parsed_table import quote
+from metrics.inputs.arrays import SAMPLE, AmbiguousCell, BadCell, Column, as_text, contiguous, matches, to_mask
+from metrics.inputs.parsed_table import bad_value
 
 BLANKS = ("nan", "-nan", "na", "n/a", "#n/a", "<na>", "nat", "null", "none", "nil", "\\n", "-", "--", "–", "—", "?")
 TRUE = ("true", "yes", "y", "t", "1", "1.0", "1,0", "x", "blocked", "clicked")
@@ -48,10 +50,8 @@ def read_numbers(column: Column, hint: str | None = None, counts: bool = False) 
         return _floats(column), None
     text = as_text(column)
     if hint != ",":
-        try:
+        with suppress(pa.ArrowInvalid):
             return _floats(text), None
-        except pa.ArrowInvalid:
-            pass
     written = text = without_blanks(text)
     if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
         text = pc.utf8_normalize(text, "NFKC")
@@ -65,9 +65,16 @@ def read_numbers(column: Column, hint: str | None = None, counts: bool = False) 
     if mark == ",":
         text = pc.replace_substring(text, ",", ".")
     if (bad := to_mask(pc.invert(pc.match_substring_regex(text, NUMBER)))).any():
-        row = first_true(bad)
-        raise BadCell(row, f"{quote(written[row])} is not a number. Correct it or leave it blank.")
+        raise bad_value(written, bad, "is not a number. Correct it or leave it blank.")
     return _floats(text), shown
+
+
+def sample_numbers(column: Column) -> np.ndarray | None:
+    """The first values of a column without the blanks, if they are numbers."""
+    with suppress(BadCell, pa.ArrowException):
+        values = read_numbers(column.slice(0, SAMPLE), ",")[0]
+        return values[np.isfinite(values)] if np.isfinite(values).any() else None
+    return None
 
 
 def _floats(column: Column) -> np.ndarray:
@@ -84,16 +91,10 @@ def _decimal_mark(text: pa.Array) -> str | None:
 
 def _assumed_mark(text: pa.Array, hint: str | None, counts: bool) -> str:
     commas = matches(text, TWO_READINGS) & matches(text, ",")
-    if counts:
-        return "." if commas.any() else hint or "."
-    if commas.any() and not hint:
-        row = first_true(commas)
-        raise AmbiguousCell(
-            row,
-            f"the comma in {quote(text[row])} could mark decimals or thousands. "
-            "Save the numbers with a decimal point and no thousands separator.",
-        )
-    return hint or "."
+    if commas.any() and not (hint or counts):
+        cure = "Save the numbers with a decimal point and no thousands separator."
+        raise bad_value(text, commas, f"has a comma that could mark decimals or thousands. {cure}", AmbiguousCell)
+    return "." if counts and commas.any() else hint or "."
 
 
 def read_flags(column: Column) -> np.ndarray:
@@ -103,6 +104,5 @@ def read_flags(column: Column) -> np.ndarray:
     written = without_blanks(column)
     text = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(written, "NFKC")), ".")
     if (bad := to_mask(pc.is_valid(text)) & ~to_mask(pc.is_in(text, pa.array(TRUE + FALSE)))).any():
-        row = first_true(bad)
-        raise BadCell(row, f"{quote(written[row])} is neither true nor false. Write true, yes or 1; false, no or 0.")
+        raise bad_value(written, bad, "is neither true nor false. Write true, yes or 1; false, no or 0.")
     return to_mask(pc.is_in(text, pa.array(TRUE)))

@@ -5,34 +5,29 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from metrics.errors import InputError
-from metrics.inputs.columns.headers import NAMES, SPECIAL, best_matches, normalized
+from metrics.inputs.columns.headers import LABEL_NAMES, NAMES, SPECIAL, best_matches, normalized
 from metrics.inputs.parsed_table import listing, quote
 from metrics.inputs.table import Entry, Kind
+from metrics.messages import Message, argument
 
-ROLES: dict[Kind, tuple[str, ...]] = {
-    "run": ("user", "item", "score", "rank", "snapshot", "system"),
-    "predictions": ("user", "item", "prediction", "rating", "system"),
-    "truth": ("user", "item", "rating", "time"),
-    "history": ("user", "item", "rating", "time"),
-    "known": ("user", "item", "rating", "time"),
-    "items": ("item", "title", "categories", "blocked", "embedding"),
-    "users": ("user", "changed_at"),
-    "events": ("user", "item", "time", "event", "system", "session", "position", "value"),
-    "blocked": ("item", "blocked"),
-    "interleaving": ("user", "impression", "item", "team", "clicked"),
+# The roles of each kind of table. Those with a question mark are optional.
+_ROLES: dict[Kind, str] = {
+    "run": "user item score? rank? snapshot? system?",
+    "predictions": "user item prediction rating? system?",
+    "truth": "user item rating? time?",
+    "history": "user item rating? time?",
+    "known": "user item rating? time?",
+    "items": "item title? categories? blocked? embedding?",
+    "users": "user changed_at?",
+    "events": "user item time event system session? position? value?",
+    "blocked": "item blocked?",
+    "interleaving": "user impression item team clicked",
 }
-REQUIRED: dict[Kind, tuple[str, ...]] = {
-    "run": ("user", "item"),
-    "predictions": ("user", "item", "prediction"),
-    "truth": ("user", "item"),
-    "history": ("user", "item"),
-    "known": ("user", "item"),
-    "items": ("item",),
-    "users": ("user",),
-    "events": ("user", "item", "time", "event", "system"),
-    "blocked": ("item",),
-    "interleaving": ("user", "impression", "item", "team", "clicked"),
-}
+ROLES = {kind: tuple(roles.replace("?", "").split()) for kind, roles in _ROLES.items()}
+REQUIRED = {kind: tuple(role for role in roles.split() if "?" not in role) for kind, roles in _ROLES.items()}
+LISTED: tuple[Kind, ...] = ("run", "predictions", "truth", "history", "known")  # each user has a list of items
+VALUE_ROLE: dict[Kind, str] = {"run": "score", "predictions": "prediction", "truth": "rating"}
+UNUSED_TO_CHECK = 5  # columns
 KINDS: tuple[Kind, ...] = tuple(ROLES)
 CATALOGS: tuple[Kind, ...] = ("items", "users", "blocked")  # one row for each id
 ID_ROLES = ("user", "item", "session", "impression")
@@ -40,9 +35,9 @@ NUMBER_ROLES = ("score", "prediction", "rating", "value", "rank", "position")
 TIME_ROLES = ("time", "snapshot", "changed_at")
 
 
-def how_to_name(role: str) -> str:
-    """How to name a role's column."""
-    return f"--column {role}=HEADER or the column picker"
+def how_to_name(role: str, header: str = "HEADER") -> Message:
+    """For a message: the argument that gives a role its column. An empty header leaves the role out."""
+    return argument("column", f"{role}={header}")
 
 
 def find_header(wanted: str, headers: Sequence[str]) -> str | None:
@@ -55,23 +50,17 @@ def find_header(wanted: str, headers: Sequence[str]) -> str | None:
 
 
 def named_by_user(entry: Entry, name: str, headers: Sequence[str]) -> dict[str, str]:
-    """The user's own choices, checked. An empty header means that the role has no column."""
+    """The columns that the user named, checked. An empty header means that the role has no column."""
     chosen: dict[str, str] = {}
     for role, wanted in entry.columns.items():
-        if role not in ROLES[entry.kind]:
-            raise InputError(
-                f"{name}: {quote(role)} is no role of {entry.kind}. Use one of {', '.join(ROLES[entry.kind])}."
-            )
+        if role not in (roles := ROLES[entry.kind]):
+            raise InputError(f"{name}: {quote(role)} is no role of {entry.kind}. Use one of {', '.join(roles)}.")
         header = "" if wanted in ("", None) else find_header(wanted, headers)
         if header is None:
-            raise InputError(
-                f"{name}: has no column {quote(wanted)} to use as the {role}. Its columns are {listing(headers)}. "
-                f"Name one of them with {how_to_name(role)}."
-            )
+            problem = f"has no column {quote(wanted)} to use as the {role}. Its columns are {listing(headers)}."
+            raise InputError(f"{name}: {problem} Name one of them with " + how_to_name(role) + ".")
         if header and header in chosen.values():
-            raise InputError(
-                f"{name}: column {quote(header)} is given two roles. Name another with {how_to_name(role)}."
-            )
+            raise InputError(f"{name}: {quote(header)} is given two roles. Change one with " + how_to_name(role) + ".")
         chosen[role] = header
     return chosen
 
@@ -81,41 +70,46 @@ def candidates(kind: Kind, role: str, headers: Sequence[str]) -> list[str]:
     return best_matches(list(headers), SPECIAL.get((kind, role), NAMES[role]))
 
 
-def assign(entry: Entry, name: str, headers: Sequence[str], fixed: Mapping[str, str], guess: bool) -> dict[str, str]:
-    """Role -> header: the user's choices, then the layout's, then (with `guess`) what the headers say."""
+def undecided(name: str, role: str, headers: Sequence[str]) -> InputError:
+    """The refusal of a table in which several columns could have the role."""
+    return InputError(f"{name}: the {role} could be any of {listing(headers)}. Choose with " + how_to_name(role) + ".")
+
+
+def match_names(entry: Entry, name: str, headers: Sequence[str], fixed: Mapping[str, str]) -> dict[str, str]:
+    """Role -> header. The user's choices come first, then the `fixed` ones, and then what the headers say."""
     chosen = named_by_user(entry, name, headers)
     for role, header in fixed.items():
         if role in ROLES[entry.kind] and header not in chosen.values():
             chosen.setdefault(role, header)
     for role in ROLES[entry.kind]:
-        if role in chosen or not guess:
-            continue
         found = candidates(entry.kind, role, [header for header in headers if header not in chosen.values()])
-        if len(found) > 1 and role != "title":  # a title changes no score
-            raise InputError(f"{name}: the {role} could be any of {listing(found)}. Choose with {how_to_name(role)}.")
-        if found:
+        if found and role not in chosen:
+            if len(found) > 1 and role != "title":  # a title changes no score
+                raise undecided(name, role, found)
             chosen[role] = found[0]
     return {role: chosen[role] for role in ROLES[entry.kind] if chosen.get(role)}
 
 
-def require(kind: Kind, name: str, headers: Sequence[str], columns: Mapping[str, str]) -> None:
-    """Refuse a table that lacks a column it needs."""
-    if missing := [role for role in REQUIRED[kind] if role not in columns]:
-        raise InputError(
-            f"{name}: found no {' or '.join(missing)} column, which the {kind} table needs. "
-            f"Its columns are {listing(headers)}. Add it, or name it with {how_to_name(missing[0])}."
-        )
-
-
-def columns_to_parse(entry: Entry | None, headers: Sequence[str]) -> dict[str, str] | None:
-    """Header -> role when the headers alone settle what to load, else None: load everything."""
+def columns_to_parse(entry: Entry | None, headers: Sequence[str]) -> dict[str, str | None] | None:
+    """Header -> role for the columns worth parsing, or None for all, where the headers alone do not show which."""
     if entry is None or entry.kind in CATALOGS:
         return None
     try:
-        columns = assign(entry, "", headers, {}, guess=True)
-        require(entry.kind, "", headers, columns)
+        columns = match_names(entry, "", headers, {})
     except InputError:
         return None
-    if not columns.keys() & {*NUMBER_ROLES, "event", "team"}:
-        return None  # the other columns are checked for an overlooked score or rating
-    return {header: role for role, header in columns.items()}
+    if not set(REQUIRED[entry.kind]) <= columns.keys():
+        return None
+    roles: dict[str, str | None] = {header: role for role, header in columns.items()}
+    if entry.kind not in VALUE_ROLE:
+        return roles
+    if VALUE_ROLE[entry.kind] not in columns or (entry.kind != "truth" and doubtful_value(entry, columns)):
+        return None
+    # A few columns with no role are parsed too, since one of them may explain why rows repeat.
+    return roles | dict.fromkeys([header for header in headers if header not in roles][:UNUSED_TO_CHECK])
+
+
+def doubtful_value(entry: Entry, columns: Mapping[str, str]) -> bool:
+    """Whether a system's score or prediction was taken from a column whose name suits the true rating too."""
+    role = VALUE_ROLE[entry.kind]
+    return role not in entry.columns and normalized(columns.get(role, "")) in LABEL_NAMES

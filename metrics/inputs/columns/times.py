@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -12,18 +13,19 @@ from metrics.inputs.arrays import (
     AmbiguousCell,
     BadCell,
     Column,
-    as_text,
     contiguous,
     first_true,
+    is_nested,
     is_text,
     matches,
-    to_mask,
+    rows_of_dictionary,
+    sample_text,
 )
 from metrics.inputs.columns.numerals import read_numbers, without_blanks
-from metrics.inputs.parsed_table import quote
+from metrics.inputs.parsed_table import bad_value
 
 DAY = 86_400
-PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+SECOND = np.timedelta64(1, "s")
 SERIAL_EPOCH = 25_569  # 1970-01-01 as a spreadsheet counts days
 SERIAL_RANGE = (32_874, 55_153)  # 1990 to 2050
 YEAR_LAST = r"^(?P<a>[0-9]{1,2})(?P<mark>[-/.]) ?(?P<b>[0-9]{1,2})[-/.] ?(?P<year>[0-9]{4}|[0-9]{2})(?P<rest>$|[ T,].*)"
@@ -32,8 +34,8 @@ ISO = "Write dates as 2024-03-01 or 2024-03-01 14:30:00, or as epoch seconds."
 
 
 def is_time(column: Column) -> bool:
-    """Whether a column with no header starts with epoch times or dates."""
-    sample = as_text(column.slice(0, 1000)).drop_null()
+    """Whether a column starts with epoch times or dates."""
+    sample = [] if is_nested(column) else sample_text(column)
     return bool(len(sample) and matches(sample, r"^[0-9]{9,19}(\.0)?$|^[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]").all())
 
 
@@ -52,23 +54,18 @@ def read_times(column: Column, style: str | None = None, decimal: str | None = N
     if not matches(text.drop_null()[:1000], r"[0-9][-/:]|[A-Za-z]{3}|^[0-9]{1,4}\. ?[0-9]{1,2}\.|年").any():
         return _from_numbers(read_numbers(text, decimal, counts=True)[0], style)
     for zone in (None, "UTC"):
-        try:
+        with suppress(pa.ArrowInvalid):
             return _from_timestamps(text.cast(pa.timestamp("us", zone))), None
-        except pa.ArrowInvalid:
-            pass
     coded = text.dictionary_encode()
-    try:
+    with rows_of_dictionary(coded):
         seconds, style = _from_text(coded.dictionary, style)
-    except BadCell as bad:
-        bad.row = first_true(pc.equal(coded.indices, bad.row))
-        raise
     return pa.array(seconds).take(coded.indices).to_numpy(zero_copy_only=False), style
 
 
 def _from_timestamps(column: Column) -> np.ndarray:
-    ticks, scale = contiguous(column.cast(pa.int64())), PER_SECOND[column.type.unit]
-    seconds, rest = np.divmod(ticks.fill_null(0).to_numpy(), scale)
-    return np.where(to_mask(ticks.is_null()), np.nan, seconds + rest / scale)
+    stamps = contiguous(column).to_numpy(zero_copy_only=False)
+    seconds = stamps.astype("datetime64[s]")  # apart from their fraction, which keeps every digit of whole seconds
+    return (seconds - np.datetime64(0, "s")) / SECOND + (stamps - seconds) / SECOND
 
 
 def _from_numbers(values: np.ndarray, style: str | None) -> tuple[np.ndarray, str | None]:
@@ -108,10 +105,8 @@ def _year_first(text: pa.Array, style: str | None) -> tuple[pa.Array, str | None
         elif pc.all(pc.equal(mark, ".")).as_py():
             style = "day-first"  # nobody writes the month first with dots
         elif (left != right).any():
-            row = first_true(left != right)
-            raise AmbiguousCell(
-                row, f"{quote(text[row])} could have the day or the month first, and no other date settles it. {ISO}"
-            )
+            problem = f"could have the day or the month first, and no other date shows which. {ISO}"
+            raise bad_value(text, left != right, problem, AmbiguousCell)
     day, month = (b, a) if style == "month-first" else (a, b)
     century = pc.if_else(pc.equal(pc.binary_length(year), 4), "", pc.if_else(pc.less(year, "69"), "20", "19"))
     month, day = pc.utf8_lpad(month, 2, "0"), pc.utf8_lpad(day, 2, "0")
@@ -132,12 +127,11 @@ def _from_text(written: pa.Array, style: str | None) -> tuple[np.ndarray, str | 
     zoned = matches(text, r":[0-9.]+ ?(Z|[-+][0-9:]+)$")  # apart, as pandas 2 lends one row's zone to the next
     for pattern, group in (("ISO8601", zoned), ("ISO8601", ~zoned), ("mixed", dated)):
         if (todo := group & dated & np.isnan(seconds)).any():
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
+            with warnings.catch_warnings(action="ignore"):
                 stamps = pd.to_datetime(text.filter(todo).to_pylist(), format=pattern, utc=True, errors="coerce")
             seconds[todo] = _from_timestamps(pa.array(stamps.tz_localize(None).to_numpy()))
     if (epoch := matches(text, r"^[0-9]{9,19}(\.[0-9]*)?$")).any():
         seconds[epoch] = _from_numbers(read_numbers(text.filter(epoch))[0], "epoch")[0]
     if (bad := np.isnan(seconds)).any():
-        raise BadCell(first_true(bad), f"{quote(written[first_true(bad)])} is not a time. {ISO}")
+        raise bad_value(written, bad, f"is not a time. {ISO}")
     return seconds, style

@@ -1,10 +1,11 @@
-"""Parquet and Arrow files."""
+"""Parquet files, Arrow files and Delta tables."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -37,13 +38,12 @@ def _reading(file: File, name: str, what: str) -> Iterator[Any]:
         ) from None
 
 
-def row_groups(file: File, name: str) -> list[int]:
-    """The number of rows in each row group."""
+def parquet_metadata(file: File, name: str) -> Any:
+    """The footer of a Parquet file, which describes its row groups."""
     import pyarrow.parquet as pq
 
     with _reading(file, name, "Parquet") as stream:
-        metadata = pq.read_metadata(stream)
-        return [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
+        return pq.read_metadata(stream)
 
 
 def parse_parquet(
@@ -71,7 +71,7 @@ def parse_parquet(
         else:
             _check_size(file, name, metadata, groups, set(fields))
             table = parquet.read_row_groups(groups, list(fields) or None) if groups else schema.empty_table()
-        _validate(table)
+        table.validate(full=True)  # Arrow trusts a file's offsets and codes, and would crash on damaged ones
         parsed = parse_arrow(table, name, "Parquet")
         counted = _named_range_index(schema)
     before = sum(metadata.row_group(group).num_rows for group in range(groups[0] if groups else 0))
@@ -93,13 +93,6 @@ def _named_range_index(schema: pa.Schema) -> dict[str, Any] | None:
         return index if whole and index["step"] and isinstance(index["name"], str) else None
     except (TypeError, LookupError, ValueError):
         return None
-
-
-def _validate(table: pa.Table) -> None:
-    """Arrow trusts a file's offsets and dictionary codes, and would crash on damaged ones."""
-    for column in table.columns:
-        if not pa.types.is_primitive(column.type):
-            column.validate(full=True)
 
 
 def _check_size(file: File, name: str, metadata: Any, groups: Sequence[int], fields: set[str]) -> None:
@@ -131,3 +124,20 @@ def parse_ipc(file: File, name: str) -> ParsedTable:
             if (size := size + batch.nbytes) > allowance:
                 raise storage.too_large(name, allowance)
         return parse_arrow(pa.Table.from_batches(kept, reader.schema), name, "Arrow")
+
+
+def parse_delta(folder: Path, name: str) -> ParsedTable:
+    """The current version of a Delta table. Its folder also holds the rows that were deleted or replaced."""
+    from pyarrow.fs import LocalFileSystem, SubTreeFileSystem
+
+    try:
+        from deltalake import DeltaTable
+        from deltalake.exceptions import DeltaError
+    except ImportError:
+        raise InputError(f"{name}: is a Delta table. Install recscope[delta], or export it as Parquet.") from None
+    try:
+        # Arrow's own file system is used, since deltalake's can abort the interpreter as it exits.
+        files = SubTreeFileSystem(str(folder.absolute()), LocalFileSystem())
+        return parse_arrow(DeltaTable(folder).to_pyarrow_table(filesystem=files), name, "Delta table")
+    except (DeltaError, OSError) as error:
+        raise InputError(f"{name}: this Delta table cannot be read ({error}). Export it as Parquet.") from None

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import csv
 import io
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
@@ -15,15 +16,25 @@ import pyarrow.csv as arrow_csv
 
 from metrics.errors import InputError
 from metrics.inputs import limits
-from metrics.inputs.arrays import PADDING, contiguous
+from metrics.inputs.arrays import SAMPLE, as_text, first_true, list_lengths, to_mask
 from metrics.inputs.columns.roles import NUMBER_ROLES, columns_to_parse
-from metrics.inputs.formats.dialect import NO_SEPARATOR, SPACES, TREC_QRELS, TREC_RUN, Dialect, is_filler, split_lines
-from metrics.inputs.parsed_table import ParsedTable, check_area, check_width, numbered
+from metrics.inputs.formats.dialect import with_doubled_quotes
+from metrics.inputs.formats.lines import (
+    NO_SEPARATOR,
+    SAMPLE_ROWS,
+    SPACES,
+    Dialect,
+    are_user_lists,
+    is_filler,
+    long_cells,
+    split_lines,
+)
+from metrics.inputs.parsed_table import ParsedTable, check_area, numbered
 from metrics.inputs.table import Entry
 
 BLOCK = 2**23
-BATCH_CELLS = 500_000
-END = "\x1e"  # a last line of our own: a quotation left open swallows it
+BATCH_ROWS = 50_000
+END = "\x1e"  # appended as a last line, so that a quotation left open shows by swallowing it
 
 
 def count_lines(data: bytes, end: int | None = None) -> int:
@@ -35,38 +46,39 @@ def parse_delimited(
     data: bytes, start: int, dialect: Dialect, name: str, entry: Entry | None, lines_before: Callable[[], int] = int
 ) -> ParsedTable:
     """The cells of `data[start:]`. `lines_before` counts the file's lines ahead of `data`."""
+    data = with_doubled_quotes(data) if dialect.quote else data
 
-    def line(number: int) -> str:
-        return f"line {lines_before() + count_lines(data, start) + number + 1}"
-
+    @long_cells()
     def place(row: int) -> str:
-        return line(next(islice(_rows(data, start, dialect), row, None), (row, []))[0])
+        number = next(islice(_rows(data, start, dialect), row, None), (row, []))[0]
+        return f"line {lines_before() + count_lines(data, start) + number + 1}"
 
     table = _read_regular(data, start, dialect, entry)
     if table is None:
-        table = _read_irregular(data, start, dialect, name, line)
+        rows = _split_on_spaces(data, start, dialect) or _read_irregular(data, start, dialect, name, place)
+        table = _to_columns(rows, dialect, entry, data.endswith((b"\n", b"\r")), lambda row: f"{name}, {place(row)}")
     headers = dialect.headers if dialect.headed else numbered(table.num_columns)
-    fixed = {"TREC run": TREC_RUN, "TREC qrels": TREC_QRELS}.get(dialect.layout, {})
-    fixed = {role: header for role, header in fixed.items() if header in headers}
-    if entry and entry.kind == "predictions" and "score" in fixed:
-        fixed["prediction"] = fixed["score"]
     return ParsedTable(
-        name, table, headers, dialect.layout, dialect.headed, place, fixed, dialect.decimal, may_hold_filler=True
+        name,
+        table,
+        headers,
+        dialect.layout,
+        dialect.headed,
+        place,
+        dialect.roles,
+        dialect.decimal,
+        may_hold_filler=True,
     )
 
 
 def _read_regular(data: bytes, start: int, dialect: Dialect, entry: Entry | None) -> pa.Table | None:
-    """The table, or None when some row is not as the others are."""
-    if dialect.ragged:
-        return None
-    if dialect.separator == SPACES:
-        return _split_on_spaces(data, start, dialect)
+    """The table as Arrow reads it, or None when some row differs from the others."""
     separator = dialect.separator
+    if dialect.user_lists or dialect.padded or separator == SPACES or not separator.isascii():
+        return None
     if separator == "::":
         data, start, separator = data[start:].replace(b"::", NO_SEPARATOR.encode()), 0, NO_SEPARATOR
-    elif not dialect.plain:
-        return None
-    quotes = dialect.quoted and data.find(b'"', start) >= 0
+    quotes = bool(dialect.quote) and data.find(b'"', start) >= 0
     if (quotes and data.count(b'"', start) % 2) or len(dialect.headers) == 1:
         return None
     wanted = columns_to_parse(entry, dialect.headers) if dialect.headed else None
@@ -82,98 +94,97 @@ def _read_regular(data: bytes, start: int, dialect: Dialect, entry: Entry | None
         return "skip" if is_filler(row.text.split(separator), len(dialect.headers)) else "error"
 
     for types, handler in ((typed, None), (text, on_odd_row)):
-        try:
-            return arrow_csv.read_csv(
-                pa.BufferReader(pa.py_buffer(data).slice(start)),
-                # One thread for the Python handler: Arrow's workers must not wait on the interpreter as it exits.
-                arrow_csv.ReadOptions(column_names=dialect.headers, block_size=BLOCK, use_threads=handler is None),
-                arrow_csv.ParseOptions(
-                    delimiter=separator,
-                    quote_char='"' if quotes else False,
-                    newlines_in_values=quotes,
-                    invalid_row_handler=handler,
-                ),
-                arrow_csv.ConvertOptions(column_types=types, include_columns=list(types), null_values=[""]),
-            )
-        except pa.ArrowInvalid:
-            continue
+        with suppress(pa.ArrowInvalid):
+            return _read_with_arrow(data, start, dialect.headers, types, separator, quotes, handler)
     return None
 
 
-def _split_on_spaces(data: bytes, start: int, dialect: Dialect) -> pa.Table | None:
-    width, trec = len(dialect.headers), dialect.layout.startswith("TREC")
-    if data.find(b'"', start) >= 0 and not trec:
+def _read_with_arrow(
+    data: bytes, start: int, headers: Sequence[str], types: dict, separator: str, quotes: bool, handler: Any = None
+) -> pa.Table:
+    return arrow_csv.read_csv(
+        pa.BufferReader(pa.py_buffer(data).slice(start)),
+        # A Python handler gets one thread: Arrow's workers must not wait on the interpreter as it exits.
+        arrow_csv.ReadOptions(column_names=headers, block_size=BLOCK, use_threads=handler is None),
+        arrow_csv.ParseOptions(
+            delimiter=separator, quote_char=quotes and '"', newlines_in_values=quotes, invalid_row_handler=handler
+        ),
+        arrow_csv.ConvertOptions(column_types=types, include_columns=list(types), null_values=[""]),
+    )
+
+
+def _split_on_spaces(data: bytes, start: int, dialect: Dialect) -> pa.ChunkedArray | None:
+    """Each row as a list of cells, if spaces separate them and none is quoted."""
+    if dialect.separator != SPACES or (dialect.quote and data.find(b'"', start) >= 0):
         return None
     try:
-        lines = arrow_csv.read_csv(
-            pa.BufferReader(pa.py_buffer(data).slice(start)),
-            arrow_csv.ReadOptions(column_names=["line"], block_size=BLOCK),
-            arrow_csv.ParseOptions(delimiter=NO_SEPARATOR, quote_char=False),
-            arrow_csv.ConvertOptions(column_types={"line": pa.string()}),
-        )["line"]
+        lines = _read_with_arrow(data, start, ["line"], {"line": pa.string()}, NO_SEPARATOR, False)["line"]
     except pa.ArrowInvalid:
         return None
-    batches = []
-    for chunk in lines.chunks:
-        chunk = pc.ascii_trim_whitespace(chunk)
-        skipped = pc.or_(pc.equal(chunk, ""), pc.starts_with(chunk, "#" if trec else "# "))
-        cells = pc.ascii_split_whitespace(chunk.filter(pc.invert(skipped)))
-        fits = pc.greater_equal if dialect.layout == "TREC run" else pc.equal  # trec_eval ignores what follows the tag
-        if not pc.all(fits(pc.list_value_length(cells), width), min_count=0).as_py():
-            return None
-        batches.append(pa.table([pc.list_element(cells, at) for at in range(width)], names=dialect.headers))
-    return pa.concat_tables(batches) if batches else None
+    lines = pc.ascii_trim_whitespace(lines)
+    for comment in (*dialect.comments, "```", "// "):
+        if data.find(comment[0].encode(), start) >= 0:
+            lines = lines.filter(pc.invert(pc.starts_with(lines, comment)))
+    return pc.ascii_split_whitespace(lines.filter(pc.not_equal(lines, "")))
 
 
 def _rows(data: bytes, start: int, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:
-    """The rows that Arrow keeps too, each with its line number."""
+    """The rows that are no blanks or comments, each with its line number."""
     stream = io.BytesIO(data)
     stream.seek(start)
     lines = chain(io.TextIOWrapper(stream, "utf-8", "replace", newline=""), [END])
-    comments = ("#",) if dialect.layout.startswith("TREC") else ("# ",) if dialect.separator == SPACES else ()
-    for number, row in split_lines(lines, dialect.separator, dialect.quoted):
-        if row != [END] and not is_filler(row, len(dialect.headers)) and not row[0].startswith(comments):
+    for number, row in split_lines(lines, dialect.separator, dialect.quote):
+        if row != [END] and not is_filler(row, len(dialect.headers)) and not row[0].startswith(dialect.comments):
             yield number, row
 
 
-def _read_irregular(data: bytes, start: int, dialect: Dialect, name: str, line: Callable[[int], str]) -> pa.Table:
-    width, trec = len(dialect.headers), dialect.layout.startswith("TREC")
-    batches, batch, count, number, short = [], [], 0, 0, False
+@long_cells()
+def _read_irregular(data: bytes, start: int, dialect: Dialect, name: str, place: Callable) -> pa.ChunkedArray:
+    """Each row as a list of cells."""
+    rows, batches = (row for _, row in _rows(data, start, dialect)), []
     try:
-        for number, row in _rows(data, start, dialect):
-            if row[-1].endswith(END) and data[-1:] != END.encode():
-                raise InputError(
-                    f"{name}, {line(number)}: a quotation mark is never closed, so the file may be cut short. "
-                    "Close it, or copy the file again."
-                )
-            if len(row) > width and (dialect.layout == "TREC run" or not "".join(row[width:]).strip(PADDING)):
-                row = row[:width]
-            if len(row) > width and dialect.ragged:
-                check_width(name, width := len(row))
-            if len(row) > width or (trec and len(row) < width):
-                raise InputError(
-                    f"{name}, {line(number)}: has {len(row)} fields where the table has {width}. "
-                    "Correct the line; put quotation marks around a value that holds the separator."
-                )
-            short, count = len(row) < width, count + 1
-            if short:
-                check_area(name, count, width if width > 20 else 0)
-            batch.append(row)
-            if len(batch) * width >= BATCH_CELLS:
-                batches.append(pa.array(batch, pa.list_(pa.string())))
-                batch = []
+        while batch := list(islice(rows, BATCH_ROWS)):
+            batches.append(pa.array(batch, pa.list_(pa.string())))
     except csv.Error:
         raise InputError(
-            f"{name}, after {line(number)}: a cell is longer than {limits.size_text(limits.MAX_CELL_BYTES)}, the "
-            "limit. Look for a quotation mark that is not closed."
+            f"{name}: a cell is longer than {limits.size_text(limits.MAX_CELL_BYTES)}, the limit. "
+            "Look for a quotation mark that is not closed."
         ) from None
-    lists = width > 4 and (dialect.ragged or bool(re.search("[0-9]$", dialect.headers[-1])))
-    if short and not data.endswith((b"\n", b"\r")) and not lists:
+    lists = pa.chunked_array(batches, pa.list_(pa.string()))
+    if len(lists) and lists[-1].as_py()[-1].endswith(END) and data[-1:] != END.encode():
         raise InputError(
-            f"{name}, {line(number)}: ends in the middle of a row, so the file seems cut short. "
-            "Copy it again, or complete the line."
+            f"{name}, {place(len(lists) - 1)}: a quotation mark is never closed, so the file may be cut short. "
+            "Close it, or copy the file again."
         )
-    batches.append(pa.array(batch, pa.list_(pa.string())))
-    padded = [pc.list_slice(rows, 0, width, return_fixed_size_list=True) for rows in batches]
-    columns = [contiguous(pa.chunked_array([pc.list_element(rows, at) for rows in padded])) for at in range(width)]
+    return lists
+
+
+def _to_columns(rows: pa.ChunkedArray, dialect: Dialect, entry: Entry | None, ended: bool, where: Callable) -> pa.Table:
+    """Rows of any length as a table. `ended` says that the last row has its line end."""
+    width, lengths, trec = len(dialect.headers), list_lengths(rows), dialect.layout.startswith("TREC")
+    longer = lengths > width
+    if not dialect.headed and not trec and longer.any():
+        if dialect.user_lists or are_user_lists(rows[:SAMPLE].to_pylist(), entry):
+            dialect = replace(dialect, user_lists=True)
+        elif len(set(lengths[:SAMPLE_ROWS])) > 1:
+            width, longer = int(lengths.max()), longer & False
+    if dialect.user_lists:  # kept as lists, so that one long line does not widen all the others
+        return pa.table([pc.list_element(rows, 0), pc.list_slice(rows, 1)], names=numbered(2))
+    if longer.any():  # blank cells may follow a row, and trec_eval ignores all that follows the tag
+        rest = pc.binary_join(pc.list_slice(rows, width), "")
+        longer = to_mask(as_text(rest).is_valid()) & (dialect.layout != "TREC run")
+    if (odd := longer | ((lengths < width) & trec)).any():
+        raise InputError(
+            f"{where(first_true(odd))}: has {lengths[first_true(odd)]} fields where the table has {width}. "
+            "Correct the line; put quotation marks around a value that holds the separator."
+        )
+    if (lengths < width).any():
+        check_area(where(0), len(rows), width if width > 20 else 0)
+        if lengths[-1] < width and not ended and not (width > 4 and dialect.headers[-1][-1].isdigit()):
+            raise InputError(
+                f"{where(len(rows) - 1)}: ends in the middle of a row, so the file seems cut short. "
+                "Copy it again, or complete the line."
+            )
+        rows = pc.list_slice(rows, 0, width, return_fixed_size_list=True)
+    columns = [pc.list_element(rows, at) for at in range(width)]
     return pa.table(columns, names=dialect.headers if dialect.headed else numbered(width))

@@ -1,12 +1,14 @@
-"""From any source to its cells. The format is told by content, never by extension."""
+"""Parse any source. Its content shows its format, and its extension is ignored."""
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import accumulate
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
@@ -14,7 +16,7 @@ import pyarrow as pa
 
 from metrics.errors import InputError
 from metrics.inputs import limits
-from metrics.inputs.formats.columnar import ARROW, PARQUET, parse_ipc, parse_parquet
+from metrics.inputs.formats.columnar import ARROW, PARQUET, parse_delta, parse_ipc, parse_parquet
 from metrics.inputs.formats.delimited import parse_delimited
 from metrics.inputs.formats.dialect import sniff
 from metrics.inputs.formats.encoding import to_utf8
@@ -23,10 +25,20 @@ from metrics.inputs.formats.json_text import looks_like_json, parse_json
 from metrics.inputs.formats.workbook import XLS, parse_workbook
 from metrics.inputs.parsed_table import ParsedTable, listing
 from metrics.inputs.sources import storage
+from metrics.inputs.sources.part_files import is_delta_table, table_parts
 from metrics.inputs.sources.storage import File
 from metrics.inputs.table import Entry, Upload
 
 PREVIEW_BYTES = 2**20
+NOT_TABLES = {
+    rb"\x80[\x02-\x05]": "a pickle, which is never opened because it can run code",
+    rb"\x93NUMPY": "a NumPy array, which does not name its users",
+    rb"%PDF-": "a PDF",
+    rb"\x89HDF": "an HDF5 file",
+    rb"SQLite format": "an SQLite database",
+    rb"(?i)\s*<(!doctype|html|\?xml)": "a web page or XML",
+    rb"version https://git-lfs": "a Git LFS pointer, not the data (run git lfs pull)",
+}
 
 
 @contextmanager
@@ -56,29 +68,32 @@ def parse_source(source: Any, entry: Entry | None, rows: int | None = None) -> P
     name, file = source_name(source, entry), storage.as_file(source)
     if file is None:
         return parse_object(source.head(rows) if rows and hasattr(source, "head") else source, name, entry)
-    parts = storage.parts(file)
-    # What is packed inside an archive shares that archive's allowance.
-    shared = isinstance(parts[0][0], Upload) and parts[0][0] is not file and len(parts) > 1
-    allowance = storage.unpack_allowance(sum(storage.size(part) for part, _ in parts)) if shared else None
-    parsed_parts = []
+    if isinstance(file, Path) and is_delta_table(file):
+        return parse_delta(file, name)
+    parts = table_parts(file)
+    if len(parts) == 1:
+        return with_keys(parse_file(storage.unpacked(parts[0][0]), name, entry, rows), parts[0][1])
+    # The parts of a zip share one allowance, while those in a folder each have their own.
+    allowance = storage.unpack_allowance(sum(storage.size(part) for part, _ in parts))
+    parsed = []
     for part, keys in parts:
-        plain = storage.unpacked(part, storage.unpack_allowance(storage.size(part)) if allowance is None else allowance)
-        if allowance is not None:
-            allowance -= storage.size(plain)
-        if len(parts) == 1:
-            return with_keys(parse_file(plain, name, entry, rows), keys)
-        if storage.size(plain):  # Spark writes empty parts
-            parsed_parts.append(
-                with_keys(in_part(parse_file(plain, f"{name}/{part.name}", entry, rows), name, part), keys)
+        unpacked = storage.unpacked(part, allowance if isinstance(part, Upload) else None)
+        allowance = max(allowance - storage.size(unpacked), 0)
+        if storage.size(unpacked):  # Spark writes empty parts
+            parsed.append(
+                with_keys(in_part(parse_file(unpacked, f"{name}/{part.name}", entry, rows), name, part), keys)
             )
-            if rows and parsed_parts[-1].table.num_rows:
+            if rows and parsed[-1].table.num_rows:
                 break
-    return concatenate(parsed_parts, name)
+    return concatenate(parsed, name)
 
 
 def parse_file(file: File, name: str, entry: Entry | None, rows: int | None = None) -> ParsedTable:
     """The cells of one file that is not compressed."""
-    head = storage.content(file, 0, 8)
+    head = storage.content(file, 0, 200)
+    for magic, what in NOT_TABLES.items():
+        if re.match(magic, head):
+            raise InputError(f"{name}: is {what}. Save the table as CSV or Parquet.")
     if head.startswith(PARQUET):
         return parse_parquet(file, name, entry, rows=rows)
     if head.startswith(ARROW):
@@ -86,22 +101,18 @@ def parse_file(file: File, name: str, entry: Entry | None, rows: int | None = No
     if head.startswith((*storage.ZIP_MAGIC, XLS)):
         return parse_workbook(file, name, entry)
     if rows and storage.size(file) > PREVIEW_BYTES:
-        try:
+        with suppress(InputError):  # some files cannot be read in part, such as one JSON document
             start = storage.content(file, 0, PREVIEW_BYTES)
             return _parse_text(start[: start.rfind(b"\n") + 1], name, entry)
-        except InputError:
-            pass  # it cannot be read in part, as one JSON document cannot
     return _parse_text(storage.content(file), name, entry)
 
 
 def _parse_text(data: bytes, name: str, entry: Entry | None) -> ParsedTable:
-    data, findings = to_utf8(data, name)
+    data, findings = to_utf8(data, name, entry.encoding if entry else None)
     if looks_like_json(data):
-        parsed = parse_json(data, name, entry)
-    else:
-        dialect = sniff(data, name, entry)
-        parsed = parse_delimited(data, dialect.start, dialect, name, entry)
-    return replace(parsed, findings=parsed.findings + findings)
+        return parse_json(data, name, entry).noting(*findings)
+    dialect, start = sniff(data, name, entry)
+    return parse_delimited(data, start, dialect, name, entry).noting(*findings)
 
 
 def in_part(parsed: ParsedTable, name: str, part: File) -> ParsedTable:
@@ -113,52 +124,47 @@ def in_part(parsed: ParsedTable, name: str, part: File) -> ParsedTable:
 def with_keys(parsed: ParsedTable, keys: Mapping[str, str]) -> ParsedTable:
     """Add the columns that a partitioned folder keeps in its paths, as in model=als/part-0.parquet."""
     for key, value in keys.items():
-        if key not in parsed.headers and parsed.headed:
+        if key not in parsed.headers:
             text = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
             column = pa.repeat(pa.scalar(text, pa.string()), parsed.table.num_rows)
             parsed = replace(parsed, table=parsed.table.append_column(key, column), headers=(*parsed.headers, key))
     return parsed
 
 
-def differing_parts(name: str, one: tuple[str, ...], other: tuple[str, ...]) -> InputError:
-    """The refusal of parts that are not one table."""
-    return InputError(
-        f"{name}: its parts have different columns: {listing(one)} against {listing(other)}. "
-        "Keep only the files of one table in the folder."
-    )
+def require_same_columns(part: ParsedTable, headers: tuple[str, ...]) -> None:
+    """Refuse a part whose columns are not those of the first. JSON records may leave fields out."""
+    if set(part.headers) != set(headers) and not part.layout.startswith(("JSON", "Amazon")):
+        raise InputError(
+            f"{part.label}: its parts have different columns: {listing(headers)} against {listing(part.headers)}. "
+            "Keep only the files of one table in the folder."
+        )
 
 
-def concatenate(parsed_parts: list[ParsedTable], name: str) -> ParsedTable:
+def concatenate(parts: list[ParsedTable], name: str) -> ParsedTable:
     """The parts of one table, end to end."""
-    parsed_parts = [parsed for parsed in parsed_parts if parsed.table.num_rows] or parsed_parts[:1]
-    if not parsed_parts:
+    if not (parts := [part for part in parts if part.table.num_rows] or parts[:1]):
         raise InputError(f"{name}: its part files are all empty. Check the job that wrote them.")
-    top = parsed_parts[0]
-    for parsed in parsed_parts:
-        if set(parsed.headers) != set(top.headers) and not parsed.layout.startswith(("JSON", "Amazon")):
-            raise differing_parts(name, top.headers, parsed.headers)
-    tables = [parsed.table for parsed in parsed_parts]
-    for header in top.table.column_names:
-        kinds = {table[header].type for table in tables if header in table.column_names}
-        if len(kinds) > 1 and not any(map(pa.types.is_nested, kinds)):  # as text, so that nothing is rounded
-            tables = [_as_strings(table, header) for table in tables]
-    starts = [0, *accumulate(table.num_rows for table in tables)]
-    places = [parsed.place for parsed in parsed_parts]
+    types: dict[str, set[pa.DataType]] = {}
+    for part in parts:
+        require_same_columns(part, parts[0].headers)
+        for column in part.table.schema:
+            types.setdefault(column.name, set()).add(column.type)
+    # A column whose type differs between parts becomes text, so that nothing is rounded.
+    mixed = {header for header, kinds in types.items() if len(kinds) > 1 and not any(map(pa.types.is_nested, kinds))}
+    tables = [
+        part.table.cast(pa.schema(f.with_type(pa.string()) if f.name in mixed else f for f in part.table.schema))
+        for part in parts
+    ]
+    starts, places = [0, *accumulate(map(len, tables))], [part.place for part in parts]
 
     def place(row: int) -> str:
         at = min(bisect_right(starts, row), len(places)) - 1
         return places[at](row - starts[at])
 
     return replace(
-        top,
+        parts[0],
         table=pa.concat_tables(tables, promote_options="permissive"),
-        headers=tuple(dict.fromkeys(header for parsed in parsed_parts for header in parsed.headers)),
+        headers=tuple(dict.fromkeys(header for part in parts for header in part.headers)),
         place=place,
-        findings=tuple(finding for parsed in parsed_parts for finding in parsed.findings),
+        findings=tuple(finding for part in parts for finding in part.findings),
     )
-
-
-def _as_strings(table: pa.Table, header: str) -> pa.Table:
-    if header not in table.column_names:
-        return table
-    return table.set_column(table.column_names.index(header), header, table[header].cast(pa.string()))

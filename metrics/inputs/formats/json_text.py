@@ -1,9 +1,14 @@
-"""JSON documents and JSON lines."""
+"""JSON documents and JSON lines, also as Python prints them."""
 
 from __future__ import annotations
 
+import ast
 import json
 import re
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,90 +16,73 @@ import numpy as np
 
 from metrics.errors import InputError
 from metrics.findings import EXAMPLES, Finding
-from metrics.inputs import limits
 from metrics.inputs.columns.headers import is_known
-from metrics.inputs.formats.frames import parse_values
+from metrics.inputs.formats.python_values import parse_values
 from metrics.inputs.parsed_table import ParsedTable
 from metrics.inputs.table import Entry
 
-STRING = r'"(?:[^"\\\n]|\\.)*+"'
+LOOSE = r'("(?:[^"\\\n]|\\.)*+")|//[^\n]*|```[^\n]*|,(?=\s*[\]}])'
 GAP = re.compile(r"[\s,\x00\x1a]*")
 
 
 def looks_like_json(data: bytes) -> bool:
     """Whether text opens as JSON does, and not as a table whose first cell has a bracket."""
     head = re.sub(rb"(?m)^\s*(//|```).*$", b"", data[:4096]).lstrip()
-    return bool(re.match(rb"""\{\s*(["'}]|[0-9]+:|$)|\[\s*([\[{"\]]|-?[0-9.]+\s*(,|\]\s*$)|$)""", head))
+    return bool(re.match(rb"""\{\s*(["'}]|[0-9]+:|$)|\[\s*([\[{("'\]]|-?[0-9.]+\s*(,|\]\s*$)|$)""", head))
 
 
 def parse_json(data: bytes, name: str, entry: Entry | None) -> ParsedTable:
     """The cells of one JSON document, or of one value after another."""
     text = data.decode()
-    try:
-        values, starts, repeats = _parse(text)
-    except json.JSONDecodeError:
-        # Comments, code fences and trailing commas become spaces, which keeps every place as it was.
-        loose = rf"({STRING})|//[^\n]*|```[^\n]*|,(?=\s*[\]}}])"
-        text = re.sub(loose, lambda found: found[1] or " " * len(found[0]), text)
-        try:
-            values, starts, repeats = _parse(text)
-        except json.JSONDecodeError as error:
-            raise InputError(
-                f"{name}, line {error.lineno}, column {error.colno}: is not valid JSON ({error.msg}). "
-                "If the file is cut short, copy it again; from Python, write it with json.dump."
-            ) from None
-        except ValueError:
-            raise _long_number(name) from None
-    except ValueError:
-        raise _long_number(name) from None
+    values, starts, repeats = _decode(text, name)
     if not values:
         raise InputError(f"{name}: is empty. Check the export that wrote it.")
-    _check_depth(values[:100])
-    only = values[0]
-    if isinstance(only, dict) and "input" in only:
-        values = [_without_request(value) for value in values]
-    if len(values) == 1 and not (isinstance(only, dict) and {"input", "output"} <= only.keys()):
-        parsed = parse_values(only, name, entry, "JSON")
-        parsed = replace(parsed, place=lambda row: f"entry {row + 1}")
-    elif all(isinstance(value, dict) and len(value) == 1 and not any(map(is_known, value)) for value in values):
-        users = [{"user": user, "items": items} for value in values for user, items in value.items()]
-        parsed = parse_values(users, name, entry, "JSON lines")
+
+    def line(row: int) -> str:
+        return f"line {text.count(chr(10), 0, starts[row]) + 1}"
+
+    if all(isinstance(value, dict) and isinstance(value.get("input"), dict) for value in values):
+        parsed = _personalize(values, name, entry, line)
+    elif len(values) == 1:
+        parsed = replace(parse_values(values[0], name, entry, "JSON"), place=lambda row: f"entry {row + 1}")
     else:
-        parsed = parse_values(values, name, entry, "JSON lines")
-        parsed = replace(parsed, place=lambda row: f"line {text.count(chr(10), 0, starts[row]) + 1}")
-    if isinstance(only, dict) and "input" in only:
-        parsed = _personalize(parsed, values)
-    if repeats:
-        finding = Finding(
-            "duplicate-rows",
-            "warning",
-            "some keys appear twice in one JSON object",
-            len(repeats),
-            "key",
-            action="The last of each was kept.",
-            effect="What the earlier ones held counts towards no score.",
-            examples=tuple({"key": key} for key in repeats[:EXAMPLES]),
-        )
-        parsed = replace(parsed, findings=(*parsed.findings, finding))
-    return parsed
+        if all(isinstance(value, dict) and len(value) == 1 and not is_known(str(*value)) for value in values):
+            values = [{"user": user, "items": items} for value in values for user, items in value.items()]
+        parsed = replace(parse_values(values, name, entry, "JSON lines"), place=line)
+    if not repeats:
+        return parsed
+    summary, examples = "some keys appear twice in one JSON object", tuple({"key": key} for key in repeats[:EXAMPLES])
+    action, effect = "The last of each was kept.", "What the earlier ones held counts towards no score."
+    return parsed.noting(Finding("duplicate-rows", "warning", summary, len(repeats), "key", action, effect, examples))
 
 
-def _long_number(name: str) -> InputError:
-    return InputError(f"{name}: holds a number with thousands of digits. Check the export that wrote it.")
+def _decode(text: str, name: str) -> tuple[list[Any], list[int], list[str]]:
+    """Strict JSON, or else Python's literals, or else JSON with comments, code fences and trailing commas."""
+    with suppress(ValueError):
+        return _decode_strictly(text)
+    for pattern in (r"\S.*", r"(?s)\S.*"):  # a value on each line, or one in all
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError), warnings.catch_warnings(action="ignore"):
+            found = list(re.finditer(pattern, text))
+            values = [ast.literal_eval(piece[0]) for piece in found]
+            if all(isinstance(value, dict | list) for value in values):
+                return values, [piece.start() for piece in found], []
+    try:  # spaces take their place, so that errors are still reported where they are
+        return _decode_strictly(re.sub(LOOSE, lambda found: found[1] or " " * len(found[0]), text))
+    except ValueError as error:
+        raise InputError(
+            f"{name}: is not valid JSON ({error}). If it is cut short, copy it again; from Python, use json.dump."
+        ) from None
 
 
-def _parse(text: str) -> tuple[list[Any], list[int], list[str]]:
+def _decode_strictly(text: str) -> tuple[list[Any], list[int], list[str]]:
     """The top-level values, where each starts, and the keys that were repeated."""
-    values, starts, repeats = [], [], []
+    values, starts = [], []
+    repeats: list[str] = []
 
     def build(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         record = dict(pairs)
         if len(record) < len(pairs):
-            seen = set()
-            for key, _ in pairs:
-                if key in seen:
-                    repeats.append(key)
-                seen.add(key)
+            repeats.extend((Counter(key for key, _ in pairs) - Counter(record.keys())).elements())
         return record
 
     decode = json.JSONDecoder(object_pairs_hook=build, strict=False).raw_decode
@@ -108,41 +96,14 @@ def _parse(text: str) -> tuple[list[Any], list[int], list[str]]:
     return values, starts, repeats
 
 
-def _check_depth(level: list[Any]) -> None:
-    """Look down a few branches. Building the columns checks the rest."""
-    for _ in range(limits.MAX_NESTING):
-        nested = (
-            value.values() if isinstance(value, dict) else value for value in level if isinstance(value, dict | list)
-        )
-        level = [child for children in nested for child, _ in zip(children, range(10), strict=False)][:100]
-    if level:
-        raise RecursionError
-
-
-def _without_request(value: Any) -> Any:
-    """Amazon Personalize repeats its request. The items in it are candidates or a seed, and never the list."""
-    request = value.get("input") if isinstance(value, dict) else None
-    if not isinstance(request, dict) or not request.keys() & {"userId", "itemId"}:
-        return value
-    asker = {"userId": request["userId"]} if "userId" in request else {"seed item": request["itemId"]}
-    return value | {"input": asker}
-
-
-def _personalize(parsed: ParsedTable, values: list[Any]) -> ParsedTable:
-    """Report the users for whom Amazon Personalize wrote an error and no list."""
-    if len(values) != parsed.table.num_rows:
+def _personalize(values: list[Any], name: str, entry: Entry | None, line: Callable[[int], str]) -> ParsedTable:
+    """Amazon Personalize repeats each request, whose items are not the list, and may give an error for it."""
+    for value in values:
+        if (request := value["input"]).keys() & {"userId", "itemId"}:
+            value["input"] = {"userId": request["userId"]} if "userId" in request else {"seed item": request["itemId"]}
+    parsed = replace(parse_values(values, name, entry, "Amazon Personalize"), place=line)
+    if not (failed := np.array([bool(value.get("error")) for value in values])).any():
         return parsed
-    failed = np.array([isinstance(value, dict) and bool(value.get("error")) for value in values])
-    parsed = replace(parsed, layout="Amazon Personalize")
-    if not failed.any():
-        return parsed
-    finding = Finding(
-        "failed-rows",
-        "warning",
-        "some rows hold an error and no list",
-        int(failed.sum()),
-        action="They were left out.",
-        effect="Their users count as having no list.",
-        examples=parsed.examples(failed),
-    )
-    return parsed.with_rows(parsed.table.filter(~failed), np.flatnonzero(~failed), findings=(finding,))
+    summary, effect = "some rows hold an error and no list", "Their users count as having no list."
+    finding = parsed.finding("failed-rows", "warning", summary, failed, "They were left out.", effect)
+    return parsed.noting(finding).without(failed)

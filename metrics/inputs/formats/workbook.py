@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import re
 import zipfile
-from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -13,21 +12,21 @@ import pyarrow as pa
 from metrics.errors import InputError
 from metrics.findings import Finding
 from metrics.inputs.columns.roles import REQUIRED, candidates
-from metrics.inputs.formats.dialect import SAMPLE_ROWS, decimal_mark, locate_header
+from metrics.inputs.formats.dialect import decimal_mark
+from metrics.inputs.formats.header_row import locate_header
+from metrics.inputs.formats.lines import SAMPLE_ROWS
 from metrics.inputs.parsed_table import ParsedTable, check_area, check_width, distinct_headers, listing, numbered, quote
 from metrics.inputs.sources import storage
 from metrics.inputs.sources.storage import File
-from metrics.inputs.table import Entry, Upload
+from metrics.inputs.table import Entry
 
 XLS = b"\xd0\xcf\x11\xe0"
-ERROR_CELL = b' t="e"'
 
 
 def parse_workbook(file: File, name: str, entry: Entry | None) -> ParsedTable:
     """The sheet that looks most like the table wanted."""
-    if not storage.content(file, 0, 4).startswith(XLS) and _inspect(file, name):
-        file = _errors_as_text(file)
-    sheets = {title: _sheet(name, title, rows, entry) for title, rows in _read_sheets(file, name).items() if rows}
+    data = storage.content(file) if storage.content(file, 0, 4) == XLS else _prepared_xlsx(file, name)
+    sheets = {title: _sheet(name, title, rows, entry) for title, rows in _read_sheets(data, name).items() if rows}
     if not sheets:
         raise InputError(f"{name}: every sheet is empty. Check the export that wrote it.")
 
@@ -40,50 +39,33 @@ def parse_workbook(file: File, name: str, entry: Entry | None) -> ParsedTable:
     others = [title for title in sheets if title != chosen and fit(title)[:2] == fit(chosen)[:2] and fit(title)[3]]
     if not others:
         return sheets[chosen]
-    finding = Finding(
-        "assumed-sheet",
-        "warning",
-        "several sheets could hold the table",
-        action=f"Sheet {quote(chosen)} was read, and not {listing(others)}; save each sheet as a file of its own.",
-        effect="The other sheets count towards no score.",
-    )
-    return replace(sheets[chosen], findings=(finding,))
+    action = f"Sheet {quote(chosen)} was read, and not {listing(others)}; save each sheet as a file of its own."
+    summary, effect = "several sheets could hold the table", "The other sheets count towards no score."
+    return sheets[chosen].noting(Finding("assumed-sheet", "warning", summary, action=action, effect=effect))
 
 
-def _inspect(file: File, name: str) -> bool:
-    """Whether any cell shows an error. Refuses a far-off cell, since a sheet is loaded as a full rectangle."""
-    errors = False
-    with storage.open_zip(file) as archive:
+def _prepared_xlsx(file: File, name: str) -> bytes:
+    """The workbook with #DIV/0! and its like as text, which calamine would pass off as blanks.
+
+    A far-off cell is refused, since calamine loads a sheet as a full rectangle.
+    """
+    prepared = io.BytesIO()
+    with storage.open_zip(file) as archive, zipfile.ZipFile(prepared, "w") as changed:
         if "xl/workbook.xml" not in archive.namelist():
             raise InputError(f"{name}: this kind of workbook is not read. Save it as xlsx or CSV.")
         for info in archive.infolist():
-            if info.filename.lower().endswith(".xml"):
-                xml = storage.member_bytes(archive, info)
-                rows = max(
-                    (int(found[1]) for found in re.finditer(rb"""\br=["'][A-Za-z]*([0-9]{1,12})""", xml)), default=0
-                )
-                letters = {found[1].upper() for found in re.finditer(rb"""\br=["']([A-Za-z]{1,8})[0-9]""", xml)}
-                widths = (sum((code - 64) * 26**at for at, code in enumerate(column[::-1])) for column in letters)
-                check_area(name, rows, max(widths, default=1))
-                errors = errors or ERROR_CELL in xml
-    return errors
+            xml = storage.member_bytes(archive, info)
+            rows = max(map(int, re.findall(rb"""\br=["'][A-Za-z]*([0-9]{1,12})""", xml)), default=0)
+            letters = set(re.findall(rb"""\br=["']([A-Za-z]{1,8})[0-9]""", xml))
+            widths = (sum((code - 64) * 26**at for at, code in enumerate(column.upper()[::-1])) for column in letters)
+            check_area(name, rows, max(widths, default=1))
+            changed.writestr(info.filename, re.sub(rb'(<c [^>]*?\bt=)"e"', rb'\1"str"', xml) if b'"e"' in xml else xml)
+    return prepared.getvalue()
 
 
-def _errors_as_text(file: File) -> Upload:
-    """The workbook with #DIV/0! and its like as text, which calamine would pass off as blanks."""
-    copy = io.BytesIO()
-    with storage.open_zip(file) as archive, zipfile.ZipFile(copy, "w") as changed:
-        for info in archive.infolist():
-            data = storage.member_bytes(archive, info)
-            sheet = info.filename.startswith("xl/worksheets/")
-            changed.writestr(info.filename, data.replace(ERROR_CELL, b' t="str"') if sheet else data)
-    return Upload(storage.label(file), copy.getvalue())
-
-
-def _read_sheets(file: File, name: str) -> dict[str, list[list[Any]]]:
+def _read_sheets(data: bytes, name: str) -> dict[str, list[list[Any]]]:
     from python_calamine import CalamineWorkbook
 
-    data = storage.content(file)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         return {title: book.get_sheet_by_name(title).to_python(skip_empty_area=False) for title in book.sheet_names}

@@ -5,26 +5,43 @@ from __future__ import annotations
 import re
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.inputs import limits
-from metrics.inputs.arrays import BadCell, Column, as_text, first_true, matches
+from metrics.inputs.arrays import (
+    SAMPLE,
+    BadCell,
+    Column,
+    as_text,
+    first_true,
+    grouped_lists,
+    is_text,
+    list_lengths,
+    matches,
+    sample_text,
+)
+from metrics.inputs.columns.ids import SCALAR
 from metrics.inputs.formats.python_values import from_values
 
-BRACKETED = r"(?s)^((array|tensor|list|set|c|WrappedArray)\(.*\)|\[.*\]|\(.*\)|\{.*\})$"
-TOKEN = re.compile(r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)"|([\[\](){}:=])|([^\s,;\[\](){}'":=]++)""")
-# NumPy's and PyTorch's wrappers say nothing of the data.
-SCALAR_WRAPPER = r"\b(?:np|numpy)\.\w+\(([^()]*)\)"
+BRACKETED = r"(?s)^((array|list|set|c|WrappedArray)\(.*\)|tensor\(\[.*\)|\[.*\]|\(.*\)|\{.*\})$"
+TOKEN = re.compile(r"""[bu]?'((?:[^'\\]|\\.)*+)'|[bu]?"((?:[^"\\]|\\.)*+)"|([\[\](){}:=])|([^\s,;\[\](){}'":=]++)""")
 LIST_WRAPPER = r"(?s)^(?:array|tensor|list)\((\[.*\])[^\]]*\)$"
 NOTHING = ("None", "null", "nan", "NaN")
+
+
+def is_bracketed(column: Column) -> bool:
+    """Whether a column's cells are lists in brackets. One word in braces is more likely a GUID."""
+    sample = sample_text(column) if is_text(column.type) else []
+    return bool(len(sample) and matches(sample, BRACKETED).mean() > 0.5 and matches(sample, r"[\s,:]|^\[").any())
 
 
 def split_cells(column: Column, separators: str = r"\s*[|;,]\s*") -> pa.Array:
     """Text cells as lists: of ids, of pairs or records, or as maps. With none of `separators`, spaces separate."""
     text = as_text(column)
     if matches(text, r"\(").any():
-        for pattern in (SCALAR_WRAPPER, LIST_WRAPPER):
+        for pattern in (SCALAR, LIST_WRAPPER):
             text = pc.replace_substring_regex(text, pattern, r"\1")
         text = pc.replace_substring_regex(text, r"^(?:set|c|WrappedArray)\(", "(")
     if (cut := matches(text, r"^[\[({].*[\s,](\.\.\.|…)[\s,\])]")).any():
@@ -35,15 +52,21 @@ def split_cells(column: Column, separators: str = r"\s*[|;,]\s*") -> pa.Array:
         return from_values([_parse(cell, row) for row, cell in enumerate(text.to_pylist())])
     text = as_text(pc.replace_substring_regex(text, r"(?s)^[\[({](.*)[\])}]$", r"\1"))
     if matches(text, separators).any():
-        lists = pc.split_pattern_regex(text, separators)
-    else:
-        lists = pc.utf8_split_whitespace(text)
-    entries = lists.flatten()
-    if len(entries) and matches(entries[:100], r"^[^:]+:-?[0-9]*\.[0-9]").any():  # 31:0.9 52:0.75
-        pairs = pc.extract_regex(entries, r"^(?P<item>[^:]+):(?P<score>[^:]+)$")
-        if not pairs.null_count:
-            return pa.ListArray.from_arrays(lists.offsets, pairs)
-    return lists
+        return pc.split_pattern_regex(text, separators)
+    return pc.utf8_split_whitespace(text)
+
+
+def split_scores(lists: pa.Array) -> pa.Array:
+    """Lists of `31:0.9` as lists of items with scores. Ids such as `movie:31` repeat their prefix, and stay whole."""
+    pair = r"^\s*(?P<item>[^:]+):\s*(?P<score>-?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?)\s*$"
+    if not is_text(lists.type.value_type) or not matches(lists.flatten()[:1], ":").any():
+        return lists
+    pairs, top = pc.extract_regex(lists.flatten(), pair), lists[:SAMPLE].drop_null()
+    prefixes = [[str(entry).split(":")[0] for entry in cell] for cell in top.to_pylist() if len(cell) > 1]
+    scored = matches(top.flatten(), r":.*\.").any() or (prefixes and all(len(set(p)) == len(p) for p in prefixes))
+    if pairs.null_count or not scored:
+        return lists
+    return grouped_lists(np.repeat(np.arange(len(lists)), list_lengths(lists)), pairs, len(lists))
 
 
 def _parse(cell: str | None, row: int) -> Any:

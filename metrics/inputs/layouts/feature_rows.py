@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from metrics.inputs.arrays import as_text, is_text, matches
+from metrics.inputs.arrays import as_text, is_nested, is_text, list_lengths, matches
 from metrics.inputs.columns.headers import normalized
 from metrics.inputs.columns.roles import candidates
 from metrics.inputs.parsed_table import UNNAMED, ParsedTable, check_area, check_width, distinct_headers
@@ -15,15 +16,14 @@ from metrics.inputs.table import Entry
 
 
 def spread_features(parsed: ParsedTable, entry: Entry) -> ParsedTable:
-    """One row for each id and one column for each feature. Several values of a feature become `a|b`."""
-    if entry.kind not in ("items", "users"):
+    """One row for each id and one column for each feature. A feature with several values for an id holds lists."""
+    if entry.kind not in ("items", "users") or any(map(is_nested, parsed.table.columns)):
         return parsed
     named = {normalized(header): header for header in parsed.table.column_names if not header.startswith(UNNAMED)}
-    if any(map(pa.types.is_nested, parsed.table.schema.types)):
-        return parsed
+    category = _category_in_rows(parsed, entry, list(named.values()))
     if len(named) == 3 and {"feature", "value"} <= named.keys():
         features, values = (as_text(parsed.table[named.pop(name)]).to_pylist() for name in ("feature", "value"))
-    elif category := _category_in_rows(parsed, entry, list(named.values())):
+    elif category:
         features, values = (
             [category] * parsed.table.num_rows,
             as_text(parsed.table[named.pop(normalized(category))]).to_pylist(),
@@ -37,11 +37,12 @@ def spread_features(parsed: ParsedTable, entry: Entry) -> ParsedTable:
     for row, (id_, feature, value) in enumerate(zip(ids, features, values, strict=True)):
         rows.setdefault(id_, row)
         if feature and value:
-            cells.setdefault(feature, {}).setdefault(id_, []).append(value)
+            cells.setdefault(feature, {}).setdefault(id_, []).extend(value.split("|") if category else [value])
     check_width(parsed.label, len(cells))
     check_area(parsed.label, len(rows), len(cells))
     origin, headers = np.array(list(rows.values())), distinct_headers([key, *cells])
-    columns = [pa.array(["|".join(column.get(id_, ())) for id_ in rows]) for column in cells.values()]
+    lists = [pa.array([column.get(id_) for id_ in rows]) for column in cells.values()]
+    columns = [column if list_lengths(column).max() > 1 else pc.list_element(column, 0) for column in lists]
     table = pa.table([parsed.table[key].take(origin), *columns], names=headers)
     return replace(parsed.with_rows(table, origin), headers=headers, layout=f"{parsed.layout}, features")
 

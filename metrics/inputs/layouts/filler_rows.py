@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from metrics.findings import Finding
 from metrics.inputs.arrays import PADDING, Column, is_text, to_mask
 from metrics.inputs.parsed_table import UNNAMED, ParsedTable
 
@@ -18,20 +17,13 @@ UNIT = re.compile(r"[-–—:=%$€£ ]*|[(\[][^0-9,'\"]{1,20}[)\]]")
 
 def _equal(column: Column, text: str) -> np.ndarray:
     """Which cells hold this text. Null counts as empty."""
-    if pa.types.is_dictionary(column.type) and is_text(column.type):
-        chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
-        hits = [(chunk, _equal(chunk.dictionary, text)) for chunk in chunks]
-        masks = [
-            to_mask(pa.array(hit).take(chunk.indices)) if hit.any() else np.zeros(len(chunk), bool)
-            for chunk, hit in hits
-        ]
-        return np.concatenate([np.zeros(0, bool), *masks])
     if is_text(column.type):
-        return to_mask(pc.equal(pc.utf8_trim(column, PADDING), text).fill_null(not text))
+        return to_mask(pc.equal(pc.utf8_trim(column.cast(pa.string()), PADDING), text).fill_null(not text))
     return to_mask(column.is_null()) & (not text)
 
 
 def _rows_reading(table: pa.Table, texts: list[str]) -> np.ndarray:
+    """Which rows hold exactly these texts."""
     mask = np.ones(table.num_rows, bool)
     # Typed columns first: they rule out every row of a clean file without a look at the text.
     for column, text in sorted(zip(table.columns, texts, strict=True), key=lambda pair: is_text(pair[0].type)):
@@ -59,24 +51,15 @@ def drop_filler_rows(parsed: ParsedTable) -> ParsedTable:
     """The rows of a text file or a sheet that hold data."""
     if not parsed.may_hold_filler or not parsed.table.num_rows:
         return parsed
-    table = parsed.table
+    table = parsed.table if parsed.headed else parsed.table.select([h for h in parsed.headers if h.isdigit()])
     drop = _rows_reading(table, [""] * table.num_columns)
     if parsed.headed:
         titled = table.select([name for name in table.column_names if not name.startswith(UNNAMED)])
         drop |= _rows_reading(titled, titled.column_names) if titled.num_columns else False
         drop[0] |= _starts_with_units(table)
     end = len(drop) - int(np.argmin(drop[::-1]))
-    findings = parsed.findings
     if _is_total(table.slice(0, end)):
-        drop[end - 1] = True
-        total = Finding(
-            "total-row",
-            "info",
-            "the last row is a total",
-            1,
-            action="It was left out.",
-            effect="It counts towards no score.",
-            examples=parsed.examples(np.arange(len(drop)) == end - 1),
-        )
-        findings = (*findings, total)
-    return parsed.with_rows(table.filter(~drop), np.flatnonzero(~drop), findings=findings) if drop.any() else parsed
+        total, summary = np.arange(len(drop)) == end - 1, "the last row is a total"
+        finding = parsed.finding("total-row", "info", summary, total, "It was left out.", "It counts towards no score.")
+        return parsed.noting(finding).without(drop | total)
+    return parsed.without(drop)

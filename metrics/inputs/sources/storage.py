@@ -1,4 +1,4 @@
-"""Where bytes come from: paths, uploads, archives and folders of part files."""
+"""Where bytes come from: paths, uploads and archives."""
 
 from __future__ import annotations
 
@@ -147,27 +147,14 @@ def members(archive: zipfile.ZipFile) -> dict[PurePosixPath, zipfile.ZipInfo]:
 
 
 def member_bytes(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
-    """One member. Small reads keep a member that understates its size from being inflated whole."""
-    whole = io.BytesIO()
+    """One member. No more than its declared size is inflated."""
     with archive.open(info) as stream:
-        while chunk := stream.read(CHUNK):
-            whole.write(chunk)
-    return whole.getvalue()
+        return stream.read(info.file_size + 1)
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
     """Whether a zip is a spreadsheet."""
     return any(name in ("xl/workbook.xml", "xl/workbook.bin", "content.xml") for name in archive.namelist())
-
-
-def is_part_name(name: str) -> bool:
-    """Whether a file is named as Spark, Dask, Hive and Arrow name the parts of one table."""
-    return bool(re.match(r"(part|data|chunk|shard)[-_.]?(r-|m-)?\d|\d{4,}[-_.]|[0-9a-f]{32}-\d", name))
-
-
-def is_marker(path: PurePosixPath) -> bool:
-    """Whether a file in a part folder is bookkeeping, such as _SUCCESS."""
-    return any(part.startswith("_") or is_hidden(part) for part in path.parts)
 
 
 def unpacker(file: File) -> Callable[[IO[bytes]], Any] | None:
@@ -176,74 +163,14 @@ def unpacker(file: File) -> Callable[[IO[bytes]], Any] | None:
     return next((opener for magic, opener in UNPACKERS.items() if head.startswith(magic)), None)
 
 
-def _decompress(file: File, opener: Callable[[IO[bytes]], Any], allowance: int) -> Upload:
-    # Measure a large stream before keeping it, so that a refusal costs little memory.
-    with _unpacking(label(file)):
-        kept, total = [], 0
-        with opened(file) as packed, opener(packed) as stream:
-            while chunk := stream.read(CHUNK):
-                total += len(chunk)
-                if total > allowance:
-                    raise too_large(label(file), allowance)
-                if total <= limits.SMALL_UNPACKED_BYTES:
-                    kept.append(chunk)
-        if total <= limits.SMALL_UNPACKED_BYTES:
-            return Upload(label(file), b"".join(kept))
-        kept.clear()
-        with opened(file) as packed, opener(packed) as stream:
-            return Upload(label(file), stream.read(total))
-
-
-def _require_parts(name: str, paths: list[PurePosixPath]) -> None:
-    if not paths:
-        raise InputError(f"{name}: holds no data file. Give a table, or a folder of part files.")
-    if len(paths) > 1 and not all(is_part_name(path.name) for path in paths):
-        listed = ", ".join(str(path) for path in paths[:5])
-        raise InputError(
-            f"{name}: holds several files ({listed}) that are not the parts of one table (part-0, part-1, ...). "
-            "Give one file, or open it as a study folder."
-        )
-
-
-def part_paths(folder: Path) -> list[PurePosixPath]:
-    """The data files under a folder, relative to it and in order."""
-    found = (PurePosixPath(path.relative_to(folder).as_posix()) for path in folder.rglob("*") if path.is_file())
-    return sorted((path for path in found if not is_marker(path)), key=lambda path: natural(str(path)))
-
-
-def parts(file: File) -> list[tuple[File, dict[str, str]]]:
-    """The files that make up one table, each with the `column=value` folders above it."""
-    if isinstance(file, Upload) and len(file.data) > limits.MAX_UPLOAD_BYTES:
-        raise InputError(
-            f"{file.name}: is larger than {limits.size_text(limits.MAX_UPLOAD_BYTES)}, the limit for an upload. "
-            "Give its path on the command line."
-        )
-    found: dict[PurePosixPath, File] = {}
-    if isinstance(file, Path) and os.path.isdir(file):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
-        found = {path: file / path for path in part_paths(file)}
-    elif isinstance(file, Path) and (os.path.exists(file) and file.is_fifo()):  # noqa: PTH110
-        return parts(Upload(file.name, content(file)))  # a pipe can be read only once
-    elif not content(file, 0, 4).startswith(ZIP_MAGIC):
-        return [(file, {})]
-    else:
-        with open_zip(file) as archive:
-            if is_workbook(archive):
-                return [(file, {})]
-            inside = {path: info for path, info in members(archive).items() if not is_marker(path)}
-            _require_parts(label(file), list(inside))
-            found = {path: Upload(path.name, member_bytes(archive, info)) for path, info in inside.items()}
-    _require_parts(label(file), list(found))
-    return [
-        (part, dict(folder.split("=", 1) for folder in path.parts[:-1] if re.fullmatch(r"\w+=[^=]+", folder)))
-        for path, part in found.items()
-    ]
-
-
-def unpacked(file: File, allowance: int) -> File:
-    """The file with its compression undone."""
+def unpacked(file: File, allowance: int | None = None) -> File:
+    """The file with its compression undone. By default it may grow as `unpack_allowance` says."""
+    allowance = unpack_allowance(size(file)) if allowance is None else allowance
     for _ in range(limits.MAX_ARCHIVE_NESTING + 1):
-        opener = unpacker(file)
-        if opener is None:
+        if (opener := unpacker(file)) is None:
             return file
-        file = _decompress(file, opener, allowance)
+        with _unpacking(label(file)), opened(file) as packed, opener(packed) as stream:
+            file = Upload(label(file), stream.read(allowance + 1))
+        if len(file.data) > allowance:
+            raise too_large(file.name, allowance)
     raise InputError(f"{label(file)}: is packed more than {limits.MAX_ARCHIVE_NESTING} times over. Unpack it first.")

@@ -19,6 +19,7 @@ from metrics.inputs import limits
 from metrics.inputs.columns.roles import KINDS
 from metrics.inputs.formats.encoding import to_utf8
 from metrics.inputs.sources import storage
+from metrics.inputs.sources.part_files import is_marker, is_part_name
 from metrics.inputs.sources.storage import File, is_hidden, label, stem
 from metrics.inputs.table import Entry, Kind, Upload
 
@@ -71,11 +72,11 @@ def is_study_archive(source: Any) -> bool:
             paths = [] if storage.is_workbook(archive) else list(_look_through(storage.members(archive)))
     except InputError:
         return False  # reading it as a table reports the fault
-    paths = [path for path in paths if not storage.is_marker(path)]
+    paths = [path for path in paths if not is_marker(path)]
     if any(len(path.parts) > 1 and path.parts[0].lower() == "runs" for path in paths):
         return True
     return len({path.parts[0] for path in paths}) > 1 and not all(
-        storage.is_part_name(path.name) and all("=" in folder for folder in path.parts[:-1]) for path in paths
+        is_part_name(path.name) and all("=" in folder for folder in path.parts[:-1]) for path in paths
     )
 
 

@@ -1,0 +1,80 @@
+"""Wide tables, which have a column for each place in a user's list."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from metrics.errors import InputError
+from metrics.inputs.arrays import SAMPLE, Column, all_distinct, contiguous, is_nested, matches, sample_text
+from metrics.inputs.columns.headers import ITEM, best_matches, numbered_series
+from metrics.inputs.columns.positions import numbered_columns
+from metrics.inputs.columns.roles import how_to_name
+from metrics.inputs.columns.times import is_time
+from metrics.inputs.parsed_table import Inferences, ParsedTable, distinct_headers
+from metrics.inputs.table import Entry
+
+WIDE = "(?:rec|reco|recommendation|recommended|recommendeditem|item|itemid|top|rank|pos|position|pred|prediction|r|i)"
+
+
+def gather_wide(
+    parsed: ParsedTable, entry: Entry, free: list[str], inferences: Inferences
+) -> tuple[ParsedTable, str] | None:
+    """The table with its items, and any scores, gathered into list columns, and the items' header. None if not wide."""
+    if parsed.headed:
+        items = numbered_series(free, WIDE) or (numbered_series(free, "") if entry.kind == "run" else [])
+        scores = numbered_series(list(parsed.headers), "score|scores|s")
+        if not items or best_matches(free, ITEM):
+            return None
+    else:
+        if inferences.wide_step is None:
+            inferences.wide_step = _columns_an_item(numbered_columns(parsed))
+        if not (step := inferences.wide_step):
+            return None
+        rest = [header for header in free if header.isdigit()][int("1" in free) :]
+        items, scores = rest[::step], rest[1::2] if step == 2 else []
+    if any(_has_fractions(parsed.table[header]) for header in items[:20]):
+        raise InputError(
+            f"{parsed.label}: its numbered columns hold scores, not item ids. Write one row for each user and item, "
+            "or name the columns with " + how_to_name("item") + "."
+        )
+    others = parsed.table.drop_columns(items + scores)
+    lists = [_side_by_side(parsed.table, headers) for headers in (items, scores) if len(headers) == len(items)]
+    titles = distinct_headers([*others.column_names, *("item", "score")[: len(lists)]])
+    table = pa.table([*others.columns, *lists], names=titles)
+    return replace(parsed, table=table, layout=f"{parsed.layout}, wide"), titles[others.num_columns]
+
+
+def _has_fractions(column: Column) -> bool:
+    return bool(matches(sample_text(column), r"^-?[0-9]*[.,][0-9]*[1-9]").any())
+
+
+def _columns_an_item(table: pa.Table) -> int:
+    """For a table with no header: 1 if it is wide, 2 if a score follows each item, and 0 if it is long."""
+    users, *rest = table.slice(0, SAMPLE).columns
+    if len(rest) < 2 or any(map(is_nested, rest)) or not all_distinct(users):
+        return 0
+    if all(matches(sample_text(column), r"^[^:\s]+:[-0-9.e]+$").all() for column in rest):  # 31:0.9
+        return 1
+    if len(rest) < 4 or (any(map(is_time, rest[1:])) and not is_time(rest[0])):
+        return 0
+    fractions = list(map(_has_fractions, rest))
+    paired = len(rest) % 2 == 0 and sum(fractions[1::2]) > 1 and not any(fractions[::2])
+    return 2 if paired else int(not any(fractions))
+
+
+def _side_by_side(table: pa.Table, headers: list[str]) -> pa.Array:
+    """Several columns as one column of lists."""
+    columns = [contiguous(table[header]) for header in headers]
+    if len({column.type for column in columns}) > 1 or pa.types.is_dictionary(columns[0].type):
+        columns = [_id_text(column) for column in columns]
+    order = np.arange(len(table) * len(headers)).reshape(len(headers), -1).T.ravel()
+    return pa.FixedSizeListArray.from_arrays(pa.concat_arrays(columns).take(order), len(headers))
+
+
+def _id_text(column: pa.Array) -> pa.Array:
+    if pa.types.is_floating(column.type):  # Python's spelling keeps the ".0" by which a rounded id is caught
+        return pa.array([None if x is None or x != x else repr(x) for x in column.to_pylist()], pa.string())
+    return column.cast(pa.string())
