@@ -51,6 +51,7 @@ def evaluate(
     gain_map: str | Mapping[float, float] | None = None,
     item_to_item: bool | None = None,
     column: str | Sequence[str] | Mapping[str, Any] | None = None,
+    encoding: str | None = None,
     seed: int | None = None,
     engine: str | None = None,
     scheduler: str | None = None,
@@ -88,6 +89,7 @@ def evaluate(
         gain_map: Other gains for some ratings, such as {4: 1, 5: 3}.
         item_to_item: Whether a run's "user" is a seed item.
         column: Columns that were not recognised, such as "truth.rating=stars" or {"rating": "stars"}.
+        encoding: The encoding of text files that are not in UTF-8, such as "cp1250". By default it is detected.
         seed: The seed of everything random, such as resampling. The default is 0.
         engine: "local" (the default) or "dask".
         scheduler: The address of a Dask scheduler. With `engine="dask"` and none, a cluster starts on this machine.

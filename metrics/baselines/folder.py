@@ -28,6 +28,7 @@ def make_study(
     seed: int = 0,
     overwrite: bool = False,
     column: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     progress: Progress | None = None,
 ) -> BaselineStudy:
     """Write what `fit_study` makes into a new or empty folder.
@@ -37,7 +38,16 @@ def make_study(
     folder = Path(folder)
     try:
         _check(folder, ratings, overwrite)
-        study = fit_study(ratings, split=split, test_share=test_share, k=k, seed=seed, column=column, progress=progress)
+        study = fit_study(
+            ratings,
+            split=split,
+            test_share=test_share,
+            k=k,
+            seed=seed,
+            column=column,
+            encoding=encoding,
+            progress=progress,
+        )
         _write(folder, study.entries)
         return replace(study, findings=merge_findings([*study.findings, *_other_systems(folder)]))
     except OSError as error:

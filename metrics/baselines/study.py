@@ -54,6 +54,7 @@ def fit_study(
     k: int = 20,
     seed: int = 0,
     column: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     progress: Progress | None = None,
 ) -> BaselineStudy:
     """Split `ratings` (a path, an Upload or a frame) and fit the baselines. Nothing is written.
@@ -70,7 +71,7 @@ def fit_study(
     report = progress or (lambda step, done: None)
 
     report("Reading", 0.0)
-    table = read(Entry("history", ratings, columns=column or {}))[0]
+    table = read(Entry("history", ratings, columns=column or {}, encoding=encoding))[0]
     if table.data.num_rows == 0:
         raise InputError(f"{table.label}: there are no rows. Give a file with a row for each user and item.")
     report("Splitting", 0.1)

@@ -22,7 +22,7 @@ from metrics.inputs import (
     label,
     name_systems,
     open_folder,
-    peek,
+    preview,
 )
 from metrics.inputs.columns.roles import find_header
 from metrics.messages import argument, as_setting, worded
@@ -35,7 +35,7 @@ ENGINES = ("local", "dask")
 COMPARING = ("baseline", "test", "correction", "alpha")
 # A folder may come from anyone, so it can neither run code nor name a host.
 FLAG_ONLY = ("scheduler", "plugin")
-FILE_KEYS = (*setting.NAMES, *KINDS, *COMPARING, "metrics", "all", "column", "engine")
+FILE_KEYS = (*setting.NAMES, *KINDS, *COMPARING, "metrics", "all", "column", "encoding", "engine")
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +72,7 @@ def make_job(folder: Any = None, **arguments: Any) -> Job:
     entries = opened.entries
     for named in (stored, given):
         entries = _replace(entries, [entry for kind in KINDS if kind in named for entry in _entries(kind, named[kind])])
+    entries = [replace(entry, encoding=merged.get("encoding")) for entry in entries]
     columns = column_choices(stored.get("column")) | column_choices(given.get("column"))
     scheduler = merged.get("scheduler")
     job = Job(
@@ -201,7 +202,8 @@ def _with_columns(entries: list[Entry], choices: Mapping[tuple[str | None, str],
         places = [at for at, entry in enumerate(entries) if table in (None, entry.kind) and role in ROLES[entry.kind]]
         if table is None and header:
             # Where no table has it, the first one's reader says so, and lists its columns.
-            places = [at for at in places if find_header(header, peek(entries[at].source).headers)] or places[:1]
+            shown = {at: preview(entries[at].source, entries[at].encoding) for at in places}
+            places = [at for at in places if find_header(header, shown[at].headers)] or places[:1]
         for at in places:
             columns[at][role] = header
     return [replace(entry, columns=chosen) for entry, chosen in zip(entries, columns, strict=True)]

@@ -44,12 +44,12 @@ def read(entry: Entry) -> list[Table]:
         return standardize(parse_source(entry.source, entry), entry, Inferences())
 
 
-def preview(source: Any) -> Preview:
+def preview(source: Any, encoding: str | None = None) -> Preview:
     """The headers and first rows, as text. It works on a file whose columns `read` cannot tell apart."""
     import pandas as pd
 
     with as_input_errors(storage.label(source)):
-        parsed = parse_source(source, None, PREVIEW_ROWS)
+        parsed = parse_source(source, None, PREVIEW_ROWS, encoding)
         top = parsed.table.slice(0, PREVIEW_ROWS)
         cells = {header: displayed(top[header]) for header in top.column_names[:PREVIEW_COLUMNS]}
     return Preview(parsed.headers, pd.DataFrame(cells, dtype=object).fillna("").astype(str), parsed.layout)

@@ -20,9 +20,10 @@ def judge(
     alpha: float = 0.05,
     seed: int = 0,
     column: Mapping[str, str] | None = None,
+    encoding: str | None = None,
 ) -> Judgement:
     """Judge a log with `user, impression, item, team, clicked`. `column` maps a role to its header."""
-    table = read(Entry("interleaving", log, columns=column or {}))[0]
+    table = read(Entry("interleaving", log, columns=column or {}, encoding=encoding))[0]
     return judge_table(table, baseline=baseline, alpha=alpha, seed=seed)
 
 

@@ -9,14 +9,17 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.findings import Finding
+from metrics.inputs.columns.roles import VALUE_ROLE
 from metrics.inputs.table import Table
 from metrics.kernels.arrays import Array, counting_sort, offsets_of, ranges, sort_order, take
 from metrics.kernels.ragged import Ragged
 from metrics.kernels.threads import parallel
 from metrics.run_key import RunKey
+from metrics.study.checks.padding import without_padding
 from metrics.study.vocabulary import IdColumn, Vocabulary
 
 COLUMNS = ("item", "score", "rank", "snapshot")
+CHECKED_ROWS = 20_000
 MANY_ROWS = 2_000_000  # from here a counting sort saves more than importing SciPy costs
 
 
@@ -32,6 +35,7 @@ class RunSummary:
     roles: frozenset[str]
     trec: bool
     findings: tuple[Finding, ...]
+    assumed: pa.Table | None = None  # the first rows, if the score column was assumed and must be checked
     token: UUID = field(default_factory=uuid4)  # identifies the rows in caches, whatever the run is named
 
 
@@ -47,6 +51,15 @@ class Run(Ragged):
 
 def numbers(table: Table, role: str) -> Array | None:
     return table.data[role].to_numpy() if role in table.data.column_names else None
+
+
+def _assumed_rows(table: Table) -> pa.Table | None:
+    """A copy of the first users, items and scores. The scores keep the file's header."""
+    if not table.assumed_value:
+        return None
+    role, top = VALUE_ROLE[table.kind], table.data.slice(0, CHECKED_ROWS)
+    columns = [top["user"].cast(pa.string()), top["item"].cast(pa.string()), top[role].take(np.arange(len(top)))]
+    return pa.table(columns, names=["user", "item", table.columns[role]])
 
 
 @dataclass(eq=False)
@@ -66,8 +79,10 @@ class RunRows:
         user, item = parallel(IdColumn.of, [table.data["user"], table.data["item"]])
         roles = frozenset(table.data.column_names)
         trec = table.layout == "TREC run"
+        items, padding = without_padding(table, item)
+        findings = (*table.findings, *padding)
         summary = RunSummary(
-            table.kind, table.key, table.label, user.distinct, item.distinct, roles, trec, table.findings
+            table.kind, table.key, table.label, user.distinct, items, roles, trec, findings, _assumed_rows(table)
         )
         if table.kind == "predictions":
             rated = replace(table, data=table.data.select(["user", "item", "rating"])) if "rating" in roles else None
@@ -92,8 +107,13 @@ class RunRows:
 
     def grouped(self, owner: Array, segments: int, items: Vocabulary) -> Run:
         """`owner` has the segment of each entry of `user.index`."""
-        item = self.item.rows(items.codes(self.item.distinct))
-        return group(Run(np.zeros(1), item, self.score, self.rank, self.snapshot), owner, self.user.lengths, segments)
+        codes = items.codes(self.item.distinct)
+        rows = Run(np.zeros(1), self.item.rows(codes), self.score, self.rank, self.snapshot)
+        run = group(rows, owner, self.user.lengths, segments)
+        if codes.min(initial=0) >= 0:
+            return run
+        kept = np.flatnonzero(run.item >= 0)  # padding has no code
+        return run.gather(np.searchsorted(kept, run.offsets), kept)
 
 
 def group(rows: Run, owner: Array, lengths: Array | None, users: int) -> Run:

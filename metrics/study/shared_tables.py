@@ -17,6 +17,7 @@ from metrics.kernels.threads import parallel
 from metrics.study.attributes import first_rows, place
 from metrics.study.catalog import Catalog
 from metrics.study.checks import files as file_checks
+from metrics.study.checks.columns import refuse_ratings_as_scores
 from metrics.study.runs import RunSummary, numbers
 from metrics.study.study import DAY, EVENT_KINDS, Events, RatingScale, Study, Truth
 from metrics.study.vocabulary import IdColumn, Vocabulary
@@ -94,6 +95,8 @@ class SharedTables:
         return study
 
     def check_runs(self, study: Study, summaries: Sequence[RunSummary]) -> list[Finding]:
+        for summary in summaries:
+            refuse_ratings_as_scores(study, summary)
         return list(file_checks.of_runs(study, self._labels, self._distinct, summaries))
 
 

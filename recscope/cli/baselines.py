@@ -10,7 +10,7 @@ import typer
 from dashboard import escape
 from metrics.engine.job import column_choices
 from recscope.cli.console import print_findings, progress
-from recscope.cli.inputs import Column
+from recscope.cli.inputs import Column, Encoding
 
 
 def baselines(
@@ -23,6 +23,7 @@ def baselines(
     k: Annotated[int, typer.Option("--k", "-k", metavar="N", help="The length of the lists.")] = 20,
     seed: Annotated[int, typer.Option(metavar="N", help="For all that is random.")] = 0,
     column: Column = None,
+    encoding: Encoding = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Allow a folder that is not empty.")] = False,
 ) -> None:
     """Make a study folder from one file of interactions: a split, and five systems fitted on it."""
@@ -31,6 +32,6 @@ def baselines(
     columns = {role: header for (_, role), header in column_choices(column).items()}
     with progress() as report:
         options: dict[str, Any] = {"split": split, "test_share": test_share, "k": k, "seed": seed, "column": columns}
-        study = make_study(ratings, output, overwrite=overwrite, progress=report, **options)
+        study = make_study(ratings, output, overwrite=overwrite, encoding=encoding, progress=report, **options)
     print_findings(study.findings)
     print(escape.line(f"Wrote {output}, with the {study.split} split. Open it with: recscope {output}"))

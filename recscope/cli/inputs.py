@@ -37,6 +37,9 @@ All = Annotated[bool | None, typer.Option("--all", help="Every metric that the i
 Column = Annotated[
     list[str] | None, typer.Option(metavar="[TABLE.]ROLE=HEADER", help="Name a column, as in truth.rating=stars.")
 ]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Of text that is not UTF-8, such as cp1250. Default: detected.")
+]
 Plugins = Annotated[list[Path] | None, typer.Option(metavar="FILE", help="A Python file that registers metrics.")]
 SHARED: dict[str, Any] = {
     "folder": Annotated[
@@ -64,6 +67,7 @@ SHARED: dict[str, Any] = {
     "gain_map": _option(str, "RATING:GAIN,..", "Other gains for ratings, as in 4:1,5:3."),
     "item_to_item": Annotated[bool | None, typer.Option("--item-to-item", help="A run's user is a seed item.")],
     "column": Column,
+    "encoding": Encoding,
     "seed": _option(str, "N", "For all that is random. Default: 0."),
     "engine": _option(str, "local|dask", "Where to compute."),
     "scheduler": _option(str, "ADDRESS", "A Dask scheduler. Default: a cluster on this machine."),

@@ -17,7 +17,7 @@ from metrics.engine.starting import start
 from metrics.findings import Finding
 from metrics.messages import as_flag
 from recscope.cli.console import Format, print_findings, print_json, print_sheet, progress
-from recscope.cli.inputs import Column, Inputs, takes_inputs
+from recscope.cli.inputs import Column, Encoding, Inputs, takes_inputs
 
 app = typer.Typer(help="Build, judge and plan interleaving tests.", rich_markup_mode=None, no_args_is_help=True)
 
@@ -69,13 +69,14 @@ def judge(
     alpha: Alpha = 0.05,
     seed: Annotated[int, typer.Option(metavar="N", help="For the resamples.")] = 0,
     column: Column = None,
+    encoding: Encoding = None,
     format: Format = "table",
 ) -> None:
     """Name the winner of a logged test."""
     from metrics import interleaving
 
     columns = {role: header for (_, role), header in column_choices(column).items()}
-    result = interleaving.judge(log, baseline=baseline, alpha=alpha, seed=seed, column=columns)
+    result = interleaving.judge(log, baseline=baseline, alpha=alpha, seed=seed, column=columns, encoding=encoding)
     print_findings(result.findings)
     if format == "json":
         _json(result.findings, comparisons=result.comparisons)

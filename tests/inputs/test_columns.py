@@ -8,7 +8,7 @@ from tests.inputs.helpers import cells, codes, read_one, refusal
 
 def test_two_likely_columns_are_refused_until_one_is_chosen():
     text = "user,movie_id,product_id\nu,a,b\n"
-    assert "--column item=HEADER" in refusal(text)
+    assert 'column="item=HEADER"' in refusal(text)
     assert peek(Upload("f.csv", text.encode())).rows.to_numpy().tolist() == [["u", "a", "b"]]
     assert cells(read_one(text, item="Product ID"), "item") == ["b"]
 
@@ -67,7 +67,7 @@ def test_attributes_keep_their_kind():
     assert table.attributes.to_pydict() == {
         "age": [31, None],
         "zip": ["01234", "99999"],
-        "likes": [["a", "b"], None],
+        "likes": ["a|b", None],
         "plan": ["free", None],
     }
 

@@ -38,7 +38,8 @@ def test_every_truth_layout_gives_the_same_ratings(name):
 def test_every_layout_suits_the_uploader(name):
     kind, file_name, data = SAMPLES[name]
     upload, table = Upload(file_name, data), read_one(data, kind, file_name)
-    assert codes(table) == (["assumed-columns"] if any(word in name for word in HEADERLESS) else [])
+    assumed = ["assumed-encoding"] * (name in ("Windows-1252", "MovieLens .dat items"))
+    assert codes(table) == assumed + ["assumed-columns"] * any(word in name for word in HEADERLESS)
     assert guess_kind(upload) == (None if name == "Elliot" else kind)
     assert list(peek(upload).rows.columns) == list(peek(upload).headers)
     assert set(table.columns.values()) <= set(table.headers)

@@ -63,8 +63,11 @@ def source_name(source: Any, entry: Entry | None) -> str:
     return f"{entry.system or entry.kind} ({storage.label(source)})"
 
 
-def parse_source(source: Any, entry: Entry | None, rows: int | None = None) -> ParsedTable:
-    """The cells of a source. With `rows`, at least that many of the first, which may be cheaper."""
+def parse_source(source: Any, entry: Entry | None, rows: int | None = None, encoding: str | None = None) -> ParsedTable:
+    """The cells of a source. With `rows`, at least that many of the first, which may be cheaper.
+
+    With no entry, as for a preview, `encoding` stands in for the entry's.
+    """
     name, file = source_name(source, entry), storage.as_file(source)
     if file is None:
         return parse_object(source.head(rows) if rows and hasattr(source, "head") else source, name, entry)
@@ -72,7 +75,7 @@ def parse_source(source: Any, entry: Entry | None, rows: int | None = None) -> P
         return parse_delta(file, name)
     parts = table_parts(file)
     if len(parts) == 1:
-        return with_keys(parse_file(storage.unpacked(parts[0][0]), name, entry, rows), parts[0][1])
+        return with_keys(parse_file(storage.unpacked(parts[0][0]), name, entry, rows, encoding), parts[0][1])
     # The parts of a zip share one allowance, while those in a folder each have their own.
     allowance = storage.unpack_allowance(sum(storage.size(part) for part, _ in parts))
     parsed = []
@@ -81,14 +84,16 @@ def parse_source(source: Any, entry: Entry | None, rows: int | None = None) -> P
         allowance = max(allowance - storage.size(unpacked), 0)
         if storage.size(unpacked):  # Spark writes empty parts
             parsed.append(
-                with_keys(in_part(parse_file(unpacked, f"{name}/{part.name}", entry, rows), name, part), keys)
+                with_keys(in_part(parse_file(unpacked, f"{name}/{part.name}", entry, rows, encoding), name, part), keys)
             )
             if rows and parsed[-1].table.num_rows:
                 break
     return concatenate(parsed, name)
 
 
-def parse_file(file: File, name: str, entry: Entry | None, rows: int | None = None) -> ParsedTable:
+def parse_file(
+    file: File, name: str, entry: Entry | None, rows: int | None = None, encoding: str | None = None
+) -> ParsedTable:
     """The cells of one file that is not compressed."""
     head = storage.content(file, 0, 200)
     for magic, what in NOT_TABLES.items():
@@ -103,12 +108,12 @@ def parse_file(file: File, name: str, entry: Entry | None, rows: int | None = No
     if rows and storage.size(file) > PREVIEW_BYTES:
         with suppress(InputError):  # some files cannot be read in part, such as one JSON document
             start = storage.content(file, 0, PREVIEW_BYTES)
-            return _parse_text(start[: start.rfind(b"\n") + 1], name, entry)
-    return _parse_text(storage.content(file), name, entry)
+            return _parse_text(start[: start.rfind(b"\n") + 1], name, entry, encoding)
+    return _parse_text(storage.content(file), name, entry, encoding)
 
 
-def _parse_text(data: bytes, name: str, entry: Entry | None) -> ParsedTable:
-    data, findings = to_utf8(data, name, entry.encoding if entry else None)
+def _parse_text(data: bytes, name: str, entry: Entry | None, encoding: str | None) -> ParsedTable:
+    data, findings = to_utf8(data, name, entry.encoding if entry else encoding)
     if looks_like_json(data):
         return parse_json(data, name, entry).noting(*findings)
     dialect, start = sniff(data, name, entry)

@@ -36,7 +36,7 @@ def to_utf8(data: bytes, name: str, encoding: str | None = None) -> tuple[bytes,
     cure = "name its encoding with " + argument("encoding", "NAME") + ", or save it as UTF-8."
     try:
         text = data.decode(used).removeprefix("\ufeff").encode()
-    except (UnicodeError, LookupError) as error:
+    except (UnicodeError, LookupError, TypeError) as error:
         raise InputError(f"{name}: cannot be read as {used} ({error}). Copy it again, " + cure) from None
     if encoding or used.lower().startswith("utf"):
         return text, ()
