@@ -1,5 +1,6 @@
 """Dask gives what the in-memory engine gives. Every scheduler and worker here is started by the test, on loopback."""
 
+import asyncio
 import importlib
 import json
 import os
@@ -168,7 +169,7 @@ def test_a_scheduler_with_no_workers_that_then_dies(full, tmp_path, monkeypatch,
     monkeypatch.setattr(dask_connection, "CONNECT_SECONDS", 2)
     empty = Machines(tmp_path)
     try:
-        with pytest.raises(InputError, match="has had no worker"), mock.patch.object(on_dask, "PATIENCE_SECONDS", 0):
+        with pytest.raises(InputError, match="has had no worker"), mock.patch.object(on_dask, "NO_WORKER_SECONDS", 0):
             metrics.evaluate(full, scheduler=empty.address)
         with pytest.raises(InputError, match="the connection to the scheduler was lost"):
             start(make_job(full, scheduler=empty.address), lambda step, _: step == "Reading the runs" and empty.stop())
@@ -184,6 +185,39 @@ def test_an_unreachable_scheduler(full, monkeypatch):
         port = probe.getsockname()[1]
     with pytest.raises(InputError, match=f'scheduler="tcp://127.0.0.1:{port}": no Dask scheduler answers'):
         metrics.evaluate(full, scheduler=f"tcp://127.0.0.1:{port}")
+
+
+def test_a_port_that_accepts_and_stays_silent_ends_the_command(full):
+    code = (
+        "from metrics.engine.executors import dask_connection; dask_connection.CONNECT_SECONDS = 0.5; "
+        "from recscope.cli import main; main()"
+    )
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        command = [sys.executable, "-c", code, "evaluate", full, "--scheduler", address]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 2 and "Traceback" not in done.stderr, done.stderr
+    assert f"--scheduler {address}: no Dask scheduler answers there (no reply in 0.5 s)" in done.stderr
+
+
+def test_a_port_that_answers_in_another_protocol(full):
+    def refuse():
+        with server.accept()[0] as connection:
+            connection.recv(4096)
+            connection.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=refuse, daemon=True).start()
+        with pytest.raises(InputError, match="no Dask scheduler answers there"):
+            metrics.evaluate(full, scheduler=f"tcp://127.0.0.1:{server.getsockname()[1]}")
+
+
+def test_connecting_inside_a_running_event_loop(cluster):
+    async def notebook_cell():
+        with dask_connection.connected(cluster.address) as client:
+            return len(client.nthreads())
+
+    assert asyncio.run(notebook_cell()) == 2
 
 
 def test_without_the_extra(full, monkeypatch):

@@ -1,6 +1,6 @@
 """The executor for Dask. Workers read the chunks and exchange the rows; only ids and answers come back.
 
-Every result stays a task with known inputs, so the scheduler can make again what a dead worker held.
+All data is the result of a Dask task, so the scheduler can recompute whatever a dead worker held.
 """
 
 from __future__ import annotations
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from distributed import Future
 
 # How long a cluster may be without workers: one that scales on demand needs time to start them.
-PATIENCE_SECONDS = 120
+NO_WORKER_SECONDS = 120
 
 
 class DaskExecutor(PartitionedExecutor):
@@ -47,18 +47,18 @@ class DaskExecutor(PartitionedExecutor):
         self._partitions: list[tuple[int, int, Future]] = []
         with ExitStack() as stack:
             self._client = stack.enter_context(connected(scheduler))
-            with self._explained():
+            with self._as_input_errors():
                 check_installed(self._client, __name__)
-                self.least_partitions = max(sum(self._client.nthreads().values()), 1)
+                self.min_partitions = max(sum(self._client.nthreads().values()), 1)
             self.close = weakref.finalize(self, stack.pop_all().close)
 
     def scan(self, chunks: Sequence[Chunk], ratings: bool, progress: StepProgress) -> Iterator[list[ChunkSummary]]:
-        with self._explained():
+        with self._as_input_errors():
             self._chunks = [self._submit(_read, self._send(_portable(chunk))) for chunk in chunks]
             yield from self._results([self._submit(summarise_chunk, rows, ratings) for rows in self._chunks], progress)
 
     def shuffle(self, study: Study, edges: Sequence[int], progress: StepProgress) -> None:
-        with self._explained():
+        with self._as_input_errors():
             self._study = self._send(study)
             self._partitions = self._join(self._split(edges), edges, lambda done: progress(done / 2))
             # The futures of the earlier stages are gone by now, so Dask frees their rows as the partitions fill.
@@ -83,9 +83,9 @@ class DaskExecutor(PartitionedExecutor):
         ]
 
     def each_partition(self, request: Request, progress: StepProgress) -> list[list[Any]]:
-        with self._explained():
+        with self._as_input_errors():
             sent = self._submit(_unpack_request, _pack_request(request))
-            partitions = [one for one in self._partitions if request.concerns(*one[:2])]
+            partitions = [one for one in self._partitions if request.needs_partition(*one[:2])]
             futures = [self._submit(compute_partition, self._study, *one, sent) for one in partitions]
             return list(self._results(futures, progress))
 
@@ -95,21 +95,21 @@ class DaskExecutor(PartitionedExecutor):
             return self._client.submit(function, *arguments, key=f"recscope_{function.__name__}-{uuid.uuid4().hex}")
 
     def _send(self, value: Any) -> Future:
-        """As a task: what `scatter` sends is lost for good with the worker that holds it."""
+        """Send a value as a task. One sent by `Client.scatter` could not be recomputed if its worker died."""
         return self._submit(pickle.loads, pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
 
     def _results(self, futures: list[Future], progress: StepProgress) -> Iterator[Any]:
-        """In order, each forgotten once it is handed on."""
-        total, staffed = len(futures), time.monotonic()
+        """Yield the results in order. Each future is removed from the list, so that Dask can free its result."""
+        total, had_workers_at = len(futures), time.monotonic()
         while futures:
             try:
                 futures[0].exception(TICK_SECONDS)
             except TimeoutError:
                 if self._client.nthreads():
-                    staffed = time.monotonic()
-                elif time.monotonic() - staffed > PATIENCE_SECONDS:
+                    had_workers_at = time.monotonic()
+                elif time.monotonic() - had_workers_at > NO_WORKER_SECONDS:
                     raise InputError(
-                        self._name + f": the cluster has had no worker for {PATIENCE_SECONDS} s. "
+                        self._name + f": the cluster has had no worker for {NO_WORKER_SECONDS} s. "
                         "Start some with `dask worker ADDRESS`."
                     ) from None
             else:
@@ -117,7 +117,8 @@ class DaskExecutor(PartitionedExecutor):
             progress(1 - sum(not future.done() for future in futures) / total)
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _as_input_errors(self) -> Iterator[None]:
+        """Turn failures of the cluster into errors that say what to do."""
         from concurrent.futures import CancelledError
 
         from distributed import KilledWorker
@@ -140,14 +141,14 @@ class DaskExecutor(PartitionedExecutor):
 
 
 def _portable(chunk: Chunk) -> Chunk:
-    """Workers have other working folders, and none of our pipes."""
+    """Make the chunk readable on a worker: its path becomes absolute, and a pipe is replaced by its bytes."""
     file = storage.as_file(chunk.entry.source)
     if not isinstance(file, Path):
         return chunk
     if not file.is_dir():
         if file.is_fifo() or file.is_relative_to("/dev"):
             return replace(chunk, entry=replace(chunk.entry, source=Upload(file.name, storage.content(file))))
-        storage.size(file)  # a file that is missing here is no fault of the workers
+        storage.size(file)  # report a missing file here, before the workers are blamed for it
     return replace(chunk, entry=replace(chunk.entry, source=file.absolute()))
 
 
@@ -158,7 +159,7 @@ def _read(chunk: Chunk) -> Any:
 
 
 def _pack_request(request: Request) -> bytes:
-    """The user's own functions travel whole, as the workers may not have the file that defines them."""
+    """Pickle the user's own metrics by value, as the workers may not have the file that defines them."""
     import cloudpickle
 
     specs = [

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 
 CONNECT_SECONDS = 10
 STOP_SECONDS = 10
-MOST_LOCAL_WORKERS = 8
+MAX_LOCAL_WORKERS = 8
 
 
 @contextmanager
@@ -36,20 +38,35 @@ def connected(scheduler: str | None) -> Iterator[Client]:
         address = scheduler or stack.enter_context(_local_cluster())
         stack.enter_context(_no_tracebacks())
         try:
+            if scheduler:
+                with ThreadPoolExecutor(1) as thread:  # the caller's thread may run an event loop, as in a notebook
+                    thread.submit(asyncio.run, _probe(scheduler)).result()
             client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except Exception as error:
+            cause = str(error) or f"no reply in {CONNECT_SECONDS} s"
             raise InputError(
-                argument("scheduler", address)
-                + f": no Dask scheduler answers there ({error or type(error).__name__}). Give the "
+                argument("scheduler", address) + f": no Dask scheduler answers there ({cause}). Give the "
                 "address that `dask scheduler` prints, as in tcp://HOST:8786, or leave it out to use this machine."
             ) from None
         stack.callback(_close, client)
         yield client
 
 
+async def _probe(address: str) -> None:
+    """Connect once with a deadline. Dask's own timeout leaves out the handshake, so a silent port would hang it."""
+    from distributed import Client
+
+    client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False, asynchronous=True)
+    try:
+        async with asyncio.timeout(CONNECT_SECONDS):
+            await client
+    finally:
+        await client.close()
+
+
 @contextmanager
 def _no_tracebacks() -> Iterator[None]:
-    """Dask logs a lost connection with a traceback. It also reaches us as an error, which we explain."""
+    """Dask logs a lost connection with a traceback. Hide that, as the same failure is raised and explained."""
 
     def keep(record: logging.LogRecord) -> bool:
         return not record.exc_info
@@ -67,7 +84,7 @@ def _close(client: Client) -> None:
 
 
 def local_workers() -> int:
-    return min(max(cores(), 2), MOST_LOCAL_WORKERS)
+    return min(max(cores(), 2), MAX_LOCAL_WORKERS)
 
 
 @contextmanager
@@ -77,7 +94,7 @@ def _local_cluster() -> Iterator[str]:
     workers = local_workers()
     code = f"import sys; sys.path[:] = sys.argv[1:]; from {__package__}.local_cluster import serve; serve({workers})"
     with tempfile.TemporaryFile("w+", errors="replace") as log:
-        # In a session of its own, Ctrl-C reaches only us, and we close it in good order.
+        # A new session keeps Ctrl-C from the cluster, so that this process can shut it down cleanly.
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
         process = subprocess.Popen(
             [sys.executable, "-P", "-c", code, *path], text=True, start_new_session=True, **pipes
@@ -109,9 +126,9 @@ def _stop(process: subprocess.Popen[str]) -> None:
 
 
 def check_installed(client: Client, module: str) -> None:
-    """The scheduler unpacks the tasks and the workers run them, so all must import `module` from this very version."""
+    """The scheduler unpacks the tasks and the workers run them, so all must import `module` from the same version."""
 
-    def installed() -> str:  # nested, so that it is sent whole and not imported from a Recscope that may be absent
+    def installed() -> str:  # nested, so that it is pickled by value and runs where Recscope is absent
         try:
             from importlib import import_module, metadata
 

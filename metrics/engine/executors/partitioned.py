@@ -1,4 +1,4 @@
-"""What the executors share that hold the runs outside this process's memory, in partitions of the users."""
+"""The base of the executors that split the users into partitions, and keep the runs on disk or on Dask."""
 
 from __future__ import annotations
 
@@ -36,8 +36,8 @@ class Request:
     segment: Array
     tasks: Sequence[Task]
 
-    def concerns(self, first: int, last: int) -> bool:
-        """Whether it needs the partition with these users. One user's lists need only their own."""
+    def needs_partition(self, first: int, last: int) -> bool:
+        """Whether any task needs the users from `first` up to `last`. A query for one user needs one partition."""
         users = (query.user if isinstance(query, TopLists) else None for _, query in self.tasks)
         return any(user is None or first <= user < last for user in users)
 
@@ -55,8 +55,8 @@ def compute_partition(
 class PartitionedExecutor(Executor):
     """`load` calls `scan` and `shuffle` once each. After that, each call of `compute` is one pass."""
 
-    least_partitions = 1  # enough to keep all workers busy
-    close: Callable[[], object]  # lets go of all files and processes; it also runs when the executor is dropped
+    min_partitions = 1  # Dask raises it to keep all its workers busy
+    close: Callable[[], object]  # releases all files and processes; it also runs when the executor is dropped
 
     def __init__(self) -> None:
         self._one_pass = threading.Lock()  # two passes at once would double the memory
@@ -67,11 +67,11 @@ class PartitionedExecutor(Executor):
 
     @abstractmethod
     def shuffle(self, study: Study, edges: Sequence[int], progress: StepProgress) -> None:
-        """Sort the rows into the partitions of users between the edges."""
+        """Sort the rows into partitions. Partition i has the user codes from `edges[i]` up to `edges[i + 1]`."""
 
     @abstractmethod
     def each_partition(self, request: Request, progress: StepProgress) -> list[list[Any]]:
-        """What `compute_partition` gives for each partition that the request concerns, in order."""
+        """What `compute_partition` gives for each partition that the request needs, in order."""
 
     def load(self, entries: Sequence[Entry], progress: Progress = silent) -> Study:
         """Read the inputs. The runs' rows stay with the executor, and the rest is returned."""
@@ -89,7 +89,7 @@ class PartitionedExecutor(Executor):
         progress("Matching the ids", 0)
         study = StudyBuilder().build_without_rows(shared, scan.summaries(), scan.rated())
         del shared
-        partitions = max(math.ceil(scan.rows / PARTITION_ROWS), self.least_partitions)
+        partitions = max(math.ceil(scan.rows / PARTITION_ROWS), self.min_partitions)
         self.shuffle(study, scan.edges(study.users, partitions), partial(progress, "Sorting the runs by user"))
         return study
 

@@ -22,7 +22,7 @@ from metrics.study.study import Study
 
 
 @contextmanager
-def _on_disk() -> Iterator[None]:
+def _disk_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -33,23 +33,23 @@ def _on_disk() -> Iterator[None]:
 
 
 class SpillFile:
-    """Objects in a temporary file. It has no name, so no one else can open it, and it goes even if we are killed."""
+    """Pickled objects in an unnamed temporary file, which others cannot open and which ends with the process."""
 
     def __init__(self) -> None:
-        with _on_disk():
+        with _disk_errors():
             self._file = tempfile.TemporaryFile(prefix="recscope-")  # noqa: SIM115 (it lasts until `close`)
         self._lock = threading.Lock()
 
     def put(self, value: Any) -> int:
-        with self._lock, _on_disk():
-            place = self._file.seek(0, os.SEEK_END)
+        with self._lock, _disk_errors():
+            offset = self._file.seek(0, os.SEEK_END)
             pickle.dump(value, self._file, pickle.HIGHEST_PROTOCOL)
             self._file.flush()
-        return place
+        return offset
 
-    def get(self, place: int) -> Any:
-        with self._lock, _on_disk():
-            self._file.seek(place)
+    def get(self, offset: int) -> Any:
+        with self._lock, _disk_errors():
+            self._file.seek(offset)
             return pickle.load(self._file)
 
     def close(self) -> None:
@@ -63,44 +63,44 @@ class SpillExecutor(PartitionedExecutor):
     def __init__(self) -> None:
         super().__init__()
         files = ExitStack()
-        self._read, self._fragments = (files.enter_context(closing(SpillFile())) for _ in range(2))
+        self._parsed, self._fragments = (files.enter_context(closing(SpillFile())) for _ in range(2))
         self.close = weakref.finalize(self, files.close)
         self._chunks: list[int] = []
-        self._partitions: list[tuple[int, int, list[int]]] = []  # the users' range, and the places of its fragments
+        self._partitions: list[tuple[int, int, list[int]]] = []  # the users' range, and its fragments' offsets
 
     def scan(self, chunks: Sequence[Chunk], ratings: bool, progress: StepProgress) -> Iterator[list[ChunkSummary]]:
         def work(chunk: Chunk) -> tuple[int, list[ChunkSummary]]:
             rows = read_chunk(chunk)
-            return self._read.put(rows), summarise_chunk(rows, ratings)
+            return self._parsed.put(rows), summarise_chunk(rows, ratings)
 
-        for place, summaries in in_order(work, chunks):
-            self._chunks.append(place)
+        for offset, summaries in in_order(work, chunks):
+            self._chunks.append(offset)
             progress(len(self._chunks) / len(chunks))
             yield summaries
 
     def shuffle(self, study: Study, edges: Sequence[int], progress: StepProgress) -> None:
-        def work(place: int) -> dict[int, int]:
+        def work(offset: int) -> dict[int, int]:
             return {
                 at: self._fragments.put(fragments)
-                for at, fragments in split(self._read.get(place), study, edges).items()
+                for at, fragments in split(self._parsed.get(offset), study, edges).items()
             }
 
         self._study, self._partitions = study, [(first, last, []) for first, last in pairwise(edges)]
-        for done, places in enumerate(in_order(work, self._chunks), 1):
-            for at, place in places.items():
-                self._partitions[at][2].append(place)
+        for done, offsets in enumerate(in_order(work, self._chunks), 1):
+            for at, offset in offsets.items():
+                self._partitions[at][2].append(offset)
             progress(done / len(self._chunks))
-        self._read.close()
+        self._parsed.close()
 
     def each_partition(self, request: Request, progress: StepProgress) -> list[list[Any]]:
-        partitions, results = [one for one in self._partitions if request.concerns(*one[:2])], list[list[Any]]()
+        partitions, results = [one for one in self._partitions if request.needs_partition(*one[:2])], list[list[Any]]()
 
         def report(_: str, done: float) -> None:
             progress((len(results) + done) / len(partitions))
 
-        for first, last, places in partitions:
+        for first, last, offsets in partitions:
             report("", 0)
-            runs = join(self._study, first, last, *map(self._fragments.get, places))
+            runs = join(self._study, first, last, *map(self._fragments.get, offsets))
             results.append(compute_partition(self._study, first, last, runs, request, report))
             del runs
         return results
