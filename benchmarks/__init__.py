@@ -1,1 +1,1 @@
-"""Recscope beside its peers. Run `python -m benchmarks` from the checkout."""
+"""Benchmarks of Recscope against its peers. Run `python -m benchmarks` from the checkout."""

@@ -8,7 +8,7 @@ import sys
 from functools import partial
 from importlib.metadata import version
 
-from benchmarks.cases import CASES, CONTESTED, measure
+from benchmarks.cases import CASES, PEER_CASES, measure
 from benchmarks.data import USERS
 from benchmarks.peers import PEERS
 from benchmarks.timing import Timing, median
@@ -21,7 +21,7 @@ WARM_UP_USERS = 200
 def _cell(timing: Timing | None, case: str) -> str:
     if timing is None:
         return ""
-    # Where only a call is timed, the process's peak is that of making the frames.
+    # These cases time one call, and their peak memory comes from building the input frames, so it is left out.
     memory = "" if case in ("integers", "strings", "shuffled") else f", {timing.gib:.2f} GiB"
     return f"{timing.seconds:.{2 if timing.seconds < 10 else 1}f} s{memory}"
 
@@ -47,7 +47,7 @@ def main() -> None:
     timings = {}
     for case in options.cases:
         for tool in options.tools:
-            if tool == "recscope" or case in CONTESTED:
+            if tool == "recscope" or case in PEER_CASES:
                 timings[case, tool], times = median(partial(measure, tool, case, options.users), options.repeats)
                 print(f"{case}, {tool}: {' '.join(f'{seconds:.2f}' for seconds in times)} s", file=sys.stderr)
     print(f"| Case | {' | '.join(options.tools)} | Ratio |\n|{'---|' * (len(options.tools) + 2)}")

@@ -15,11 +15,11 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import contestants
-from benchmarks.contestants import NAMES
+from benchmarks import tools
 from benchmarks.data import SYSTEMS, WORK, write_study
 from benchmarks.peers import python_of
 from benchmarks.timing import Timing, timed
+from benchmarks.tools import NAMES
 from metrics.analysis.score_table import values_of
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.job import make_job
@@ -37,13 +37,13 @@ CASES = {
     "dask": "The same with `--engine dask`",
     "baselines": "`recscope baselines` on the ratings of a tenth of the users",
 }
-CONTESTED = ("integers", "strings", "shuffled", "parquet")
+PEER_CASES = ("integers", "strings", "shuffled", "parquet")
 TOLERANCE = 1e-9
 RECSCOPE = Path(sys.executable).with_name("recscope")
 
 
-def _apart(function: Callable[..., Any], *arguments: Any) -> Any:
-    """In another process, since a child's peak memory starts from its parent's."""
+def _in_subprocess(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Keep this process small: the peak memory that a timed child reports starts from its parent's."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
 
@@ -51,11 +51,15 @@ def _apart(function: Callable[..., Any], *arguments: Any) -> Any:
 @cache
 def study(users: int, five: bool = False) -> Path:
     folder = WORK / f"{'five' if five else 'one'}-{users}"
-    return folder if folder.exists() else _apart(write_study, folder, users, list(SYSTEMS)[: 5 if five else 1], five)
+    return (
+        folder
+        if folder.exists()
+        else _in_subprocess(write_study, folder, users, list(SYSTEMS)[: 5 if five else 1], five)
+    )
 
 
 def _per_user(folder: Path, binary: bool) -> dict[str, Array]:
-    """Computed in memory, whatever the size."""
+    """The per-user values that all tools must match. They are computed in memory, whatever the size."""
     evaluation = Evaluation(StudyBuilder().build(read_tables(job := make_job(folder))), job.settings)
     specs = [evaluation.spec(name.replace("ndcg", "ndcg(gain=binary)") if binary else name) for name in NAMES]
     outcomes, users = evaluation.ask(specs, ["als"])["als"], evaluation.metadata.users.num_rows
@@ -64,16 +68,16 @@ def _per_user(folder: Path, binary: bool) -> dict[str, Array]:
 
 @cache
 def _expected(users: int, binary: bool) -> dict[str, Array]:
-    return _apart(_per_user, study(users), binary)
+    return _in_subprocess(_per_user, study(users), binary)
 
 
-def _averaged(folder: Path) -> dict[str, float]:
+def _compute_means(folder: Path) -> dict[str, float]:
     return {name: float(values.mean()) for name, values in _per_user(folder, False).items()}
 
 
 @cache
-def _means(users: int) -> dict[str, float]:
-    return _apart(_averaged, study(users))
+def _expected_means(users: int) -> dict[str, float]:
+    return _in_subprocess(_compute_means, study(users))
 
 
 def _check(tool: str, name: str, values: Any, expected: Any) -> None:
@@ -97,11 +101,11 @@ def measure(tool: str, case: str, users: int) -> Timing:
         flags = [f"--metric={name}" for name in NAMES] + ["--engine=dask"] * (case == "dask")
         timing = _command(study(users), *flags)
         for name, value in json.loads(timing.output)["scores"]["als"].items():
-            _check(f"{tool} ({case})", name, value, _means(users)[name])
+            _check(f"{tool} ({case})", name, value, _expected_means(users)[name])
         return timing
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "values.npz")
-        timing = timed([python_of(tool), "-P", contestants.__file__, tool, case, study(users), out])
+        timing = timed([python_of(tool), "-P", tools.__file__, tool, case, study(users), out])
         with np.load(out) as values:
             # RecTools has no graded nDCG.
             for name, expected in _expected(users, tool == "rectools").items():

@@ -11,7 +11,8 @@ from pathlib import Path
 from playwright.sync_api import Browser, Page, ViewportSize
 
 import metrics
-from benchmarks.data import five_systems
+from benchmarks import cases
+from benchmarks.data import USERS
 from scripts.driver import SETTLED, WAIT_MS, chromium, dashboard, follow, settle
 
 PAGES = {
@@ -26,13 +27,13 @@ VISITORS = (3, 4, 6, 7, 8)  # the k of each
 
 
 def wait_for(page: Page, selector: str, ending: str = "") -> None:
-    """A locator would look only every half second."""
+    """Poll every 30 ms. Playwright's locators can wait half a second between looks, which would distort the times."""
     shown = "([selector, ending]) => document.querySelector(selector)?.textContent.trim().endsWith(ending)"
     page.wait_for_function(shown, arg=[selector, ending], polling=30, timeout=WAIT_MS)
 
 
 def timed(page: Page, action: Callable[[], object]) -> float:
-    """Until the page's last chart is drawn."""
+    """The seconds from the start of `action` until the page's last chart is drawn."""
     began = time.perf_counter()
     action()
     page.wait_for_function(SETTLED, timeout=WAIT_MS)
@@ -69,7 +70,7 @@ def five_visitors(browser: Browser, address: str) -> list[str]:
 
 
 def main() -> None:
-    study = five_systems()
+    study = cases.study(USERS, five=True)
     with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
         for _ in range(3):
             page, began = browser.new_page(viewport=SCREEN), time.perf_counter()

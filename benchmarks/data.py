@@ -17,16 +17,16 @@ from metrics.kernels.arrays import Array
 WORK = Path(__file__).parent / ".work"
 USERS, ITEMS, DEPTH = 100_000, 50_000, 100
 BLOCK_USERS = 10_000
-MOST_TRUTH, MOST_HISTORY = 15, 55  # a user has from 5 to this many: 10 and 30 on average
+MAX_TRUTH, MAX_HISTORY = 15, 55  # a user has from 5 to this many: 10 and 30 on average
 CATEGORIES = 20
 # How strongly a system favours the items of the truth, and how strongly popular ones.
 SYSTEMS = {"als": (1.2, 0.9), "bpr": (1.15, 0.8), "item-knn": (0.9, 0.7), "content": (0.5, 0.3), "popular": (0.3, 1.1)}
 
 
 def write_study(
-    folder: Path, users: int = USERS, systems: Sequence[str] = tuple(SYSTEMS), described: bool = True, seed: int = 0
+    folder: Path, users: int = USERS, systems: Sequence[str] = tuple(SYSTEMS), with_catalog: bool = True, seed: int = 0
 ) -> Path:
-    """A study folder of Parquet files: truth and runs, and if `described`, history and items with categories.
+    """A study folder of Parquet files: truth and runs, and if `with_catalog`, history and items with categories.
 
     A folder that is already there is kept.
     """
@@ -39,34 +39,29 @@ def write_study(
         writers: dict[str, pq.ParquetWriter] = {}
         for first in range(0, users, BLOCK_USERS):
             for name, table in _block(np.arange(first, min(first + BLOCK_USERS, users)), systems, seed):
-                if described or name != "history":
+                if with_catalog or name != "history":
                     if name not in writers:
                         writers[name] = stack.enter_context(pq.ParquetWriter(draft / f"{name}.parquet", table.schema))
                     writers[name].write_table(table)
-    if described:
+    if with_catalog:
         pq.write_table(_items(np.random.default_rng(seed)), draft / "items.parquet")
     return draft.rename(folder)
 
 
-def five_systems() -> Path:
-    """100,000 users × top 100 for five systems, with history and categories."""
-    return write_study(WORK / f"five-{USERS}")
-
-
 @cache
-def _urn(skew: float) -> Array:
-    """Items in numbers that fall as a power of their popularity rank."""
+def _sampling_table(skew: float) -> Array:
+    """An array to draw items from, in which each item's frequency follows a power law of its popularity rank."""
     weights = np.cumsum((np.arange(ITEMS) + 20.0) ** -skew)
-    # 7919 is prime, so ids say nothing of popularity.
+    # Multiplying by a prime permutes the ids, so that they are unrelated to popularity.
     return np.searchsorted(weights, np.linspace(0, weights[-1], 1 << 21, endpoint=False)) * 7919 % ITEMS
 
 
 def _draw(rng: np.random.Generator, shape: tuple[int, int], skew: float) -> Array:
-    return _urn(skew)[rng.integers(len(_urn(skew)), size=shape)]
+    return _sampling_table(skew)[rng.integers(len(_sampling_table(skew)), size=shape)]
 
 
 def _without_repeats(items: Array) -> Array:
-    """Each row with -1 in place of an item that stands earlier in it."""
+    """Each row with -1 in place of an item that occurs earlier in it."""
     order = np.argsort(items, axis=1, kind="stable")
     ordered = np.take_along_axis(items, order, 1)
     ordered[:, 1:][ordered[:, 1:] == ordered[:, :-1]] = -1
@@ -81,18 +76,18 @@ def _rows(users: Array, items: Array) -> dict[str, Array]:
 
 def _block(users: Array, systems: Sequence[str], seed: int) -> Iterator[tuple[str, pa.Table]]:
     rng, count = np.random.default_rng([seed, users[0]]), len(users)
-    own = _draw(rng, (count, MOST_HISTORY + MOST_TRUTH), 0.9)
-    own[:, :MOST_HISTORY][np.arange(MOST_HISTORY) >= rng.integers(5, MOST_HISTORY + 1, (count, 1))] = -1
-    own[:, MOST_HISTORY:][np.arange(MOST_TRUTH) >= rng.integers(5, MOST_TRUTH + 1, (count, 1))] = -1
+    own = _draw(rng, (count, MAX_HISTORY + MAX_TRUTH), 0.9)
+    own[:, :MAX_HISTORY][np.arange(MAX_HISTORY) >= rng.integers(5, MAX_HISTORY + 1, (count, 1))] = -1
+    own[:, MAX_HISTORY:][np.arange(MAX_TRUTH) >= rng.integers(5, MAX_TRUTH + 1, (count, 1))] = -1
     own = _without_repeats(own)
-    truth = _rows(users, own[:, MOST_HISTORY:])
+    truth = _rows(users, own[:, MAX_HISTORY:])
     yield "truth", pa.table(truth | {"rating": rng.integers(1, 6, len(truth["user"]))})
-    yield "history", pa.table(_rows(users, own[:, :MOST_HISTORY]))
+    yield "history", pa.table(_rows(users, own[:, :MAX_HISTORY]))
     for system in systems:
         skill, skew = SYSTEMS[system]
         rng = np.random.default_rng([seed, users[0], list(SYSTEMS).index(system) + 1])
-        pool = _without_repeats(np.hstack([own, _draw(rng, (count, 2 * DEPTH), skew)]))[:, MOST_HISTORY:]
-        score = rng.normal(size=pool.shape) + skill * (np.arange(pool.shape[1]) < MOST_TRUTH)
+        pool = _without_repeats(np.hstack([own, _draw(rng, (count, 2 * DEPTH), skew)]))[:, MAX_HISTORY:]
+        score = rng.normal(size=pool.shape) + skill * (np.arange(pool.shape[1]) < MAX_TRUTH)
         top = np.argsort(np.where(pool >= 0, -score, np.inf), axis=1)[:, :DEPTH]
         # Scores stay apart even as 32-bit floats, so no tool's rule for ties comes into play.
         score = np.take_along_axis(score, top, 1) - np.arange(DEPTH) * 1e-4

@@ -37,7 +37,7 @@ def timed(command: Sequence[object]) -> Timing:
 
 
 def median(measure: Callable[[], Timing], repeats: int) -> tuple[Timing, list[float]]:
-    """The middle run by time with the highest peak of any run, and all the times."""
+    """The median time (the lower one of an even number) with the highest peak memory of any run, and all times."""
     runs = [measure()]
     while len(runs) < repeats and sum(run.seconds for run in runs) < BUDGET_SECONDS:
         runs.append(measure())

@@ -43,6 +43,7 @@ def register(
     The function gets a DataFrame with a row per listed item, cut at k, and returns a Series indexed by user.
     The columns are user, item and rank; and, where the inputs allow, score, rating, hit, relevant (the user's
     count), popularity, tier, and the columns of the items table. A user's rows always come in the same call.
+
     Args:
         name: What the metric is typed as: lower-case letters, digits and _.
         title: Its name in tables and charts. The default is made from `name`.
@@ -54,7 +55,7 @@ def register(
     """
     wanted = [needs] if isinstance(needs, str) else list(needs)
     if not isinstance(name, str) or not re.fullmatch(r"[a-z][a-z0-9_]*", name):
-        raise InputError("A metric's name is lower-case letters, digits and _, as in @metrics.register('my_metric').")
+        raise InputError("A metric's name is lower-case letters, digits and _, as in @recscope.register('my_metric').")
     if (taken := lookup(name)) and taken.family != OWN_FAMILY:
         raise InputError(f"There is already a metric named '{name}'. Choose another name.")
     checks = [("direction", direction, ("higher", "lower", "neither")), ("over", over, tuple(OVER))]
@@ -85,6 +86,7 @@ def register(
 
 
 def _slots(c: Context) -> pd.DataFrame:
+    """The frame that the user's function gets. A slot is one position in one user's list."""
     lists, study = c.lists, c.study
     columns = {
         "user": study.users.text.take(lists.owner),

@@ -13,7 +13,7 @@ from metrics.errors import InputError
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:
-    """Refuse a hopeless path before any long work is done for it."""
+    """Refuse a path that is a folder or has no parent folder, before any long work is done."""
     target = Path(path)
     if os.path.isdir(target):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
         raise InputError(f"{target}: is a folder. Give the name of a file.")

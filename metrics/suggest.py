@@ -9,7 +9,7 @@ SHOWN = 12
 
 
 def suggest(word: str, known: Iterable[str], otherwise: str = "") -> str:
-    """A sentence with the closest known words; failing that `otherwise`, or the first few of them."""
+    """Name the known words closest to `word`. If none is close, return `otherwise`, or list the first few."""
     known = list(known)
     by_lower = {name.lower(): name for name in known}
     if close := difflib.get_close_matches(word.lower(), by_lower, n=3, cutoff=0.65):

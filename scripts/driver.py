@@ -39,7 +39,7 @@ def free_port() -> int:
 
 
 def recscope_command() -> str:
-    """This environment's own, unless RECSCOPE_COMMAND names another installed copy."""
+    """The `recscope` command of this environment, unless RECSCOPE_COMMAND names another installed copy."""
     return (
         os.environ.get("RECSCOPE_COMMAND") or shutil.which("recscope", path=Path(sys.executable).parent) or "recscope"
     )
@@ -75,7 +75,7 @@ def dashboard(folder: Path, study: Path | None = None) -> Iterator[str]:
 
 
 def settle(page: Page) -> None:
-    """Twice, as a run may start a moment after the action that asks for it."""
+    """Wait until the page is drawn. It checks twice, as Streamlit may rerun a moment after the action."""
     for _ in range(2):
         page.wait_for_timeout(300)
         page.wait_for_function(SETTLED, timeout=WAIT_MS)

@@ -1,1 +1,1 @@
-"""The synthetic film service behind the demo. The underscore tells the study reader to pass this folder by."""
+"""The synthetic film service behind the demo. The underscore makes the study reader skip this folder."""

@@ -85,8 +85,8 @@ def make_films(rng: np.random.Generator) -> Films:
     language = rng.choice(len(LANGUAGES), FILMS, p=list(LANGUAGES.values()))
     quality = rng.normal(size=FILMS)
 
-    buzz = rng.normal(size=FILMS) + 0.4 * quality + 0.8 * (language == 0)
-    fame_rank = np.argsort(np.argsort(-buzz))
+    fame_score = rng.normal(size=FILMS) + 0.4 * quality + 0.8 * (language == 0)
+    fame_rank = np.argsort(np.argsort(-fame_score))
     fame = -np.log(fame_rank + 10.0) - 1.5 * fame_rank / FILMS
     table = pd.DataFrame(
         {

@@ -18,22 +18,22 @@ INTERLEAVED_VIEWERS = 600
 
 
 def make_events(lists: dict[str, np.ndarray], taste: Taste, rng: np.random.Generator) -> pd.DataFrame:
-    """A week in which each viewer gets one system's latest list. Those who found a film come back more."""
+    """A week in which each viewer gets one system's latest list. Those who watch a film return more often."""
     names = np.array(list(lists))
     arm = rng.permutation(VIEWERS) % len(names)
     shown = np.stack(list(lists.values()))[arm, np.arange(VIEWERS), :SHOWN]
     first_day = rng.integers(3, size=VIEWERS)
-    pleased = np.zeros(VIEWERS, dtype=bool)
+    satisfied = np.zeros(VIEWERS, dtype=bool)
     last_visit = np.zeros(VIEWERS, dtype=np.int64)
     parts = []
     for day in range(DAYS):
-        returns = (day > first_day) & (rng.random(VIEWERS) < np.where(pleased, 0.35, 0.08))
+        returns = (day > first_day) & (rng.random(VIEWERS) < np.where(satisfied, 0.35, 0.08))
         user = np.flatnonzero((day == first_day) | returns)
         last_visit[user] = START + day * DAY + rng.integers(8 * HOUR, 22 * HOUR, size=len(user))
         clicked = _clicks(taste, user, shown[user], rng)
         viewed = clicked & (rng.random(clicked.shape) < 0.65)
         bought = viewed & (rng.random(clicked.shape) < 0.12 * (taste.stars[user[:, None], shown[user]] - 2))
-        pleased[user] |= viewed.any(axis=1)
+        satisfied[user] |= viewed.any(axis=1)
         steps = {"impression": np.ones_like(clicked), "click": clicked, "view": viewed, "purchase": bought}
         for step, (event, happened) in enumerate(steps.items()):
             row, place = np.nonzero(happened)
@@ -43,8 +43,8 @@ def make_events(lists: dict[str, np.ndarray], taste: Taste, rng: np.random.Gener
             parts.append(pd.DataFrame({**columns, "session": day + 1, "position": place + 1}))
 
     asked = np.flatnonzero(rng.random(VIEWERS) < 0.4)
-    worth = taste.stars[asked[:, None], shown[asked]].mean(axis=1) + 0.5 * pleased[asked] - 0.4
-    answer = np.clip(np.rint(worth + rng.normal(0, 0.6, len(asked))), 1, 5)
+    satisfaction = taste.stars[asked[:, None], shown[asked]].mean(axis=1) + 0.5 * satisfied[asked] - 0.4
+    answer = np.clip(np.rint(satisfaction + rng.normal(0, 0.6, len(asked))), 1, 5)
     session = (last_visit[asked] - START) // DAY + 1
     survey = {"user": asked, "time": last_visit[asked] + 900, "event": "survey", "session": session, "value": answer}
     events = pd.concat([*parts, pd.DataFrame(survey)]).astype({"item": "Int64", "position": "Int64", "value": "Int64"})

@@ -14,8 +14,8 @@ from metrics.baselines.neighbours import ItemKNN
 K = 20
 CANDIDATES = 100  # how many of the factor model's films the re-ranker chooses from
 STAR_WEIGHTS = np.array([0, 0.1, 0.25, 0.6, 1.0, 1.3])  # how much a rating of 1 to 5 says "more like this"
-# What a fortnight leaves of the weight of older signals: the content system forgets faster than the others.
-SLOW_MEMORY, FAST_MEMORY = 0.85, 0.5
+# Older signals are multiplied by these each fortnight. The content system forgets faster than the others.
+SLOW_DECAY, FAST_DECAY = 0.85, 0.5
 
 
 def make_lists(
@@ -28,8 +28,8 @@ def make_lists(
     snapshots = []
     for browsed in browsing:
         snapshots.append(_fit_all(films, seen, signals, recent, rng))
-        signals = SLOW_MEMORY * signals + browsed
-        recent = FAST_MEMORY * recent + browsed
+        signals = SLOW_DECAY * signals + browsed
+        recent = FAST_DECAY * recent + browsed
     return {name: np.stack([lists[name] for lists in snapshots]) for name in snapshots[0]}
 
 
@@ -56,15 +56,15 @@ def _fit_all(
     }
 
 
-def _diversify(candidates: np.ndarray, genres: np.ndarray, pressure: float = 0.9) -> np.ndarray:
-    """Greedy re-ranking: a candidate's worth falls with its rank and with each like film already chosen."""
+def _diversify(candidates: np.ndarray, genres: np.ndarray, penalty: float = 0.9) -> np.ndarray:
+    """Greedy re-ranking: a candidate's score falls with its rank, and with each similar film already chosen."""
     users = np.arange(len(candidates))
     vectors = genres[candidates]
-    worth = np.tile(-np.log(np.arange(candidates.shape[1]) + 5.0), (len(candidates), 1))
+    score = np.tile(-np.log(np.arange(candidates.shape[1]) + 5.0), (len(candidates), 1))
     lists = np.empty((len(candidates), K), dtype=np.int64)
     for slot in range(K):
-        best = worth.argmax(axis=1)
+        best = score.argmax(axis=1)
         lists[:, slot] = candidates[users, best]
-        worth -= pressure * np.einsum("ucg,ug->uc", vectors, vectors[users, best])
-        worth[users, best] = -np.inf
+        score -= penalty * np.einsum("ucg,ug->uc", vectors, vectors[users, best])
+        score[users, best] = -np.inf
     return lists

@@ -15,7 +15,7 @@ CHANGING_SHARE = 0.3  # of those with a history and a taste of their own
 
 PLANS = {"free": 0.3, "standard": 0.45, "premium": 0.25}
 AGE_GROUPS = {"18-24": 0.2, "25-34": 0.32, "35-54": 0.32, "55+": 0.16}
-COUNTRIES = {  # share of the viewers, home language, and its pull on them
+COUNTRIES = {  # share of the viewers, home language, and how strongly they prefer it
     "US": (0.36, "English", 0.5),
     "UK": (0.18, "English", 0.5),
     "Germany": (0.12, "German", 0.8),
@@ -35,7 +35,7 @@ class Taste:
 
 @dataclass(frozen=True, eq=False)
 class Viewers:
-    """`before` and `after` differ only for those who are `changing`. The `cold` have no history."""
+    """The tastes `before` and `after` differ only for viewers flagged in `changing`. `cold` ones have no history."""
 
     table: pd.DataFrame
     activity: np.ndarray
@@ -49,7 +49,7 @@ def make_viewers(films: Films, rng: np.random.Generator) -> Viewers:
     """Most mix fame, genre and style. The youngest follow the hits; the oldest keep to a genre and a studio."""
     plan = rng.choice(list(PLANS), VIEWERS, p=list(PLANS.values()))
     age = rng.choice(list(AGE_GROUPS), VIEWERS, p=list(AGE_GROUPS.values()))
-    shares, home, pull = (np.array(column) for column in zip(*COUNTRIES.values(), strict=True))
+    shares, home, preference = (np.array(column) for column in zip(*COUNTRIES.values(), strict=True))
     country = rng.choice(len(COUNTRIES), VIEWERS, p=shares)
     cold = rng.random(VIEWERS) < COLD_SHARE
     changing = ~cold & (age != "18-24") & (rng.random(VIEWERS) < CHANGING_SHARE)
@@ -57,18 +57,18 @@ def make_viewers(films: Films, rng: np.random.Generator) -> Viewers:
     def by_age(young: float, middle: float, old: float) -> np.ndarray:
         return np.select([age == "18-24", age == "55+"], [young, old], middle)[:, None]
 
-    language = (home[country, None] == np.array(list(LANGUAGES))) * pull[country, None]
+    language = (home[country, None] == np.array(list(LANGUAGES))) * preference[country, None]
     studio = np.eye(len(STUDIOS))[rng.integers(len(STUDIOS), size=VIEWERS)]
     loyalty = by_age(0.3, 1.3, 1.0) * (language @ films.languages.T)
     loyalty += by_age(0.0, 0.4, 2.4) * (studio @ films.studios.T)
-    generosity = rng.normal(0, 0.35, (VIEWERS, 1))
+    rating_bias = rng.normal(0, 0.35, (VIEWERS, 1))
 
     def taste(favourites: np.ndarray, style: np.ndarray) -> Taste:
         genre = films.genres.T[favourites[:, 0]] + 0.6 * films.genres.T[favourites[:, 1]]
         match = by_age(0.2, 3.8, 4.6) * genre + by_age(0.05, 0.5, 0.1) * (style @ films.style.T) + loyalty
         match -= match.mean(axis=1, keepdims=True)
         appeal = match + by_age(1.3, 0.7, 0.15) * films.fame
-        return Taste(appeal, 3.0 + generosity + 0.35 * films.quality + by_age(0.5, 0.0, 0.0) + 0.27 * match)
+        return Taste(appeal, 3.0 + rating_bias + 0.35 * films.quality + by_age(0.5, 0.0, 0.0) + 0.27 * match)
 
     genre_shares = np.array([share for share, _, _ in GENRES.values()])
     ranked = np.argsort(-(0.5 * np.log(genre_shares) + rng.gumbel(size=(VIEWERS, len(GENRES)))), axis=1)

@@ -14,8 +14,8 @@ from metrics.baselines.lists import best_columns
 
 HOUR, DAY = 3600, 86_400
 FORTNIGHT = 14 * DAY
-CUT = int(datetime(2025, 1, 6, tzinfo=UTC).timestamp())
-SNAPSHOTS = CUT + FORTNIGHT * np.arange(7)
+SPLIT_TIME = int(datetime(2025, 1, 6, tzinfo=UTC).timestamp())
+SNAPSHOTS = SPLIT_TIME + FORTNIGHT * np.arange(7)
 CHANGED_AT = int(SNAPSHOTS[2])
 LIKED = 4  # stars
 
@@ -31,11 +31,11 @@ class Viewing:
 
 
 def make_viewing(viewers: Viewers, rng: np.random.Generator) -> Viewing:
-    """Browsing is drawn from the tastes alone, apart from the truth, so that a system may learn from it."""
+    """Browsing is drawn from the tastes, independently of the truth, so systems can learn from it with no leak."""
     appeal = viewers.before.appeal
     watched = np.zeros(appeal.shape, dtype=bool)
     counts = np.where(viewers.cold, 0, 3 + rng.poisson(28 * viewers.activity))
-    history = _watch(viewers.before, counts, watched, CUT - 365 * DAY, 365, rng)
+    history = _watch(viewers.before, counts, watched, SPLIT_TIME - 365 * DAY, 365, rng)
     in_history = watched.copy()
 
     user, item = _pick(appeal, rng.poisson(8, VIEWERS), in_history, rng)
@@ -57,10 +57,10 @@ def make_viewing(viewers: Viewers, rng: np.random.Generator) -> Viewing:
 
 
 def _pick(
-    appeal: np.ndarray, counts: np.ndarray, barred: np.ndarray, rng: np.random.Generator
+    appeal: np.ndarray, counts: np.ndarray, excluded: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Draw each viewer's count of films without replacement, with odds exp(appeal)."""
-    drawn = best_columns(np.where(barred, -np.inf, appeal + rng.gumbel(size=appeal.shape)), counts.max())
+    drawn = best_columns(np.where(excluded, -np.inf, appeal + rng.gumbel(size=appeal.shape)), counts.max())
     user, place = np.nonzero(np.arange(drawn.shape[1]) < counts[:, None])
     return user, drawn[user, place]
 

@@ -1,4 +1,4 @@
-"""Baseline recommenders, and a whole study from nothing but ratings."""
+"""Baseline recommenders, and making a study from one file of ratings."""
 
 from metrics.baselines.folder import make_study
 from metrics.baselines.study import BaselineStudy, fit_study

@@ -1,4 +1,4 @@
-"""The bias rating predictor: the mean rating, plus the user's and the item's habits."""
+"""The bias rating predictor: the mean rating, plus an offset for the user and one for the item."""
 
 from __future__ import annotations
 
@@ -8,7 +8,10 @@ ROUNDS = 15
 
 
 class Bias:
-    """Least-squares offsets, each damped as if it had `damping` more ratings at the mean."""
+    """Least-squares offsets for the `user` and `item` codes of each `rating`; `shape` is the number of each.
+
+    Each offset is shrunk towards 0, as if it had `damping` more ratings at the mean.
+    """
 
     def __init__(
         self, user: np.ndarray, item: np.ndarray, rating: np.ndarray, shape: tuple[int, int], *, damping: float = 5.0

@@ -1,4 +1,4 @@
-"""Write a baseline study as a folder, without harm to anything else that is there."""
+"""Write a baseline study as a folder, and leave the folder's other files alone."""
 
 from __future__ import annotations
 
@@ -9,13 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from metrics.baselines.study import SYSTEMS, BaselineStudy, Progress, fit_study
+from metrics.baselines.study import SYSTEMS, BaselineStudy, fit_study
 from metrics.errors import InputError
 from metrics.findings import Finding, merge_findings
 from metrics.inputs.table import Entry
 from metrics.messages import argument
+from metrics.progress import Progress
 
-OWN = ("history", "truth", "predictions/bias", *(f"runs/{name}" for name in SYSTEMS))
+FILE_STEMS = ("history", "truth", "predictions/bias", *(f"runs/{name}" for name in SYSTEMS))
 
 
 def make_study(
@@ -31,9 +32,22 @@ def make_study(
     encoding: str | None = None,
     progress: Progress | None = None,
 ) -> BaselineStudy:
-    """Write what `fit_study` makes into a new or empty folder.
+    """Fit the baselines as `fit_study` does, and write them as a study folder.
 
-    With `overwrite` the folder may hold files. Only those that this function writes are replaced.
+    Args:
+        ratings: A path, DataFrame or Arrow table with user and item, and perhaps rating and time.
+        folder: Where to write. It is created if it does not exist.
+        split: "time" holds out everything after one moment, "last" each user's last item, and "random" a share of
+            each user's items. "auto" is "time" if there are two different times, and otherwise "random".
+        test_share: The share of (user, item) pairs to hold out. "last" ignores it.
+        k: The length of the lists.
+        seed: The seed of the random split, the random lists and the factor model.
+        overwrite: Allow a folder that is not empty. Only the files that this function writes are replaced.
+        column: The headers of columns that were not recognised, by role, such as {"rating": "stars"}.
+        progress: Called with the name of each step and the share of the work that is done.
+
+    Raises:
+        InputError: As from `fit_study`, or the folder is not empty or cannot be written.
     """
     folder = Path(folder)
     try:
@@ -56,7 +70,7 @@ def make_study(
         ) from error
 
 
-def entry_path(entry: Entry) -> str:
+def _entry_path(entry: Entry) -> str:
     """Where an entry goes in the folder."""
     subfolder = {"run": "runs", "predictions": "predictions"}.get(entry.kind)
     return f"{subfolder}/{entry.system}.csv" if subfolder else f"{entry.kind}.csv"
@@ -69,7 +83,7 @@ def _check(folder: Path, ratings: Any, overwrite: bool) -> None:
         if path.exists() and not path.is_dir():
             raise InputError(f"{path}: this is a file, where the study needs a folder. Choose another folder.")
     source = Path(ratings) if isinstance(ratings, str | os.PathLike) else None
-    for path in _rivals(folder):
+    for path in _existing_files(folder):
         if source is not None and source.exists() and path.exists() and path.samefile(source):
             raise InputError(f"{path}: this is the input, and the study would replace it. Choose another folder.")
     if not overwrite and any(folder.iterdir()):
@@ -77,7 +91,7 @@ def _check(folder: Path, ratings: Any, overwrite: bool) -> None:
             f"{folder}: the folder is not empty. Choose a new one, or pass " + argument("overwrite") + " to replace "
             "its history, its truth and the baselines' files."
         )
-    for path in _rivals(folder):
+    for path in _existing_files(folder):
         if path.is_dir() or path.suffix != ".csv" or "." in path.stem:
             raise InputError(
                 f"{path}: this would clash with the study's {path.name.partition('.')[0]}.csv, and only CSV files "
@@ -85,29 +99,29 @@ def _check(folder: Path, ratings: Any, overwrite: bool) -> None:
             )
 
 
-def _rivals(folder: Path) -> list[Path]:
-    """What the folder holds under the study's names, with any ending or none."""
-    return [path for name in OWN for pattern in (name, f"{name}.*") for path in folder.glob(pattern)]
+def _existing_files(folder: Path) -> list[Path]:
+    """The paths in the folder that have the name of one of the study's files, with any extension or none."""
+    return [path for name in FILE_STEMS for pattern in (name, f"{name}.*") for path in folder.glob(pattern)]
 
 
 def _write(folder: Path, entries: list[Entry]) -> None:
-    """Write everything aside first, so that a full disk cannot leave an old truth beside a new history."""
+    """Write temporary files first, so that a full disk cannot leave an old truth beside a new history."""
     from pyarrow import csv
 
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
-        drafts = {folder / entry_path(entry): Path(scratch, str(number)) for number, entry in enumerate(entries)}
+        drafts = {folder / _entry_path(entry): Path(scratch, str(number)) for number, entry in enumerate(entries)}
         for entry, draft in zip(entries, drafts.values(), strict=True):
             csv.write_csv(entry.source, draft)
         for path, draft in drafts.items():
             path.parent.mkdir(exist_ok=True)
             draft.replace(path)
-    for path in {folder / f"{name}.csv" for name in OWN} - set(drafts):
+    for path in {folder / f"{name}.csv" for name in FILE_STEMS} - set(drafts):
         path.unlink(missing_ok=True)  # the bias files of an earlier split, where this one has no ratings
 
 
 def _other_systems(folder: Path) -> list[Finding]:
-    own = {folder / f"{name}.csv" for name in OWN}
+    own = {folder / f"{name}.csv" for name in FILE_STEMS}
     others = sorted({*folder.glob("runs/[!.]*"), *folder.glob("predictions/[!.]*")} - own)
     if not others:
         return []

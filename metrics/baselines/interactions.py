@@ -26,7 +26,7 @@ class Interactions:
 
     @classmethod
     def from_table(cls, data: pa.Table) -> Interactions:
-        """Code the `data` of a table that the readers gave."""
+        """Encode the `data` of a `metrics.inputs.Table`."""
         user_ids, item_ids = sorted_ids([data["user"]]), sorted_ids([data["item"]])
         rating, time = (data[role].to_numpy() if role in data.column_names else None for role in ("rating", "time"))
         return cls(codes(data["user"], user_ids), codes(data["item"], item_ids), rating, time, user_ids, item_ids)
@@ -43,10 +43,6 @@ class Interactions:
         """Some of the rows, by index or mask, under the same codes."""
         rating, time = (None if column is None else column[rows] for column in (self.rating, self.time))
         return replace(self, user=self.user[rows], item=self.item[rows], rating=rating, time=time)
-
-    def rated(self, rating: np.ndarray) -> Interactions:
-        """The same rows with other ratings."""
-        return replace(self, rating=rating)
 
     def matrix(self) -> sparse.csr_array:
         """A user x item matrix with 1 for each pair."""
@@ -76,7 +72,7 @@ def sorted_ids(columns: Iterable[pa.ChunkedArray]) -> pa.Array:
 
 
 def codes(column: pa.ChunkedArray, ids: pa.Array) -> np.ndarray:
-    """The place of each of a column's ids in `ids`."""
+    """The index of each of a column's ids in `ids`."""
     return pc.index_in(column.cast(pa.string()), ids).to_numpy().astype(np.int64)
 
 

@@ -10,23 +10,19 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy import sparse
 
+from metrics.kernels.ragged import Ragged
+
 EMPTY = -1
 BLOCK_CELLS = 2_000_000  # the most scores held at once
-HEAD_PER_PLACE = 16
+SAMPLE_PER_RANK = 16  # `best_columns` takes its threshold from the first k times this many columns
 
 Scorer = Callable[[np.ndarray], np.ndarray]  # user codes -> a (users, items) array; higher is better
 
 
 def blocks(rows: int, width: int) -> Iterator[slice]:
-    """Cut `rows` rows into slices of at most `BLOCK_CELLS` cells, and at least one row."""
+    """Split `rows` rows into slices of at most `BLOCK_CELLS` cells, and at least one row."""
     step = max(1, BLOCK_CELLS // max(width, 1))
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
-
-
-def places(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The row of each value of a ragged array, and its place in that row."""
-    row = np.repeat(np.arange(len(lengths)), lengths)
-    return row, np.arange(len(row)) - (np.cumsum(lengths) - lengths)[row]
 
 
 def best_columns(scores: np.ndarray, k: int) -> np.ndarray:
@@ -34,36 +30,36 @@ def best_columns(scores: np.ndarray, k: int) -> np.ndarray:
     k = min(k, scores.shape[1])
     if k == 0:
         return np.empty((len(scores), 0), dtype=np.int64)
-    head = HEAD_PER_PLACE * k
-    if scores.shape[1] < 4 * head:
+    sample = SAMPLE_PER_RANK * k
+    if scores.shape[1] < 4 * sample:
         return _select(scores, k)
 
-    # Only what beats the k-th best of the first columns can matter, and comparing is far cheaper than selecting.
-    bar = np.partition(scores[:, :head], -k, axis=1)[:, [-k]]
-    hopeful = scores > bar
-    hopeful[:, :head] = scores[:, :head] >= bar
-    row, column = np.divmod(np.flatnonzero(hopeful), scores.shape[1])
-    lengths = np.bincount(row)
-    packed = np.full((len(scores), lengths.max(initial=k)), -np.inf, dtype=scores.dtype)
-    packed[places(lengths)] = scores[row, column]
-    return column[(np.cumsum(lengths) - lengths)[:, None] + _select(packed, k)]
+    # Only scores above the k-th best of the first columns can be in the top k, and filtering is cheaper than selecting.
+    threshold = np.partition(scores[:, :sample], -k, axis=1)[:, [-k]]
+    candidate = scores > threshold
+    candidate[:, :sample] = scores[:, :sample] >= threshold
+    row, column = np.divmod(np.flatnonzero(candidate), scores.shape[1])
+    rows = Ragged.by_owner(row, len(scores))
+    packed = np.full((len(scores), rows.lengths.max(initial=k)), -np.inf, dtype=scores.dtype)
+    packed[row, rows.position] = scores[row, column]
+    return column[rows.starts[:, None] + _select(packed, k)]
 
 
 def _select(scores: np.ndarray, k: int) -> np.ndarray:
-    bar = np.partition(scores, -k, axis=1)[:, [-k]]
-    chosen = scores >= bar
+    threshold = np.partition(scores, -k, axis=1)[:, [-k]]
+    chosen = scores >= threshold
     surplus = np.count_nonzero(chosen, axis=1) - k
-    crowded = np.flatnonzero(surplus)
-    tied = scores[crowded] == bar[crowded]
-    seat = np.cumsum(tied, axis=1, dtype=np.int32)
-    chosen[crowded] &= ~tied | (seat <= seat[:, [-1]] - surplus[crowded, None])
+    overfull = np.flatnonzero(surplus)
+    tied = scores[overfull] == threshold[overfull]
+    tie_rank = np.cumsum(tied, axis=1, dtype=np.int32)
+    chosen[overfull] &= ~tied | (tie_rank <= tie_rank[:, [-1]] - surplus[overfull, None])
     columns = (np.flatnonzero(chosen) % scores.shape[1]).reshape(-1, k)
     order = np.argsort(-np.take_along_axis(scores, columns, axis=1), axis=1, kind="stable")
     return np.take_along_axis(columns, order, axis=1)
 
 
 def popularity_order(seen: sparse.csr_array) -> np.ndarray:
-    """The items that anyone has, by their number of users. Equal counts go to the lower code."""
+    """The items that at least one user has seen, most users first. Ties go to the lower code."""
     counts = np.bincount(seen.indices, minlength=seen.shape[1])
     return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
 
@@ -73,8 +69,8 @@ def scored_lists(score: Scorer, seen: sparse.csr_array, users: np.ndarray, k: in
     lists = np.full((len(users), min(k, len(order))), EMPTY)
     for block in blocks(len(users), seen.shape[1]):
         scores = score(users[block])
-        mine = seen[users[block]]
-        scores[places(np.diff(mine.indptr))[0], mine.indices] = -np.inf
+        own = seen[users[block]]
+        scores[Ragged(own.indptr).owner, own.indices] = -np.inf
         scores = np.take(scores, order, axis=1)
         best = best_columns(scores, k)
         lists[block] = np.where(np.take_along_axis(scores, best, axis=1) > -np.inf, order[best], EMPTY)
@@ -82,7 +78,7 @@ def scored_lists(score: Scorer, seen: sparse.csr_array, users: np.ndarray, k: in
 
 
 def fixed_lists(order: np.ndarray, seen: sparse.csr_array, users: np.ndarray, k: int) -> np.ndarray:
-    """The first k unseen items of one order that all users share. It scores nothing."""
+    """The first k unseen items of one order that all users share."""
     skipped = seen[users][:, order]
     wanted = np.broadcast_to(np.arange(min(k, len(order))), (len(users), min(k, len(order))))
     place = _nth_unseen(skipped, wanted)
@@ -90,18 +86,18 @@ def fixed_lists(order: np.ndarray, seen: sparse.csr_array, users: np.ndarray, k:
 
 
 def random_lists(seen: sparse.csr_array, users: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
-    """k unseen items for each user, every choice and order as likely as any other."""
-    mine = seen[users]
+    """k unseen items for each user, drawn uniformly without replacement."""
+    own = seen[users]
     k = min(k, seen.shape[1])
-    unseen = seen.shape[1] - np.diff(mine.indptr)
+    unseen = seen.shape[1] - np.diff(own.indptr)
     draws = np.empty((len(users), k), dtype=np.int64)
 
     # Redrawing repeats would take long where most of the unseen items are needed, so those are shuffled.
-    tight = unseen < 4 * k
-    keys = rng.random((np.count_nonzero(tight), 4 * k)) + (np.arange(4 * k) >= unseen[tight, None])
-    draws[tight] = np.argsort(keys, axis=1)[:, :k]
-    draws[~tight] = _distinct_draws(unseen[~tight], k, rng)
-    return _nth_unseen(mine, draws)
+    few_unseen = unseen < 4 * k
+    keys = rng.random((np.count_nonzero(few_unseen), 4 * k)) + (np.arange(4 * k) >= unseen[few_unseen, None])
+    draws[few_unseen] = np.argsort(keys, axis=1)[:, :k]
+    draws[~few_unseen] = _distinct_draws(unseen[~few_unseen], k, rng)
+    return _nth_unseen(own, draws)
 
 
 def _distinct_draws(limits: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
@@ -120,10 +116,10 @@ def _distinct_draws(limits: np.ndarray, k: int, rng: np.random.Generator) -> np.
 def _nth_unseen(seen: sparse.csr_array, wanted: np.ndarray) -> np.ndarray:
     """For each row and each n in `wanted`, the row's n-th empty column (from 0), or `EMPTY` past the last."""
     seen = seen.sorted_indices()
-    row, place = places(np.diff(seen.indptr))
+    rows = Ragged(seen.indptr)
     stride = seen.shape[1] + 1
     # A filled column pushes the n-th empty one to the right if at most n empty ones come before it.
-    empty_before = row * stride + seen.indices - place
+    empty_before = rows.owner * stride + seen.indices - rows.position
     pushes = np.searchsorted(empty_before, np.arange(len(wanted))[:, None] * stride + wanted, side="right")
     column = wanted + pushes - seen.indptr[:-1, None]
     return np.where(column < seen.shape[1], column, EMPTY)

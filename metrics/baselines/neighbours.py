@@ -5,13 +5,14 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
-from metrics.baselines.lists import best_columns, blocks, places
+from metrics.baselines.lists import best_columns, blocks
+from metrics.kernels.ragged import Ragged
 
 
 class ItemKNN:
-    """Cosine neighbours of the columns of a user x item matrix of positive weights.
+    """Keeps each item's nearest `neighbours`, by cosine over a user x item `matrix` of positive weights.
 
-    `shrink` is added to the cosine's denominator, so that one shared user does not make two rare items twins.
+    `shrink` is added to the cosine's denominator, so that one shared user does not make two rare items look identical.
     """
 
     def __init__(self, matrix: sparse.csr_array, *, neighbours: int = 100, shrink: float = 10.0) -> None:
@@ -31,15 +32,14 @@ def _nearest(matrix: sparse.csr_array, neighbours: int, shrink: float) -> sparse
     parts = []
     for block in blocks(items, items):
         shared = by_item[block] @ matrix
-        lengths = np.diff(shared.indptr)
-        row, place = places(lengths)
-        item = row + block.start
+        rows = Ragged(shared.indptr)
+        item = rows.owner + block.start
         cosine = shared.data / (norms[item] * norms[shared.indices] + shrink)
         cosine[item == shared.indices] = 0
 
-        # Packed to the left, a block is only as wide as its fullest row and not as the catalogue.
-        packed = np.zeros((len(lengths), lengths.max()), dtype=np.float32)
-        packed[row, place] = cosine
+        # With the non-zeros moved to the left, the dense block is as wide as its fullest row, not the catalogue.
+        packed = np.zeros((len(rows), rows.lengths.max()), dtype=np.float32)
+        packed[rows.owner, rows.position] = cosine
         best = best_columns(packed, neighbours)
         row, column = np.nonzero(np.take_along_axis(packed, best, axis=1))
         kept = shared.indptr[row] + best[row, column]

@@ -19,7 +19,8 @@ from metrics.study.vocabulary import IdColumn, Vocabulary
 def baseline_runs(tables: Iterable[Table], *, k: int = 20, seed: int = 0) -> list[Entry]:
     """Runs named `popularity` (if there is a history) and `random`, for the truth's users, or else the runs'.
 
-    A name that a loaded system has already gets `-baseline` added. Raises `Unavailable` if no list can be made.
+    `tables` are the study's, `k` is the length of the lists, and `seed` seeds the random ones. A name that is taken
+    gets `-baseline` added. Raises `Unavailable` if no list can be made.
     """
     k, seed = parse_setting("k", k), parse_setting("seed", seed)
     tables = list(tables)
@@ -29,13 +30,13 @@ def baseline_runs(tables: Iterable[Table], *, k: int = 20, seed: int = 0) -> lis
         return [vocabularies[role].restore(table.data[role]) for table in tables if table.kind in kinds]
 
     audience = columns("user", "truth") or columns("user", "run", "predictions")
-    catalogue = columns("item", "items", "history", "truth")
+    catalog = columns("item", "items", "history", "truth")
     if not audience:
         raise Unavailable(lack_of("truth"))
-    if not catalogue:
+    if not catalog:
         raise Unavailable(lack_of("catalog"))
 
-    user_ids, item_ids = sorted_ids(audience + columns("user", "history")), sorted_ids(catalogue)
+    user_ids, item_ids = sorted_ids(audience + columns("user", "history")), sorted_ids(catalog)
     users = np.unique(_coded(audience, user_ids))
     user, item = _coded(columns("user", "history"), user_ids), _coded(columns("item", "history"), item_ids)
     history = Interactions(user, item, None, None, user_ids, item_ids)
@@ -53,11 +54,10 @@ def baseline_runs(tables: Iterable[Table], *, k: int = 20, seed: int = 0) -> lis
 
 
 def _vocabulary(role: str, tables: list[Table]) -> Vocabulary:
-    """The engine's rule for ids that lost their leading zeros in one file."""
+    """Match ids as the engine does, also where one file has lost their leading zeros."""
     files = [table for table in tables if table.kind != "interleaving" and role in table.data.column_names]
-    return Vocabulary.of(role, [(table.label, IdColumn.of(table.data[role].drop_null()).distinct) for table in files])[
-        0
-    ]
+    ids = [(table.label, IdColumn.of(table.data[role].drop_null()).distinct) for table in files]
+    return Vocabulary.of(role, ids)[0]
 
 
 def _coded(columns: list[pa.ChunkedArray], ids: pa.Array) -> np.ndarray:

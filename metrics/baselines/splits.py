@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from metrics.baselines.interactions import Interactions
-from metrics.baselines.lists import places
 from metrics.errors import InputError
 from metrics.findings import Finding
+from metrics.kernels.ragged import Ragged
 from metrics.messages import argument
 
-Method = Literal["auto", "time", "last", "random"]
-METHODS: tuple[Method, ...] = ("auto", "time", "last", "random")
+METHODS = ("auto", "time", "last", "random")
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """The two sides, and the method that `auto` came to."""
+    """The history and the truth. `method` is the one that was used, so never `auto`."""
 
     history: Interactions
     truth: Interactions
@@ -61,15 +59,19 @@ def split_interactions(rows: Interactions, method: str, test_share: float, seed:
         held = _random_share(pairs.user, test_share, seed)
         usable = np.ones(len(rows), dtype=bool)
     else:
-        cut = _shared_cut(time[first], test_share) if method == "time" else _last_times(pairs, time[first])[rows.user]
-        late = time >= cut
+        boundary = (
+            _global_split_time(time[first], test_share)
+            if method == "time"
+            else _last_times(pairs, time[first])[rows.user]
+        )
+        late = time >= boundary
         held = late[first]
-        usable = held[pair] | ~late  # a rating given after the cut must not reach the history
+        usable = held[pair] | ~late  # a rating given after the boundary must not reach the history
     if not held.any():
         raise InputError(f"{label}: nothing can be held out, because " + _WHY_EMPTY[method])
 
     if rows.rating is not None:
-        pairs = pairs.rated(np.fmax.reduceat(np.where(usable, rows.rating, np.nan), first))
+        pairs = replace(pairs, rating=np.fmax.reduceat(np.where(usable, rows.rating, np.nan), first))
     if repeats := len(rows) - len(pairs):
         action = "Each pair counts once, at its first time, with its highest rating on that side of the cut."
         summary = "rows repeat a (user, item) pair"
@@ -94,8 +96,8 @@ _WHY_EMPTY = {
 }
 
 
-def _shared_cut(time: np.ndarray, test_share: float) -> float:
-    """The first time of the truth: the one that holds out nearest the share and leaves some history."""
+def _global_split_time(time: np.ndarray, test_share: float) -> float:
+    """The time at which the truth starts: the one that comes closest to `test_share` and leaves some history."""
     moments, counts = np.unique(time, return_counts=True)
     if len(moments) < 2:
         return np.inf
@@ -112,12 +114,12 @@ def _last_times(pairs: Interactions, time: np.ndarray) -> np.ndarray:
 
 
 def _random_share(user: np.ndarray, test_share: float, seed: int) -> np.ndarray:
-    """Hold out the share of each user's pairs, rounded at random, and never all. `user` is sorted."""
+    """Flag `test_share` of each user's pairs, rounded at random, but never all of them. `user` must be sorted."""
     rng = np.random.default_rng(seed)
     counts = np.bincount(user)
     quota = np.minimum(np.floor(counts * test_share + rng.random(len(counts))), counts - 1)
     if len(counts) and quota.max() < 1 < counts.max():  # a tiny file whose every share was rounded down
         quota[counts.argmax()] = 1
     held = np.empty(len(user), dtype=bool)
-    held[np.lexsort((rng.random(len(user)), user))] = places(counts)[1] < quota[user]
+    held[np.lexsort((rng.random(len(user)), user))] = Ragged.by_owner(user, len(counts)).position < quota[user]
     return held

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
@@ -21,24 +21,29 @@ from metrics.findings import Finding, merge_findings
 from metrics.inputs import read
 from metrics.inputs.table import Entry
 from metrics.messages import argument
+from metrics.progress import Progress, silent
 from metrics.study.settings import parse_setting
 
 SYSTEMS = ("popularity", "random", "item-knn", "factors", "bias")
 
-Progress = Callable[[str, float], None]  # what starts now, and the share of the work that is done
-
 
 @dataclass(frozen=True, eq=False)
 class BaselineStudy:
-    """`inputs`, the split that was used, and what was noticed."""
+    """A split and the baselines fitted on it. Score it with `evaluate(**study.inputs)`.
 
-    entries: list[Entry] = field(repr=False)  # internal
+    Attributes:
+        entries: The tables in Recscope's internal form. Use `inputs` instead.
+        split: The split that was used: "time", "last" or "random".
+        findings: What was noticed in the ratings, such as repeated pairs and users with no history.
+    """
+
+    entries: list[Entry] = field(repr=False)
     split: str
     findings: list[Finding]
 
     @property
     def inputs(self) -> dict[str, Any]:
-        """Arrow tables under the keywords of `metrics.evaluate`: history, truth, and by system run and predictions."""
+        """Arrow tables as keywords of `evaluate`: history and truth, and run and predictions by system name."""
         inputs: dict[str, Any] = {}
         for entry in self.entries:
             place = inputs.setdefault(entry.kind, {}) if entry.system else inputs
@@ -57,9 +62,20 @@ def fit_study(
     encoding: str | None = None,
     progress: Progress | None = None,
 ) -> BaselineStudy:
-    """Split `ratings` (a path, an Upload or a frame) and fit the baselines. Nothing is written.
+    """Split ratings into a history and a truth, and fit the baselines on the history. Nothing is written.
 
-    `split` is `time`, `last`, `random`, or `auto`: by time if there are times. `column` maps a role to its header.
+    Args:
+        ratings: A path, DataFrame or Arrow table with user and item, and perhaps rating and time.
+        split: "time" holds out everything after one moment, "last" each user's last item, and "random" a share of
+            each user's items. "auto" is "time" if there are two different times, and otherwise "random".
+        test_share: The share of (user, item) pairs to hold out. "last" ignores it.
+        k: The length of the lists.
+        seed: The seed of the random split, the random lists and the factor model.
+        column: The headers of columns that were not recognised, by role, such as {"rating": "stars"}.
+        progress: Called with the name of each step and the share of the work that is done.
+
+    Raises:
+        InputError: An argument is wrong, or the ratings leave nothing to hold out or to recommend.
     """
     if split not in METHODS:
         raise InputError(argument("split") + f" cannot be {split!r}. Choose one of {', '.join(METHODS)}.")
@@ -68,7 +84,7 @@ def fit_study(
             argument("test_share") + f" cannot be {test_share!r}. Give a share between 0 and 1, such as 0.2."
         )
     k, seed = parse_setting("k", k), parse_setting("seed", seed)
-    report = progress or (lambda step, done: None)
+    report = progress or silent
 
     report("Reading", 0.0)
     table = read(Entry("history", ratings, columns=column or {}, encoding=encoding))[0]
@@ -84,7 +100,9 @@ def fit_study(
             "nothing to recommend. Check the user and item columns, or give more rows."
         )
     report("Done", 1.0)
-    return BaselineStudy(entries, sides.method, merge_findings([*table.findings, *sides.findings, *_cold(sides)]))
+    return BaselineStudy(
+        entries, sides.method, merge_findings([*table.findings, *sides.findings, *_cold_user_findings(sides)])
+    )
 
 
 def _fit(sides: Split, k: int, seed: int, report: Progress) -> list[Entry]:
@@ -124,7 +142,7 @@ def _fit_bias(history: Interactions) -> Bias | None:
     return Bias(history.user[given], history.item[given], rating, history.shape)
 
 
-def _cold(sides: Split) -> list[Finding]:
+def _cold_user_findings(sides: Split) -> list[Finding]:
     count = len(np.setdiff1d(sides.truth.user, sides.history.user))
     action = "item-knn and factors give them the most popular items."
     finding = Finding("cold-users", "info", "users in the truth have no history", count, "user", action)

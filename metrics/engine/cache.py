@@ -12,15 +12,15 @@ from cachetools import LRUCache
 from metrics.engine.queries import Answer
 
 CACHE_BYTES = 256 * 2**20
-LEAST_BYTES = 2**14  # charged for any answer, which bounds the number of small ones
+OVERHEAD_BYTES = 2**14  # added to the size of every answer, to bound the number of small ones
 
 
 def _size(answer: Answer) -> int:
-    return LEAST_BYTES + answer.__sizeof__() + sum(getattr(part, "nbytes", 0) for part in vars(answer).values())
+    return OVERHEAD_BYTES + answer.__sizeof__() + sum(getattr(part, "nbytes", 0) for part in vars(answer).values())
 
 
 class AnswerCache:
-    """Holds the latest answers up to `CACHE_BYTES`, and finds any older one that a caller still holds."""
+    """An LRU cache of `CACHE_BYTES`. Weak references also find an evicted answer while a caller still holds it."""
 
     def __init__(self) -> None:
         self._latest: LRUCache[Hashable, Answer] = LRUCache(CACHE_BYTES, _size)

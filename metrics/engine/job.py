@@ -27,10 +27,10 @@ from metrics.inputs import (
 from metrics.inputs.columns.roles import find_header
 from metrics.messages import argument, as_setting, worded
 from metrics.study import settings as setting
+from metrics.study.coding import SYSTEM_KINDS
 from metrics.study.settings import Settings
 from metrics.suggest import suggest
 
-SYSTEM_KINDS: tuple[Kind, ...] = ("run", "predictions")
 ENGINES = ("local", "dask")
 COMPARING = ("baseline", "test", "correction", "alpha")
 # A folder may come from anyone, so it can neither run code nor name a host.
@@ -60,18 +60,20 @@ class Job:
 
 
 def make_job(folder: Any = None, **arguments: Any) -> Job:
-    """`arguments` are named as the flags are, with underscores. None stands for "not given"; the rest win."""
+    """`arguments` are the keywords of `evaluate`. Those that are not None override the folder's files and settings."""
     if unknown := [name for name in arguments if name not in (*FILE_KEYS, *FLAG_ONLY)]:
         raise InputError(f"There is no input or setting '{unknown[0]}'. {suggest(unknown[0], FILE_KEYS)}")
     if folder is None and _is_study(arguments.get("run")):
         folder = arguments.pop("run")
     opened = Folder([]) if folder is None else open_folder(folder)
     given = {name: value for name, value in arguments.items() if value is not None}
-    stored = _stored(opened.settings, folder)
+    stored = _folder_settings(opened.settings, folder)
     merged = stored | given
     entries = opened.entries
     for named in (stored, given):
-        entries = _replace(entries, [entry for kind in KINDS if kind in named for entry in _entries(kind, named[kind])])
+        entries = _override(
+            entries, [entry for kind in KINDS if kind in named for entry in _entries(kind, named[kind])]
+        )
     entries = [replace(entry, encoding=merged.get("encoding")) for entry in entries]
     columns = column_choices(stored.get("column")) | column_choices(given.get("column"))
     scheduler = merged.get("scheduler")
@@ -102,8 +104,8 @@ def _is_study(source: Any) -> bool:
     return is_study_archive(source)
 
 
-def _stored(values: Mapping[str, Any], folder: Any) -> dict[str, Any]:
-    """A folder's settings, checked."""
+def _folder_settings(values: Mapping[str, Any], folder: Any) -> dict[str, Any]:
+    """Check the values of a folder's `recscope.toml`, and return them under their Python keywords."""
     stored = {}
     for key, value in values.items():
         name = {"metric": "metrics", "m": "metrics"}.get(key, key.replace("-", "_"))
@@ -114,14 +116,14 @@ def _stored(values: Mapping[str, Any], folder: Any) -> dict[str, Any]:
         try:
             if name in setting.NAMES:
                 setting.parse_setting(name, value)
-            stored[name] = _beside(folder, key, value) if name in KINDS else value
+            stored[name] = _resolve_paths(folder, key, value) if name in KINDS else value
         except InputError as error:
             raise InputError(f"recscope.toml: {worded(error.message, as_setting)}") from None
     return stored
 
 
-def _beside(folder: Any, key: str, value: Any) -> Any:
-    """Paths in `recscope.toml` start from its folder. One in an upload or a zip never leads to this disk."""
+def _resolve_paths(folder: Any, key: str, value: Any) -> Any:
+    """Resolve paths in `recscope.toml` from its folder. An upload or a zip may not name files on this disk."""
     if not isinstance(folder, str | os.PathLike) or not Path(folder).is_dir():
         raise InputError(
             f"{key} names a file, which a zipped study cannot do. Give the file its usual name in the zip."
@@ -158,14 +160,14 @@ def _entries(kind: Kind, value: Any) -> list[Entry]:
     return name_systems(Entry(kind, source, name) for name, source in named)
 
 
-def _replace(entries: list[Entry], newer: list[Entry]) -> list[Entry]:
+def _override(entries: list[Entry], newer: list[Entry]) -> list[Entry]:
     """A named input takes the place of the folder's own."""
-    slots = {(entry.kind, entry.system) for entry in newer}
-    return [entry for entry in entries if (entry.kind, entry.system) not in slots] + newer
+    replaced = {(entry.kind, entry.system) for entry in newer}
+    return [entry for entry in entries if (entry.kind, entry.system) not in replaced] + newer
 
 
 def column_choices(value: Any) -> dict[tuple[str | None, str], str]:
-    """(table or None, role) -> header, from `[TABLE.]ROLE=HEADER` texts or from a mapping."""
+    """The header chosen for each (table or None, role), from `[TABLE.]ROLE=HEADER` texts or from a mapping."""
     pairs: list[tuple[str, Any]] = []
     if isinstance(value, Mapping):
         for key, header in value.items():
@@ -199,11 +201,11 @@ def _with_columns(entries: list[Entry], choices: Mapping[tuple[str | None, str],
     """A choice that names no table holds for each table that has the header."""
     columns = [dict(entry.columns) for entry in entries]
     for (table, role), header in sorted(choices.items(), key=lambda choice: choice[0][0] is not None):
-        places = [at for at, entry in enumerate(entries) if table in (None, entry.kind) and role in ROLES[entry.kind]]
+        matches = [at for at, entry in enumerate(entries) if table in (None, entry.kind) and role in ROLES[entry.kind]]
         if table is None and header:
-            # Where no table has it, the first one's reader says so, and lists its columns.
-            shown = {at: preview(entries[at].source, entries[at].encoding) for at in places}
-            places = [at for at in places if find_header(header, shown[at].headers)] or places[:1]
-        for at in places:
+            # If no table has the header, give it to the first, so that reading it fails and lists its columns.
+            shown = {at: preview(entries[at].source, entries[at].encoding) for at in matches}
+            matches = [at for at in matches if find_header(header, shown[at].headers)] or matches[:1]
+        for at in matches:
             columns[at][role] = header
     return [replace(entry, columns=chosen) for entry, chosen in zip(entries, columns, strict=True)]

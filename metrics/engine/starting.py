@@ -15,9 +15,9 @@ from metrics.inputs.sources import storage
 from metrics.progress import Progress, silent
 from metrics.study.coding import SYSTEM_KINDS, StudyBuilder
 
-# Up to these sizes the runs stay in memory. Reading a file takes several times the room of keeping it.
-MOST_ROWS = 64_000_000
-MOST_ROWS_A_FILE = 24_000_000
+# Up to these sizes the runs stay in memory. Reading a file takes several times the memory of keeping it.
+MAX_ROWS = 64_000_000
+MAX_ROWS_PER_FILE = 24_000_000
 
 
 def read_tables(job: Job, progress: Progress = silent) -> Iterator[Table]:
@@ -28,10 +28,10 @@ def read_tables(job: Job, progress: Progress = silent) -> Iterator[Table]:
 
 
 def is_large(job: Job) -> bool:
-    """Whether the runs on disk call for partitions. Frames and uploads are in memory already."""
+    """Whether the runs on disk are large enough to need partitions. Frames and uploads are in memory already."""
     files = [storage.as_file(entry.source) for entry in job.entries if entry.kind in SYSTEM_KINDS]
     rows = [estimate_rows(file) for file in files if isinstance(file, Path)]
-    return sum(rows) > MOST_ROWS or max(rows, default=0) > MOST_ROWS_A_FILE
+    return sum(rows) > MAX_ROWS or max(rows, default=0) > MAX_ROWS_PER_FILE
 
 
 def _partitioned_executor(job: Job, progress: Progress) -> PartitionedExecutor | None:

@@ -1,4 +1,4 @@
-"""Small array tools that the engine's speed rests on. Each is tested against a plain version."""
+"""Fast sorting, searching and indexing of flat arrays. Each routine is tested against a naive version."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ def take(values: Array, index: Array) -> Array:
 
 
 def find(keys: Array, wanted: Array) -> Array:
-    """Where each wanted value stands in the sorted `keys`; -1 if nowhere."""
+    """The index of each wanted value in the sorted `keys`, or -1 if it is absent."""
     if not len(keys):
         return np.full(len(wanted), -1)
     at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
@@ -67,7 +67,7 @@ def find(keys: Array, wanted: Array) -> Array:
 def dense_rank(values: Array) -> Array:
     """0 for the smallest value, 1 for the next, and so on. NaN comes last."""
     if len(np.unique(values[:1024])) <= 64:
-        # Ratings and ranks have few levels, and a search beats the argsort behind `return_inverse`.
+        # Ratings and ranks have few levels, and a search is faster than the argsort behind `return_inverse`.
         return np.searchsorted(np.unique(values), values)
     return np.unique(values, return_inverse=True)[1]
 
@@ -106,7 +106,7 @@ def sort_order(*keys: Array) -> Array:
 
 
 def _sort_groups(values: Array, offsets: Array) -> None:
-    """Rows that are grouped already, as by user, move only within their group."""
+    """Sort in place values that are already grouped, such as by user, by sorting each group on its own."""
 
     def block(span: tuple[int, int]) -> None:
         edges = offsets[span[0] : span[1] + 1]
@@ -127,7 +127,7 @@ def sort_in_halves(values: Array) -> None:
 def counting_sort(key: Array, count: int, columns: list[Array]) -> list[Array]:
     """Each column in the stable order of `key`, whose values are below `count`.
 
-    Turning a sparse matrix from rows to columns is such a sort, and twice as fast as a sort and a gather.
+    SciPy's conversion from CSR to CSC is a counting sort, and twice as fast as an argsort followed by indexing.
     """
     from scipy.sparse import csr_array
 
@@ -136,10 +136,10 @@ def counting_sort(key: Array, count: int, columns: list[Array]) -> list[Array]:
 
 
 def sort_within(keys: Array, lengths: Array) -> Array:
-    """Integers sorted within consecutive segments of these lengths. `keys` is used up.
+    """Sort integers within consecutive segments of these lengths. `keys` may be overwritten.
 
-    Short rows of a matrix sort in a third of the time of one long array. Where the padding would cost more than that
-    saves, one long sort is made, so the keys must also ascend from each segment to the next.
+    The segments are sorted as the rows of a padded matrix, in a third of the time of one long sort. If their lengths
+    are too uneven for that, the whole array is sorted, so each segment's keys must be below those of the next.
     """
     lengths = lengths[lengths > 0]
     width = int(lengths.max(initial=1))
@@ -157,7 +157,7 @@ def sort_within(keys: Array, lengths: Array) -> Array:
 
 
 def spans(offsets: Array, rows: int = BLOCK, most: int = BLOCK) -> list[tuple[int, int]]:
-    """Cut whole segments into stretches of about `rows` values, and of at most `most` segments."""
+    """Group the segments into blocks of about `rows` values and at most `most` segments, as (first, last) ranges."""
     count = len(offsets) - 1
     by_rows = np.searchsorted(offsets, np.arange(rows, offsets[-1], rows))
     edges = np.unique(np.concatenate([np.arange(0, count, most), by_rows, [count]]))

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 else:
 
     class lazy:
-        """`cached_property` without Python 3.11's lock, which one instance holds against all others."""
+        """`cached_property` without Python 3.11's lock, which makes all instances wait for each other."""
 
         def __init__(self, compute: Callable[[Any], Any]) -> None:
             self.compute = compute
@@ -28,7 +28,7 @@ else:
 
 
 class Memo(Generic[T]):
-    """Keeps the `size` most recently used results. Threads that want the same one wait for the first."""
+    """Keeps the `size` most recently used results. If threads ask for the same key, one computes it and the rest wait."""
 
     def __init__(self, size: int) -> None:
         self._results: LRUCache[Hashable, T] = LRUCache(size)

@@ -1,4 +1,4 @@
-"""Many lists in flat arrays: `offsets` says where each begins, so one long list costs no padding."""
+"""Ragged arrays: many lists stored end to end with no padding, and `offsets` to say where each begins."""
 
 from __future__ import annotations
 
@@ -13,13 +13,13 @@ from metrics.kernels.memo import lazy
 
 @dataclass(eq=False)
 class Ragged:
-    """Segments, as a rule one per user. Each field of a subclass is a column with one entry per value, or None."""
+    """Consecutive segments, usually one per user. Each field of a subclass is None or has one entry per value."""
 
     offsets: Array
 
     @classmethod
     def by_owner(cls, owner: Array, count: int, *columns: Any) -> Self:
-        """From values that are already sorted by their segment's number."""
+        """Build it from values that are sorted by `owner`, the number of their segment."""
         return cls(offsets_of(np.bincount(owner, minlength=count)), *columns)
 
     def __len__(self) -> int:
@@ -43,7 +43,7 @@ class Ragged:
 
     @lazy
     def owner(self) -> Array:
-        """Each value's segment."""
+        """The number of the segment that each value is in."""
         return np.repeat(np.arange(len(self)), self.lengths)
 
     @lazy
@@ -82,7 +82,7 @@ class Ragged:
     def scan(self, operation: np.ufunc, values: Array, backward: bool = False) -> Array:
         """A running sum, product or maximum within each segment.
 
-        By doubling, since the difference of one long running sum would lose small values beside large ones.
+        This is a Hillis-Steele scan. Subtracting from one long running sum would lose precision beside large values.
         """
         result = values.astype(float)
         reach = self.lengths[self.owner] - 1 - self.position if backward else self.position
@@ -115,7 +115,7 @@ class Ragged:
         return self.pick(self.starts, np.minimum(self.lengths, limit))
 
     def spread(self, places: Array, count: int) -> Self:
-        """The same values among `count` segments: segment i becomes `places[i]`, or is dropped at -1 if it is empty."""
+        """Renumber segment i to `places[i]`, out of `count`, keeping the order. -1 drops an empty segment."""
         lengths = np.zeros(count, np.int64)
         lengths[places[places >= 0]] = self.lengths[places >= 0]
         return replace(self, offsets=offsets_of(lengths))
@@ -139,7 +139,7 @@ class Sets(Ragged):
 
     @classmethod
     def of(cls, owner: Array, item: Array, count: int) -> Sets:
-        """From pairs in any order, repeats included."""
+        """Build it from (owner, item) pairs in any order, which may repeat."""
         keys = (owner.astype(np.int64) << 32) | item
         sort_in_halves(keys)
         if len(keys):

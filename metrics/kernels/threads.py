@@ -14,7 +14,7 @@ A = TypeVar("A")
 B = TypeVar("B")
 
 # Each thread holds a block's temporaries, and memory bandwidth runs out before the cores do.
-MOST_THREADS = 4
+MAX_THREADS = 4
 TICK_SECONDS = 0.25
 _state = threading.local()
 
@@ -24,27 +24,27 @@ def cores() -> int:
 
 
 def parallel(work: Callable[[A], B], jobs: Iterable[A], tick: Callable[[], None] | None = None) -> list[B]:
-    """`[work(job) for job in jobs]` on several threads. Inside such a thread it takes only idle ones.
+    """`[work(job) for job in jobs]` on several threads. A nested call uses only the cores that are idle.
 
-    `tick` is called now and then on the caller's thread while the work lasts.
+    `tick` is called on the caller's thread every `TICK_SECONDS`, to report progress.
     """
     return list(in_order(work, jobs, tick))
 
 
 def in_order(work: Callable[[A], B], jobs: Iterable[A], tick: Callable[[], None] | None = None) -> Iterator[B]:
-    """As `parallel`, but each result is handed on, and forgotten, as soon as its turn comes."""
+    """Like `parallel`, but it yields the results in order as they are ready, and keeps no reference to them."""
     jobs = list(jobs)
-    inside = hasattr(_state, "room")
-    room = _state.room() if inside else min(cores(), MOST_THREADS)
-    threads = min(len(jobs), room)
-    if threads < (1 if tick and not inside else 2):
+    nested = hasattr(_state, "allowed")
+    allowed = _state.allowed() if nested else min(cores(), MAX_THREADS)
+    threads = min(len(jobs), allowed)
+    if threads < (1 if tick and not nested else 2):
         yield from map(work, jobs)
         return
     finished: list[None] = []
 
     def run(job: A) -> B:
-        # The last jobs share the threads that have run out of work.
-        _state.room = lambda: max(room // (len(jobs) - len(finished)), 1)
+        # Once fewer jobs than threads remain, their nested calls share the idle threads.
+        _state.allowed = lambda: max(allowed // (len(jobs) - len(finished)), 1)
         try:
             return work(job)
         finally:
@@ -61,5 +61,5 @@ def in_order(work: Callable[[A], B], jobs: Iterable[A], tick: Callable[[], None]
             if ready:
                 yield futures.popleft().result()
     finally:
-        # After an error or Ctrl-C, the jobs that have not begun never do.
+        # After an error or Ctrl-C, the jobs that have not started are cancelled.
         pool.shutdown(cancel_futures=True)

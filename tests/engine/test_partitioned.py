@@ -173,7 +173,7 @@ def test_no_answer_holds_on_to_its_partition(full, monkeypatch):
 
 @pytest.mark.parametrize(
     ("limit", "rows", "in_memory"),
-    [("MOST_ROWS", 10**6, True), ("MOST_ROWS", 1000, False), ("MOST_ROWS_A_FILE", 500, False)],
+    [("MAX_ROWS", 10**6, True), ("MAX_ROWS", 1000, False), ("MAX_ROWS_PER_FILE", 500, False)],
 )
 def test_size_chooses_the_engine(full, monkeypatch, limit, rows, in_memory):
     monkeypatch.setattr(starting, limit, rows)
@@ -185,7 +185,7 @@ def test_the_python_api_saves_compares_and_reads_each_file_once(rng, tmp_path, m
     for path in arguments["run"].values():
         run(rng).to_csv(path, index=False)
     expected = metrics.evaluate(**arguments)
-    monkeypatch.setattr(starting, "MOST_ROWS", 0)
+    monkeypatch.setattr(starting, "MAX_ROWS", 0)
     result = metrics.evaluate(**arguments)
     result.save(tmp_path / "saved")
     arguments["run"]["a"].unlink()
@@ -194,7 +194,7 @@ def test_the_python_api_saves_compares_and_reads_each_file_once(rng, tmp_path, m
 
 
 def test_one_pass_serves_scores_and_findings_and_the_cache_is_bounded(full, monkeypatch):
-    monkeypatch.setattr(cache, "CACHE_BYTES", 6 * cache.LEAST_BYTES + 500)  # room for the checks of three runs alone
+    monkeypatch.setattr(cache, "CACHE_BYTES", 6 * cache.OVERHEAD_BYTES + 500)  # room for the checks of three runs alone
     ours, passes = start(make_job(full), executor=SpillExecutor()), []
     answer = ours._executor.each_partition
     monkeypatch.setattr(ours._executor, "each_partition", lambda *given: passes.append(1) or answer(*given))

@@ -17,7 +17,7 @@ from metrics.study.configured import ConfiguredStudy
 
 Task = tuple[RunKey, Query]
 COMPUTING = "Computing metrics"
-MOST_CONTEXTS = 16
+MAX_CONTEXTS = 16
 
 
 class Executor(ABC):
@@ -29,16 +29,16 @@ class Executor(ABC):
     def compute(
         self, configured: ConfiguredStudy, tasks: Sequence[Task], progress: Progress = silent
     ) -> Iterator[tuple[int, list[Any]]]:
-        """In any order, each task's place in `tasks` and its result for each partition."""
+        """Yield each task's index in `tasks` with its results, one per partition. The tasks may come in any order."""
 
 
 class ThreadExecutor(Executor):
-    """Works on a study that has its rows, with a thread for each run and cut-off."""
+    """Computes on rows that are in memory, with a job for each run and cut-off on a pool of threads."""
 
     in_memory = True
 
     def __init__(self, runs: int) -> None:
-        self._contexts: Memo[Context] = Memo(min(2 * runs, MOST_CONTEXTS))
+        self._contexts: Memo[Context] = Memo(min(2 * runs, MAX_CONTEXTS))
 
     def compute(
         self, configured: ConfiguredStudy, tasks: Sequence[Task], progress: Progress = silent
@@ -56,7 +56,7 @@ class ThreadExecutor(Executor):
 
         runs = {run for run, _ in tasks}
         if len(runs) == 1 < len(jobs) and (run := runs.pop()) in configured.study.runs:
-            configured.ranking(run)  # sorted on all cores, before the jobs take one each
+            configured.ranking(run)  # sort the only run on all cores, before each job is limited to one
         tick = None if progress is silent else lambda: progress(COMPUTING, len(done) / len(tasks))
         for results in in_order(lambda job: list(work(job)), jobs, tick):
             yield from results

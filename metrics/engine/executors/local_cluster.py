@@ -18,8 +18,8 @@ LOOPBACK = "127.0.0.1"
 
 
 class _NoWebPort:
-    """Dask opens a web port even with its dashboard off, and has no setting against it."""
-
+    # Dask opens a web port even with its dashboard off, and has no setting to prevent it, so this overrides a private
+    # method. `test_the_local_cluster_from_a_script_with_no_guard` counts the open ports, and fails if Dask changes it.
     http_server: Any
 
     def start_http_server(self, *_: Any, **__: Any) -> None:

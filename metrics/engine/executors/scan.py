@@ -16,7 +16,7 @@ from metrics.run_key import RunKey
 from metrics.study.runs import RunRows, RunSummary
 from metrics.study.vocabulary import Vocabulary, union
 
-SAMPLE = 256  # rows of each chunk, whose users show how the rows are spread
+SAMPLE = 256  # rows sampled from each chunk, to estimate how the rows are spread over the users
 
 
 @dataclass(eq=False)
@@ -34,7 +34,7 @@ def read_chunk(chunk: Chunk) -> list[RunRows]:
 
 
 def summarise_chunk(chunk: Sequence[RunRows], ratings: bool) -> list[ChunkSummary]:
-    """`ratings` asks for the true ratings that predictions carry."""
+    """A summary for each run in the chunk. With `ratings`, it includes the true ratings in prediction files."""
     summaries = []
     for rows in chunk:
         count, user = len(rows.user), rows.user
@@ -46,8 +46,8 @@ def summarise_chunk(chunk: Sequence[RunRows], ratings: bool) -> list[ChunkSummar
     return summaries
 
 
-class _Ids:
-    """A growing union. Arrays wait until they outweigh it, so that no id is hashed more than a few times."""
+class _IdSet:
+    """A growing set of ids. New arrays are merged in batches, so that no id is hashed more than a few times."""
 
     def __init__(self) -> None:
         self._arrays: list[pa.Array] = []
@@ -62,10 +62,10 @@ class _Ids:
 
 
 @dataclass(eq=False)
-class _System:
+class _ScannedRun:
     first: RunSummary
-    users: _Ids = field(default_factory=_Ids)
-    items: _Ids = field(default_factory=_Ids)
+    users: _IdSet = field(default_factory=_IdSet)
+    items: _IdSet = field(default_factory=_IdSet)
     roles: frozenset[str] = frozenset()
     findings: list[Finding] = field(default_factory=list)
     rated: list[Table] = field(default_factory=list)
@@ -75,43 +75,43 @@ class Scan:
     """Adds up the summaries of chunks, in file order, to the summaries of whole runs."""
 
     def __init__(self) -> None:
-        self._files: dict[int, dict[RunKey, _System]] = {}
+        self._files: dict[int, dict[RunKey, _ScannedRun]] = {}
         self._samples: list[tuple[pa.Array, int]] = []
 
     def add(self, file: int, summaries: Iterable[ChunkSummary]) -> None:
-        systems = self._files.setdefault(file, {})
+        runs = self._files.setdefault(file, {})
         for summary in summaries:
             run = summary.run
-            system = systems.setdefault(run.key, _System(run))
-            system.users.add(run.users)
-            system.items.add(run.items)
-            system.roles |= run.roles
-            system.rated += [summary.rated] if summary.rated else []
+            scanned = runs.setdefault(run.key, _ScannedRun(run))
+            scanned.users.add(run.users)
+            scanned.items.add(run.items)
+            scanned.roles |= run.roles
+            scanned.rated += [summary.rated] if summary.rated else []
             for finding in run.findings:
-                # What is said of a whole file goes with its first system, which need not be the first of this chunk.
-                about = system if finding.summary in BLANK_ORDER.values() else next(iter(systems.values()))
+                # A finding about a whole file goes to the file's first run, which may not be this chunk's first.
+                about = scanned if finding.summary in BLANK_ORDER.values() else next(iter(runs.values()))
                 about.findings.append(replace(finding, system=str(about.first.key)))
             if summary.rows:
                 self._samples.append((summary.sample, summary.rows))
 
-    def _systems(self) -> list[_System]:
-        return [system for systems in self._files.values() for system in systems.values()]
+    def _runs(self) -> list[_ScannedRun]:
+        return [scanned for runs in self._files.values() for scanned in runs.values()]
 
     def summaries(self) -> list[RunSummary]:
         return [
             replace(s.first, users=s.users.all(), items=s.items.all(), roles=s.roles, findings=tuple(s.findings))
-            for s in self._systems()
+            for s in self._runs()
         ]
 
     def rated(self) -> list[Table]:
-        return [table for system in self._systems() for table in system.rated]
+        return [table for scanned in self._runs() for table in scanned.rated]
 
     @property
     def rows(self) -> int:
         return sum(rows for _, rows in self._samples)
 
     def edges(self, users: Vocabulary, partitions: int) -> list[int]:
-        """The user codes at which partitions of about equal rows begin, and the number of users."""
+        """The user codes at which partitions of about equal rows begin, followed by the number of users."""
         if not self._samples:
             return [0, len(users)]
         codes = users.codes(pa.concat_arrays([sample.cast(users.ids.type) for sample, _ in self._samples]))

@@ -19,7 +19,7 @@ Runs = dict[str, dict[RunKey, Run]]  # by kind: run or predictions
 
 @dataclass(eq=False)
 class Fragment:
-    """The rows that one chunk has for one system and one partition. Segment i of `run` is that of `users[i]`."""
+    """The rows that one chunk has for one run and one partition. Segment i of `run` is that of `users[i]`."""
 
     kind: str
     key: RunKey
@@ -31,10 +31,10 @@ class Fragment:
 
 
 def split(chunk: Sequence[RunRows], study: Study, edges: Sequence[int]) -> dict[int, list[Fragment]]:
-    """By partition; those with no rows here are left out."""
+    """The chunk's fragments by partition number. Partitions with no rows in this chunk are left out."""
     fragments: dict[int, list[Fragment]] = {}
     for rows in chunk:
-        # Segments only for the users who are here, or each chunk would cost as much as there are users.
+        # Only this chunk's users get a segment, so that its cost does not grow with the users of the whole study.
         users, segment = np.unique(study.users.codes(rows.user.distinct), return_inverse=True)
         run = rows.grouped(take(segment.astype(np.int32), rows.user.index), len(users), study.items)
         for partition, (first, last) in enumerate(pairwise(np.searchsorted(users, edges).tolist())):
@@ -45,7 +45,7 @@ def split(chunk: Sequence[RunRows], study: Study, edges: Sequence[int]) -> dict[
 
 
 def join(study: Study, first: int, last: int, *chunks: Sequence[Fragment]) -> Runs:
-    """Every system's rows for the users from `first` up to `last`, from the chunks' fragments in file order."""
+    """Every run's rows for the users from `first` up to `last`, from the chunks' fragments in file order."""
     inputs = study.inputs.items()
     roles = {
         "run": {key: given.roles for key, given in inputs if given.lists},
@@ -63,7 +63,7 @@ def join(study: Study, first: int, last: int, *chunks: Sequence[Fragment]) -> Ru
 def _joined(fragments: Sequence[Fragment], roles: frozenset[str], first: int, last: int) -> Run:
     def column(name: str) -> Array:
         # Parts of JSON records need not all have a score.
-        parts = [np.full(c.run.size, np.nan) if (part := getattr(c.run, name)) is None else part for c in fragments]
+        parts = [np.full(f.run.size, np.nan) if (part := getattr(f.run, name)) is None else part for f in fragments]
         return np.concatenate(parts or [np.zeros(0, np.int32 if name == "item" else float)])
 
     none = np.zeros(0, np.int64)

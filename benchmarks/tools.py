@@ -1,6 +1,6 @@
-"""One tool's turn. It runs in that tool's own environment, so it imports nothing else from this project.
+"""Time one tool on one case. This runs in the tool's own environment, so it imports nothing from `benchmarks`.
 
-    python contestants.py TOOL CASE FOLDER OUT.npz
+    python tools.py TOOL CASE FOLDER OUT.npz
 
 Each tool gets a run and a truth as DataFrames, and returns a frame with a row per user and a column per metric.
 """
@@ -21,7 +21,7 @@ NAMES = [f"{name}@{k}" for name in ("precision", "recall", "map", "mrr", "ndcg")
 
 
 def recscope(run: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
-    import scipy.sparse  # noqa: F401 (only large runs need it, so the small turn would not import it)
+    import scipy.sparse  # noqa: F401 (only large runs need it, so the warm-up would not import it)
 
     import metrics
 
@@ -99,7 +99,7 @@ def _prepared(frame: pd.DataFrame, case: str) -> pd.DataFrame:
 def main(tool: str, case: str, folder: str, out: str) -> None:
     run, truth = (pd.read_parquet(Path(folder, name)) for name in ("runs/als.parquet", "truth.parquet"))
     if case != "parquet":
-        # A small turn first, so that neither imports nor compilation are timed.
+        # Warm up on 200 users, so that neither imports nor compilation are timed.
         TOOLS[tool](*(_prepared(frame[frame["user"] < 200].reset_index(drop=True), case) for frame in (run, truth)))
         run, truth = _prepared(run, case), _prepared(truth, case)
     start = time.perf_counter()
