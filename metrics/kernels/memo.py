@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 else:
 
     class lazy:
-        """`cached_property` without Python 3.11's lock, which makes all instances wait for each other."""
+        """`cached_property` without Python 3.11's lock, which all instances of a class would share."""
 
         def __init__(self, compute: Callable[[Any], Any]) -> None:
             self.compute = compute

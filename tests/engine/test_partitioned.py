@@ -228,7 +228,7 @@ def test_progress_rises_through_each_step(full):
 
 def test_the_temporary_files_go_with_the_evaluation(full):
     evaluation = start(make_job(full), executor=(threads := SpillExecutor()))
-    read, fragments = threads._read._file, threads._fragments._file
+    read, fragments = threads._parsed._file, threads._fragments._file
     assert read.closed and not fragments.closed
     del evaluation, threads
     assert fragments.closed
@@ -238,7 +238,7 @@ def test_a_bad_cell_in_a_late_piece(tmp_path):
     (tmp_path / "a.csv").write_text("user,item,score\n" + "u,a,1\n" * 2000 + "u,b,high\n")
     with pytest.raises(InputError, match=r"a.csv, line 2002, column 'score'"):
         start(make_job(run=tmp_path / "a.csv"), executor=(threads := SpillExecutor()))
-    assert threads._read._file.closed and threads._fragments._file.closed
+    assert threads._parsed._file.closed and threads._fragments._file.closed
 
 
 def test_a_full_disk(full, monkeypatch):
