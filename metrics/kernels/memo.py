@@ -28,7 +28,7 @@ else:
 
 
 class Memo(Generic[T]):
-    """Keeps the `size` most recently used results. If threads ask for the same key, one computes it and the rest wait."""
+    """Keeps the `size` most recently used results. If threads want the same key, one computes and the rest wait."""
 
     def __init__(self, size: int) -> None:
         self._results: LRUCache[Hashable, T] = LRUCache(size)
