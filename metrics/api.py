@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from metrics.analysis.defaults import everything, headline
+from metrics.analysis.defaults import each_metric, everything, headline, usual_headline
 from metrics.analysis.score_table import ScoreTable
 from metrics.engine.job import Job, make_job
 from metrics.engine.starting import start
@@ -20,7 +20,15 @@ def run_job(job: Job, progress: Progress = silent) -> ScoreTable:
     for text in job.metrics:
         parse_spec(text, job.settings)  # a typing error is reported before any file is read
     evaluation = start(job, progress)
-    texts = [*job.metrics, *(everything(evaluation.metadata) if job.all else [])] or headline(evaluation.metadata)
+    if job.all or not job.metrics:
+        # The headline depends on the findings. Scoring checks the runs as well, so one pass over the data serves both.
+        usual = [
+            *job.metrics,
+            *usual_headline(evaluation.metadata),
+            *(each_metric(evaluation.metadata).values() if job.all else ()),
+        ]
+        evaluation.ask([evaluation.spec(text) for text in usual], evaluation.systems, progress)
+    texts = [*job.metrics, *(everything(evaluation) if job.all else [])] or headline(evaluation)
     return ScoreTable(evaluation, texts, job.comparing, progress)
 
 

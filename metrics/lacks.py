@@ -19,6 +19,8 @@ NEEDS = {
     "two systems": Need("a second system", "run"),
     "scores": Need("a score column in the run", "run"),
     "snapshots": Need("a snapshot column in the run", "run"),
+    "dated snapshots": Need("snapshots that are dates, not step numbers", "run"),
+    "one clock": Need("snapshots and truth times that are both dates or both step numbers", "run"),
     "predictions": Need("predictions", "predictions"),
     "truth": Need("truth", "truth"),
     "truth times": Need("a time column in the truth", "truth"),

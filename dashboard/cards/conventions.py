@@ -54,7 +54,7 @@ def rules(view: View, metric: str, system: str, preset: str) -> Card:
 
 
 def ties(view: View, system: str) -> Card:
-    specs = [view.spec(text) for text in headline(view.evaluation.metadata)]
+    specs = [view.spec(text) for text in headline(view.evaluation)]
     rows = []
     for columns in tie_bounds(view.evaluation, [spec for spec in specs if "run" in spec.needs], system):
         if None not in (values := [column.values.get(system) for column in columns]):

@@ -18,7 +18,7 @@ from metrics.measures.outcomes import Score
 
 
 def scores(view: View, user: int, name: str) -> Card:
-    texts = [*headline(view.evaluation.metadata), *COSTS.values()]
+    texts = [*headline(view.evaluation), *COSTS.values()]
     frame = user_scores(view.evaluation, user, list(dict.fromkeys([view.metric, *map(view.spec, texts)])), view.systems)
     if frame.empty:
         raise Unavailable("no metric counts this user")

@@ -115,7 +115,7 @@ def _per_user_sheet(view: View, specs: Sequence[Spec]) -> Sheet:
 
 def render_report(evaluation: Evaluation, contents: Contents, progress: Progress = silent) -> str:
     specs, metric = list(contents.specs), contents.metric
-    leading = [evaluation.spec(text) for text in headline(evaluation.metadata)]
+    leading = [evaluation.spec(text) for text in headline(evaluation)]
     if metric is None and specs[: len(leading)] == leading:
         specs = list(dict.fromkeys([*map(evaluation.spec, opening_metrics(evaluation)), *specs[len(leading) :]]))
         metric = evaluation.spec(main_metric(evaluation))

@@ -59,7 +59,7 @@ def show_table(view: View) -> None:
         shows = {"All users": None} | ({"Largest wins": True, "Largest losses": False} if others else {})
         with table.controls():
             wins = switch("Show", shows, "user-rows", label_visibility="collapsed")
-            specs = {text: view.spec(text) for text in (str(view.metric), *headline(view.evaluation.metadata))}
+            specs = {text: view.spec(text) for text in (str(view.metric), *headline(view.evaluation))}
             rows = view.evaluation.metadata.users.num_rows * len(view.systems)
             downloads.table_menu("per-user", lambda: per_user_table(view.evaluation, specs, view.systems), rows)
         reading = "Select a row to open that user; press a heading to sort."
@@ -102,7 +102,7 @@ def show(view: View) -> None:
             with panel("Correlation between metrics", view) as together:
                 with together.controls():
                     system = pick_system(view, "correlated")
-                specs = [view.metric, *map(view.spec, [*headline(view.evaluation.metadata), *PROFILE.values()])]
+                specs = [view.metric, *map(view.spec, [*headline(view.evaluation), *PROFILE.values()])]
                 together.show(people.correlations(view, list(dict.fromkeys(specs)), system))
 
 

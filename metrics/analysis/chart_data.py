@@ -48,7 +48,7 @@ def rounding(evaluation: Evaluation) -> str:
 
 def default_queries(evaluation: Evaluation, specs: Sequence[Spec]) -> list[Query]:
     """`specs` are the metrics that the user asked for. Curves against k are for the headline metrics."""
-    k, leading = evaluation.settings.k, [evaluation.spec(text) for text in headline(evaluation.metadata)]
+    k, leading = evaluation.settings.k, [evaluation.spec(text) for text in headline(evaluation)]
     others = [evaluation.spec(text) for text in (*PROFILE.values(), *LEADS)]
     curves = [spec for spec in leading if spec.k] + [evaluation.spec("catalog_coverage")]
     queries: list[Query] = [

@@ -13,6 +13,7 @@ from metrics.engine.metadata import StudyMetadata
 from metrics.measures.registry import REGISTRY, trait
 from metrics.measures.spec import write_spec
 from metrics.study.attributes import Labels
+from metrics.study.checks.sampling import SAMPLED
 from metrics.study.study import RatingScale
 
 # One metric for each thing that accuracy can cost.
@@ -29,7 +30,15 @@ MAIN = ("ndcg", "rmse", "catalog_coverage", "ctr")
 BASELINE_WORDS = (r"(?<![a-z])(baseline|control|prod|production|current)(?![a-z])", r"popular|(most|top)[-_ ]?pop")
 
 
-def headline(metadata: StudyMetadata) -> list[str]:
+def headline(evaluation: Evaluation) -> list[str]:
+    """The usual headline, with the AUC among the listed items if every run ranks sampled candidates."""
+    mrr, auc, *others = usual_headline(evaluation.metadata)
+    sampled = {finding.system for finding in evaluation.findings() if finding.code == SAMPLED}
+    listing = {str(run) for run, inputs in evaluation.metadata.runs.items() if "run" in inputs}
+    return [mrr, "auc(among=listed)@all" if sampled and sampled == listing else auc, *others]
+
+
+def usual_headline(metadata: StudyMetadata) -> list[str]:
     """MRR, AUC, precision, nDCG and recall; and the rating errors where no system has a list."""
     k = metadata.settings["k"]
     auc = "prediction_auc" if len(metadata.systems_with("predictions")) == len(metadata.systems) else "auc@all"
@@ -54,9 +63,9 @@ def each_metric(metadata: StudyMetadata) -> dict[str, str]:
     return texts
 
 
-def everything(metadata: StudyMetadata) -> list[str]:
+def everything(evaluation: Evaluation) -> list[str]:
     """The headline first."""
-    return list(dict.fromkeys([*headline(metadata), *each_metric(metadata).values()]))
+    return list(dict.fromkeys([*headline(evaluation), *each_metric(evaluation.metadata).values()]))
 
 
 def suggested_threshold(scale: RatingScale | None) -> float | None:
@@ -80,7 +89,7 @@ def opening_metrics(evaluation: Evaluation) -> list[str]:
     """What a leaderboard starts with: the headline and coverage; with no truth, what lists alone can tell."""
     metadata = evaluation.metadata
     if "relevant" in metadata.users.column_names:
-        return [*headline(metadata), *(["catalog_coverage"] if metadata.systems_with("run") else [])]
+        return [*headline(evaluation), *(["catalog_coverage"] if metadata.systems_with("run") else [])]
     blocked = ["blocked_count"] if "blocked" in metadata.items.column_names else []
     return [*COSTS.values(), "inter_user_diversity", "gini", *blocked, "ndcg"]
 

@@ -9,11 +9,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from metrics.analysis.comparing import against_baseline
+from metrics.analysis.wording import counted
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
 from metrics.measures.outcomes import Mean, Ratio
+from metrics.measures.spec import Spec
 from metrics.messages import argument
 from metrics.stats.significance import TestConfig
+from metrics.study.checks.runs import BLOCKED_OUTSIDE
 
 _OPERATORS = {
     ">=": operator.ge,
@@ -51,10 +54,25 @@ class Gate:
     detail: str
 
 
+def _blocked_outside(evaluation: Evaluation, spec: Spec) -> dict[str | None, str]:
+    """For a metric of blocked items, the systems that fail for lists that it does not count, each with the reason."""
+    findings = evaluation.findings(spec.checked_depth) if spec.checked_depth else []
+    return {
+        finding.system: f"lists of users outside the audience hold blocked items ({counted(finding.count, 'slot')})"
+        for finding in findings
+        if finding.code == BLOCKED_OUTSIDE
+    }
+
+
 def check_requirement(evaluation: Evaluation, wanted: Requirement, systems: Sequence[str]) -> Iterator[Gate]:
     """A metric with no value fails."""
     condition = f"{wanted.metric} {wanted.operator} {wanted.bound:g}"
-    for system, score in evaluation.scores(evaluation.spec(wanted.metric), systems).items():
+    spec = evaluation.spec(wanted.metric)
+    scores, outside = evaluation.scores(spec, systems), _blocked_outside(evaluation, spec)
+    for system, score in scores.items():
+        if system in outside:
+            yield Gate(False, system, condition, outside[system])
+            continue
         if score.value is None:
             yield Gate(False, system, condition, f"no value: {score.reason}")
             continue
@@ -92,9 +110,12 @@ def check_no_worse(
             + "."
         )
     condition = f"{metric} no worse than {baseline}"
+    outside = _blocked_outside(evaluation, spec)
     for comparison in against_baseline(evaluation, [spec], others, baseline, test_config)[0]:
         difference, system = comparison.difference, comparison.system
-        if math.isnan(difference.low):
+        if system in outside:
+            yield Gate(False, system, condition, outside[system])
+        elif math.isnan(difference.low):
             reason = scores[system].reason or scores[baseline].reason or "fewer than two users have both values"
             yield Gate(False, system, condition, f"no value: {reason}")
         else:

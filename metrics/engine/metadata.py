@@ -32,12 +32,16 @@ class StudyMetadata:
 
     @lazy
     def runs(self) -> dict[RunKey, list[str]]:
-        """The inputs that each run has, of "run" (lists), "snapshots", "predictions" and "events"."""
+        """The inputs that each run has, of "run" (lists), "snapshots", "predictions" and "events".
+
+        A run whose snapshots are step numbers, not dates, has "numbered snapshots" as well.
+        """
         study = self._configured.study
         present = {
             key: {
                 "run": inputs.lists,
                 "snapshots": "snapshot" in inputs.roles,
+                "numbered snapshots": inputs.numbered,
                 "predictions": inputs.predictions,
                 "events": key.system in (study.events or ()),
             }

@@ -18,6 +18,7 @@ from metrics.measures.needs import require
 from metrics.measures.outcomes import Mean, Outcome, Ratio, Score, merge_outcomes
 from metrics.measures.spec import Spec
 from metrics.study.checks.runs import check_run
+from metrics.study.checks.sampling import ListCounts, count_complete_lists, sampled_candidates
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,7 +65,7 @@ class Aggregation:
     """Makes the data of a chart. Saved files hold it under its name, so names and columns stay as they are.
 
     `count(context, *arguments)` returns a frame of sums, indexed by what they are sums for.
-    `finish` gets the frame of all users, and makes it small where it need not be.
+    `finish` gets the summed frame of all users, and may shrink it before it is cached or saved.
     """
 
     count: Callable[..., pd.DataFrame]
@@ -142,6 +143,7 @@ class Checked:
 
     findings: list[Finding]
     digests: tuple[bytes, ...]
+    list_counts: ListCounts
 
 
 @dataclass(frozen=True)
@@ -159,7 +161,11 @@ class RunCheck:
 
     def compute(self, context: Context) -> Checked:
         hashed = self.digest and context.study.inputs[context.run].lists
-        return Checked(check_run(context.configured, context.run, self.k), (context.ranking.digest,) if hashed else ())
+        return Checked(
+            check_run(context.configured, context.run, self.k),
+            (context.ranking.digest,) if hashed else (),
+            count_complete_lists(context.configured, context.run),
+        )
 
 
 Query = Spec | OverallScore | TableQuery | TopLists | RunCheck
@@ -170,8 +176,9 @@ Answer: TypeAlias = Any
 def merge_partitions(query: Query, parts: Sequence[Any]) -> Answer:
     """The answer for all users, from what `compute` gave for consecutive partitions of them."""
     if isinstance(query, RunCheck):
-        findings = merge_findings(finding for part in parts for finding in part.findings)
-        return Checked(findings, tuple(digest for part in parts for digest in part.digests))
+        counts = ListCounts(*map(sum, zip(*(part.list_counts for part in parts), strict=True)))
+        findings = merge_findings([*(one for part in parts for one in part.findings), *sampled_candidates(counts)])
+        return Checked(findings, tuple(digest for part in parts for digest in part.digests), counts)
     if isinstance(query, TopLists):
         lengths, items = (np.concatenate([getattr(part, name) for part in parts]) for name in ("lengths", "item"))
         return Lists(offsets_of(lengths), items, None)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -54,7 +54,7 @@ class Context:
     @lazy
     def lengths(self) -> Array:
         """|L| per user; 0 outside the audience."""
-        return self.capped(self.ranking.lists.lengths) * self.configured.audience
+        return self.configured.list_lengths(self.run, self.k) * self.configured.audience
 
     @property
     def depth(self) -> Array:
@@ -68,9 +68,17 @@ class Context:
 
     @lazy
     def rated(self) -> MatchedTruth:
-        """The listed items that have a truth row."""
+        """The listed items that have a truth row. Their ranks may have gaps, so find them in `lists` with `slots`."""
         matched = self.ranking.matched
-        return matched.where(matched.rank <= self.lengths[matched.owner])
+        rated = matched.where(matched.rank <= self.lengths[matched.owner])
+        return replace(rated, rank=self.stated_rank(rated)) if self.settings.rank_gaps else rated
+
+    def stated_rank(self, matched: MatchedTruth) -> Array:
+        """The ranks by which AP and DCG discount. Only some presets keep the gaps between a file's ranks."""
+        ranking = self.ranking
+        if ranking.stated_rank is None:
+            return matched.rank
+        return ranking.stated_rank[ranking.lists.starts[matched.owner] + ranking.truth_rank[matched.row] - 1]
 
     @lazy
     def hits(self) -> MatchedTruth:
@@ -78,7 +86,7 @@ class Context:
 
     def slots(self, matched: MatchedTruth) -> Array:
         """Where truth rows stand in `lists`."""
-        return self.lists.starts[matched.owner] + matched.rank - 1
+        return self.lists.starts[matched.owner] + self.ranking.truth_rank[matched.row] - 1
 
     @lazy
     def is_hit(self) -> Array:

@@ -20,10 +20,20 @@ def _of_primitive(test: Test) -> Test:
     return lambda c, _: c.primitive and test(c, c.primitive)
 
 
+def on_one_clock(configured: ConfiguredStudy, run: RunKey) -> bool:
+    """False if one of the snapshots and the truth's times are dates and the other step numbers."""
+    study, inputs = configured.study, configured.study.inputs[run]
+    if "snapshot" not in inputs.roles or study.truth is None or study.truth.time is None:
+        return True
+    return inputs.dated == study.truth_dated
+
+
 _IS_MET: dict[str, Test] = {
     "run": _has_column("item"),
     "scores": _has_column("score"),
     "snapshots": _has_column("snapshot"),
+    "dated snapshots": lambda c, run: not c.study.inputs[run].numbered,
+    "one clock": on_one_clock,
     "predictions": lambda c, run: c.study.inputs[run].predictions,
     "truth": lambda c, _: c.study.truth is not None,
     "truth times": lambda c, _: c.study.truth is None or c.truth.time is not None,

@@ -37,6 +37,7 @@ class Metric:
     direction: Direction = "higher"
     cutoff: Trait[Cutoff] = "list"
     options: Mapping[str, Option] = field(default_factory=dict)
+    titles: Mapping[tuple[str, Any], str] = field(default_factory=dict)  # another title for an (option, value)
     aliases: tuple[str, ...] = ()
     empty: Trait[float] = 0.0  # the value of an empty list
     undefined: str = ""  # why there may be no value, where `over` does not say it

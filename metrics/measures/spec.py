@@ -57,6 +57,11 @@ class Spec:
         """1 if higher is better, −1 if lower is, 0 if neither."""
         return {"higher": 1, "lower": -1, "neither": 0}[self.metric.direction]
 
+    @property
+    def checked_depth(self) -> int | None:
+        """For a metric of blocked items, how deep the lists outside the audience must be checked; otherwise None."""
+        return (self.k or MAX_K) if "blocked" in self.needs else None
+
     def _write(self, names: Sequence[str]) -> str:
         options = ",".join(f"{name}={write_value(value)}" for name, value in self.values if name in names)
         return (
@@ -74,15 +79,17 @@ class Spec:
     @property
     def label(self) -> str:
         """The name for people: "nDCG@10"."""
+        titled = {name: title for (name, value), title in self.metric.titles.items() if (name, value) in self.values}
         words = [
             name.replace("_", " ") if value is True else f"{name.replace('_', ' ')} {write_value(value)}"
             for name, value in self.values
-            if name in self.typed
+            if name in self.typed and name not in titled
         ]
         if {"column", "value"} <= set(self.typed):
             words = [f"{self.options['column']}: {self.options['value']}"]
         words += ["whole list"] if self.has_cutoff and self.k is None else []
-        return self.metric.title + (f"@{self.k}" if self.k else "") + (f" ({', '.join(words)})" if words else "")
+        title = next(iter(titled.values()), self.metric.title)
+        return title + (f"@{self.k}" if self.k else "") + (f" ({', '.join(words)})" if words else "")
 
     def at(self, k: int | None) -> Spec:
         return replace(self, k=k, has_cutoff=True)

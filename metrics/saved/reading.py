@@ -115,7 +115,7 @@ def _settings(stored: Mapping[str, Any]) -> Settings:
         settings = Settings.of(**{name: value for name, value in stored.items() if name in setting.NAMES})
     except InputError as error:
         raise DamagedFile(f"in its settings, {worded(error.message, as_setting).removesuffix('.')}") from None
-    return replace(settings, float32=bool(stored.get("float32")))
+    return replace(settings, **dict[str, Any]({name: bool(stored.get(name)) for name in setting.PRESET_ONLY}))
 
 
 def _finding(stored: StoredFinding) -> Finding:

@@ -61,7 +61,9 @@ def _contents(scored: ScoreTable, progress: Progress) -> tuple[dict[str, Any], T
         systems.append(key | {"brings": inputs, "values": values if values in tables else None})
 
     specs = [_spec_of(query) for query in queries if isinstance(query, Spec | OverallScore)]
-    depths = sorted({scored.depth, evaluation.settings.k, *(spec.k for spec in asked if spec.k)})
+    depths = sorted(
+        {scored.depth, evaluation.settings.k, *(k for spec in asked if (k := spec.checked_depth or spec.k))}
+    )
     manifest = {
         "version": VERSION,
         "settings": asdict(evaluation.settings),

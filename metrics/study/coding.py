@@ -128,7 +128,7 @@ def _inputs(summaries: Sequence[RunSummary], logged_systems: Iterable[str]) -> d
     inputs: dict[RunKey, RunInputs] = {}
     for summary in sorted(summaries, key=lambda summary: summary.kind != "run"):
         if summary.kind == "run":
-            inputs[summary.key] = RunInputs(summary.token, roles=summary.roles, trec=summary.trec)
+            inputs[summary.key] = RunInputs(summary.token, roles=summary.roles, trec=summary.trec, dated=summary.dated)
         else:
             inputs[summary.key] = replace(inputs.get(summary.key, RunInputs()), predictions=summary.token)
     if not (inputs := inputs or {RunKey(system): RunInputs() for system in logged_systems}):

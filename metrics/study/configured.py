@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import Any
 from uuid import UUID
 
 import numpy as np
+import pyarrow as pa
 
 from metrics.errors import InputError
 from metrics.kernels.arrays import Array, find, sort_order
@@ -40,7 +42,12 @@ class ConfiguredStudy:
     @lazy
     def memo(self) -> Memo[Any]:
         """For work on the truth and history that holds for every run, segment and order of the lists."""
-        return self.study.gains.get((self.settings.threshold, self.settings.gain_map), lambda: Memo(24))
+        return self.study.gains.get(self._grading, lambda: Memo(24))
+
+    @property
+    def _grading(self) -> Hashable:
+        """The settings that decide what is relevant and what it gains."""
+        return self.settings.threshold, self.settings.gain_map, self.settings.all_relevant
 
     @property
     def truth(self) -> Truth:
@@ -65,7 +72,10 @@ class ConfiguredStudy:
         return (judged | self.study.listed_users if self.settings.audience == "all" else judged) & self.segment
 
     def is_relevant(self, rating: Array) -> Array:
-        return rating > 0 if self.settings.threshold is None else rating >= self.settings.threshold
+        """NaN stands for a truth row with a blank rating, and -inf for no row at all."""
+        if self.settings.threshold is not None:
+            return rating >= self.settings.threshold
+        return rating != -np.inf if self.settings.all_relevant else rating > 0
 
     @lazy
     def relevant(self) -> Array:
@@ -86,7 +96,7 @@ class ConfiguredStudy:
             ratings, gains = np.array(self.settings.gain_map).T
             at = find(ratings, rating)
             rating = np.where(at >= 0, gains[at], rating)
-        return np.maximum(rating, 0)
+        return np.fmax(rating, 0)
 
     def earning(self, gains: str = "relevant") -> Array:
         """The truth rows that earn a gain."""
@@ -146,6 +156,13 @@ class ConfiguredStudy:
     def ranking(self, run: RunKey) -> Ranking:
         return self._ranking(self.study.inputs[run].lists, self.study.runs[run], self.ordered_by(run))
 
+    def list_lengths(self, run: RunKey, k: int | None) -> Array:
+        """Per user, in the audience or not, the number of items ranked k or better."""
+        ranking = self.ranking(run)
+        if k is not None and self.settings.rank_gaps and ranking.stated_rank is not None:
+            return ranking.lists.sum(ranking.stated_rank <= k).astype(np.int64)
+        return ranking.lists.lengths if k is None else np.minimum(ranking.lists.lengths, k)
+
     def predicted(self, run: RunKey) -> Ranking:
         """The run's predictions, as lists ordered by prediction."""
         return self._ranking(self.study.inputs[run].predictions, self.study.predictions[run], "score")
@@ -153,11 +170,15 @@ class ConfiguredStudy:
     def _ranking(self, token: UUID | None, run: Run, by: str) -> Ranking:
         study, settings = self.study, self.settings
 
+        gaps = (settings.rank_gaps or settings.discount_gaps) and by == "rank"
+
         def ranked(ties: str, float32: bool) -> Ranking:
-            grading = (settings.threshold, settings.gain_map) if ties in ("worst", "best") else None
+            rule = {"file": None, "id": settings.numeric_ids}.get(ties, self._grading)
             return study.rankings.get(
-                (token, by, ties, float32, grading),
-                lambda: rank_run(run, study.truth, study.history, len(study.items), by, float32, self._tie_break(ties)),
+                (token, by, ties, float32, rule, gaps),
+                lambda: rank_run(
+                    run, study.truth, study.history, len(study.items), by, float32, self._tie_break(ties), gaps
+                ),
             )
 
         # Without ties every rule gives the same lists, so they share one copy.
@@ -167,8 +188,11 @@ class ConfiguredStudy:
 
     def _tie_break(self, ties: str) -> TieBreak | None:
         if ties == "id":
-            text_rank = self.study.items.text_rank
-            return lambda _, item: len(text_rank) - text_rank[item]
+            items = self.study.items
+            # The codes of whole numbers rise as the numbers do.
+            numeric = self.settings.numeric_ids and pa.types.is_integer(items.ids.type)
+            place = np.arange(len(items)) if numeric else items.text_rank
+            return lambda _, item: len(place) - place[item]
         if ties == "file" or self.study.truth is None:
             return None
         # Among relevant items the larger gain goes first at best and last at worst, so that nDCG is bounded too.

@@ -28,6 +28,10 @@ def _options(text: str, metrics: str, **options: Any) -> Rule:
 BY_SCORE = Rule("Lists are ordered by score; the rank column is ignored", {"order": "score"})
 TIES_BY_ID = Rule("Equal scores are ordered by item id, descending", {"ties": "id"})
 FLOAT32 = Rule("Scores are compared as 32-bit floats", {"float32": True})
+NUMERIC_IDS = Rule("Item ids that are whole numbers are compared as numbers", {"numeric_ids": True})
+ALL_RELEVANT = Rule("Without a threshold, every truth row is relevant, whatever its rating", {"all_relevant": True})
+RANK_GAPS = Rule("An item keeps the rank that the file gives it, even after a gap", {"rank_gaps": True})
+DISCOUNT_GAPS = Rule("AP and DCG discount by the rank that the file gives, even after a gap", {"discount_gaps": True})
 COUNT_EVERYONE = Rule("Users with nothing relevant count as 0", {"no_relevant": "zero"})
 SKIP_MISSING = Rule("Users with no list are left out", {"missing": "skip"})
 ALL_GAINS = _options("Every positive rating is a gain, even below the threshold", "cg dcg ndcg rbp", gains="all")
@@ -49,13 +53,21 @@ PRESETS: dict[str, Preset] = {
     "trec_eval9": Preset("trec_eval 9", (*TREC, ROUND_9, FLOAT32)),
     "ranx": Preset("ranx", (BY_SCORE, COUNT_EVERYONE, ROUND_9)),
     "rectools": Preset(
-        "RecTools", (BINARY, _options("The ideal list has k hits, however few items are relevant", "ndcg", ideal="k"))
+        "RecTools",
+        (
+            ALL_RELEVANT,
+            RANK_GAPS,
+            BINARY,
+            _options("The ideal list has k hits, however few items are relevant", "ndcg", ideal="k"),
+        ),
     ),
     "recbole": Preset("RecBole", (BINARY, MAP_MIN)),
-    "replay": Preset("RePlay", (BINARY, MAP_MIN, TIES_BY_ID)),
+    "replay": Preset("RePlay", (ALL_RELEVANT, BINARY, MAP_MIN, BY_SCORE, TIES_BY_ID, NUMERIC_IDS)),
     "lenskit": Preset(
         "LensKit",
         (
+            ALL_RELEVANT,
+            DISCOUNT_GAPS,
             SKIP_MISSING,
             BINARY,
             _options("Precision is divided by the list's length, not by k", "precision", denominator="list"),

@@ -10,9 +10,10 @@ import numpy as np
 from metrics.kernels.arrays import Array, changes, offsets_of, sort_order, take
 from metrics.kernels.matching import match
 from metrics.kernels.memo import lazy
-from metrics.kernels.ragged import Lists, Ragged, Sets
+from metrics.kernels.ragged import Lists, Ragged, Sets, Values
 from metrics.study.ordering import TieBreak, order_lists
 from metrics.study.runs import Run
+from metrics.study.settings import MAX_K
 
 
 @dataclass(eq=False)
@@ -49,6 +50,7 @@ class Ranking:
     tied_users: Array
     conflicting_users: Array
     repeats: tuple[Array, Array]  # the users and items of the dropped rows
+    stated_rank: Array | None  # per slot, if gaps between the file's ranks are kept
 
     def recoded(
         self, users: Array, items: Array, truth: Sets | None, history: Sets | None, sizes: tuple[int, int]
@@ -64,7 +66,7 @@ class Ranking:
         lists = replace(self.lists.spread(users, sizes[0]), item=take(items, self.lists.item))
         flagged = users[self.tied_users], users[self.conflicting_users]
         repeats = users[self.repeats[0]], items[self.repeats[1]]
-        return Ranking(lists, timeline, truth, history, sizes[1], self.truth_rank, *flagged, repeats)
+        return Ranking(lists, timeline, truth, history, sizes[1], self.truth_rank, *flagged, repeats, self.stated_rank)
 
     @lazy
     def matched(self) -> MatchedTruth:
@@ -107,9 +109,16 @@ class Ranking:
 
 
 def rank_run(
-    run: Run, truth: Sets | None, history: Sets | None, items: int, by: str, float32: bool, tie_break: TieBreak | None
+    run: Run,
+    truth: Sets | None,
+    history: Sets | None,
+    items: int,
+    by: str,
+    float32: bool,
+    tie_break: TieBreak | None,
+    gaps: bool = False,
 ) -> Ranking:
-    """`tie_break` is given users and items."""
+    """`tie_break` is called with users and items. With `gaps`, the ranks that the file states are kept as well."""
     snapshots = None
     if run.snapshot is not None:
         run, snapshots = _split_snapshots(run, run.snapshot)
@@ -117,22 +126,41 @@ def rank_run(
     by_list = (lambda lists, item: tie_break(user[lists], item)) if tie_break else None
     ordered = order_lists(run, by, float32, by_list)
     lists = ordered.lists
+    stated = Values(run.offsets, run.rank[sort_order(run.owner, run.rank)]) if gaps and run.rank is not None else None
     truth_rank, again = match(lists, None if snapshots else truth, items)
     repeats = user[lists.owner_of(again)], lists.item[again]
     if len(again):
         keep = np.ones(lists.size, bool)
         keep[again] = False
-        lists = lists.where(keep)
+        lists, stated = lists.where(keep), stated and stated.where(keep)
     timeline = None
     if snapshots:
         timeline = Timeline(snapshots, lists)
         # Users without a list point at the list before theirs, or at the appended empty one.
         latest = snapshots.offsets[1:] - 1
-        lists = lists.pick(lists.offsets[latest], np.append(lists.lengths, 0)[latest] * (snapshots.lengths > 0))
+        where = lists.offsets[latest], np.append(lists.lengths, 0)[latest] * (snapshots.lengths > 0)
+        lists, stated = lists.pick(*where), stated and stated.pick(*where)
     if snapshots or len(again):
         truth_rank = match(lists, truth, items)[0]
     tied, conflicting = np.unique(user[ordered.tied]), np.unique(user[ordered.conflicting])
-    return Ranking(lists, timeline, truth, history, items, truth_rank, tied, conflicting, repeats)
+    return Ranking(
+        lists,
+        timeline,
+        truth,
+        history,
+        items,
+        truth_rank,
+        tied,
+        conflicting,
+        repeats,
+        _stated_ranks(stated) if stated else None,
+    )
+
+
+def _stated_ranks(stated: Values) -> Array:
+    """Whole ranks that rise strictly from 1 or more: a blank, repeated or too small rank takes the next free one."""
+    gap = np.fmax(np.floor(np.minimum(stated.value, MAX_K + 1)) - stated.position - 1, 0)
+    return stated.position + 1 + stated.scan(np.maximum, gap).astype(np.int64)
 
 
 def _split_snapshots(run: Run, snapshot: Array) -> tuple[Run, Snapshots]:

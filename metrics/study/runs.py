@@ -21,6 +21,12 @@ from metrics.study.vocabulary import IdColumn, Vocabulary
 COLUMNS = ("item", "score", "rank", "snapshot")
 CHECKED_ROWS = 20_000
 MANY_ROWS = 2_000_000  # from here a counting sort saves more than importing SciPy costs
+FIRST_DATE = 1e8  # in epoch seconds, early 1973; a column with only smaller values counts steps
+
+
+def has_dates(times: Array | None) -> bool:
+    """Whether a time column holds dates, as opposed to step numbers such as 1, 2, 3."""
+    return times is not None and bool((np.abs(times) >= FIRST_DATE).any())
 
 
 @dataclass(eq=False)
@@ -36,6 +42,7 @@ class RunSummary:
     trec: bool
     findings: tuple[Finding, ...]
     assumed: pa.Table | None = None  # the first rows, if the score column was assumed and must be checked
+    dated: bool = False  # whether it has snapshots that are dates
     token: UUID = field(default_factory=uuid4)  # identifies the rows in caches, whatever the run is named
 
 
@@ -81,8 +88,18 @@ class RunRows:
         trec = table.layout == "TREC run"
         items, padding = without_padding(table, item)
         findings = (*table.findings, *padding)
+        dated = has_dates(snapshot := numbers(table, "snapshot"))
         summary = RunSummary(
-            table.kind, table.key, table.label, user.distinct, items, roles, trec, findings, _assumed_rows(table)
+            table.kind,
+            table.key,
+            table.label,
+            user.distinct,
+            items,
+            roles,
+            trec,
+            findings,
+            _assumed_rows(table),
+            dated=dated,
         )
         if table.kind == "predictions":
             rated = replace(table, data=table.data.select(["user", "item", "rating"])) if "rating" in roles else None
@@ -90,7 +107,7 @@ class RunRows:
         rank = numbers(table, "rank")
         if rank is not None and rank.dtype.kind == "i" and len(rank) and -(2**31) < rank.min() <= rank.max() < 2**31:
             rank = rank.astype(np.int32)
-        return cls(summary, user, item, numbers(table, "score"), rank, numbers(table, "snapshot"))
+        return cls(summary, user, item, numbers(table, "score"), rank, snapshot)
 
     def renamed(self, system: str) -> RunRows:
         findings = tuple(replace(one, system=one.system and system) for one in self.summary.findings)

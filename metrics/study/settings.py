@@ -39,7 +39,12 @@ class Settings:
     gain_map: tuple[tuple[float, float], ...] = ()
     item_to_item: bool = False
     seed: int = 0
-    float32: bool = False  # set by presets only
+    # Only presets set the rest; `metrics.study.presets` says what each does.
+    float32: bool = False
+    all_relevant: bool = False
+    rank_gaps: bool = False
+    discount_gaps: bool = False
+    numeric_ids: bool = False
 
     @classmethod
     def of(cls, **given: Any) -> Settings:
@@ -53,7 +58,7 @@ class Settings:
         return PRESETS[self.preset].rules if self.preset in PRESETS else ()
 
     def to_dict(self) -> dict[str, Any]:
-        """Under the flags' names, in JSON's types."""
+        """The settings as JSON values, under the names of their flags."""
         values = {field.name.replace("_", "-"): getattr(self, field.name) for field in fields(self)}
         return values | {"tiers": list(self.tiers), "gain-map": {f"{a:.15g}": b for a, b in self.gain_map}}
 
@@ -103,6 +108,7 @@ _PARSERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "seed": (lambda value: _whole(value, 0, 2**63), "a whole number, 0 or more"),
 }
 NAMES = (*CHOICES, *_PARSERS)
+PRESET_ONLY = tuple(field.name for field in fields(Settings) if field.name not in NAMES)
 
 
 def parse_choice(name: str, value: Any, choices: tuple[str, ...]) -> str:

@@ -18,7 +18,7 @@ from metrics.study.attributes import first_rows, place
 from metrics.study.catalog import Catalog
 from metrics.study.checks import files as file_checks
 from metrics.study.checks.columns import refuse_ratings_as_scores
-from metrics.study.runs import RunSummary, numbers
+from metrics.study.runs import RunSummary, has_dates, numbers
 from metrics.study.study import DAY, EVENT_KINDS, Events, RatingScale, Study, Truth
 from metrics.study.vocabulary import IdColumn, Vocabulary
 
@@ -78,6 +78,7 @@ class SharedTables:
             listed_users=users.mask(),
             truth=truth,
             scale=_scale(truth, "rating" in files["truth"].table.data.column_names) if truth else None,
+            truth_dated=truth is not None and has_dates(truth.time),
             history=history,
             known_table=coder.sets("known"),
             events=coder.events(),

@@ -60,6 +60,12 @@ class RunInputs:
     predictions: UUID | None = None
     roles: frozenset[str] = frozenset()  # the columns of the lists
     trec: bool = False
+    dated: bool = False
+
+    @property
+    def numbered(self) -> bool:
+        """Whether the run has snapshots that are step numbers and not dates."""
+        return "snapshot" in self.roles and not self.dated
 
 
 @dataclass(eq=False)
@@ -76,6 +82,7 @@ class Study:
     listed_users: Array  # flags the users who are in any run
     truth: Truth | None = None
     scale: RatingScale | None = None
+    truth_dated: bool = False  # whether the truth has times that are dates
     history: Sets | None = None
     known_table: Sets | None = None
     changed_at: Array | None = None
@@ -86,7 +93,7 @@ class Study:
     findings: tuple[Finding, ...] = ()
     first_user: int = 0  # in a partition, the code that its first user has in the whole study
     token: UUID = field(default_factory=uuid4)  # the same for studies that differ only in their runs
-    gains: Memo[Memo[Any]] = field(default_factory=lambda: Memo(2))  # work on the truth, by threshold and gain map
+    gains: Memo[Memo[Any]] = field(default_factory=lambda: Memo(2))  # work on the truth, by the rules of relevance
 
     @property
     def items(self) -> Vocabulary:
@@ -102,8 +109,8 @@ class Study:
 
     @lazy
     def rankings(self) -> Memo[Ranking]:
-        # Room for each run's lists and predictions, in the four orders that the presets give them.
-        return Memo(4 * sum(1 + bool(inputs.predictions) for inputs in self.inputs.values()))
+        # Room for each run's lists and predictions, in the five orders that the presets give them.
+        return Memo(5 * sum(1 + bool(inputs.predictions) for inputs in self.inputs.values()))
 
     def between(self, first: int, last: int) -> Study:
         """The partition with these users. The catalogue and the rating scale stay those of the whole."""

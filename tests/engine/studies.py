@@ -68,7 +68,7 @@ def write_full(folder, seed=0):
 
 def every_query(evaluation, variants=False):
     """The whole registry and the charts' data; with `variants`, also each other word of each option."""
-    specs = [evaluation.spec(text) for text in everything(evaluation.metadata)]
+    specs = [evaluation.spec(text) for text in everything(evaluation)]
     for name, metric in REGISTRY.items() if variants else ():
         texts = [f"{name}@all"]
         for option, kind in metric.options.items():

@@ -100,8 +100,8 @@ def overlap(c: Context) -> pd.DataFrame:
 
 @aggregation("run, blocked")
 def blocked_slots(c: Context) -> pd.DataFrame:
-    """A row for each slot that holds a blocked item."""
-    lists = c.lists
+    """A row for each slot that holds a blocked item, in the lists of users outside the audience too."""
+    lists = c.ranking.lists.head(c.configured.list_lengths(c.run, c.k) * c.configured.segment)
     assert c.catalog.blocked is not None
     at = np.flatnonzero(c.catalog.blocked[lists.item])
     return sums({"user": c.study.first_user + lists.owner[at], "rank": lists.rank[at], "item": lists.item[at]}, slots=1)

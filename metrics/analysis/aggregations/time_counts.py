@@ -10,6 +10,7 @@ from metrics.engine.queries import aggregation, sums
 from metrics.measures.context import Context
 from metrics.measures.families.policy import view_counts
 from metrics.measures.families.temporal import change_time, freshness, timely_hits
+from metrics.measures.needs import on_one_clock
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,7 +33,7 @@ def by_snapshot(c: Context) -> pd.DataFrame:
     """`later` counts the lists after a user's first; `judged` those with a relevant truth row in their time."""
     snapshots = c.timeline.snapshots
     columns = {"later": snapshots.position > 0, "novel": freshness(c, "earlier"), "changed": freshness(c, "previous")}
-    if c.study.truth is not None and c.configured.truth.time is not None:
+    if c.study.truth is not None and c.configured.truth.time is not None and on_one_clock(c.configured, c.run):
         hits, due = timely_hits(c)
         columns |= {"judged": due > 0, "hit": hits > 0}
     kept = c.configured.audience[snapshots.owner]

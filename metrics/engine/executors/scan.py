@@ -67,6 +67,7 @@ class _ScannedRun:
     users: _IdSet = field(default_factory=_IdSet)
     items: _IdSet = field(default_factory=_IdSet)
     roles: frozenset[str] = frozenset()
+    dated: bool = False
     findings: list[Finding] = field(default_factory=list)
     rated: list[Table] = field(default_factory=list)
 
@@ -86,6 +87,7 @@ class Scan:
             scanned.users.add(run.users)
             scanned.items.add(run.items)
             scanned.roles |= run.roles
+            scanned.dated |= run.dated
             scanned.rated += [summary.rated] if summary.rated else []
             for finding in run.findings:
                 # A finding about a whole file goes to the file's first run, which may not be this chunk's first.
@@ -99,7 +101,14 @@ class Scan:
 
     def summaries(self) -> list[RunSummary]:
         return [
-            replace(s.first, users=s.users.all(), items=s.items.all(), roles=s.roles, findings=tuple(s.findings))
+            replace(
+                s.first,
+                users=s.users.all(),
+                items=s.items.all(),
+                roles=s.roles,
+                findings=tuple(s.findings),
+                dated=s.dated,
+            )
             for s in self._runs()
         ]
 

@@ -77,12 +77,12 @@ def ndcg(c: Context, gain: str, discount: str, ideal: str, gains: str) -> Array:
     found, g = _earning(c, gains)
     if ideal == "k":
         best = np.cumsum(np.append(0, _weight(np.arange(1, c.depth.max(initial=0) + 1), discount)))[c.depth]
-        return divide(found.sum(_weight(found.rank, discount)), best)
+        return divide(found.sum(_weight(c.stated_rank(found), discount)), best)
     rules = gains, c.k if ideal == "min" else None, gain, discount
     top, best = c.configured.memo.get(("ideal dcg", *rules), lambda: _ideal_dcg(c, *rules))
     if np.isinf(best).any():
         raise Unavailable("the ratings are too large to add up")
-    return divide(found.sum(_worth(g, gain, top[found.owner]) * _weight(found.rank, discount)), best)
+    return divide(found.sum(_worth(g, gain, top[found.owner]) * _weight(c.stated_rank(found), discount)), best)
 
 
 @metric(
@@ -98,7 +98,7 @@ def ndcg(c: Context, gain: str, discount: str, ideal: str, gains: str) -> Array:
 )
 def dcg(c: Context, gain: str, discount: str, gains: str) -> Array:
     found, g = _earning(c, gains)
-    return found.sum(_worth(g, gain) * _weight(found.rank, discount))
+    return found.sum(_worth(g, gain) * _weight(c.stated_rank(found), discount))
 
 
 @metric(

@@ -30,7 +30,7 @@ def _rejected_above(c: Context) -> Array:
 )
 def bpref(c: Context) -> Array:
     relevant, user = c.configured.relevant_count, c.hits.owner
-    rejected = c.configured.truth.sum(c.configured.judged) - relevant
+    rejected = c.configured.truth.sum(c.configured.judged & ~c.configured.relevant)
     penalty = divide(np.minimum(_rejected_above(c), relevant[user]), np.minimum(rejected, relevant)[user])
     return divide(c.hits.sum(1 - penalty), relevant)
 

@@ -51,7 +51,7 @@ def average_precision(c: Context, denominator: str) -> Array:
         "hits": c.hits.lengths,
         "list": np.minimum(c.lengths, relevant),
     }
-    return divide(c.hits.sum(precision_at_hits(c)), divisors[denominator])
+    return divide(c.hits.sum((c.hits.position + 1) / c.stated_rank(c.hits)), divisors[denominator])
 
 
 @metric(
@@ -87,8 +87,24 @@ def arhr(c: Context, denominator: str) -> Array | Ratio:
     return earned if denominator == "users" else Ratio(earned, c.configured.relevant_count)
 
 
-def _no_rivals(c: Context, hit_slots: Array) -> Array:
-    """The slots of the uncut lists that hold a hit, a history item or one outside the catalogue: as a rule, few."""
+def _auc_among_listed(c: Context, ties: float) -> Array:
+    """Each hit against the other items of its list. Where scores give the order, equal ones tie."""
+    lists, hits, slots = c.lists, c.hits, c.slots(c.hits)
+    first, end = slots, slots + 1  # the stretch of slots that tie with each hit
+    if lists.score is not None and c.configured.ordered_by(c.run) == "score":
+        edges = np.append(np.flatnonzero(changes(lists.owner, np.fmax(lists.score, -np.inf))), lists.size)
+        after = np.searchsorted(edges, slots, side="right")
+        first, end = edges[after - 1], edges[after]
+
+    def misses(start: Array, stop: Array) -> Array:
+        return stop - start - (np.searchsorted(slots, stop) - np.searchsorted(slots, start))
+
+    won = hits.sum(misses(end, lists.offsets[hits.owner + 1]) + ties * misses(first, end))
+    return divide(won, hits.lengths * (lists.lengths - hits.lengths), np.nan)
+
+
+def _uncounted_slots(c: Context, hit_slots: Array) -> Array:
+    """The slots of the uncut lists that AUC compares no hit with: hits, history items and unknown items."""
     lists, slots = c.ranking.lists, [hit_slots]
     if (history := c.study.history) is not None:
         rows = np.flatnonzero(c.ranking.history_rank)
@@ -103,21 +119,31 @@ def _no_rivals(c: Context, hit_slots: Array) -> Array:
     "Truncated AUC",
     summary="The chance that a liked item is ranked above another item from the catalogue; 0.5 is a coin toss.",
     formula=r"P(i \text{ above } j) + \tfrac12 P(\text{tie}), \quad i \in R,\ j \in I \setminus (R \cup H)",
-    use="When the lists rank most of the catalogue.",
+    use="When the lists rank most of the catalogue. For sampled candidates, take among=listed.",
     caveat="Unlisted items all tie, so on short lists it is close to 0.5 + recall/2 and adds little to recall.",
-    options={"ties": share(0.5, "What a pair earns when neither item is listed.")},
+    options={
+        "ties": share(0.5, "What a pair earns when neither item is listed, or with among=listed when the scores tie."),
+        "among": choice(
+            "catalog listed", "Compare with the whole catalogue, or only the listed items with each other."
+        ),
+    },
+    titles={("among", "listed"): "AUC among listed items"},
+    over=lambda options: Over.REL if options["among"] == "catalog" else Over.AUDIENCE,
     empty=lambda options: options["ties"],
-    undefined="no user has both a relevant item and another unseen item in the catalogue",
+    undefined="no user has both a relevant item and another item to compare it with",
 )
-def auc(c: Context, ties: float) -> Array:
+def auc(c: Context, ties: float, among: str) -> Array:
+    if among == "listed":
+        return _auc_among_listed(c, ties)
     configured, hits, starts = c.configured, c.hits, c.ranking.lists.starts
     others = c.catalog.size - configured.relevant_count
     if (history := c.study.history) is not None:
         others = others - history.lengths + configured.truth.sum(configured.relevant & configured.seen)
-    hit_slots = starts[hits.owner] + hits.rank - 1
-    skipped = _no_rivals(c, hit_slots)
+    position = c.ranking.truth_rank[hits.row] - 1
+    hit_slots = starts[hits.owner] + position
+    skipped = _uncounted_slots(c, hit_slots)
     before = np.searchsorted(skipped, starts)
-    above = hits.rank - 1 - (np.searchsorted(skipped, hit_slots) - before[hits.owner])
+    above = position - (np.searchsorted(skipped, hit_slots) - before[hits.owner])
     unlisted = others - c.lengths + np.searchsorted(skipped, starts + c.lengths) - before
     won = hits.sum(others[hits.owner] - above) + ties * (configured.relevant_count - hits.lengths) * unlisted
     return divide(won, configured.relevant_count * others, np.nan)

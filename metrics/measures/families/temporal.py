@@ -8,6 +8,7 @@ from metrics.kernels.arrays import Array, changes, divide, sort_order
 from metrics.kernels.ragged import Sets
 from metrics.measures.averaging import Over
 from metrics.measures.context import Context
+from metrics.measures.needs import require
 from metrics.measures.registry import family
 from metrics.study.study import DAY
 
@@ -65,6 +66,7 @@ def temporal_diversity(c: Context) -> Array:
 
 def timely_hits(c: Context) -> tuple[Array, Array]:
     """Per list, its hits and the relevant truth rows, among those from its snapshot up to the user's next."""
+    require(c.configured, c.run, ["one clock"])
     snapshots, lists, truth = c.timeline.snapshots, c.timeline.lists, c.configured.truth
     assert truth.time is not None
     rows = np.flatnonzero(c.configured.relevant & ~np.isnan(truth.time))
@@ -114,9 +116,10 @@ def learning_rate(c: Context) -> Array:
     summary="How many days pass after a change of taste until a list holds something that the user likes.",
     formula=r"t_{\text{first list with a hit}} - t_{\text{change}}",
     use="To put the learning rate in calendar terms.",
-    caveat="Users who never get a hit drop out, which flatters a weak system.",
+    caveat="Users who never get a hit drop out, which flatters a weak system. The snapshots must be dates.",
     undefined="no user gets a hit",
 )
 def time_to_hit(c: Context) -> Array:
+    require(c.configured, c.run, ["dated snapshots"])
     days = c.shared("first hit", lambda: _first_hit(c))[1]
     return np.where(np.isinf(days), np.nan, days)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,11 @@ from metrics.kernels.arrays import Array
 from metrics.messages import argument
 from metrics.study.runs import RunSummary
 from metrics.study.study import Study
-from metrics.study.vocabulary import Vocabulary
+from metrics.study.vocabulary import Vocabulary, union
 
 Distinct = Mapping[str, Mapping[str, pa.Array]]  # role -> kind of table -> its ids
 
-# Past this share of the truth, a leak is no stray row.
+# A leak of more than this share of the truth is serious.
 SERIOUS_LEAK = 0.05
 _REPEATS: dict[str, tuple[Level, str, str]] = {
     "run": ("warning", "The best-placed row was kept and the list closed up.", "No item is a hit twice."),
@@ -56,6 +57,9 @@ def of_runs(
 ) -> Iterator[Finding]:
     for run in runs:
         yield from _against_the_rest(study, distinct, run)
+        if "snapshot" in run.roles and not run.dated:
+            yield _numbered_snapshots(study, run)
+    yield from _unmatched_ids(study, labels, distinct, runs)
     if study.runs_with_lists and "items" not in labels and "history" not in labels:
         yield Finding(
             "assumed-catalog",
@@ -65,6 +69,9 @@ def of_runs(
             effect="Coverage, Gini and AUC then depend on which systems are loaded; add an items table to fix them.",
         )
     if strangers := [name for name in study.events or () if name not in study.systems]:
+        if len(strangers) == len(study.events or ()):
+            names = pa.array(strangers), pa.array(study.systems)
+            yield _unmatched("system", *names, labels["events"], "No system gets a value for the online metrics.")
         yield Finding(
             "unknown-systems",
             "info",
@@ -76,6 +83,40 @@ def of_runs(
             tuple({"system": name} for name in strangers[:EXAMPLES]),
             source=labels["events"],
         )
+
+
+def _numbered_snapshots(study: Study, run: RunSummary) -> Finding:
+    return Finding(
+        "numbered-snapshots",
+        "warning",
+        "the snapshots are step numbers, not dates",
+        action="They only put each user's lists in order.",
+        effect="The truth's times are dates, so learning rate and days to a hit have no value."
+        if study.truth_dated
+        else "Days to a hit has no value.",
+        system=str(run.key),
+        source=run.label,
+    )
+
+
+def _unmatched_ids(
+    study: Study, labels: Mapping[str, str], distinct: Distinct, runs: Sequence[RunSummary]
+) -> Iterator[Finding]:
+    """Report a blocklist or an event log whose ids are in no other file."""
+    for kind, role, effect in (
+        ("blocked", "item", "Nothing is counted as blocked by it, so a count of 0 proves nothing."),
+        ("events", "user", "The online metrics describe other users than the offline ones."),
+        ("events", "item", "Its events cannot be joined to the lists or the catalogue."),
+    ):
+        others = [ids for other, ids in distinct[role].items() if other != kind and len(ids)]
+        others += [run.users if role == "user" else run.items for run in runs]
+        ids, vocabulary = distinct[role].get(kind, ()), study.users if role == "user" else study.items
+        if len(ids) and others and not _share(vocabulary, vocabulary.mask(*others), ids):
+            yield _unmatched(role, ids, union(others), labels[kind], effect)
+
+
+def _unmatched(role: str, ids: pa.Array, theirs: pa.Array, source: str, effect: str) -> Finding:
+    return replace(_no_overlap(role, ids, theirs, "warning", source, None, "the other files"), effect=effect)
 
 
 def _share(vocabulary: Vocabulary, among: Array, ids: pa.Array) -> float:
@@ -103,17 +144,19 @@ def _swapped(source: str, system: str | None = None) -> Finding:
     )
 
 
-def _no_overlap(role: str, ids: pa.Array, theirs: pa.Array, level: Level, source: str, system: str | None) -> Finding:
+def _no_overlap(
+    role: str, ids: pa.Array, theirs: pa.Array, level: Level, source: str, system: str | None, other: str = "the truth"
+) -> Finding:
     ours, others = (sorted(array.cast(pa.string()).sort()[:EXAMPLES].to_pylist()) for array in (ids, theirs))
     return Finding(
         "no-overlap",
         level,
-        f"no {role} id here is in the truth",
+        f"no {role} id here is in {other}",
         len(ids),
         role,
         "Check that both files use the same ids, and that the right columns were read.",
         "Nothing can be a hit." if system else "Metrics that join the two files find nothing to join.",
-        tuple({role: here, "in the truth": there} for here, there in zip(ours, others, strict=False)),
+        tuple({role: here, f"in {other}": there} for here, there in zip(ours, others, strict=False)),
         system,
         source,
     )

@@ -24,6 +24,7 @@ _TIES = {
 _CAUSES = ("swapped-columns", "no-overlap")
 # These are serious when they concern most of the audience.
 _GRADED = ("missing-lists", "no-relevant")
+BLOCKED_OUTSIDE = "blocked-outside-audience"
 
 
 def check_run(configured: ConfiguredStudy, run: RunKey, k: int) -> list[Finding]:
@@ -153,6 +154,7 @@ def _of_lists(configured: ConfiguredStudy, run: RunKey, k: int) -> Iterator[Find
     ]
     for check in checks:
         yield from _about_users(configured, *check)
+    yield from _blocked_outside_audience(configured, run, k)
     if study.history is not None:
         rows = np.flatnonzero(ranking.history_rank)
         yield from _about_rows(
@@ -163,6 +165,24 @@ def _of_lists(configured: ConfiguredStudy, run: RunKey, k: int) -> Iterator[Find
             "lists hold items from the user's own history",
             "They keep their places.",
             "Unless repeat use is what you predict, they take places from items that could be hits.",
+        )
+
+
+def _blocked_outside_audience(configured: ConfiguredStudy, run: RunKey, k: int) -> Iterator[Finding]:
+    if (blocked := configured.catalog.blocked) is None:
+        return
+    study, ranking = configured.study, configured.ranking(run)
+    lists = ranking.lists.head(configured.list_lengths(run, k) * (configured.segment & ~configured.audience))
+    if len(slots := np.flatnonzero(blocked[lists.item])):
+        yield Finding(
+            BLOCKED_OUTSIDE,
+            "serious",
+            f"lists of users outside the audience hold blocked items in their top {k:,}",
+            len(slots),
+            "slot",
+            "The blocked metrics leave these lists out; " + argument("audience", "all") + " counts them.",
+            "These users would still be shown the items, so a check on a blocked metric fails.",
+            examples(user=(study.users, lists.owner_of(slots)), item=(study.items, lists.item[slots])),
         )
 
 

@@ -67,7 +67,14 @@ def aip(u, points=11, rounding="ceil"):
 
 
 @pool
-def auc(users, ties=0.5):
+def auc(users, ties=0.5, among="catalog"):
+    def listed(u):
+        return mean(u.L.index(i) < u.L.index(j) for i in u.R & set(u.L) for j in set(u.L) - u.R)
+
+    if among == "listed":
+        values = [value for value in map(listed, users) if value is not None]
+        return mean(values), len(values)
+
     def value(u):
         rank = {item: u.L.index(item) if item in u.L else math.inf for item in u.s.I}
         return mean(ties if rank[i] == rank[j] else rank[i] < rank[j] for i in u.R for j in u.s.I - u.R - u.H)
