@@ -2,31 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TypeAlias
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from metrics.inputs.refusals import BadCell
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 SAMPLE = 1000  # the rows from which a layout or a role is inferred
 LONG_COLUMN = 100_000  # rows; from here up, threads and shortcuts repay their set-up
 # Invisible characters around a value: spaces, NULs from fixed-width exports, a stray byte-order mark.
 PADDING = " \t\r\n\x00\x1a\u00a0\u2009\u200b\u202f\u3000\ufeff"
-
-
-class BadCell(Exception):
-    """A value that cannot be read. `ParsedTable.locating` adds the file and the place."""
-
-    def __init__(self, row: int, problem: str) -> None:
-        super().__init__(problem)
-        self.row = row
-
-
-class AmbiguousCell(BadCell):
-    """A value with two readings, which other rows of the file might settle."""
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -51,11 +41,6 @@ def contiguous(column: Column) -> pa.Array:
 def to_mask(mask: Column) -> np.ndarray:
     """An Arrow mask for NumPy, null counting as false."""
     return contiguous(pc.fill_null(mask, False)).to_numpy(zero_copy_only=False)
-
-
-def first_true(mask: Column | np.ndarray) -> int:
-    """The first marked row."""
-    return int(np.argmax(mask if isinstance(mask, np.ndarray) else to_mask(mask)))
 
 
 def matches(text: Column, pattern: str) -> np.ndarray:
@@ -99,11 +84,7 @@ def grouped_lists(rows: np.ndarray, values: pa.Array, count: int) -> pa.Array:
     return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), values)
 
 
-@contextmanager
-def rows_of_dictionary(coded: pa.DictionaryArray) -> Iterator[None]:
-    """Move a BadCell that is raised about a distinct value to the first row that has this value."""
-    try:
-        yield
-    except BadCell as bad:
-        bad.row = first_true(pc.equal(coded.indices, bad.row))
-        raise
+def in_threads(function: Callable[[Any], Any], columns: Iterable[Any], rows: int) -> list[Any]:
+    """Apply a function to each column, two at a time if they are long. Arrow releases the GIL."""
+    with ThreadPoolExecutor(2) as pool:
+        return list((map if rows < LONG_COLUMN else pool.map)(function, columns))

@@ -6,7 +6,8 @@ import codecs
 import copy
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, islice, takewhile
+from functools import partial
+from itertools import accumulate, groupby, islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -15,23 +16,17 @@ import pyarrow as pa
 from metrics.errors import InputError
 from metrics.inputs.arrays import SAMPLE, as_text
 from metrics.inputs.columns.roles import CATALOGS
-from metrics.inputs.formats.columnar import ARROW, PARQUET, parquet_metadata, parse_parquet
+from metrics.inputs.formats.columnar import ARROW, PARQUET, parse_parquet, row_groups
 from metrics.inputs.formats.delimited import count_lines, parse_delimited
-from metrics.inputs.formats.detection import (
-    as_input_errors,
-    concatenate,
-    in_part,
-    parse_file,
-    require_same_columns,
-    with_keys,
-)
+from metrics.inputs.formats.detection import as_part, concatenate, parse_file, require_same_columns
 from metrics.inputs.formats.dialect import sniff
 from metrics.inputs.formats.encoding import is_utf8, to_utf8
 from metrics.inputs.formats.json_text import looks_like_json
 from metrics.inputs.formats.lines import Dialect
 from metrics.inputs.formats.workbook import XLS
-from metrics.inputs.parsed_table import AmbiguousInput, Inferences, ParsedTable
+from metrics.inputs.parsed_table import Inferences, ParsedTable
 from metrics.inputs.reading import read
+from metrics.inputs.refusals import AmbiguousInput, as_input_errors
 from metrics.inputs.sources import storage
 from metrics.inputs.sources.part_files import is_delta_table, part_paths, table_parts
 from metrics.inputs.standardizing import standardize
@@ -48,11 +43,11 @@ class Chunk:
 
     entry: Entry
     path: Path | None = None  # None: the whole entry
+    keys: dict[str, str] = field(default_factory=dict)  # from `key=value` folders
+    in_folder: bool = False
     groups: tuple[int, ...] | None = None  # of a Parquet file
     span: tuple[int, int] | None = None  # of delimited text, in bytes
     dialect: Dialect | None = None
-    keys: dict[str, str] = field(default_factory=dict)
-    in_folder: bool = False
     inferences: Inferences = field(default_factory=Inferences)
     headers: tuple[str, ...] = ()  # those of the first chunk
 
@@ -76,37 +71,30 @@ class Chunk:
             parsed = parse_parquet(path, name, self.entry, self.groups)
         elif self.span and self.dialect:
             start, end = self.span
-            data = storage.content(path, start, end - start)
-            text, findings = to_utf8(data, name, self.entry.encoding)
-            parsed = parse_delimited(text, 0, self.dialect, name, self.entry, lambda: _lines_before(path, start))
+            text, findings = to_utf8(storage.content(path, start, end - start), name, self.entry.encoding)
+            parsed = parse_delimited(text, 0, self.dialect, name, self.entry, partial(_lines_before, path, start))
             parsed = parsed.noting(*findings)
         else:
-            parsed = parse_file(storage.unpacked(path), name, self.entry)
-        return with_keys(in_part(parsed, whole, path) if self.in_folder else parsed, self.keys)
+            parsed = parse_file(storage.unpacked(path), name, self.entry, None, self.entry.encoding)
+        return as_part(parsed, whole, path if self.in_folder else None, self.keys)
 
 
 def split_into_chunks(entry: Entry, rows: int = 2_000_000) -> list[Chunk]:
     """Chunks of about `rows` rows, in file order, which together read as `read(entry)` does."""
     file = storage.as_file(entry.source)
-    if not isinstance(file, Path) or entry.kind in CATALOGS or not file.exists() or is_delta_table(file):
+    if not isinstance(file, Path) or entry.kind in CATALOGS or is_delta_table(file):
         return [Chunk(entry)]
     if not file.is_dir() and (not file.is_file() or storage.content(file, 0, 4).startswith(storage.ZIP_MAGIC)):
         return [Chunk(entry)]
     with as_input_errors(storage.label(file)):
         parts = table_parts(file)
-        found = [
-            replace(chunk, keys=keys, in_folder=len(parts) > 1)
+        chunks = [
+            chunk
             for part, keys in parts
             if isinstance(part, Path) and storage.size(part)
-            for chunk in _split(Chunk(entry, part.absolute()), part, max(rows, 1))
+            for chunk in _split(Chunk(entry, part.absolute(), keys, len(parts) > 1), part, max(rows, 1))
         ]
-        if len(found) < 2 or (survey := _survey(found)) is None:
-            return [Chunk(entry)]
-    inferences, headers, start = survey
-    return [
-        replace(chunk, inferences=replace(inferences, later_chunk=at > 0), headers=headers)
-        for at, chunk in enumerate(found[start:])
-    ]
+        return (len(chunks) > 1 and _with_inferences(chunks, entry)) or [Chunk(entry)]
 
 
 def _text_head(file: storage.File) -> bytes | None:
@@ -119,17 +107,9 @@ def _text_head(file: storage.File) -> bytes | None:
 
 def _split(whole: Chunk, path: Path, rows: int) -> list[Chunk]:
     if storage.content(path, 0, 4) == PARQUET:
-        batches: list[list[int]] = []
-        filled = rows
-        metadata = parquet_metadata(path, path.name)
-        for group in range(metadata.num_row_groups):
-            count = metadata.row_group(group).num_rows
-            if filled + count > rows or not batches:
-                batches.append([])
-                filled = 0
-            batches[-1].append(group)
-            filled += count
-        return [replace(whole, groups=tuple(batch)) for batch in batches]
+        starts = [0, *accumulate(group.num_rows for group in row_groups(path, path.name))]
+        batches = groupby(range(len(starts) - 1), lambda group: starts[group] // rows)
+        return [replace(whole, groups=tuple(groups)) for _, groups in batches]
     head = _text_head(path)
     if not head or not is_utf8(head) or looks_like_json(head.removeprefix(codecs.BOM_UTF8)):
         return [whole]
@@ -163,44 +143,36 @@ def _lines_before(path: Path, end: int) -> int:
         return sum(1 for _ in takewhile(lambda size: size <= end, accumulate(map(len, lines))))
 
 
-def _survey(found: list[Chunk]) -> tuple[Inferences, tuple[str, ...], int] | None:
-    """Read chunks until all that they must agree on has been inferred. The first one is usually enough.
+def _with_inferences(chunks: list[Chunk], entry: Entry) -> list[Chunk]:
+    """The chunks from the first that has rows, with all that they must agree on. The first one usually shows it.
 
-    Returns the inferences, the headers and the number of the first chunk with rows, or None if no chunk has any.
+    Gives none if the file has no usable rows: reading it whole then gives the right refusal.
     """
-    inferences, entry = Inferences(chunked=True), found[0].entry
-    headers: tuple[str, ...] = ()
-    start, settled, column = None, False, None
-    pending: list[ParsedTable] = []
-    for at, chunk in enumerate(found):
+    inferences, pending, tables, first = Inferences(chunked=True), [], [], None
+    for at, chunk in enumerate(chunks):
         if (parsed := chunk.parse()).table.num_rows:
             pending.append(parsed)
-            if start is None:
-                start, headers = at, parsed.headers
-        if not pending or (sum(parsed.table.num_rows for parsed in pending) < SAMPLE and chunk is not found[-1]):
-            continue
-        with suppress(AmbiguousInput):
-            tables = standardize(concatenate(pending, parsed.label), entry, inferences)
-            settled = any(table.data.num_rows for table in tables)
-            column = tables[0].columns.get("system") if tables and tables[0].system else None
-        pending = []
-        if settled and not inferences.undecided:
+            first = first or (at, parsed.headers)
+        if pending and (sum(len(part.table) for part in pending) >= SAMPLE or chunk is chunks[-1]):
+            with suppress(AmbiguousInput):
+                tables = standardize(concatenate(pending, parsed.label), entry, inferences)
+            pending = []
+        if any(table.data.num_rows for table in tables) and not inferences.undecided:
             break
-    if start is None or not settled:
-        return None  # reading it whole gives the right refusal
-    return replace(inferences, several_systems=bool(column and _has_several(found, column))), headers, start
+    if not first or not any(table.data.num_rows for table in tables):
+        return []
+    if tables[0].system and (header := tables[0].columns.get("system")):  # with one system, this reads every chunk
+        names = accumulate((_names(chunk.parse().table, header) for chunk in chunks), set.union)
+        inferences.several_systems = any(len(seen) > 1 for seen in names)
+    return [
+        replace(chunk, inferences=replace(inferences, later_chunk=at > 0), headers=first[1])
+        for at, chunk in enumerate(chunks[first[0] :])
+    ]
 
 
-def _has_several(found: list[Chunk], column: str) -> bool:
-    """Whether the system column has a second value. If it has none, this reads the whole file."""
-    names: set[str] = set()
-    for chunk in found:
-        table = chunk.parse().table
-        if column in table.column_names:
-            names |= set(as_text(table[column].unique()).drop_null().to_pylist()) - {column}
-        if len(names) > 1:
-            return True
-    return False
+def _names(table: pa.Table, header: str) -> set[str]:
+    names = as_text(table[header].unique()).to_pylist() if header in table.column_names else []
+    return set(names) - {None, header}
 
 
 def estimate_rows(source: Any) -> int:
@@ -210,20 +182,14 @@ def estimate_rows(source: Any) -> int:
         if isinstance(source, dict):
             return sum(len(cell) if hasattr(cell, "__len__") else 1 for cell in source.values())
         return len(source) if hasattr(source, "__len__") else 0
-    try:
-        if isinstance(file, Path) and file.is_dir():
-            return sum(estimate_rows(file / path) for path in part_paths(file))
+    with suppress(InputError, OSError, ValueError, pa.ArrowException):
         if isinstance(file, Path) and not file.is_file():
-            return 0
-        if storage.content(file, 0, 4) == PARQUET:
-            metadata = parquet_metadata(file, "")  # a column's values include the entries of its lists
-            groups = map(metadata.row_group, range(metadata.num_row_groups))
-            return sum(max(group.column(at).num_values for at in range(group.num_columns)) for group in groups)
-        head = _text_head(file)
-        if head is None:
+            return sum(estimate_rows(file / path) for path in part_paths(file))
+        if storage.content(file, 0, 4) == PARQUET:  # a column's values include the entries of its lists
+            return sum(max(g.column(at).num_values for at in range(g.num_columns)) for g in row_groups(file, ""))
+        if (head := _text_head(file)) is None:
             return storage.size(file) // PACKED_BYTES_A_ROW
         if looks_like_json(head) or not (lines := count_lines(head)):
             return storage.size(file) // BYTES_A_ROW
         return storage.size(file) * lines // len(head)
-    except (InputError, OSError, ValueError, pa.ArrowException):
-        return 0
+    return 0

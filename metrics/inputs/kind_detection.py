@@ -9,9 +9,10 @@ from typing import Any
 from metrics.errors import InputError
 from metrics.inputs.columns.headers import ITEM, LISTS, NAMES, best_matches, numbered_series
 from metrics.inputs.columns.roles import CATALOGS, KINDS, ROLES, candidates
-from metrics.inputs.formats.detection import as_input_errors, parse_source
+from metrics.inputs.formats.detection import parse_source
 from metrics.inputs.layouts.wide import WIDE
 from metrics.inputs.parsed_table import ParsedTable
+from metrics.inputs.refusals import as_input_errors
 from metrics.inputs.sources import storage
 from metrics.inputs.table import Kind
 

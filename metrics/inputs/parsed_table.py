@@ -1,9 +1,9 @@
-"""A file's cells before they have roles, and the limits and wording that all formats share."""
+"""A file's cells before they have roles."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,14 +13,10 @@ import pyarrow as pa
 
 from metrics.errors import InputError
 from metrics.findings import EXAMPLES, Finding, Level
-from metrics.inputs import limits
-from metrics.inputs.arrays import PADDING, AmbiguousCell, BadCell, Column, first_true
+from metrics.inputs.arrays import PADDING, Column
+from metrics.inputs.refusals import AmbiguousCell, AmbiguousInput, BadCell, quote
 
 UNNAMED = "(unnamed)"
-
-
-class AmbiguousInput(InputError):
-    """The error for a value with two readings. A later chunk of the file may show which is right."""
 
 
 @dataclass
@@ -59,7 +55,9 @@ class ParsedTable:
             yield
         except BadCell as bad:
             error = AmbiguousInput if isinstance(bad, AmbiguousCell) else InputError
-            raise error(f"{self.label}, {self.place(bad.row)}, column {quote(header)}: {bad}" + hint) from None
+            raise error(
+                f"{self.label}, {self.place(bad.row)}, column {quote(header)}: {bad}" + (hint and " " + hint)
+            ) from None
 
     def with_rows(self, table: pa.Table, origin: np.ndarray, **changes: Any) -> ParsedTable:
         """Another table, whose row i came from this one's row `origin[i]`."""
@@ -90,39 +88,6 @@ def displayed(column: Column) -> list[Any]:
     values = (column.cast(pa.string()) if pa.types.is_temporal(column.type) else column).to_pylist()
     values = [None if value != value else value for value in values]
     return [v if v is None or (isinstance(v, int | float) and math.isfinite(v)) else str(v)[:200] for v in values]
-
-
-def quote(value: object) -> str:
-    """A value from a file, short and printable, for a message."""
-    text = str(value)
-    return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
-def bad_value(values: Column, bad: np.ndarray, problem: str, kind: type[BadCell] = BadCell) -> BadCell:
-    """The error for the first marked value. `problem` completes a sentence that starts with that value."""
-    return kind(first_true(bad), f"{quote(values[first_true(bad)])} {problem}")
-
-
-def listing(names: Sequence[str]) -> str:
-    """Some headers, for a message."""
-    return ", ".join(quote(name) for name in names[:25]) + (", ..." if len(names) > 25 else "")
-
-
-def check_width(name: str, width: int) -> None:
-    """Refuse a table with too many columns."""
-    if width > limits.MAX_COLUMNS:
-        raise InputError(
-            f"{name}: has more than {limits.MAX_COLUMNS:,} columns, the limit. Write one row for each user and item."
-        )
-
-
-def check_area(name: str, rows: int, width: int) -> None:
-    """Refuse a sparse table that would be huge once filled out."""
-    if rows * width > limits.MAX_PADDED_CELLS:
-        raise InputError(
-            f"{name}: spans more than {limits.MAX_PADDED_CELLS:,} cells, the limit for a sheet or a ragged file. "
-            "Delete stray cells, or write one row for each user and item."
-        )
 
 
 def distinct_headers(names: Iterable[object]) -> tuple[str, ...]:

@@ -12,8 +12,9 @@ import pyarrow as pa
 
 from metrics.errors import InputError
 from metrics.inputs.columns.roles import ID_ROLES, KINDS, TIME_ROLES
-from metrics.inputs.formats.detection import as_input_errors, parse_source, source_name
-from metrics.inputs.parsed_table import Inferences, displayed, quote
+from metrics.inputs.formats.detection import parse_source, source_name
+from metrics.inputs.parsed_table import Inferences, displayed
+from metrics.inputs.refusals import as_input_errors, quote
 from metrics.inputs.sources import storage
 from metrics.inputs.sources.part_files import part_paths
 from metrics.inputs.standardizing import standardize
@@ -41,7 +42,7 @@ def read(entry: Entry) -> list[Table]:
     if entry.kind not in KINDS:
         raise InputError(f"{name}: {quote(entry.kind)} is no kind of input. Use one of {', '.join(KINDS)}.")
     with as_input_errors(name):
-        return standardize(parse_source(entry.source, entry), entry, Inferences())
+        return standardize(parse_source(entry.source, entry, None, entry.encoding), entry, Inferences())
 
 
 def preview(source: Any, encoding: str | None = None) -> Preview:

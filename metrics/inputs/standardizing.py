@@ -15,16 +15,16 @@ from metrics.inputs import limits
 from metrics.inputs.arrays import to_mask
 from metrics.inputs.columns.assignment import assign_roles
 from metrics.inputs.columns.attributes import catalog_extras
-from metrics.inputs.columns.events import unknown_events
 from metrics.inputs.columns.headers import normalized
 from metrics.inputs.columns.ids import compact
 from metrics.inputs.columns.roles import ROLES, VALUE_ROLE, how_to_name
 from metrics.inputs.columns.unused import explained_repeats
-from metrics.inputs.columns.values import read_columns
+from metrics.inputs.columns.values import read_columns, unknown_events
 from metrics.inputs.layouts.feature_rows import spread_features
 from metrics.inputs.layouts.filler_rows import drop_filler_rows
 from metrics.inputs.layouts.user_lists import expand_lists
-from metrics.inputs.parsed_table import Inferences, ParsedTable, quote
+from metrics.inputs.parsed_table import Inferences, ParsedTable
+from metrics.inputs.refusals import quote
 from metrics.inputs.sources.storage import as_file, stem
 from metrics.inputs.table import Entry, Table
 

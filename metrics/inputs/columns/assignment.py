@@ -1,18 +1,30 @@
-"""Give each role its column, and report what had to be assumed."""
+"""Give each role its column, by name or else by position, and report what had to be assumed."""
 
 from __future__ import annotations
 
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from metrics.errors import InputError
 from metrics.findings import Finding
+from metrics.inputs.arrays import SAMPLE, as_text, is_nested, matches
+from metrics.inputs.columns.attributes import MOVIELENS_GENRES
 from metrics.inputs.columns.headers import LISTS, best_matches, by_words, is_known
-from metrics.inputs.columns.positions import by_position
-from metrics.inputs.columns.roles import CATALOGS, LISTED, REQUIRED, how_to_name, match_names
+from metrics.inputs.columns.numerals import read_numbers, sample_numbers
+from metrics.inputs.columns.roles import CATALOGS, LISTED, REQUIRED, ROLES, how_to_name, match_names
+from metrics.inputs.columns.times import is_time
 from metrics.inputs.columns.unused import find_value, overlooked_numbers
-from metrics.inputs.parsed_table import UNNAMED, Inferences, ParsedTable, listing, quote
+from metrics.inputs.parsed_table import UNNAMED, Inferences, ParsedTable
+from metrics.inputs.refusals import BadCell, listing, quote
 from metrics.inputs.table import Entry
 
+POSITIONAL = {"run": 3, "predictions": 3, "items": 3, "users": 1, "blocked": 1}  # how many roles go by position
+SAMPLED_USERS = 50
 INDEX = (UNNAMED, "Unnamed: 0")
 # Names that are too vague to go by, unless no other column has the role.
 LAST_RESORT = {"user": (frozenset({"id"}),), "item": (LISTS[0], frozenset({"pid"}))}
@@ -78,3 +90,59 @@ def _assumption(parsed: ParsedTable, assumed: dict[str, str]) -> Finding:
         effect="If that is wrong, so are the scores: set them with " + how_to_name("ROLE") + ".",
         examples=parsed.examples(np.ones(min(parsed.table.num_rows, 3), bool)),
     )
+
+
+def by_position(parsed: ParsedTable, entry: Entry) -> dict[str, str]:
+    """Role -> header. The order is that of the kind's roles, unless the values show another."""
+    kind, table = entry.kind, numbered_columns(parsed)
+    columns = dict(zip(ROLES[kind][: POSITIONAL.get(kind)], table.column_names, strict=False))
+    ids, width = dict(islice(columns.items(), 2)), table.num_columns
+    fourth = width > 3 and sample_numbers(table["4"]) is not None and not is_time(table["4"])
+    if kind == "run" and width > 2 and not any(map(is_nested, table.columns[:3])):
+        third = _rank_or_score(table, "3")
+        if third == "rank":
+            return ids | {"rank": "3"} | ({"score": "4"} if fourth else {})
+        if fourth and _rank_or_score(table, "4") == "rank":
+            return columns | {"rank": "4"}
+        if third is None and not entry.columns.keys() & {"rank", "score"}:
+            problem = f"{parsed.label}: has no header, and column 3 could hold ranks (lowest first) or scores."
+            raise InputError(f"{problem} Choose " + how_to_name("rank", "3") + " or " + how_to_name("score", "3") + ".")
+    elif "rating" in columns and width == 3 and is_time(table["3"]):
+        return ids | {"time": "3"}
+    elif kind == "predictions" and fourth:
+        return ids | {"rating": "3", "prediction": "4"}  # Surprise's order
+    elif kind == "items" and width == 5 + len(MOVIELENS_GENRES):
+        return ids  # u.item keeps its categories in one-hot columns
+    elif kind == "items" and width == 2 and (is_nested(table["2"]) or matches(as_text(table["2"]), r"\|").any()):
+        return {"item": "1", "categories": "2"}
+    return columns
+
+
+def numbered_columns(parsed: ParsedTable) -> pa.Table:
+    """The columns that have no header. Of a table in `key=value` folders, only the first folder's rows are given."""
+    table = parsed.table
+    for key in [header for header in table.column_names if not header.isdigit()]:
+        table = (table.filter(pc.equal(table[key], table[key][0])) if len(table) else table).drop_columns(key)
+    return table
+
+
+def _rank_or_score(table: pa.Table, header: str) -> str | None:
+    """What a run's column holds, judging by some users' whole lists. None means that it could be either."""
+    if (values := sample_numbers(table[header])) is None or (values % 1).any() or values.min() < 0:
+        return "score"
+    users = table.column(0)
+    rows = table.filter(pc.is_in(users, pc.unique(users.slice(0, SAMPLE))[:SAMPLED_USERS])).slice(0, 100 * SAMPLE)
+    by_user: dict[Any, list[float]] = {}
+    with suppress(BadCell):
+        for user, value in zip(rows.column(0).to_pylist(), read_numbers(rows[header], ",")[0], strict=True):
+            by_user.setdefault(user, []).extend([] if np.isnan(value) else [value])
+    lists = [np.array(values) for values in by_user.values() if len(values) > 1]
+    steps = np.concatenate([[], *map(np.diff, lists)])
+    if (steps <= 0).all():  # lists are written best first
+        return "score"
+    rising, distinct = (steps >= 0).all(), all(len(set(values)) == len(values) for values in lists)
+    tops = np.array([values.min() <= 1 for values in lists])
+    small = max(map(max, lists)) <= 3 * max(map(len, lists))
+    if tops.mean() >= 0.5 and (distinct and (rising or small)):
+        return "rank"
+    return None if (rising and len(steps) > 1) or (distinct and small and tops.any()) else "score"

@@ -10,25 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from metrics.inputs.arrays import (
-    BadCell,
-    Column,
-    as_text,
-    contiguous,
-    first_true,
-    grouped_lists,
-    is_list,
-    is_text,
-    list_lengths,
-    matches,
-    to_mask,
-)
+from metrics.inputs.arrays import Column, as_text, contiguous, grouped_lists, is_list, list_lengths, matches, to_mask
 from metrics.inputs.columns.headers import best_matches, normalized, numbered_series
 from metrics.inputs.columns.ids import read_labels
-from metrics.inputs.columns.numerals import read_flags, read_numbers
+from metrics.inputs.columns.numerals import holds_flags, read_flags, read_numbers
 from metrics.inputs.columns.roles import ROLES
 from metrics.inputs.layouts.cell_lists import BRACKETED, split_cells
 from metrics.inputs.parsed_table import UNNAMED, ParsedTable
+from metrics.inputs.refusals import BadCell
 from metrics.inputs.table import Entry
 
 MOVIELENS_GENRES = (
@@ -70,28 +59,22 @@ def read_categories(column: Column, header: str) -> pa.Array:
 def read_embedding(column: Column) -> pa.Array:
     """fixed_size_list<float64>, zeros when blank."""
     lists = contiguous(column) if is_list(column.type) else split_cells(column)
-    if not is_list(lists.type):
-        raise BadCell(0, "holds records where a list of numbers belongs. Write it as [0.1, 0.2].")
     lengths = list_lengths(lists)
-    width = int(lengths[first_true(lengths > 0)]) if len(lengths) else 0
+    width = int(next(iter(lengths[lengths > 0]), 1))
     if (odd := (lengths != width) & (lengths > 0)).any():
-        problem = f"the embedding has {lengths[first_true(odd)]} numbers where the first has {width}. Make them alike."
-        raise BadCell(first_true(odd), problem)
-    filled = np.flatnonzero(lengths)
-    matrix = np.zeros((len(lists), max(width, 1)))
-    if width:
-        try:
-            matrix[filled] = _finite(lists.flatten(), None).reshape(-1, width)
-        except BadCell as bad:
-            bad.row = int(filled[bad.row // width])
-            raise
-    return pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])
+        raise BadCell(odd.argmax(), f"the embedding does not have {width} numbers, as the first has. Make them alike.")
+    matrix = np.zeros((len(lists), width))
+    try:
+        matrix[lengths > 0] = _finite(lists.flatten(), None).reshape(-1, width)
+    except BadCell as bad:
+        raise type(bad)(np.flatnonzero(lengths)[bad.row // width], str(bad)) from None
+    return pa.FixedSizeListArray.from_arrays(matrix.ravel(), width)
 
 
 def _finite(column: Column, decimal: str | None) -> np.ndarray:
     values = read_numbers(column, decimal)[0]
     if (endless := np.isinf(values)).any():
-        raise BadCell(first_true(endless), "infinity cannot be part of an embedding. Correct it or leave it blank.")
+        raise BadCell(endless.argmax(), "infinity cannot be part of an embedding. Correct it or leave it blank.")
     return np.nan_to_num(values)
 
 
@@ -117,7 +100,7 @@ def catalog_extras(parsed: ParsedTable, entry: Entry, columns: Mapping[str, str]
 
 def _one_hot_genres(parsed: ParsedTable, free: list[str]) -> dict[str, str]:
     """Header -> genre, where each genre has a yes/no column: in u.item, under its name, or as `genre_Comedy`."""
-    flags = [header for header in free if _holds_flags(parsed.table[header])]
+    flags = [header for header in free if holds_flags(parsed.table[header])]
     if not parsed.headed:
         fits = len(parsed.headers) == 5 + len(MOVIELENS_GENRES) and set(parsed.headers[5:]) <= set(flags)
         return dict(zip(parsed.headers[5:], MOVIELENS_GENRES, strict=True)) if fits else {}
@@ -130,35 +113,21 @@ def _one_hot_genres(parsed: ParsedTable, free: list[str]) -> dict[str, str]:
     return prefixed if len(prefixed) > 1 else {}
 
 
-def _holds_flags(column: Column) -> bool:
-    try:
-        read_flags(column)
-    except (BadCell, pa.ArrowException):
-        return False
-    return True
-
-
 def _attribute(parsed: ParsedTable, header: str, entry: Entry) -> pa.Array | None:
     """float64, string or list<string>, or None for a column that is none of these."""
     column = parsed.table[header]
-    try:
-        if is_list(column.type) or header.endswith(":token_seq"):
-            return _null_when_empty(read_categories(column, header))
-        text = as_text(column)
-        if pa.types.is_boolean(column.type) or pa.types.is_temporal(column.type):
-            return text
+    with suppress(BadCell, pa.ArrowException):
+        listed = is_list(column.type) or header.endswith(":token_seq")
+        # A | separates an item's values. A user's value stays whole, since it names one segment.
+        if listed or (entry.kind == "items" and matches(as_text(column), r"\S\|\S").any()):
+            lists = read_categories(column, header)
+            return lists.take(pa.array(np.arange(len(lists)), mask=list_lengths(lists) == 0))
         # Codes such as 01234, ids too long for a float and words such as "true" are text.
-        if not header.endswith(":token") and not matches(text, r"(?i)^0[0-9]|^[0-9]{16,}$|^(true|false|yes|no)$").any():
-            with suppress(BadCell):
-                values = read_numbers(text if is_text(column.type) else column, parsed.decimal)[0]
+        coded = matches(as_text(column), r"(?i)^0[0-9]|^[0-9]{16,}$|^(true|false|yes|no)$").any()
+        with suppress(BadCell):
+            if not (coded or header.endswith(":token") or pa.types.is_temporal(column.type)):
+                values = read_numbers(column, parsed.decimal)[0]
                 if not np.isnan(values).all():
                     return pa.array(values, mask=~np.isfinite(values))
-        if entry.kind == "items" and matches(text, r"\S\|\S").any():  # a user stays in one segment
-            return _null_when_empty(read_categories(text, header))
-        return read_labels(text).cast(pa.string())
-    except (BadCell, pa.ArrowException):
-        return None
-
-
-def _null_when_empty(lists: pa.Array) -> pa.Array:
-    return pc.if_else(pc.equal(pc.list_value_length(lists), 0), pa.scalar(None, lists.type), lists)
+        return read_labels(as_text(column)).cast(pa.string())
+    return None

@@ -13,20 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.inputs import limits
-from metrics.inputs.arrays import (
-    LONG_COLUMN,
-    SAMPLE,
-    BadCell,
-    Column,
-    as_text,
-    contiguous,
-    first_true,
-    is_text,
-    matches,
-    rows_of_dictionary,
-    to_mask,
-)
-from metrics.inputs.parsed_table import bad_value, quote
+from metrics.inputs.arrays import LONG_COLUMN, SAMPLE, Column, as_text, contiguous, is_text, matches, to_mask
+from metrics.inputs.refusals import BadCell, bad_value, quote, rows_of_dictionary
 
 EXACT_FLOAT = 2**53
 ROUNDED = "has lost digits to a spreadsheet or a float. Export the ids again as text or integers."
@@ -58,19 +46,13 @@ def read_ids(column: Column, decimal: str | None = None) -> pa.Array:
     return read_labels(column, lambda values: _canonical(values, decimal))
 
 
-def _plain_integers(column: Column) -> pa.Array | None:
+def _plain_integers(text: Column) -> pa.Array | None:
     """Text that is all digits with no leading zero, as int64: parsing is much cheaper than hashing."""
-    if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
-        return None
-    for text in (column.slice(0, SAMPLE), column):
-        if not pc.all(pc.ascii_is_decimal(text)).as_py():
-            return None
-        if pc.any(pc.and_(pc.starts_with(text, "0"), pc.greater(pc.binary_length(text), 1))).as_py():
-            return None
-    try:
-        return contiguous(column.cast(pa.int64()))
-    except pa.ArrowInvalid:  # past int64
-        return None
+    with suppress(pa.ArrowException):  # not text, or past int64
+        if pc.all(pc.ascii_is_decimal(text[:SAMPLE])).as_py() and pc.all(pc.ascii_is_decimal(text)).as_py():
+            padded = pc.and_(pc.starts_with(text, "0"), pc.greater(pc.binary_length(text), 1))
+            return None if pc.any(padded).as_py() else contiguous(text.cast(pa.int64()))
+    return None
 
 
 def read_labels(column: Column, clean: Callable[[pa.Array], pa.Array] = lambda values: values) -> pa.DictionaryArray:
@@ -81,18 +63,15 @@ def read_labels(column: Column, clean: Callable[[pa.Array], pa.Array] = lambda v
     with rows_of_dictionary(coded):
         values = clean(_composed(as_text(coded.dictionary)))
     merged = values.dictionary_encode()
-    if len(merged.dictionary) == len(values):
-        return pa.DictionaryArray.from_arrays(coded.indices, values, safe=False)
-    return pa.DictionaryArray.from_arrays(merged.indices.take(coded.indices), merged.dictionary, safe=False)
+    indices = coded.indices if len(merged.dictionary) == len(values) else merged.indices.take(coded.indices)
+    return pa.DictionaryArray.from_arrays(indices, merged.dictionary, safe=False)
 
 
 def compact(coded: pa.DictionaryArray) -> pa.DictionaryArray:
     """Drop the values that no row uses."""
     used = np.zeros(len(coded.dictionary), bool)
     used[coded.indices.drop_null().to_numpy()] = True
-    if used.all():
-        return coded
-    indices = pa.array(np.cumsum(used, dtype=np.int32) - 1).take(coded.indices)
+    indices = coded.indices if used.all() else pa.array(np.cumsum(used, dtype=np.int32) - 1).take(coded.indices)
     return pa.DictionaryArray.from_arrays(indices, coded.dictionary.filter(used), safe=False)
 
 
@@ -111,56 +90,48 @@ def _from_floats(column: pa.Array) -> pa.Array:
     exact = {16: 2**11, 32: 2**24}.get(column.type.bit_width, EXACT_FLOAT)
     if (rounded := np.abs(values) >= exact).any():
         raise bad_value(column, rounded, ROUNDED)
-    blank = np.isnan(values)
-    if not (blank | (values == np.floor(values))).all():
-        return read_labels(pa.array([None if x != x else repr(x).removesuffix(".0") for x in values.tolist()]))
-    return pa.array(np.where(blank, 0, values).astype(np.int64), mask=blank if blank.any() else None)
+    with suppress(pa.ArrowInvalid):  # not whole
+        return pa.array(values, from_pandas=True).cast(pa.int64())
+    return read_labels(pa.array([None if x != x else repr(x).removesuffix(".0") for x in values.tolist()]))
 
 
 def _composed(values: pa.Array) -> pa.Array:
-    """One spelling for each accent: macOS stores them as separate characters."""
+    """One spelling for each accent, which macOS stores as a separate character, and for full-width digits."""
     if pc.all(pc.string_is_ascii(values), min_count=0).as_py():
         return values
-    return pa.array([value and normalize("NFC", value) for value in values.to_pylist()], pa.string())
+    return pa.array([v and normalize("NFKC" if v.isdecimal() else "NFC", v) for v in values.to_pylist()], pa.string())
 
 
 def _canonical(values: pa.Array, decimal: str | None) -> pa.Array:
     if (long := to_mask(pc.greater(pc.binary_length(values), limits.MAX_ID_BYTES))).any():
         raise BadCell(
-            first_true(long), f"an id is longer than {limits.MAX_ID_BYTES:,} bytes, the limit. Check the column."
+            long.argmax(), f"an id is longer than {limits.MAX_ID_BYTES:,} bytes, the limit. Check the column."
         )
     if matches(values, r"""['")]$""").any():
         values = pc.replace_substring_regex(values, r"^(?:np|numpy)\.str_\('(.*)'\)$", r"\1")
         values = pc.replace_substring_regex(pc.replace_substring_regex(values, f"^{SCALAR}$", r"\1"), BYTES, r"\1\2")
-    odd = matches(values, rf"[\r\n]|{FORMATTED}")
-    if not odd.any():
-        return values
-    plain = []
-    for row, text in zip(np.flatnonzero(odd), values.filter(odd).to_pylist(), strict=True):
-        try:
-            plain.append(parse_formatted_id(text, decimal) or None)
-        except ValueError as error:
-            raise BadCell(int(row), f"the id {quote(text)} {error}") from None
-    return pc.replace_with_mask(values, pa.array(odd), pa.array(plain, pa.string()))
+    if (broken := matches(values, r"[\r\n]")).any():
+        raise bad_value(values, broken, "runs over several lines. Look for a quotation mark that is not closed.")
+    odd = matches(values, FORMATTED)
+    plain = [parse_formatted_id(row, values[row].as_py(), decimal) or None for row in np.flatnonzero(odd)]
+    return pc.replace_with_mask(values, pa.array(odd), pa.array(plain, pa.string())) if plain else values
 
 
-def parse_formatted_id(text: str, decimal: str | None) -> str:
+def parse_formatted_id(row: int, text: str, decimal: str | None) -> str:
     """The integer behind 7.0, 1,234, 7e+00 or ="007"."""
-    if "\n" in text or "\r" in text:
-        raise ValueError("runs over several lines. Look for a quotation mark that is not closed.")
     if text.startswith("="):
         return text[2:-1].strip()
     if found := re.fullmatch(r"[0-9](?:[.,]([0-9]*))?([eE])\+([0-9]+)", text):
         number, decimals = Decimal(text.replace(",", ".")), len(found[1] or "")
         complete = decimals >= int(found[3]) or (found[2] == "e" and decimals <= 1)  # R writes 100000 as 1e+05
         if not complete or number >= EXACT_FLOAT:
-            raise ValueError(ROUNDED)
+            raise BadCell(row, f"{quote(text)} {ROUNDED}")
         return str(int(number)) if number == int(number) else text
     separators = ".\u00a0\u202f" if decimal == "," else ",\u00a0\u202f"
     if re.fullmatch(rf"[1-9][0-9]{{0,2}}([{separators}][0-9]{{3}})+", text):
         return re.sub("[^0-9]", "", text)
     if found := re.fullmatch(r"(-?[0-9]+)[.,]0*", text):
         if abs(Decimal(found[1])) >= EXACT_FLOAT:
-            raise ValueError(ROUNDED)
+            raise BadCell(row, f"{quote(text)} {ROUNDED}")
         return found[1]
     return text

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from metrics.inputs.arrays import SAMPLE, AmbiguousCell, BadCell, Column, as_text, contiguous, matches, to_mask
-from metrics.inputs.parsed_table import bad_value
+from metrics.inputs.arrays import SAMPLE, Column, as_text, contiguous, is_nested, matches, to_mask
+from metrics.inputs.refusals import AmbiguousCell, BadCell, bad_value
 
 BLANKS = ("nan", "-nan", "na", "n/a", "#n/a", "<na>", "nat", "null", "none", "nil", "\\n", "-", "--", "–", "—", "?")
 TRUE = ("true", "yes", "y", "t", "1", "1.0", "1,0", "x", "blocked", "clicked")
@@ -99,10 +99,15 @@ def _assumed_mark(text: pa.Array, hint: str | None, counts: bool) -> str:
 
 def read_flags(column: Column) -> np.ndarray:
     """Yes or no, a blank being no."""
-    if pa.types.is_boolean(column.type):
-        return to_mask(column)
-    written = without_blanks(column)
-    text = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(written, "NFKC")), ".")
-    if (bad := to_mask(pc.is_valid(text)) & ~to_mask(pc.is_in(text, pa.array(TRUE + FALSE)))).any():
-        raise bad_value(written, bad, "is neither true nor false. Write true, yes or 1; false, no or 0.")
+    if (bad := ~to_mask(pc.is_in(text := _flag_text(column), pa.array([*TRUE, *FALSE, None])))).any():
+        raise bad_value(as_text(column), bad, "is neither true nor false. Write true, yes or 1; false, no or 0.")
     return to_mask(pc.is_in(text, pa.array(TRUE)))
+
+
+def holds_flags(column: Column) -> bool:
+    """Whether a column holds nothing but yes, no and blanks."""
+    return not is_nested(column) and set(_flag_text(column.unique()).to_pylist()) <= {*TRUE, *FALSE, None}
+
+
+def _flag_text(column: Column) -> pa.Array:
+    return pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(without_blanks(column), "NFKC")), ".")

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from metrics.errors import InputError
 from metrics.inputs.columns.headers import LABEL_NAMES, NAMES, SPECIAL, best_matches, normalized
-from metrics.inputs.parsed_table import listing, quote
+from metrics.inputs.refusals import listing, quote
 from metrics.inputs.table import Entry, Kind
 from metrics.messages import Message, argument
 

@@ -9,20 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from metrics.inputs.arrays import (
-    AmbiguousCell,
-    BadCell,
-    Column,
-    contiguous,
-    first_true,
-    is_nested,
-    is_text,
-    matches,
-    rows_of_dictionary,
-    sample_text,
-)
+from metrics.inputs.arrays import Column, contiguous, is_nested, is_text, matches, sample_text
 from metrics.inputs.columns.numerals import read_numbers, without_blanks
-from metrics.inputs.parsed_table import bad_value
+from metrics.inputs.refusals import AmbiguousCell, BadCell, bad_value, rows_of_dictionary
 
 DAY = 86_400
 SECOND = np.timedelta64(1, "s")
@@ -70,7 +59,7 @@ def _from_timestamps(column: Column) -> np.ndarray:
 
 def _from_numbers(values: np.ndarray, style: str | None) -> tuple[np.ndarray, str | None]:
     if (endless := np.isinf(values)).any():
-        raise BadCell(first_true(endless), f"infinity is not a time. {ISO}")
+        raise BadCell(endless.argmax(), f"infinity is not a time. {ISO}")
     known = values[~np.isnan(values)]
     if not len(known):
         return values, None

@@ -16,7 +16,8 @@ from metrics.inputs.columns.headers import by_words, is_known, may_be_a_value
 from metrics.inputs.columns.numerals import sample_numbers
 from metrics.inputs.columns.roles import VALUE_ROLE, doubtful_value, how_to_name, undecided
 from metrics.inputs.columns.times import is_time
-from metrics.inputs.parsed_table import ParsedTable, displayed, listing, quote
+from metrics.inputs.parsed_table import ParsedTable, displayed
+from metrics.inputs.refusals import listing, quote
 from metrics.inputs.table import Entry
 
 

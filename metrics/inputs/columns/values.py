@@ -2,20 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from metrics.inputs.arrays import LONG_COLUMN, BadCell, Column, as_text, contiguous, first_true
+from metrics.findings import Finding
+from metrics.inputs.arrays import Column, contiguous, in_threads, to_mask
 from metrics.inputs.columns.attributes import read_categories, read_embedding
-from metrics.inputs.columns.events import read_events
+from metrics.inputs.columns.headers import normalized
 from metrics.inputs.columns.ids import read_ids, read_labels
 from metrics.inputs.columns.numerals import read_flags, read_numbers
 from metrics.inputs.columns.roles import ID_ROLES, NUMBER_ROLES, TIME_ROLES, how_to_name
 from metrics.inputs.columns.times import read_times
 from metrics.inputs.parsed_table import Inferences, ParsedTable
+from metrics.inputs.refusals import BadCell, quote, refusing
+
+# The kinds of event, under the names that logs give them.
+SPELLINGS = {
+    "impression": "impression impressions imp shown",
+    "click": "click clicks clicked",
+    "view": "view views viewed pageview detailview",
+    "purchase": "purchase purchases purchased buy bought transaction",
+    "survey": "survey surveys",
+}
+EVENTS = {spelling: event for event, spellings in SPELLINGS.items() for spelling in spellings.split()}
 
 
 def read_columns(parsed: ParsedTable, columns: Mapping[str, str], inferences: Inferences) -> dict[str, pa.Array]:
@@ -23,30 +35,27 @@ def read_columns(parsed: ParsedTable, columns: Mapping[str, str], inferences: In
 
     def read(role: str) -> pa.Array:
         header, column = columns[role], parsed.table[columns[role]]
-        hint = f" If this is not the {role}, name the right column with " + how_to_name(role) + "."
+        hint = f"If this is not the {role}, name the right column with " + how_to_name(role) + "."
         if role in TIME_ROLES:
-            hint = " To leave the column out, use " + how_to_name(role, "") + "."
-        with parsed.locating(header, hint):
-            try:
-                return _read_column(role, column, parsed, header, inferences)
-            except pa.ArrowException:
-                raise BadCell(0, f"values of the type {column.type} cannot be read as the {role}.") from None
+            hint = "To leave the column out, use " + how_to_name(role, "") + "."
+        misfit = f"column {quote(header)} cannot be read as the {role}"
+        with parsed.locating(header, hint), refusing(parsed.label, (pa.ArrowException,), misfit, hint):
+            return _read_column(role, column, parsed, header, inferences)
 
-    with ThreadPoolExecutor(2) as pool:  # Arrow releases the GIL
-        return dict(zip(columns, (map if len(parsed.table) < LONG_COLUMN else pool.map)(read, columns), strict=True))
+    return dict(zip(columns, in_threads(read, columns, len(parsed.table)), strict=True))
 
 
 def _read_column(role: str, column: Column, parsed: ParsedTable, header: str, inferences: Inferences) -> pa.Array:
     if role in ID_ROLES:
         return read_ids(column, parsed.decimal)
     if role == "event":
-        return read_events(column)
+        return read_labels(column, _event_names)
     if role in ("system", "team"):
         return read_labels(column)
     if role in ("blocked", "clicked"):
         return pa.array(read_flags(column))
     if role == "title":
-        return as_text(column)
+        return read_labels(column).cast(pa.string())
     if role == "categories":
         return read_categories(column, header)
     if role == "embedding":
@@ -61,9 +70,21 @@ def _read_column(role: str, column: Column, parsed: ParsedTable, header: str, in
     if style:
         inferences.formats.setdefault(header, style)
     if role != "score" and (endless := np.isinf(values)).any():
-        raise BadCell(first_true(endless), f"infinity cannot be a {role}. Correct it or leave it blank.")
+        raise BadCell(endless.argmax(), f"infinity cannot be a {role}. Correct it or leave it blank.")
     if role == "snapshot" and (blank := np.isnan(values)).any():
-        raise BadCell(first_true(blank), "the snapshot is blank, so the row belongs to no list. Fill it in.")
+        raise BadCell(blank.argmax(), "the snapshot is blank, so the row belongs to no list. Fill it in.")
     if counts and (np.abs(values) < 2**53).all() and (values == np.floor(values)).all():
         return pa.array(values.astype(np.int64))
     return pa.array(values)
+
+
+def _event_names(names: pa.Array) -> pa.Array:
+    return pa.array([name and EVENTS.get(normalized(name), name.lower()) for name in names.to_pylist()], pa.string())
+
+
+def unknown_events(parsed: ParsedTable, events: pa.DictionaryArray) -> Iterator[Finding]:
+    """The finding about events that no metric counts."""
+    if (rows := to_mask(pc.invert(pc.is_in(events.dictionary, pa.array(list(SPELLINGS)))).take(events.indices))).any():
+        action = f"They count as none of {', '.join(SPELLINGS)}; rename those that should."
+        effect = "Rates of clicks and purchases leave them out."
+        yield parsed.finding("unknown-events", "warning", "some events are of no known kind", rows, action, effect)

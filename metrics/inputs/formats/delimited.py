@@ -8,15 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from metrics.errors import InputError
-from metrics.inputs import limits
-from metrics.inputs.arrays import SAMPLE, as_text, first_true, list_lengths, to_mask
+from metrics.inputs.arrays import SAMPLE, as_text, list_lengths, to_mask
 from metrics.inputs.columns.roles import NUMBER_ROLES, columns_to_parse
 from metrics.inputs.formats.dialect import with_doubled_quotes
 from metrics.inputs.formats.lines import (
@@ -29,11 +27,13 @@ from metrics.inputs.formats.lines import (
     long_cells,
     split_lines,
 )
-from metrics.inputs.parsed_table import ParsedTable, check_area, numbered
+from metrics.inputs.parsed_table import ParsedTable, numbered
+from metrics.inputs.refusals import check_area, refusing
 from metrics.inputs.table import Entry
 
 BLOCK = 2**23
 BATCH_ROWS = 50_000
+UNCLOSED = "a quotation mark is never closed, so the file may be cut short. Close it, or copy the file again."
 END = "\x1e"  # appended as a last line, so that a quotation left open shows by swallowing it
 
 
@@ -58,17 +58,8 @@ def parse_delimited(
         rows = _split_on_spaces(data, start, dialect) or _read_irregular(data, start, dialect, name, place)
         table = _to_columns(rows, dialect, entry, data.endswith((b"\n", b"\r")), lambda row: f"{name}, {place(row)}")
     headers = dialect.headers if dialect.headed else numbered(table.num_columns)
-    return ParsedTable(
-        name,
-        table,
-        headers,
-        dialect.layout,
-        dialect.headed,
-        place,
-        dialect.roles,
-        dialect.decimal,
-        may_hold_filler=True,
-    )
+    layout, headed = dialect.layout, dialect.headed
+    return ParsedTable(name, table, headers, layout, headed, place, dialect.roles, dialect.decimal, True)
 
 
 def _read_regular(data: bytes, start: int, dialect: Dialect, entry: Entry | None) -> pa.Table | None:
@@ -90,25 +81,17 @@ def _read_regular(data: bytes, start: int, dialect: Dialect, entry: Entry | None
         elif role in ("system", "event", "team"):
             typed[header] = pa.dictionary(pa.int32(), pa.string())
 
-    def on_odd_row(row: Any) -> str:
-        return "skip" if is_filler(row.text.split(separator), len(dialect.headers)) else "error"
-
-    for types, handler in ((typed, None), (text, on_odd_row)):
+    for types in (typed, text):
         with suppress(pa.ArrowInvalid):
-            return _read_with_arrow(data, start, dialect.headers, types, separator, quotes, handler)
+            return _read_with_arrow(pa.py_buffer(data).slice(start), dialect.headers, types, separator, quotes)
     return None
 
 
-def _read_with_arrow(
-    data: bytes, start: int, headers: Sequence[str], types: dict, separator: str, quotes: bool, handler: Any = None
-) -> pa.Table:
+def _read_with_arrow(data: pa.Buffer, headers: Sequence[str], types: dict, separator: str, quotes: bool) -> pa.Table:
     return arrow_csv.read_csv(
-        pa.BufferReader(pa.py_buffer(data).slice(start)),
-        # A Python handler gets one thread: Arrow's workers must not wait on the interpreter as it exits.
-        arrow_csv.ReadOptions(column_names=headers, block_size=BLOCK, use_threads=handler is None),
-        arrow_csv.ParseOptions(
-            delimiter=separator, quote_char=quotes and '"', newlines_in_values=quotes, invalid_row_handler=handler
-        ),
+        data,
+        arrow_csv.ReadOptions(column_names=headers, block_size=BLOCK),
+        arrow_csv.ParseOptions(delimiter=separator, quote_char=quotes and '"', newlines_in_values=quotes),
         arrow_csv.ConvertOptions(column_types=types, include_columns=list(types), null_values=[""]),
     )
 
@@ -117,15 +100,13 @@ def _split_on_spaces(data: bytes, start: int, dialect: Dialect) -> pa.ChunkedArr
     """Each row as a list of cells, if spaces separate them and none is quoted."""
     if dialect.separator != SPACES or (dialect.quote and data.find(b'"', start) >= 0):
         return None
-    try:
-        lines = _read_with_arrow(data, start, ["line"], {"line": pa.string()}, NO_SEPARATOR, False)["line"]
-    except pa.ArrowInvalid:
-        return None
-    lines = pc.ascii_trim_whitespace(lines)
-    for comment in (*dialect.comments, "```", "// "):
-        if data.find(comment[0].encode(), start) >= 0:
-            lines = lines.filter(pc.invert(pc.starts_with(lines, comment)))
-    return pc.ascii_split_whitespace(lines.filter(pc.not_equal(lines, "")))
+    with suppress(pa.ArrowInvalid):
+        table = _read_with_arrow(pa.py_buffer(data).slice(start), ["line"], {"line": pa.string()}, NO_SEPARATOR, False)
+        lines = pc.ascii_trim_whitespace(table["line"])
+        for comment in (*dialect.comments, "```", "// "):
+            lines = lines.filter(pc.invert(pc.starts_with(lines, comment))) if comment.encode() in data else lines
+        return pc.ascii_split_whitespace(lines.filter(pc.not_equal(lines, "")))
+    return None
 
 
 def _rows(data: bytes, start: int, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:
@@ -141,21 +122,12 @@ def _rows(data: bytes, start: int, dialect: Dialect) -> Iterator[tuple[int, list
 @long_cells()
 def _read_irregular(data: bytes, start: int, dialect: Dialect, name: str, place: Callable) -> pa.ChunkedArray:
     """Each row as a list of cells."""
-    rows, batches = (row for _, row in _rows(data, start, dialect)), []
-    try:
-        while batch := list(islice(rows, BATCH_ROWS)):
-            batches.append(pa.array(batch, pa.list_(pa.string())))
-    except csv.Error:
-        raise InputError(
-            f"{name}: a cell is longer than {limits.size_text(limits.MAX_CELL_BYTES)}, the limit. "
-            "Look for a quotation mark that is not closed."
-        ) from None
-    lists = pa.chunked_array(batches, pa.list_(pa.string()))
+    rows, kind = (row for _, row in _rows(data, start, dialect)), pa.list_(pa.string())
+    with refusing(name, (csv.Error,), "a cell is too long", "Look for a quotation mark that is not closed."):
+        batches = iter(lambda: list(islice(rows, BATCH_ROWS)), [])
+        lists = pa.chunked_array([pa.array(batch, kind) for batch in batches], kind)
     if len(lists) and lists[-1].as_py()[-1].endswith(END) and data[-1:] != END.encode():
-        raise InputError(
-            f"{name}, {place(len(lists) - 1)}: a quotation mark is never closed, so the file may be cut short. "
-            "Close it, or copy the file again."
-        )
+        raise InputError(f"{name}, {place(len(lists) - 1)}: {UNCLOSED}")
     return lists
 
 
@@ -175,7 +147,7 @@ def _to_columns(rows: pa.ChunkedArray, dialect: Dialect, entry: Entry | None, en
         longer = to_mask(as_text(rest).is_valid()) & (dialect.layout != "TREC run")
     if (odd := longer | ((lengths < width) & trec)).any():
         raise InputError(
-            f"{where(first_true(odd))}: has {lengths[first_true(odd)]} fields where the table has {width}. "
+            f"{where(int(odd.argmax()))}: has {lengths[odd.argmax()]} fields where the table has {width}. "
             "Correct the line; put quotation marks around a value that holds the separator."
         )
     if (lengths < width).any():

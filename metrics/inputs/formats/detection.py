@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
@@ -15,7 +15,6 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from metrics.errors import InputError
-from metrics.inputs import limits
 from metrics.inputs.formats.columnar import ARROW, PARQUET, parse_delta, parse_ipc, parse_parquet
 from metrics.inputs.formats.delimited import parse_delimited
 from metrics.inputs.formats.dialect import sniff
@@ -23,7 +22,8 @@ from metrics.inputs.formats.encoding import to_utf8
 from metrics.inputs.formats.frames import parse_object
 from metrics.inputs.formats.json_text import looks_like_json, parse_json
 from metrics.inputs.formats.workbook import XLS, parse_workbook
-from metrics.inputs.parsed_table import ParsedTable, listing
+from metrics.inputs.parsed_table import ParsedTable
+from metrics.inputs.refusals import listing
 from metrics.inputs.sources import storage
 from metrics.inputs.sources.part_files import is_delta_table, table_parts
 from metrics.inputs.sources.storage import File
@@ -41,21 +41,6 @@ NOT_TABLES = {
 }
 
 
-@contextmanager
-def as_input_errors(name: str) -> Iterator[None]:
-    """Turn what a library raises on strange content into an InputError."""
-    try:
-        yield
-    except RecursionError:
-        raise InputError(
-            f"{name}: is nested more than {limits.MAX_NESTING} levels deep, the limit. Write a flat table."
-        ) from None
-    except MemoryError:
-        raise InputError(f"{name}: does not fit in memory. Save it as Parquet, which is read in chunks.") from None
-    except (pa.ArrowException, UnicodeError) as error:
-        raise InputError(f"{name}: holds values that cannot be read ({error}). Save it as a flat table.") from None
-
-
 def source_name(source: Any, entry: Entry | None) -> str:
     """The label of a source. A table in memory has no name, and goes by what it is for."""
     if entry is None or storage.as_file(source):
@@ -64,41 +49,31 @@ def source_name(source: Any, entry: Entry | None) -> str:
 
 
 def parse_source(source: Any, entry: Entry | None, rows: int | None = None, encoding: str | None = None) -> ParsedTable:
-    """The cells of a source. With `rows`, at least that many of the first, which may be cheaper.
-
-    With no entry, as for a preview, `encoding` stands in for the entry's.
-    """
+    """The cells of a source. With `rows`, at least that many of the first, which may be cheaper."""
     name, file = source_name(source, entry), storage.as_file(source)
     if file is None:
         return parse_object(source.head(rows) if rows and hasattr(source, "head") else source, name, entry)
     if isinstance(file, Path) and is_delta_table(file):
         return parse_delta(file, name)
-    parts = table_parts(file)
-    if len(parts) == 1:
-        return with_keys(parse_file(storage.unpacked(parts[0][0]), name, entry, rows, encoding), parts[0][1])
-    # The parts of a zip share one allowance, while those in a folder each have their own.
-    allowance = storage.unpack_allowance(sum(storage.size(part) for part, _ in parts))
-    parsed = []
+    parts, parsed = table_parts(file), []
+    several, allowance = len(parts) > 1, storage.unpack_allowance(sum(storage.size(part) for part, _ in parts))
     for part, keys in parts:
+        # The parts of a zip share one allowance, while those in a folder each have their own.
         unpacked = storage.unpacked(part, allowance if isinstance(part, Upload) else None)
         allowance = max(allowance - storage.size(unpacked), 0)
-        if storage.size(unpacked):  # Spark writes empty parts
-            parsed.append(
-                with_keys(in_part(parse_file(unpacked, f"{name}/{part.name}", entry, rows, encoding), name, part), keys)
-            )
-            if rows and parsed[-1].table.num_rows:
+        if storage.size(unpacked) or not several:  # Spark writes empty parts
+            cells = parse_file(unpacked, f"{name}/{part.name}" if several else name, entry, rows, encoding)
+            parsed.append(as_part(cells, name, part if several else None, keys))
+            if rows and cells.table.num_rows:
                 break
-    return concatenate(parsed, name)
+    return concatenate(parsed, name) if several else parsed[0]
 
 
-def parse_file(
-    file: File, name: str, entry: Entry | None, rows: int | None = None, encoding: str | None = None
-) -> ParsedTable:
+def parse_file(file: File, name: str, entry: Entry | None, rows: int | None, encoding: str | None) -> ParsedTable:
     """The cells of one file that is not compressed."""
     head = storage.content(file, 0, 200)
-    for magic, what in NOT_TABLES.items():
-        if re.match(magic, head):
-            raise InputError(f"{name}: is {what}. Save the table as CSV or Parquet.")
+    if what := next((what for magic, what in NOT_TABLES.items() if re.match(magic, head)), None):
+        raise InputError(f"{name}: is {what}. Save the table as CSV or Parquet.")
     if head.startswith(PARQUET):
         return parse_parquet(file, name, entry, rows=rows)
     if head.startswith(ARROW):
@@ -113,27 +88,21 @@ def parse_file(
 
 
 def _parse_text(data: bytes, name: str, entry: Entry | None, encoding: str | None) -> ParsedTable:
-    data, findings = to_utf8(data, name, entry.encoding if entry else encoding)
+    data, findings = to_utf8(data, name, encoding)
     if looks_like_json(data):
         return parse_json(data, name, entry).noting(*findings)
     dialect, start = sniff(data, name, entry)
     return parse_delimited(data, start, dialect, name, entry).noting(*findings)
 
 
-def in_part(parsed: ParsedTable, name: str, part: File) -> ParsedTable:
-    """A part file's cells, under the name of the whole."""
+def as_part(parsed: ParsedTable, name: str, part: File | None, keys: Mapping[str, str]) -> ParsedTable:
+    """A part file's cells under the name of the whole, with a column for each folder such as `model=als`."""
+    for key in [key for key in keys if key not in parsed.headers]:
+        value = pa.scalar(None if keys[key] == "__HIVE_DEFAULT_PARTITION__" else unquote(keys[key]), pa.string())
+        table = parsed.table.append_column(key, pa.repeat(value, len(parsed.table)))
+        parsed = replace(parsed, table=table, headers=(*parsed.headers, key))
     place = parsed.place
-    return replace(parsed, label=name, place=lambda row: f"{part.name}, {place(row)}")
-
-
-def with_keys(parsed: ParsedTable, keys: Mapping[str, str]) -> ParsedTable:
-    """Add the columns that a partitioned folder keeps in its paths, as in model=als/part-0.parquet."""
-    for key, value in keys.items():
-        if key not in parsed.headers:
-            text = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
-            column = pa.repeat(pa.scalar(text, pa.string()), parsed.table.num_rows)
-            parsed = replace(parsed, table=parsed.table.append_column(key, column), headers=(*parsed.headers, key))
-    return parsed
+    return replace(parsed, label=name, place=lambda row: f"{part.name}, {place(row)}") if part else parsed
 
 
 def require_same_columns(part: ParsedTable, headers: tuple[str, ...]) -> None:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import io
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import accumulate, islice
 
 from metrics.errors import InputError
 from metrics.inputs import limits
@@ -23,7 +24,8 @@ from metrics.inputs.formats.lines import (
     split_lines,
 )
 from metrics.inputs.formats.named import named_format, trec_dialect
-from metrics.inputs.parsed_table import check_width, distinct_headers, numbered
+from metrics.inputs.parsed_table import distinct_headers, numbered
+from metrics.inputs.refusals import check_width
 from metrics.inputs.table import Entry
 
 SAMPLE_BYTES = 2**18
@@ -34,7 +36,7 @@ LAYOUTS = {"\t": "TSV", "::": "MovieLens", SPACES: "space-separated text", NO_SE
 @long_cells()
 def sniff(data: bytes, name: str, entry: Entry | None) -> tuple[Dialect, int]:
     """The dialect of UTF-8 text, and the byte at which its rows of data begin."""
-    lines = _first_lines(with_doubled_quotes(data[: limits.MAX_CELL_BYTES + 1]), name)
+    lines = _first_lines(with_doubled_quotes(data[: limits.MAX_CELL_BYTES]), name)
     dialect = named_format(lines, name, entry) or _infer(lines, name, entry)
     check_width(name, len(dialect.headers))
     return dialect, len("".join(lines[: dialect.skipped]).encode())
@@ -48,19 +50,11 @@ def with_doubled_quotes(data: bytes) -> bytes:
 
 
 def _first_lines(head: bytes, name: str) -> list[str]:
-    lines: list[str] = []
-    size = 0
-    for line in islice(io.TextIOWrapper(io.BytesIO(head), "utf-8", "ignore", newline=""), 5 * SAMPLE_ROWS):
-        if len(line) > limits.MAX_CELL_BYTES:
-            limit = limits.size_text(limits.MAX_CELL_BYTES)
-            raise InputError(f"{name}, line 1: is longer than {limit}, the limit. Check the file.")
-        lines.append(line)
-        if (size := size + len(line)) > SAMPLE_BYTES and len(lines) > 8:
-            break
+    lines = list(islice(io.TextIOWrapper(io.BytesIO(head), "utf-8", "ignore", newline=""), 5 * SAMPLE_ROWS))
     if not filled(lines):
         problem = f"starts with {len(lines):,} blank lines" if re.search(rb"[!-~]", head) else "is empty"
         raise InputError(f"{name}: {problem}. Check the export that wrote it.")
-    return lines
+    return lines[: max(8, bisect_right(list(accumulate(map(len, lines))), SAMPLE_BYTES))]
 
 
 def _sample(lines: list[str], separator: str, mark: str | None = '"') -> list[tuple[int, list[str]]]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -14,10 +13,11 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.errors import InputError
-from metrics.inputs.arrays import LONG_COLUMN, Column
+from metrics.inputs.arrays import Column, in_threads
 from metrics.inputs.columns.roles import columns_to_parse
 from metrics.inputs.formats.python_values import from_values, parse_values
-from metrics.inputs.parsed_table import UNNAMED, ParsedTable, check_width, distinct_headers, numbered
+from metrics.inputs.parsed_table import ParsedTable, distinct_headers, numbered
+from metrics.inputs.refusals import check_width
 from metrics.inputs.table import Entry
 
 
@@ -84,26 +84,17 @@ def _without_views(kind: pa.DataType) -> pa.DataType:
 
 def _parse_frame(frame: Any, name: str, entry: Entry | None) -> ParsedTable:
     check_width(name, frame.shape[1])
+    index, width = frame.index, frame.shape[1]
+    headed = not (index.names == [None] and index.dtype.kind == "i" and list(frame.columns) == list(range(width)))
     labels = [" ".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in frame.columns]
-    index = frame.index
-    counted = index.nlevels == 1 and index.name is None and index.dtype.kind == "i"
-    headed = not (counted and list(frame.columns) == list(range(frame.shape[1])))
-    levels = [level for level, title in enumerate(index.names) if title is not None and str(title) not in labels]
-    if headed and index.names == [None] and type(index).__name__ != "RangeIndex":
-        levels = [0]
-    titles = [UNNAMED if index.names[level] is None else index.names[level] for level in levels]
-    headers = distinct_headers([*titles, *labels]) if headed else numbered(len(labels))
-    wanted = columns_to_parse(entry, headers) if headed else None
-    series = {
-        header: index.get_level_values(levels[at]) if at < len(levels) else frame.iloc[:, at - len(levels)]
-        for at, header in enumerate(headers)
-        if wanted is None or header in wanted
-    }
-    with ThreadPoolExecutor(2) as pool:
-        columns = list((map if len(frame) < LONG_COLUMN else pool.map)(_column, series.values()))
-    return replace(
-        parse_arrow(pa.table(columns, names=list(series)), name, "DataFrame"), headers=headers, headed=headed
-    )
+    # The index may hold the ids, unless it merely counts the rows.
+    unnamed = headed and index.names == [None] and type(index).__name__ != "RangeIndex"
+    levels = [at for at, title in enumerate(index.names) if unnamed or (title is not None and str(title) not in labels)]
+    headers = distinct_headers([*(index.names[at] or "" for at in levels), *labels]) if headed else numbered(width)
+    series = dict(zip(headers, [*map(index.get_level_values, levels), *(c for _, c in frame.items())], strict=True))
+    wanted = sorted(columns_to_parse(entry, headers) or headers, key=headers.index)
+    table = pa.table(in_threads(_column, [series[header] for header in wanted], len(frame)), names=wanted)
+    return replace(parse_arrow(table, name, "DataFrame"), headers=headers, headed=headed)
 
 
 def _column(series: Any) -> Column:

@@ -16,7 +16,8 @@ from metrics.inputs import limits
 from metrics.inputs.arrays import SAMPLE
 from metrics.inputs.columns.headers import ID_NAMES, ITEM, NAMES, USER, best_matches, is_known, normalized
 from metrics.inputs.columns.roles import CATALOGS
-from metrics.inputs.parsed_table import ParsedTable, check_width, distinct_headers, numbered
+from metrics.inputs.parsed_table import ParsedTable, distinct_headers, numbered
+from metrics.inputs.refusals import check_width
 from metrics.inputs.table import Entry
 
 

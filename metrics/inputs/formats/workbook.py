@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import re
 import zipfile
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -15,7 +16,8 @@ from metrics.inputs.columns.roles import REQUIRED, candidates
 from metrics.inputs.formats.dialect import decimal_mark
 from metrics.inputs.formats.header_row import locate_header
 from metrics.inputs.formats.lines import SAMPLE_ROWS
-from metrics.inputs.parsed_table import ParsedTable, check_area, check_width, distinct_headers, listing, numbered, quote
+from metrics.inputs.parsed_table import ParsedTable, distinct_headers, numbered
+from metrics.inputs.refusals import check_area, check_width, listing, quote, refusing
 from metrics.inputs.sources import storage
 from metrics.inputs.sources.storage import File
 from metrics.inputs.table import Entry
@@ -66,15 +68,10 @@ def _prepared_xlsx(file: File, name: str) -> bytes:
 def _read_sheets(data: bytes, name: str) -> dict[str, list[list[Any]]]:
     from python_calamine import CalamineWorkbook
 
-    try:
+    # A panic in calamine's Rust code is a BaseException.
+    with refusing(name, (BaseException,), "the workbook is damaged or locked", "Save it again as xlsx or CSV."):
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         return {title: book.get_sheet_by_name(title).to_python(skip_empty_area=False) for title in book.sheet_names}
-    except (KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:  # a panic in calamine's Rust is no Exception
-        raise InputError(
-            f"{name}: the workbook is damaged or locked ({error}). Save it again as xlsx or CSV."
-        ) from None
 
 
 def _text(cell: Any) -> str:
@@ -95,13 +92,6 @@ def _sheet(name: str, title: str, cells: list[list[Any]], entry: Entry | None) -
     table = pa.table([pa.array(column[top:], pa.string()) for column in columns], names=headers)
     # A cell that holds a true number is written with a point, which must not be taken for a thousands mark.
     pointed = any(isinstance(cell, float) and cell % 1 for row in cells for cell in row)
-    return ParsedTable(
-        name,
-        table,
-        headers,
-        "workbook",
-        headed,
-        lambda row: f"sheet {quote(title)}, row {top + row + 1}",
-        decimal=None if pointed else decimal_mark(sample[top:], "\t"),
-        may_hold_filler=True,
-    )
+    decimal = None if pointed else decimal_mark(sample[top:], "\t")
+    parsed = ParsedTable(name, table, headers, "workbook", headed, decimal=decimal, may_hold_filler=True)
+    return replace(parsed, place=lambda row: f"sheet {quote(title)}, row {top + row + 1}")

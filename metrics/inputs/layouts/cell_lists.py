@@ -10,20 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.inputs import limits
-from metrics.inputs.arrays import (
-    SAMPLE,
-    BadCell,
-    Column,
-    as_text,
-    first_true,
-    grouped_lists,
-    is_text,
-    list_lengths,
-    matches,
-    sample_text,
-)
+from metrics.inputs.arrays import SAMPLE, Column, as_text, grouped_lists, is_text, list_lengths, matches, sample_text
 from metrics.inputs.columns.ids import SCALAR
 from metrics.inputs.formats.python_values import from_values
+from metrics.inputs.refusals import BadCell
 
 BRACKETED = r"(?s)^((array|list|set|c|WrappedArray)\(.*\)|tensor\(\[.*\)|\[.*\]|\(.*\)|\{.*\})$"
 TOKEN = re.compile(r"""[bu]?'((?:[^'\\]|\\.)*+)'|[bu]?"((?:[^"\\]|\\.)*+)"|([\[\](){}:=])|([^\s,;\[\](){}'":=]++)""")
@@ -45,9 +35,9 @@ def split_cells(column: Column, separators: str = r"\s*[|;,]\s*") -> pa.Array:
             text = pc.replace_substring_regex(text, pattern, r"\1")
         text = pc.replace_substring_regex(text, r"^(?:set|c|WrappedArray)\(", "(")
     if (cut := matches(text, r"^[\[({].*[\s,](\.\.\.|…)[\s,\])]")).any():
-        raise BadCell(first_true(cut), "the list was shortened with '...' when it was printed. Save it with .tolist().")
+        raise BadCell(cut.argmax(), "the list was shortened with '...' when it was printed. Save it with .tolist().")
     if (unclosed := matches(text, r"^\[[^\]]*$")).any():
-        raise BadCell(first_true(unclosed), "the list has no closing bracket. Put quotation marks around the cell.")
+        raise BadCell(unclosed.argmax(), "the list has no closing bracket. Put quotation marks around the cell.")
     if matches(text, r"""(?s)^[\[({].*['"\[({]|^\{.*:""").any():
         return from_values([_parse(cell, row) for row, cell in enumerate(text.to_pylist())])
     text = as_text(pc.replace_substring_regex(text, r"(?s)^[\[({](.*)[\])}]$", r"\1"))

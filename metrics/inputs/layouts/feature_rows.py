@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from metrics.inputs.arrays import as_text, is_nested, is_text, list_lengths, matches
 from metrics.inputs.columns.headers import normalized
 from metrics.inputs.columns.roles import candidates
-from metrics.inputs.parsed_table import UNNAMED, ParsedTable, check_area, check_width, distinct_headers
+from metrics.inputs.parsed_table import UNNAMED, ParsedTable, distinct_headers
+from metrics.inputs.refusals import check_area, check_width
 from metrics.inputs.table import Entry
 
 

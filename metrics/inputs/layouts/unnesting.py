@@ -7,10 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.inputs.arrays import (
-    BadCell,
     as_text,
     contiguous,
-    first_true,
     is_list,
     is_nested,
     is_text,
@@ -23,9 +21,11 @@ from metrics.inputs.columns.headers import ITEM, NAMES, best_matches
 from metrics.inputs.columns.roles import NUMBER_ROLES, ROLES, candidates, find_header
 from metrics.inputs.layouts.cell_lists import is_bracketed, split_cells, split_scores
 from metrics.inputs.parsed_table import ParsedTable, distinct_headers
+from metrics.inputs.refusals import BadCell
 from metrics.inputs.table import Entry
 
 PADDING_IDS = ("-1", "[PAD]", "<pad>", "<PAD>", "[pad]")  # what fills a list up to a fixed length
+MINUS_ONE = ("-1.", "-1.0", "-1,0", "−1", "(1)", "1-")  # as number formats show it
 NUMBER_LIST = r"^[-+0-9.eE]+([\s;|]+|, ?)[-+0-9.eE]+([\s,;|]|$)"
 
 
@@ -46,7 +46,7 @@ def unnest(parsed: ParsedTable, header: str, entry: Entry) -> ParsedTable:
             if list_lengths(beside).any():
                 with parsed.locating(name):
                     if (uneven := list_lengths(beside) != lengths).any():
-                        raise BadCell(first_true(uneven), "the list is not as long as the items. Even them out.")
+                        raise BadCell(uneven.argmax(), "the list is not as long as the items. Even them out.")
                 fields.setdefault(name, beside.flatten())
         elif not is_nested(column) and name not in fields:
             outer[name] = (column.dictionary_encode() if is_text(column.type) else column).take(origin)
@@ -97,7 +97,7 @@ def _fields(parsed: ParsedTable, header: str, values: pa.Array, origin: np.ndarr
     with parsed.locating(header):
         if (odd := list_lengths(values) != 2).any():
             problem = "the list holds lists that are not (item, score) pairs. Write one row for each user and item."
-            raise BadCell(int(origin[first_true(odd)]), problem)
+            raise BadCell(int(origin[odd.argmax()]), problem)
     return {"item": pc.list_element(values, 0), "score": pc.list_element(values, 1)}, "item"
 
 
@@ -108,7 +108,7 @@ def _padding(items: pa.Array, origin: np.ndarray, lengths: np.ndarray) -> np.nda
     elif is_nested(items):
         filler = np.zeros(len(items), bool)
     else:
-        filler = to_mask(pc.is_in(as_text(items), pa.array([*PADDING_IDS, "-1.", "-1.0", "-1,0", "nan", "NaN", None])))
+        filler = to_mask(pc.is_in(as_text(items), pa.array([*PADDING_IDS, *MINUS_ONE, "nan", "NaN", None])))
     if not filler.any():
         return filler
     real = np.cumsum(~filler)

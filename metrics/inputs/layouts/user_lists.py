@@ -7,9 +7,9 @@ from dataclasses import replace
 import pyarrow as pa
 
 from metrics.inputs.arrays import Column, all_distinct, as_text, is_nested, is_text, matches, sample_text
+from metrics.inputs.columns.assignment import numbered_columns
 from metrics.inputs.columns.headers import ITEM, LISTS, best_matches, normalized
 from metrics.inputs.columns.numerals import sample_numbers
-from metrics.inputs.columns.positions import numbered_columns
 from metrics.inputs.columns.roles import LISTED, candidates, find_header
 from metrics.inputs.layouts.cell_lists import is_bracketed
 from metrics.inputs.layouts.unnesting import unnest

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from metrics.errors import InputError
 from metrics.inputs.arrays import SAMPLE, Column, all_distinct, contiguous, is_nested, matches, sample_text
+from metrics.inputs.columns.assignment import numbered_columns
 from metrics.inputs.columns.headers import ITEM, best_matches, numbered_series
-from metrics.inputs.columns.positions import numbered_columns
 from metrics.inputs.columns.roles import how_to_name
 from metrics.inputs.columns.times import is_time
 from metrics.inputs.parsed_table import Inferences, ParsedTable, distinct_headers

@@ -11,7 +11,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -19,6 +19,7 @@ import pyarrow as pa
 
 from metrics.errors import InputError
 from metrics.inputs import limits
+from metrics.inputs.refusals import refusing
 from metrics.inputs.table import Upload
 
 File = Path | Upload
@@ -76,12 +77,10 @@ def opened(file: File) -> Iterator[IO[bytes]]:
     if isinstance(file, Upload):
         yield io.BytesIO(file.data)
         return
-    try:
+    with refusing(str(file), (OSError, ValueError), "cannot be opened", "Check the path."):
+        if not file.exists():
+            raise InputError(f"{file}: no such file. Check the path.")
         stream = file.open("rb")
-    except FileNotFoundError:
-        raise InputError(f"{file}: no such file. Check the path.") from None
-    except (OSError, ValueError) as error:
-        raise InputError(f"{file}: cannot be opened ({getattr(error, 'strerror', error)}). Check the path.") from None
     with stream:
         yield stream
 
@@ -113,16 +112,8 @@ def too_large(name: str, allowance: int) -> InputError:
     )
 
 
-@contextmanager
-def _unpacking(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except DAMAGE as error:
-        raise InputError(
-            f"{name}: the archive is cut short, damaged or locked ({error}). Copy or pack it again, with no password."
-        ) from None
+def _unpacking(name: str) -> AbstractContextManager[None]:
+    return refusing(name, DAMAGE, "the archive is cut short, damaged or locked", "Pack it again, with no password.")
 
 
 @contextmanager
