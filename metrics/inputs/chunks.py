@@ -162,7 +162,7 @@ def _with_inferences(chunks: list[Chunk], entry: Entry) -> list[Chunk]:
     if not first or not any(table.data.num_rows for table in tables):
         return []
     if tables[0].system and (header := tables[0].columns.get("system")):  # with one system, this reads every chunk
-        names = accumulate((_names(chunk.parse().table, header) for chunk in chunks), set.union)
+        names = accumulate((_names(chunk.parse().table, header) for chunk in chunks), lambda a, b: a | b)
         inferences.several_systems = any(len(seen) > 1 for seen in names)
     return [
         replace(chunk, inferences=replace(inferences, later_chunk=at > 0), headers=first[1])

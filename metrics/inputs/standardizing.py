@@ -54,27 +54,25 @@ def standardize(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> li
     findings = [*parsed.findings, *findings, *_value_findings(parsed, entry, columns, data, inferences, keep)]
     if entry.kind == "blocked" and "blocked" in data:
         keep &= to_mask(data.pop("blocked"))
-    role = VALUE_ROLE.get(entry.kind, "")
-    assumed = role in columns and role not in entry.columns and normalized(columns[role]) != role
-    tables = []
+    role, tables = VALUE_ROLE.get(entry.kind, ""), []
+    assumed = role in columns.keys() - entry.columns.keys() and normalized(columns[role]) != role
     for system, rows in _systems(parsed, entry, data, inferences, keep):
         findings += _blank_order(parsed, data, rows)
-        tables.append(
-            Table(
-                kind=entry.kind,
-                label=parsed.label,
-                data=_select({role: data[role] for role in ROLES[entry.kind] if role in data}, rows),
-                system=system,
-                seed=entry.seed,
-                fold=entry.fold,
-                attributes=attributes and attributes.filter(rows),
-                layout=parsed.layout,
-                headers=parsed.headers,
-                columns=columns,
-                findings=tuple(replace(finding, source=parsed.label, system=system) for finding in findings),
-                assumed_value=assumed and not parsed.layout.startswith("TREC"),
-            )
+        table = Table(
+            kind=entry.kind,
+            label=parsed.label,
+            data=_select({role: data[role] for role in ROLES[entry.kind] if role in data}, rows),
+            system=system,
+            seed=entry.seed,
+            fold=entry.fold,
+            attributes=attributes and attributes.filter(rows),
+            layout=parsed.layout,
+            headers=parsed.headers,
+            columns=columns,
+            findings=tuple(replace(finding, source=parsed.label, system=system) for finding in findings),
+            assumed_value=assumed and not parsed.layout.startswith("TREC"),
         )
+        tables.append(table)
         findings = []  # what concerns the whole file goes with its first system, so that it is counted once
     return tables
 
@@ -83,18 +81,12 @@ def _blank_rows(data: dict[str, pa.Array], entry: Entry, count: int) -> np.ndarr
     """Which rows lack an id. Events with no session are given one that they share."""
     if "session" in data and data["session"].null_count:
         data["session"] = data["session"].cast(pa.string()).fill_null("(none)").dictionary_encode()
-    blank = np.zeros(count, bool)
-    for role in NEVER_BLANK:
-        if role not in data or not data[role].null_count:
-            continue
-        if role == "system" and entry.kind != "events" and data[role].null_count == len(data[role]):
-            del data[role]  # an empty column names no system
-            continue
-        missing = to_mask(data[role].is_null())
-        if role == "item" and "event" in data:
-            missing = missing & ~to_mask(pc.equal(data["event"].cast(pa.string()), "survey"))
-        blank |= missing
-    return blank
+    if entry.kind != "events" and "system" in data and data["system"].null_count == count:
+        del data["system"]  # an empty column names no system
+    blank = {role: to_mask(data[role].is_null()) for role in NEVER_BLANK if role in data and data[role].null_count}
+    if "item" in blank and "event" in data:
+        blank["item"] = blank["item"] & ~to_mask(pc.equal(data["event"].cast(pa.string()), "survey"))
+    return np.any([np.zeros(count, bool), *blank.values()], axis=0)
 
 
 def _systems(

@@ -16,7 +16,7 @@ from metrics.inputs.arrays import SAMPLE, as_text, is_nested, matches
 from metrics.inputs.columns.attributes import MOVIELENS_GENRES
 from metrics.inputs.columns.headers import LISTS, best_matches, by_words, is_known
 from metrics.inputs.columns.numerals import read_numbers, sample_numbers
-from metrics.inputs.columns.roles import CATALOGS, LISTED, REQUIRED, ROLES, how_to_name, match_names
+from metrics.inputs.columns.roles import CATALOGS, LISTED, NUMBER_ROLES, REQUIRED, ROLES, how_to_name, match_names
 from metrics.inputs.columns.times import is_time
 from metrics.inputs.columns.unused import find_value, overlooked_numbers
 from metrics.inputs.parsed_table import UNNAMED, Inferences, ParsedTable
@@ -42,11 +42,11 @@ def assign_roles(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> t
         )
     if inferences.later_chunk or (entry.kind == "blocked" and len(parsed.headers) == 1):
         return columns, []
-    assumed = {
-        role: header
-        for role, header in columns.items()
-        if role not in entry.columns and not (parsed.headed and (is_known(header) or role not in inferences.columns))
-    }
+    # Under a header, only a score or label that was found by its words or values, and an unnamed id, are assumed.
+    assumed = {role: header for role, header in columns.items() if role not in entry.columns}
+    if parsed.headed:
+        inferred = assumed.items() & inferences.columns.items()
+        assumed = {role: header for role, header in sorted(inferred) if role in NUMBER_ROLES or not is_known(header)}
     findings = [_assumption(parsed, assumed)] if assumed else []
     if parsed.headed and not parsed.fixed:
         findings += overlooked_numbers(parsed, entry, columns)

@@ -92,7 +92,14 @@ def _from_floats(column: pa.Array) -> pa.Array:
         raise bad_value(column, rounded, ROUNDED)
     with suppress(pa.ArrowInvalid):  # not whole
         return pa.array(values, from_pandas=True).cast(pa.int64())
-    return read_labels(pa.array([None if x != x else repr(x).removesuffix(".0") for x in values.tolist()]))
+    return read_labels(id_text(pa.array(values)), lambda text: _canonical(text, None))
+
+
+def id_text(column: pa.Array) -> pa.Array:
+    """Ids as text. A float keeps Python's spelling, by whose ".0" a rounded id is caught."""
+    if pa.types.is_floating(column.type):
+        return pa.array([None if x is None or x != x else repr(x) for x in column.to_pylist()], pa.string())
+    return column.cast(pa.string())
 
 
 def _composed(values: pa.Array) -> pa.Array:
@@ -113,7 +120,7 @@ def _canonical(values: pa.Array, decimal: str | None) -> pa.Array:
     if (broken := matches(values, r"[\r\n]")).any():
         raise bad_value(values, broken, "runs over several lines. Look for a quotation mark that is not closed.")
     odd = matches(values, FORMATTED)
-    plain = [parse_formatted_id(row, values[row].as_py(), decimal) or None for row in np.flatnonzero(odd)]
+    plain = [parse_formatted_id(row, values[row].as_py(), decimal) or None for row in np.flatnonzero(odd).tolist()]
     return pc.replace_with_mask(values, pa.array(odd), pa.array(plain, pa.string())) if plain else values
 
 

@@ -16,17 +16,8 @@ import pyarrow.csv as arrow_csv
 from metrics.errors import InputError
 from metrics.inputs.arrays import SAMPLE, as_text, list_lengths, to_mask
 from metrics.inputs.columns.roles import NUMBER_ROLES, columns_to_parse
-from metrics.inputs.formats.dialect import with_doubled_quotes
-from metrics.inputs.formats.lines import (
-    NO_SEPARATOR,
-    SAMPLE_ROWS,
-    SPACES,
-    Dialect,
-    are_user_lists,
-    is_filler,
-    long_cells,
-    split_lines,
-)
+from metrics.inputs.formats.dialect import NO_SEPARATOR, are_user_lists, with_doubled_quotes
+from metrics.inputs.formats.lines import SAMPLE_ROWS, SPACES, Dialect, is_filler, long_cells, split_lines
 from metrics.inputs.parsed_table import ParsedTable, numbered
 from metrics.inputs.refusals import check_area, refusing
 from metrics.inputs.table import Entry

@@ -11,24 +11,16 @@ from itertools import accumulate, islice
 
 from metrics.errors import InputError
 from metrics.inputs import limits
+from metrics.inputs.columns.roles import LISTED
 from metrics.inputs.formats.header_row import header_strength, locate_header
-from metrics.inputs.formats.lines import (
-    NO_SEPARATOR,
-    SAMPLE_ROWS,
-    SPACES,
-    Dialect,
-    are_user_lists,
-    filled,
-    is_filler,
-    long_cells,
-    split_lines,
-)
-from metrics.inputs.formats.named import named_format, trec_dialect
+from metrics.inputs.formats.lines import SAMPLE_ROWS, SPACES, Dialect, filled, is_filler, long_cells, split_lines
+from metrics.inputs.formats.named import NAMED_FORMATS, trec_dialect
 from metrics.inputs.parsed_table import distinct_headers, numbered
 from metrics.inputs.refusals import check_width
 from metrics.inputs.table import Entry
 
 SAMPLE_BYTES = 2**18
+NO_SEPARATOR = "\x1f"
 SEPARATORS = ("\t", "::", ";", ",", "|", "\x01", SPACES)
 LAYOUTS = {"\t": "TSV", "::": "MovieLens", SPACES: "space-separated text", NO_SEPARATOR: "list"}
 
@@ -37,7 +29,8 @@ LAYOUTS = {"\t": "TSV", "::": "MovieLens", SPACES: "space-separated text", NO_SE
 def sniff(data: bytes, name: str, entry: Entry | None) -> tuple[Dialect, int]:
     """The dialect of UTF-8 text, and the byte at which its rows of data begin."""
     lines = _first_lines(with_doubled_quotes(data[: limits.MAX_CELL_BYTES]), name)
-    dialect = named_format(lines, name, entry) or _infer(lines, name, entry)
+    recognised = (recognise(lines, name, entry) for recognise in NAMED_FORMATS)
+    dialect = next(filter(None, recognised), None) or _infer(lines, name, entry)
     check_width(name, len(dialect.headers))
     return dialect, len("".join(lines[: dialect.skipped]).encode())
 
@@ -119,7 +112,7 @@ def _infer(lines: list[str], name: str, entry: Entry | None) -> Dialect:
     )
     # A TREC file may have gone through a spreadsheet.
     respaced = [" ".join(row).replace(",", ".") for row in body]
-    if not titles and len(widths) == 1 and separator != SPACES and (trec := trec_dialect(respaced, entry)):
+    if not titles and len(widths) == 1 and separator != SPACES and (trec := trec_dialect(respaced, name, entry)):
         return replace(dialect, layout=trec.layout, roles=trec.roles, comments=trec.comments)
     return dialect
 
@@ -147,3 +140,15 @@ def decimal_mark(rows: Sequence[Sequence[str]], separator: str) -> str | None:
         return "."
     evidence = cells if separator == ";" else clear
     return "," if any(re.fullmatch(r"-?([0-9]+|[0-9]{1,3}(\.[0-9]{3})+),[0-9]+", cell) for cell in evidence) else None
+
+
+def are_user_lists(rows: Sequence[Sequence[str]], entry: Entry | None) -> bool:
+    """Whether rows with no header are each an id and then ids, and not a table with some values left off."""
+    if entry and (entry.kind not in (*LISTED, "items") or set(entry.columns.values()) & {"3", "4"}):
+        return False
+    text = "\n".join(cell.strip() for row in rows for cell in row[1:50])
+    # Fractions, dates and epoch seconds are no ids. In an items table, neither are titles.
+    other = r"[^\d\n]" if entry and entry.kind == "items" else r"(?m)^-?\d*[.,]\d*[1-9]|^\d{1,4}[-/]\d\d?[-/]\d"
+    timed = all(re.fullmatch(r"\d{9,13}", row[3]) and len(row[1]) < 9 for row in rows if len(row) > 3)
+    timed = timed and max(map(len, rows), default=0) == 4
+    return len({row[0] for row in rows}) == len(rows) and not timed and not re.search(other, text)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import codecs
+import re
 
 from metrics.errors import InputError
 from metrics.findings import Finding
 from metrics.messages import argument
 
-# The encodings in which tables are saved. With fewer to choose from, chardet is right more often on short files.
-ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254"]
-ENCODINGS += ["cp1255", "cp1256", "koi8-r", "cp874", "gb18030", "big5", "cp932", "euc_jp", "cp949"]
+# chardet weighs only the start of what it is given, so it gets the first lines and those around letters past ASCII.
+TELLING_LINES = re.compile(rb"(?m)(?:\A|^.*[\x80-\xff])(?:.*\n?){3}")
 
 
 def is_utf8(data: bytes) -> bool:
@@ -30,7 +30,7 @@ def to_utf8(data: bytes, name: str, encoding: str | None = None) -> tuple[bytes,
         return data.removeprefix(codecs.BOM_UTF8), ()
     import chardet
 
-    used = encoding or chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS)["encoding"]
+    used = encoding or chardet.detect(b"".join(TELLING_LINES.findall(data)), max_bytes=len(data))["encoding"]
     if used is None:
         raise InputError(f"{name}: is a binary file of an unknown kind. Save the table as CSV, Parquet, JSON or xlsx.")
     cure = "name its encoding with " + argument("encoding", "NAME") + ", or save it as UTF-8."

@@ -11,12 +11,9 @@ from dataclasses import dataclass, field
 
 from metrics.inputs import limits
 from metrics.inputs.arrays import PADDING
-from metrics.inputs.columns.roles import LISTED
-from metrics.inputs.table import Entry
 
 SAMPLE_ROWS = 200
 SPACES = " "  # any run of spaces and tabs
-NO_SEPARATOR = "\x1f"
 NUMERIC = re.compile(r"[-+]?([0-9]+([.,][0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 COMMENT = ("#", "//", "```", "%")
 _CSV_LIMIT = threading.RLock()
@@ -76,15 +73,3 @@ def is_filler(row: Sequence[str], width: int) -> bool:
     if len(row) == width and width > 1:
         return False
     return not "".join(row).strip(PADDING) or row[0].lstrip().startswith(COMMENT if width > 1 else ("# ", "```"))
-
-
-def are_user_lists(rows: Sequence[Sequence[str]], entry: Entry | None) -> bool:
-    """Whether rows with no header are each an id and then ids, and not a table with some values left off."""
-    if entry and (entry.kind not in (*LISTED, "items") or set(entry.columns.values()) & {"3", "4"}):
-        return False
-    text = "\n".join(cell.strip() for row in rows for cell in row[1:50])
-    # Fractions, dates and epoch seconds are no ids. In an items table, neither are titles.
-    other = r"[^\d\n]" if entry and entry.kind == "items" else r"(?m)\d[.,]\d*[1-9]|^\d{1,4}[-/]\d\d?[-/]\d"
-    timed = all(re.fullmatch(r"\d{9,13}", row[3]) and len(row[1]) < 9 for row in rows if len(row) > 3)
-    timed = timed and max(map(len, rows), default=0) == 4
-    return len({row[0] for row in rows}) == len(rows) and not timed and not re.search(other, text)

@@ -17,7 +17,7 @@ def _data_rows(lines: list[str]) -> list[list[str]]:
     return [line.split() for line in lines[:SAMPLE_ROWS] if not is_filler([line], 2)]
 
 
-def trec_dialect(lines: list[str], entry: Entry | None) -> Dialect | None:
+def trec_dialect(lines: list[str], name: str, entry: Entry | None) -> Dialect | None:
     """`7 Q0 31 1 0.9 als` is a run, and `7 0 31 2` a judgement."""
     rows = _data_rows(lines)
     if not rows or any(len(row) < 4 or re.search("[,;]", row[0] + row[1]) for row in rows[:-1] or rows):
@@ -38,32 +38,32 @@ def trec_dialect(lines: list[str], entry: Entry | None) -> Dialect | None:
     return None
 
 
-def _matrix_market(lines: list[str], entry: Entry | None) -> Dialect | None:
+def _matrix_market(lines: list[str], name: str, entry: Entry | None) -> Dialect | None:
     """A banner, the matrix's size, and then `row column value`. The numbers count from 1, and are the ids."""
     banner = lines[0].lower().split()
     if banner[:1] != ["%%matrixmarket"]:
         return None
     if not {"coordinate", "general"} <= set(banner):
-        raise InputError(f"only MatrixMarket's general coordinate format is read. {ONE_ROW_EACH}")
+        raise InputError(f"{name}: only MatrixMarket's general coordinate format is read. {ONE_ROW_EACH}")
     size_line = next((at for at, line in enumerate(lines) if not is_filler([line], 2)), 0)
     return Dialect(SPACES, numbered(2 if "pattern" in banner else 3), "MatrixMarket", size_line + 1, comments=("%",))
 
 
-def _arff(lines: list[str], entry: Entry | None) -> Dialect | None:
+def _arff(lines: list[str], name: str, entry: Entry | None) -> Dialect | None:
     """Weka's format: an @ATTRIBUTE line for each column, then @DATA."""
     words = [line.strip().lower() for line in lines]
     if "@data" not in words or not any(word.startswith("@relation") for word in words):
         return None
     skipped = words.index("@data") + 1
     if any(word.startswith("{") for word in words[skipped:]):
-        raise InputError(f"sparse ARFF is not read. {ONE_ROW_EACH}")
+        raise InputError(f"{name}: sparse ARFF is not read. {ONE_ROW_EACH}")
     names = re.findall(r"""(?im)^\s*@attribute\s+('[^']*'|"[^"]*"|\S+)""", "".join(lines[:skipped]))
     mark = '"' if '"' in "".join(lines[skipped:]) else "'"
     headers = distinct_headers(name.strip("'\"") for name in names)
     return Dialect(",", headers, "ARFF", skipped, headed=True, quote=mark, comments=("%",), padded=True)
 
 
-def _spotify(lines: list[str], entry: Entry | None) -> Dialect | None:
+def _spotify(lines: list[str], name: str, entry: Entry | None) -> Dialect | None:
     """A submission to the Million Playlist challenge: a team_info line, then a playlist and its tracks."""
     at = next((at for at, line in enumerate(lines) if not is_filler([line], 2)), 0)
     if not re.match(r"\s*team_info\s*,", lines[at]):
@@ -71,7 +71,7 @@ def _spotify(lines: list[str], entry: Entry | None) -> Dialect | None:
     return Dialect(",", numbered(2), "Spotify submission", at + 1, comments=("#",), user_lists=True)
 
 
-def _mind(lines: list[str], entry: Entry | None) -> None:
+def _mind(lines: list[str], name: str, entry: Entry | None) -> None:
     """`1 [2,1,3]` and `1 [0,1,0]` give a rank or a label to each candidate, and would pass for lists of items."""
     rows = _data_rows(lines)[:-1] or _data_rows(lines)
     if not rows or not all(len(row) == 2 and re.fullmatch(r"\[[0-9,]+\]", row[1]) for row in rows):
@@ -80,17 +80,9 @@ def _mind(lines: list[str], entry: Entry | None) -> None:
     labels = all(set(values) <= {"0", "1"} for values in lists) and any(len(values) > 2 for values in lists)
     if labels or all(set(values) == set(numbered(len(values))) for values in lists):
         raise InputError(
-            "its lists could be items, or, as in MIND's files, a rank or a label for each candidate of an impression. "
+            f"{name}: its lists could be items or, as in MIND's files, a rank or a label for each candidate. "
             "If they are items, add the header 'user items'. If not, write one row for each impression and candidate."
         )
 
 
 NAMED_FORMATS = (_matrix_market, _arff, _spotify, _mind, trec_dialect)
-
-
-def named_format(lines: list[str], name: str, entry: Entry | None) -> Dialect | None:
-    """The dialect of the first named format that these lines are in."""
-    try:
-        return next(filter(None, (recognise(lines, entry) for recognise in NAMED_FORMATS)), None)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None

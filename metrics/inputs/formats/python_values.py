@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from metrics.errors import InputError
 from metrics.inputs import limits
 from metrics.inputs.arrays import SAMPLE
 from metrics.inputs.columns.headers import ID_NAMES, ITEM, NAMES, USER, best_matches, is_known, normalized
-from metrics.inputs.columns.roles import CATALOGS
 from metrics.inputs.parsed_table import ParsedTable, distinct_headers, numbered
-from metrics.inputs.refusals import check_width
-from metrics.inputs.table import Entry
+from metrics.inputs.refusals import check_width, refusing
+from metrics.inputs.table import Entry, Kind
+
+WRAPPERS = ("data", "results", "records", "rows", "run", "qrels", "recommendations", "predictions", "items")
 
 
 def from_values(values: Sequence[Any], depth: int = 0) -> pa.Array:
@@ -57,7 +57,7 @@ def _from_records(values: Sequence[Any], depth: int) -> pa.Array:
         return pa.array([None if _is_missing(value) else ascii(value) for value in values], pa.string())
     records = [value if isinstance(value, Mapping) else {} for value in values]
     keys = list(dict.fromkeys(key for record in records for key in record))
-    if len(keys) <= 100 and _are_field_names([key for key in keys if isinstance(key, str)], records):
+    if len(keys) <= 100 and _are_field_names(list(map(str, keys)), records):
         fields = [from_values([record.get(key) for record in records], depth + 1) for key in keys]
         return pa.StructArray.from_arrays(fields, distinct_headers(keys))
     ids = pa.array([str(key) for record in records for key in record], pa.string())
@@ -71,91 +71,76 @@ def _are_field_names(keys: list[str], records: Sequence[Mapping[Any, Any]]) -> b
     if not all(isinstance(value, numbers.Real) for record in records[:SAMPLE] for value in record.values()):
         return bool(known)
     ids = best_matches(known, (*USER[:2], *ITEM[:3], frozenset({"id"})))
-    values = best_matches(known, (*NAMES["score"], *NAMES["rank"]))
-    identified = bool(ids) and not any(record.get(ids[0], 0) % 1 for record in records[:SAMPLE])
-    return identified or (bool(values) and len(known) >= min(len(keys), 2))
+    shared = [key for key in known if all(key in record for record in records[:SAMPLE] if record)]
+    values = best_matches(shared, (*NAMES["score"], *NAMES["rank"]))
+    identified = bool(ids) and not any(record.get(ids[0], 0.5) % 1 for record in records[:SAMPLE] if record)
+    return identified or (bool(values) and len(shared) >= min(len(keys), 2))
 
 
 def parse_values(value: Any, name: str, entry: Entry | None, layout: str = "mapping") -> ParsedTable:
     """The cells of Python or JSON values: records, rows, columns, or a mapping from ids."""
+    with refusing(name, (ValueError,), "is no table", "Give records with the same fields, or each user's items."):
+        columns = _to_columns(value, entry.kind if entry else "run")
+        headed = isinstance(columns, Mapping)
+        headers = distinct_headers(columns) if headed else numbered(len(columns))
+        check_width(name, len(headers))
+        arrays = [from_values(list(cells)) for cells in (columns.values() if headed else columns)]
+        return ParsedTable(name, pa.table(arrays, names=headers), headers, layout, headed)
+
+
+def _to_columns(value: Any, kind: Kind) -> Any:
+    """The columns by header, or a list of them if they have no headers."""
     if isinstance(value, Mapping):
-        return _parse_mapping(value, name, entry, layout)
-    value = [row._asdict() if hasattr(row, "_asdict") else row for row in value]  # such as Surprise's predictions
-    if value and all(isinstance(row, Mapping) for row in value):
-        return _from_columns(_record_columns(value, name), name, layout)
-    rows = [row if isinstance(row, list | tuple) else [row] for row in value]
-    width = max(map(len, rows), default=0)
-    if any(len(row) != width for row in rows):
-        raise InputError(f"{name}: its rows differ in length. Give records, or a mapping of each user to their items.")
-    check_width(name, width)
-    if rows and all(isinstance(cell, str) for cell in rows[0]) and ID_NAMES & set(map(normalized, rows[0])):
-        return _from_columns({title: [row[at] for row in rows[1:]] for at, title in enumerate(rows[0])}, name, layout)
-    table = pa.table([from_values([row[at] for row in rows]) for at in range(width)], names=numbered(width))
-    return ParsedTable(name, table, numbered(width), layout, headed=False)
+        return _named_columns(value, kind) or _keyed_by_id(value, kind)
+    rows = [row._asdict() if hasattr(row, "_asdict") else row for row in value]  # such as Surprise's predictions
+    if rows and all(isinstance(row, Mapping) for row in rows):
+        keys = list(dict.fromkeys(key for row in rows for key in row))
+        if len(keys) > 100 and len(keys) * len(rows) > 20 * sum(map(len, rows)):
+            raise ValueError("its records share few keys")
+        return {key: [row.get(key) for row in rows] for key in keys}
+    rows = [row if isinstance(row, list | tuple) else [row] for row in rows]
+    if len(set(map(len, rows))) > 1:
+        raise ValueError("its rows differ in length")
+    columns = list(zip(*rows, strict=True))
+    headed = rows and all(isinstance(cell, str) for cell in rows[0]) and ID_NAMES & set(map(normalized, rows[0]))
+    return {column[0]: column[1:] for column in columns} if headed else columns
 
 
-def _record_columns(records: Sequence[Mapping[Any, Any]], name: str) -> dict[Any, list[Any]]:
-    keys = list(dict.fromkeys(key for record in records for key in record))
-    check_width(name, len(keys))
-    if len(keys) > 100 and len(keys) * len(records) > 20 * sum(map(len, records)):
-        raise InputError(f"{name}: its records share few keys. Give each the same ones, such as user and item.")
-    return {key: [record.get(key) for record in records] for key in keys}
+def _named_columns(value: Mapping[Any, Any], kind: Kind) -> Any:
+    """The columns of a mapping whose keys are headers, or that wraps a table. None for any other."""
+    if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):  # pandas, orient="split"
+        return _to_columns([list(map(str, value["columns"])), *value["data"]], kind)
+    cells, titles = list(value.values()), list(filter(is_known, map(str, islice(value, SAMPLE))))
+    if len(titles) >= min(len(value), 2) and ID_NAMES & set(map(normalized, titles)):
+        if all(isinstance(cell, Mapping) for cell in cells):  # pandas' default JSON: column -> index -> value
+            return {key: [cell.get(at) for at in cells[0]] for key, cell in value.items()}
+        listed = all(hasattr(cell, "__len__") and not isinstance(cell, str | Mapping) for cell in cells)
+        return value if listed else _to_columns([value], kind)
+    inner = [value[key] for key in WRAPPERS if isinstance(value.get(key), Mapping | list)]
+    return _to_columns(inner[0], kind) if len(inner) == 1 and len(value) <= SAMPLE else None
 
 
-def _from_columns(columns: Mapping[Any, Sequence[Any]], name: str, layout: str) -> ParsedTable:
-    check_width(name, len(columns))
-    if len(set(map(len, columns.values()))) > 1:
-        raise InputError(f"{name}: its columns differ in length. Give each a value for every row.")
-    headers = distinct_headers(columns)
-    return ParsedTable(
-        name, pa.table([from_values(list(cells)) for cells in columns.values()], names=headers), headers, layout
-    )
+def _keyed_by_id(value: Mapping[Any, Any], kind: Kind) -> Any:
+    """The columns of a mapping whose keys are users, items, systems or row numbers."""
+    cells, key = list(value.values()), "item" if kind in ("items", "blocked") else "user"
+    if cells and all(isinstance(cell, Mapping) for cell in cells):
+        if kind in ("items", "users"):
+            return {key: list(value)} | _to_columns(cells, kind)
+        if _are_field_names(best_matches(list(map(str, cells[0])), USER[:2]), cells):  # pandas, orient="index"
+            return _to_columns(cells, kind)
+        if kind in ("run", "predictions") and all(map(_holds_lists, cells)):
+            rows = [(system, user, items) for system, lists in value.items() for user, items in lists.items()]
+            return _to_columns([("system", "user", "items"), *rows], kind)
+    title = {"items": "categories", "blocked": "blocked"}.get(kind, "items")
+    sample = next((cell for cell in cells if hasattr(cell, "__len__") and len(cell)), None)
+    if key == "item" and isinstance(sample, str) and "|" not in sample:
+        title = "title"
+    elif key == "item" and isinstance(sample, list | tuple | np.ndarray) and isinstance(sample[0], float | np.floating):
+        title = "embedding"
+    return {key: list(value), title: cells}
 
 
 def _holds_lists(value: Mapping[Any, Any]) -> bool:
     """Whether this is a whole run, {user: items}, and not one user's scores or record."""
     top = list(islice(value.items(), 10))
     return bool(top) and all(isinstance(items, Mapping | list) and not is_known(str(user)) for user, items in top)
-
-
-def _parse_mapping(value: Mapping[Any, Any], name: str, entry: Entry | None, layout: str) -> ParsedTable:
-    cells = list(value.values())
-    if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):  # pandas, orient="split"
-        return parse_values([[str(title) for title in value["columns"]], *value["data"]], name, entry, layout)
-    if len(value) <= 1000:
-        titles = [key for key in value if isinstance(key, str) and is_known(key)]
-        columnar = len(titles) > 1 or (len(value) == 1 and titles)
-        if columnar and ID_NAMES & set(map(normalized, titles)):
-            if all(isinstance(cell, Mapping) for cell in cells):  # pandas' default JSON: column -> index -> value
-                return _from_columns(
-                    {key: [cell.get(at) for at in cells[0]] for key, cell in value.items()}, name, layout
-                )
-            if all(hasattr(cell, "__len__") and not isinstance(cell, str | Mapping) for cell in cells):
-                return _from_columns(value, name, layout)
-            return _from_columns({key: [cell] for key, cell in value.items()}, name, layout)  # a single record
-        wrappers = {"data", "results", "records", "rows", "run", "qrels", "recommendations", "predictions", "items"}
-        inner = [cell for key, cell in value.items() if key in wrappers and isinstance(cell, Mapping | list)]
-        if len(inner) == 1:
-            return parse_values(inner[0], name, entry, layout)
-    if cells and all(isinstance(cell, Mapping) for cell in cells) and not (entry and entry.kind in CATALOGS):
-        if _are_field_names(
-            best_matches([key for key in cells[0] if isinstance(key, str)], USER[:2]), cells
-        ):  # pandas, orient="index"
-            return _from_columns(_record_columns(cells, name), name, layout)
-        if all(map(_holds_lists, cells)) and (entry is None or entry.kind in ("run", "predictions")):
-            rows = [(system, user, items) for system, lists in value.items() for user, items in lists.items()]
-            return _from_columns(
-                dict(zip(("system", "user", "items"), zip(*rows, strict=True), strict=True)), name, layout
-            )
-    key = "item" if entry and entry.kind in ("items", "blocked") else "user"
-    if entry and entry.kind in ("items", "users") and all(isinstance(cell, Mapping) for cell in cells):
-        return _from_columns({key: list(value)} | _record_columns(cells, name), name, layout)
-    title = "items"
-    if key == "item":
-        title = "blocked" if entry and entry.kind == "blocked" else "categories"
-        sample = next((cell for cell in cells if hasattr(cell, "__len__") and len(cell)), None)
-        if isinstance(sample, str) and "|" not in sample:
-            title = "title"
-        elif isinstance(sample, list | tuple | np.ndarray) and isinstance(sample[0], float | np.floating):
-            title = "embedding"
-    return _from_columns({key: list(value), title: cells}, name, layout)

@@ -18,18 +18,28 @@ from metrics.inputs.refusals import BadCell
 BRACKETED = r"(?s)^((array|list|set|c|WrappedArray)\(.*\)|tensor\(\[.*\)|\[.*\]|\(.*\)|\{.*\})$"
 TOKEN = re.compile(r"""[bu]?'((?:[^'\\]|\\.)*+)'|[bu]?"((?:[^"\\]|\\.)*+)"|([\[\](){}:=])|([^\s,;\[\](){}'":=]++)""")
 LIST_WRAPPER = r"(?s)^(?:array|tensor|list)\((\[.*\])[^\]]*\)$"
+NUMBER_LIST = r"^[-+0-9.eE]+([\s;|]+|, ?)[-+0-9.eE]+([\s,;|]|$)"
 NOTHING = ("None", "null", "nan", "NaN")
 
 
 def is_bracketed(column: Column) -> bool:
     """Whether a column's cells are lists in brackets. One word in braces is more likely a GUID."""
-    sample = sample_text(column) if is_text(column.type) else []
+    sample = sample_text(_without_pad_brackets(column[:SAMPLE])) if is_text(column.type) else []
     return bool(len(sample) and matches(sample, BRACKETED).mean() > 0.5 and matches(sample, r"[\s,:]|^\[").any())
+
+
+def is_number_list(column: Column) -> bool:
+    """Whether a column's cells hold several numbers each, with no brackets."""
+    return is_text(column.type) and bool(matches(sample_text(column), NUMBER_LIST).any())
+
+
+def _without_pad_brackets(column: Column) -> pa.Array:
+    return pc.replace_substring(as_text(column), "[PAD]", "<pad>")  # a padding id, and no list
 
 
 def split_cells(column: Column, separators: str = r"\s*[|;,]\s*") -> pa.Array:
     """Text cells as lists: of ids, of pairs or records, or as maps. With none of `separators`, spaces separate."""
-    text = as_text(column)
+    text = _without_pad_brackets(column)
     if matches(text, r"\(").any():
         for pattern in (SCALAR, LIST_WRAPPER):
             text = pc.replace_substring_regex(text, pattern, r"\1")

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from metrics.inputs.arrays import as_text, is_nested, is_text, list_lengths, matches
+from metrics.inputs.arrays import as_text, grouped_lists, is_nested, is_text, list_lengths, matches, to_mask
 from metrics.inputs.columns.headers import normalized
 from metrics.inputs.columns.roles import candidates
 from metrics.inputs.parsed_table import UNNAMED, ParsedTable, distinct_headers
@@ -17,35 +15,30 @@ from metrics.inputs.table import Entry
 
 
 def spread_features(parsed: ParsedTable, entry: Entry) -> ParsedTable:
-    """One row for each id and one column for each feature. A feature with several values for an id holds lists."""
+    """One row for each id and one column for each feature."""
     if entry.kind not in ("items", "users") or any(map(is_nested, parsed.table.columns)):
         return parsed
     named = {normalized(header): header for header in parsed.table.column_names if not header.startswith(UNNAMED)}
-    category = _category_in_rows(parsed, entry, list(named.values()))
     if len(named) == 3 and {"feature", "value"} <= named.keys():
-        features, values = (as_text(parsed.table[named.pop(name)]).to_pylist() for name in ("feature", "value"))
-    elif category:
-        features, values = (
-            [category] * parsed.table.num_rows,
-            as_text(parsed.table[named.pop(normalized(category))]).to_pylist(),
-        )
+        features, values = (as_text(parsed.table[named.pop(name)]) for name in ("feature", "value"))
+    elif category := _category_in_rows(parsed, entry, list(named.values())):
+        values = as_text(parsed.table[named.pop(normalized(category))])
+        features = pa.repeat(category, len(values))
     else:
         return parsed
     (key,) = named.values()
-    ids = as_text(parsed.table[key]).to_pylist()
-    rows: dict[str | None, int] = {}
-    cells: dict[str, dict[str | None, list[str]]] = {}
-    for row, (id_, feature, value) in enumerate(zip(ids, features, values, strict=True)):
-        rows.setdefault(id_, row)
-        if feature and value:
-            cells.setdefault(feature, {}).setdefault(id_, []).extend(value.split("|") if category else [value])
-    check_width(parsed.label, len(cells))
-    check_area(parsed.label, len(rows), len(cells))
-    origin, headers = np.array(list(rows.values())), distinct_headers([key, *cells])
-    lists = [pa.array([column.get(id_) for id_ in rows]) for column in cells.values()]
-    columns = [column if list_lengths(column).max() > 1 else pc.list_element(column, 0) for column in lists]
+    owners = as_text(parsed.table[key]).dictionary_encode(null_encoding="encode").indices.to_numpy()
+    origin, names = np.unique(owners, return_index=True)[1], features.drop_null().unique().to_pylist()
+    check_width(parsed.label, len(names))
+    check_area(parsed.label, len(origin), len(names))
+    headers, columns, order = distinct_headers([key, *names]), [], np.argsort(owners, kind="stable")
+    for name in names:
+        rows = order[to_mask(pc.and_(pc.equal(features, name), values.is_valid()))[order]]
+        lists = grouped_lists(owners[rows], values.take(rows), len(origin))
+        # An item's several values are joined as they would be written, since each may itself be `a|b`.
+        columns.append(lists if entry.kind == "users" and list_lengths(lists).max() > 1 else pc.binary_join(lists, "|"))
     table = pa.table([parsed.table[key].take(origin), *columns], names=headers)
-    return replace(parsed.with_rows(table, origin), headers=headers, layout=f"{parsed.layout}, features")
+    return parsed.with_rows(table, origin, headers=headers, layout=f"{parsed.layout}, features")
 
 
 def _category_in_rows(parsed: ParsedTable, entry: Entry, headers: list[str]) -> str | None:

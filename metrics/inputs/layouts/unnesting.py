@@ -6,27 +6,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from metrics.inputs.arrays import (
-    as_text,
-    contiguous,
-    is_list,
-    is_nested,
-    is_text,
-    list_lengths,
-    matches,
-    sample_text,
-    to_mask,
-)
+from metrics.inputs.arrays import as_text, contiguous, is_list, is_nested, is_text, list_lengths, to_mask
 from metrics.inputs.columns.headers import ITEM, NAMES, best_matches
 from metrics.inputs.columns.roles import NUMBER_ROLES, ROLES, candidates, find_header
-from metrics.inputs.layouts.cell_lists import is_bracketed, split_cells, split_scores
+from metrics.inputs.layouts.cell_lists import is_bracketed, is_number_list, split_cells, split_scores
 from metrics.inputs.parsed_table import ParsedTable, distinct_headers
 from metrics.inputs.refusals import BadCell
 from metrics.inputs.table import Entry
 
 PADDING_IDS = ("-1", "[PAD]", "<pad>", "<PAD>", "[pad]")  # what fills a list up to a fixed length
 MINUS_ONE = ("-1.", "-1.0", "-1,0", "−1", "(1)", "1-")  # as number formats show it
-NUMBER_LIST = r"^[-+0-9.eE]+([\s;|]+|, ?)[-+0-9.eE]+([\s,;|]|$)"
 
 
 def unnest(parsed: ParsedTable, header: str, entry: Entry) -> ParsedTable:
@@ -80,8 +69,7 @@ def _is_parallel_list(parsed: ParsedTable, entry: Entry, header: str) -> bool:
     named = any(find_header(entry.columns[role], [header]) for role in roles if entry.columns.get(role))
     if not named and not any(candidates(entry.kind, role, [header]) for role in roles):
         return False
-    spaced = is_text(column.type) and parsed.decimal != "," and matches(sample_text(column), NUMBER_LIST).any()
-    return bool(is_nested(column) or is_bracketed(column) or spaced)
+    return is_nested(column) or is_bracketed(column) or (parsed.decimal != "," and is_number_list(column))
 
 
 def _fields(parsed: ParsedTable, header: str, values: pa.Array, origin: np.ndarray) -> tuple[dict, str | None]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 import pyarrow as pa
@@ -31,29 +32,21 @@ def expand_lists(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> t
     taken = {find_header(name, parsed.headers) for role, name in entry.columns.items() if name and role != "item"}
     free = [header for header in parsed.table.column_names if header not in taken]
     if header := _list_column(parsed, entry, free, chosen, inferences):
-        entry = replace(
-            entry, columns={role: name for role, name in entry.columns.items() if role != "item" or not chosen}
-        )
-        return unnest(parsed, header, entry), entry
+        others = {role: name for role, name in entry.columns.items() if role != "item" or not chosen}
+        return unnest(parsed, header, entry), replace(entry, columns=others)
     if not chosen and entry.kind != "predictions" and (wide := gather_wide(parsed, entry, free, inferences)):
         return unnest(*wide, entry), entry
     return parsed, entry
 
 
 def _open_records(parsed: ParsedTable) -> ParsedTable:
-    """Give each field of a struct column a column of its own."""
-    while any(pa.types.is_struct(kind) for kind in parsed.table.schema.types):
-        names, columns = [], []
-        for header, column in zip(parsed.table.column_names, parsed.table.columns, strict=True):
-            if not pa.types.is_struct(column.type):
-                names.append(header)
-                columns.append(column)
-                continue
-            names += [f"{header} id" if field.name == "id" else field.name for field in column.type]
-            columns += column.flatten()
-        headers = distinct_headers(names)
-        parsed = replace(parsed, table=pa.table(columns, names=headers), headers=headers)
-    return parsed
+    """Give each field of a struct column a column of its own, under the field's name. `user.id` stays as it is."""
+    table = parsed.table
+    while any(map(pa.types.is_struct, table.schema.types)):
+        table = table.flatten()
+    own = set(parsed.headers)
+    headers = distinct_headers(h if h in own else re.findall(r"[^.]*(?:\.id)?$", h)[0] for h in table.column_names)
+    return parsed if table is parsed.table else replace(parsed, table=table.rename_columns(headers), headers=headers)
 
 
 def _list_column(

@@ -11,6 +11,7 @@ from metrics.errors import InputError
 from metrics.inputs.arrays import SAMPLE, Column, all_distinct, contiguous, is_nested, matches, sample_text
 from metrics.inputs.columns.assignment import numbered_columns
 from metrics.inputs.columns.headers import ITEM, best_matches, numbered_series
+from metrics.inputs.columns.ids import id_text
 from metrics.inputs.columns.roles import how_to_name
 from metrics.inputs.columns.times import is_time
 from metrics.inputs.parsed_table import Inferences, ParsedTable, distinct_headers
@@ -69,12 +70,6 @@ def _side_by_side(table: pa.Table, headers: list[str]) -> pa.Array:
     """Several columns as one column of lists."""
     columns = [contiguous(table[header]) for header in headers]
     if len({column.type for column in columns}) > 1 or pa.types.is_dictionary(columns[0].type):
-        columns = [_id_text(column) for column in columns]
+        columns = list(map(id_text, columns))
     order = np.arange(len(table) * len(headers)).reshape(len(headers), -1).T.ravel()
     return pa.FixedSizeListArray.from_arrays(pa.concat_arrays(columns).take(order), len(headers))
-
-
-def _id_text(column: pa.Array) -> pa.Array:
-    if pa.types.is_floating(column.type):  # Python's spelling keeps the ".0" by which a rounded id is caught
-        return pa.array([None if x is None or x != x else repr(x) for x in column.to_pylist()], pa.string())
-    return column.cast(pa.string())

@@ -8,18 +8,8 @@ from pathlib import Path, PurePosixPath
 
 from metrics.errors import InputError
 from metrics.inputs import limits
-from metrics.inputs.sources.storage import (
-    ZIP_MAGIC,
-    File,
-    content,
-    is_hidden,
-    is_workbook,
-    label,
-    member_bytes,
-    members,
-    natural,
-    open_zip,
-)
+from metrics.inputs.sources import storage
+from metrics.inputs.sources.storage import File
 from metrics.inputs.table import Upload
 
 # As Spark, Dask, Hive and Arrow name their parts, and as BigQuery and Hugging Face number theirs.
@@ -36,7 +26,9 @@ def is_part_name(name: str) -> bool:
 
 def is_marker(path: PurePosixPath) -> bool:
     """Whether a file in a part folder is bookkeeping, such as _SUCCESS."""
-    return path.name.lower() in BOOKKEEPING or any(part.startswith("_") or is_hidden(part) for part in path.parts)
+    return path.name.lower() in BOOKKEEPING or any(
+        part.startswith("_") or storage.is_hidden(part) for part in path.parts
+    )
 
 
 def is_delta_table(file: File) -> bool:
@@ -61,7 +53,7 @@ def _require_parts(name: str, paths: list[PurePosixPath]) -> None:
 def part_paths(folder: Path) -> list[PurePosixPath]:
     """The data files under a folder, relative to it and in order."""
     found = (PurePosixPath(path.relative_to(folder).as_posix()) for path in folder.rglob("*") if path.is_file())
-    return sorted((path for path in found if not is_marker(path)), key=lambda path: natural(str(path)))
+    return sorted((path for path in found if not is_marker(path)), key=lambda path: storage.natural(str(path)))
 
 
 def table_parts(file: File) -> list[tuple[File, dict[str, str]]]:
@@ -75,18 +67,18 @@ def table_parts(file: File) -> list[tuple[File, dict[str, str]]]:
     if isinstance(file, Path) and os.path.isdir(file):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
         found = {path: file / path for path in part_paths(file)}
     elif isinstance(file, Path) and (os.path.exists(file) and file.is_fifo()):  # noqa: PTH110
-        return table_parts(Upload(file.name, content(file)))  # a pipe can be read only once
-    elif not content(file, 0, 4).startswith(ZIP_MAGIC):
+        return table_parts(Upload(file.name, storage.content(file)))  # a pipe can be read only once
+    elif not storage.content(file, 0, 4).startswith(storage.ZIP_MAGIC):
         return [(file, {})]
     else:
-        with open_zip(file) as archive:
-            if is_workbook(archive):
+        with storage.open_zip(file) as archive:
+            if storage.is_workbook(archive):
                 return [(file, {})]
-            if any(DELTA_LOG in path.parts for path in members(archive)):
-                raise InputError(f"{label(file)}: is a zipped Delta table. Unpack it, or export it as Parquet.")
-            inside = {path: info for path, info in members(archive).items() if not is_marker(path)}
-            found = {path: Upload(path.name, member_bytes(archive, info)) for path, info in inside.items()}
-    _require_parts(label(file), list(found))
+            if any(DELTA_LOG in path.parts for path in storage.members(archive)):
+                raise InputError(f"{storage.label(file)}: is a zipped Delta table. Unpack it, or export it as Parquet.")
+            inside = {path: info for path, info in storage.members(archive).items() if not is_marker(path)}
+            found = {path: Upload(path.name, storage.member_bytes(archive, info)) for path, info in inside.items()}
+    _require_parts(storage.label(file), list(found))
     return [
         (part, dict(folder.split("=", 1) for folder in path.parts[:-1] if re.fullmatch(r"\w+=[^=]+", folder)))
         for path, part in found.items()

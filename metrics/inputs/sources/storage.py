@@ -106,10 +106,8 @@ def unpack_allowance(packed: int) -> int:
 
 def too_large(name: str, allowance: int) -> InputError:
     """The refusal of an archive that grows past its allowance."""
-    return InputError(
-        f"{name}: unpacks to more than {limits.size_text(allowance)}, the limit for a file of its size. "
-        "Unpack it yourself and give its path on the command line."
-    )
+    problem = f"unpacks to more than {limits.size_text(allowance)}, the limit for a file of its size"
+    return InputError(f"{name}: {problem}. Unpack it yourself and give its path on the command line.")
 
 
 def _unpacking(name: str) -> AbstractContextManager[None]:
