@@ -70,7 +70,7 @@ def standardize(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> li
             headers=parsed.headers,
             columns=columns,
             findings=tuple(replace(finding, source=parsed.label, system=system) for finding in findings),
-            assumed_value=assumed and not parsed.layout.startswith("TREC"),
+            assumed_value=assumed and "rank" not in columns,
         )
         tables.append(table)
         findings = []  # what concerns the whole file goes with its first system, so that it is counted once

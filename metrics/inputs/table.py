@@ -64,7 +64,7 @@ class Table:
     findings: tuple[Finding, ...] = ()
     seed: str | None = None
     fold: str | None = None
-    assumed_value: bool = False  # the score or prediction was found by position or under another name
+    assumed_value: bool = False  # no rank is given, and the score or prediction was not under that very name
 
     @property
     def key(self) -> RunKey:

@@ -65,6 +65,10 @@ def test_a_label_under_another_name_is_used_and_reported(header):
     assert "rating" not in read_one(f"user,item,{header}\nu,a,1\nu,b,0\n", "truth", rating="").columns
 
 
+def test_labels_may_be_listed_beside_the_items():
+    assert cells(read_one('user,items,labels\nu,"[1, 2]","[0, 1]"\n', "truth"), "rating") == [0, 1]
+
+
 def test_a_flag_that_is_no_label_is_only_named():
     table = read_one("user,item,is_weekend\nu,a,1\nu,b,0\n", "truth")
     assert "rating" not in table.columns
@@ -151,12 +155,14 @@ def test_ordinary_files(name, kind):
         ("0,1,2\n0,5,3\n1,4,2\n", ["0:1", "0:5", "1:4"]),
         ("0 1 2\n1 4\n", ["0:1", "0:2", "1:4"]),
         ("7,31,5\n7,52\n8,4,3\n", ["7:31", "7:52", "8:4"]),
+        ("7,31,5\n8,52\n9,4,3\n", ["7:31", "8:52", "9:4"]),
+        ("user,item\n# 5,a\n", ["# 5:a"]),
         ("user,items\n7,movie:1 movie:2\n", ["7:movie:1", "7:movie:2"]),
         ("user,recommendation,score\nu,Red Sky,2\nu,Blue Lake,1\n", ["u:Red Sky", "u:Blue Lake"]),
         ('{"u": {"news": 1, "score": 2}, "v": {"user": 0.5}}', ["u:news", "u:score", "v:user"]),
         (parquet(pa.table({"user": [7], "item": pa.array([Decimal(0)], pa.decimal128(38, 9))})), ["7:0"]),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_files_that_resemble_another_layout(text, meant):
     assert pairs(read_one(text, "truth")) == meant

@@ -101,7 +101,7 @@ KNOWN = ID_NAMES.union(*LISTS, *(tier for tiers in (*NAMES.values(), *SPECIAL.va
 _MODEL_WORDS = frozenset(f"{_PREDICTED} {_CHANCE} score scores estimated hat logits".split())
 _TRUE_WORDS = frozenset(f"{_TRUE} label gt observed".split())
 _LABEL_WORDS = (
-    "rating relevance relevant rel grade stars label target feedback click clicks clicked like liked purchase "
+    "rating relevance relevant rel grade stars label labels target feedback click clicks clicked like liked purchase "
     "purchased buy bought converted conversion watched interacted positive response outcome reward y"
 )
 WORDS: dict[str, frozenset[str]] = {
@@ -114,7 +114,7 @@ WORDS: dict[str, frozenset[str]] = {
 _OTHER_WORDS = (
     "id ids index idx unnamed count cnt num n total avg average mean std min max time timestamp ts date day year at "
     "type name price amount age gender sex male female weekend holiday mobile device new cold seed fold split epoch "
-    "test train group tab"
+    "test train group tab first last"
 )
 
 
@@ -145,7 +145,7 @@ def by_words(headers: list[str], role: str) -> list[str]:
     if role in ("user", "item"):
         return [header for header in headers if {role, "id"} <= _words(header)]
     against = _MODEL_WORDS - {"score", "scores"} if role == "rating" else _TRUE_WORDS
-    found = [header for header in headers if _words(header) & WORDS[role] and not _words(header) & against]
+    found = [header for header in headers if _words(header) & WORDS.get(role, set()) and not _words(header) & against]
     return list(filter(may_be_a_value, found))
 
 

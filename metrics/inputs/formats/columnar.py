@@ -110,4 +110,4 @@ def parse_delta(folder: Path, name: str) -> ParsedTable:
     with refusing(name, (exceptions.DeltaError, OSError), "this Delta table cannot be read", "Export it as Parquet."):
         # Arrow's own file system is used, since that of deltalake calls Python from Arrow's threads.
         files = SubTreeFileSystem(str(folder.absolute()), LocalFileSystem())
-        return parse_arrow(DeltaTable(folder).to_pyarrow_table(filesystem=files), name, "Delta table")
+        return parse_arrow(DeltaTable(folder).to_pyarrow_dataset(filesystem=files).to_table(), name, "Delta table")

@@ -51,9 +51,10 @@ def _first_lines(head: bytes, name: str) -> list[str]:
 
 
 def _sample(lines: list[str], separator: str, mark: str | None = '"') -> list[tuple[int, list[str]]]:
-    """The first rows with their line numbers, without comments."""
+    """The first rows with their line numbers. A row of cells may be data even if it starts as a comment does."""
     rows = islice(split_lines(lines, separator, mark), SAMPLE_ROWS)
-    return [(at, row[: limits.MAX_COLUMNS + 1]) for at, row in rows if not re.match(r"(#|%|//) ", lines[at])]
+    comment = r"(#|%|//) " if separator == SPACES else rf"(#|%|//) (?!\w+{re.escape(separator)})"
+    return [(at, row[: limits.MAX_COLUMNS + 1]) for at, row in rows if not re.match(comment, lines[at])]
 
 
 def _choose_separator(lines: list[str], entry: Entry | None) -> str:
@@ -146,9 +147,8 @@ def are_user_lists(rows: Sequence[Sequence[str]], entry: Entry | None) -> bool:
     """Whether rows with no header are each an id and then ids, and not a table with some values left off."""
     if entry and (entry.kind not in (*LISTED, "items") or set(entry.columns.values()) & {"3", "4"}):
         return False
-    text = "\n".join(cell.strip() for row in rows for cell in row[1:50])
-    # Fractions, dates and epoch seconds are no ids. In an items table, neither are titles.
-    other = r"[^\d\n]" if entry and entry.kind == "items" else r"(?m)^-?\d*[.,]\d*[1-9]|^\d{1,4}[-/]\d\d?[-/]\d"
-    timed = all(re.fullmatch(r"\d{9,13}", row[3]) and len(row[1]) < 9 for row in rows if len(row) > 3)
-    timed = timed and max(map(len, rows), default=0) == 4
-    return len({row[0] for row in rows}) == len(rows) and not timed and not re.search(other, text)
+    text = "\n".join(" ".join(filled(row[1:50])) for row in rows)
+    # Fractions and dates are no ids, and in an items table neither are titles.
+    other = r"[^\d\s]" if entry and entry.kind == "items" else r"(?<!\S)(-?\d*[.,]\d*[1-9]|\d{1,4}[-/]\d\d?[-/]\d)"
+    rated = re.search(r"(?m)^\S\S", text) and re.fullmatch(r"(\S++( [0-5]\b)?( \d{9,13})?(\n|$))*+", text)
+    return len({row[0] for row in rows}) == len(rows) and not rated and not re.search(other, text)

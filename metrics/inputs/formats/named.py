@@ -73,12 +73,13 @@ def _spotify(lines: list[str], name: str, entry: Entry | None) -> Dialect | None
 
 def _mind(lines: list[str], name: str, entry: Entry | None) -> None:
     """`1 [2,1,3]` and `1 [0,1,0]` give a rank or a label to each candidate, and would pass for lists of items."""
-    rows = _data_rows(lines)[:-1] or _data_rows(lines)
+    rows = _data_rows(lines)
     if not rows or not all(len(row) == 2 and re.fullmatch(r"\[[0-9,]+\]", row[1]) for row in rows):
         return
     lists = [row[1][1:-1].split(",") for row in rows]
     labels = all(set(values) <= {"0", "1"} for values in lists) and any(len(values) > 2 for values in lists)
-    if labels or all(set(values) == set(numbered(len(values))) for values in lists):
+    ranks = all(set(values) == set(numbered(len(values))) for values in lists) and len(set(map(len, lists))) > 1
+    if labels or ranks:
         raise InputError(
             f"{name}: its lists could be items or, as in MIND's files, a rank or a label for each candidate. "
             "If they are items, add the header 'user items'. If not, write one row for each impression and candidate."

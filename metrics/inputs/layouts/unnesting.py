@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.inputs.arrays import as_text, contiguous, is_list, is_nested, is_text, list_lengths, to_mask
-from metrics.inputs.columns.headers import ITEM, NAMES, best_matches
+from metrics.inputs.columns.headers import ITEM, NAMES, best_matches, by_words
 from metrics.inputs.columns.roles import NUMBER_ROLES, ROLES, candidates, find_header
 from metrics.inputs.layouts.cell_lists import is_bracketed, is_number_list, split_cells, split_scores
 from metrics.inputs.parsed_table import ParsedTable, distinct_headers
@@ -67,7 +67,7 @@ def _is_parallel_list(parsed: ParsedTable, entry: Entry, header: str) -> bool:
     """Whether a column lists the score, rank, rating or time of each item."""
     roles, column = set(ROLES[entry.kind]) & {*NUMBER_ROLES, "time"}, parsed.table[header]
     named = any(find_header(entry.columns[role], [header]) for role in roles if entry.columns.get(role))
-    if not named and not any(candidates(entry.kind, role, [header]) for role in roles):
+    if not named and not any(candidates(entry.kind, role, [header]) or by_words([header], role) for role in roles):
         return False
     return is_nested(column) or is_bracketed(column) or (parsed.decimal != "," and is_number_list(column))
 

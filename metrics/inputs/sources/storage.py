@@ -12,6 +12,8 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -159,7 +161,8 @@ def unpacked(file: File, allowance: int | None = None) -> File:
         if (opener := unpacker(file)) is None:
             return file
         with _unpacking(label(file)), opened(file) as packed, opener(packed) as stream:
-            file = Upload(label(file), stream.read(allowance + 1))
+            blocks = iter(partial(stream.read, CHUNK), b"")
+            file = Upload(label(file), b"".join(islice(blocks, allowance // CHUNK + 1)))
         if len(file.data) > allowance:
             raise too_large(file.name, allowance)
     raise InputError(f"{label(file)}: is packed more than {limits.MAX_ARCHIVE_NESTING} times over. Unpack it first.")
