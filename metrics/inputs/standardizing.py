@@ -15,7 +15,7 @@ from metrics.inputs import limits
 from metrics.inputs.arrays import to_mask
 from metrics.inputs.columns.assignment import assign_roles
 from metrics.inputs.columns.attributes import catalog_extras
-from metrics.inputs.columns.headers import normalized
+from metrics.inputs.columns.headers import by_words, normalized
 from metrics.inputs.columns.ids import compact
 from metrics.inputs.columns.roles import ROLES, VALUE_ROLE, how_to_name
 from metrics.inputs.columns.unused import explained_repeats
@@ -55,7 +55,8 @@ def standardize(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> li
     if entry.kind == "blocked" and "blocked" in data:
         keep &= to_mask(data.pop("blocked"))
     role, tables = VALUE_ROLE.get(entry.kind, ""), []
-    assumed = role in columns.keys() - entry.columns.keys() and normalized(columns[role]) != role
+    chosen = role not in columns or role in entry.columns or "rank" in columns
+    certain = chosen or (normalized(columns[role]) == role and len(by_words(list(parsed.headers), role)) == 1)
     for system, rows in _systems(parsed, entry, data, inferences, keep):
         findings += _blank_order(parsed, data, rows)
         table = Table(
@@ -70,7 +71,7 @@ def standardize(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> li
             headers=parsed.headers,
             columns=columns,
             findings=tuple(replace(finding, source=parsed.label, system=system) for finding in findings),
-            assumed_value=assumed and "rank" not in columns,
+            assumed_value=not certain,
         )
         tables.append(table)
         findings = []  # what concerns the whole file goes with its first system, so that it is counted once

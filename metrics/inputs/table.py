@@ -64,7 +64,7 @@ class Table:
     findings: tuple[Finding, ...] = ()
     seed: str | None = None
     fold: str | None = None
-    assumed_value: bool = False  # no rank is given, and the score or prediction was not under that very name
+    assumed_value: bool = False  # the score or prediction is under another name, or has a rival column
 
     @property
     def key(self) -> RunKey:

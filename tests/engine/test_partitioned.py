@@ -259,3 +259,12 @@ def test_compact_rows_serve_several_studies_unchanged(full):
         ours, theirs = (Evaluation(StudyBuilder().build(given), job.settings) for given in (parts, tables))
         assert_same(ours, theirs, [theirs.spec(text) for text in FEW])
     assert pickle.dumps(parts) == before
+
+
+def test_padding_and_assumed_scores_are_judged_as_in_memory(tmp_path):
+    rows = "".join(f"{user},1,5\n{user},{user + 2},3\n{user},-1,0\n" for user in range(200))
+    (lists := tmp_path / "s.csv").write_text("user,item,rating\n" + rows)
+    (truth := tmp_path / "t.csv").write_text("user,item,rating\n0,1,5\n0,2,3\n")
+    with pytest.raises(InputError, match="equals the truth's ratings"):
+        start(make_job(run=[lists], truth=truth), executor=SpillExecutor())
+    assert "padding" in check(make_job(run=[lists], truth=truth, column="run.score=rating", audience="all"))

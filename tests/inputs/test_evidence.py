@@ -69,6 +69,15 @@ def test_labels_may_be_listed_beside_the_items():
     assert cells(read_one('user,items,labels\nu,"[1, 2]","[0, 1]"\n', "truth"), "rating") == [0, 1]
 
 
+def test_a_rare_label_is_found():
+    assert sum(cells(read_one("user,item,kauf\n" + "u,a,0\n" * 5000 + "u,b,1\n", "truth"), "rating")) == 1
+
+
+def test_a_score_with_a_rival_is_checked_too():
+    with pytest.raises(InputError, match="equals the truth's ratings"):
+        evaluate("mrr@2", run="user,item,score,pred\nu,a,5,0\nu,b,3,1\n", truth="user,item,rating\nu,a,5\nu,b,3\n")
+
+
 def test_a_flag_that_is_no_label_is_only_named():
     table = read_one("user,item,is_weekend\nu,a,1\nu,b,0\n", "truth")
     assert "rating" not in table.columns

@@ -16,7 +16,7 @@ from metrics.inputs.arrays import SAMPLE, as_text, is_nested, matches
 from metrics.inputs.columns.attributes import MOVIELENS_GENRES
 from metrics.inputs.columns.headers import LISTS, best_matches, by_words, is_known
 from metrics.inputs.columns.numerals import read_numbers, sample_numbers
-from metrics.inputs.columns.roles import CATALOGS, LISTED, NUMBER_ROLES, REQUIRED, ROLES, how_to_name, match_names
+from metrics.inputs.columns.roles import CATALOGS, NUMBER_ROLES, REQUIRED, ROLES, how_to_name, match_names
 from metrics.inputs.columns.times import is_time
 from metrics.inputs.columns.unused import find_value, overlooked_numbers
 from metrics.inputs.parsed_table import UNNAMED, Inferences, ParsedTable
@@ -72,9 +72,8 @@ def _id_columns(parsed: ParsedTable, entry: Entry, role: str, free: list[str]) -
         return by_words(free, role) or (best_matches(free, LAST_RESORT[role]) if role == "item" else [])
     # With one row for each id, the index or the only other column is likely to hold it.
     named = by_words(free, role) or best_matches(free, LAST_RESORT[role])
-    return (
-        named or [header for header in free if header in INDEX] or (free if entry.kind in (*LISTED, "blocked") else [])
-    )
+    index = [header for header in free if header in INDEX]
+    return named or index or ([] if entry.kind in ("items", "users") else free)
 
 
 def _assumption(parsed: ParsedTable, assumed: dict[str, str]) -> Finding:

@@ -111,9 +111,7 @@ def _composed(values: pa.Array) -> pa.Array:
 
 def _canonical(values: pa.Array, decimal: str | None) -> pa.Array:
     if (long := to_mask(pc.greater(pc.binary_length(values), limits.MAX_ID_BYTES))).any():
-        raise BadCell(
-            long.argmax(), f"an id is longer than {limits.MAX_ID_BYTES:,} bytes, the limit. Check the column."
-        )
+        raise BadCell(long.argmax(), f"an id is longer than the limit, {limits.MAX_ID_BYTES:,} bytes. Shorten it.")
     if matches(values, r"""['")]$""").any():
         values = pc.replace_substring_regex(values, r"^(?:np|numpy)\.str_\('(.*)'\)$", r"\1")
         values = pc.replace_substring_regex(pc.replace_substring_regex(values, f"^{SCALAR}$", r"\1"), BYTES, r"\1\2")

@@ -45,11 +45,13 @@ def find_value(parsed: ParsedTable, entry: Entry, columns: Mapping[str, str]) ->
 
 
 def _unused_numbers(parsed: ParsedTable, columns: Mapping[str, str]) -> dict[str, np.ndarray]:
-    """Some values of each numeric column that has no role, from all over the table."""
-    rows = np.unique(np.linspace(0, len(parsed.table), min(SAMPLE, len(parsed.table)), False, dtype=int))
-    spread = parsed.table.select(_unused(parsed, columns)).take(rows)
-    numbers = {header: sample_numbers(spread[header]) for header in spread.column_names}
-    return {header: values for header, values in numbers.items() if values is not None and not is_time(spread[header])}
+    """Some values of each numeric column that has no role. A column of 0s and 1s is read to its end: 1s may be rare."""
+    numbers = {}
+    for header in _unused(parsed, columns):
+        column = parsed.table[header]
+        if (values := sample_numbers(column)) is not None and not is_time(column):
+            numbers[header] = sample_numbers(column.unique()) if set(values) <= {0, 1} else values
+    return {header: values for header, values in numbers.items() if values is not None}
 
 
 def _unused(parsed: ParsedTable, columns: Mapping[str, str]) -> list[str]:
