@@ -4,28 +4,27 @@ from __future__ import annotations
 
 import html
 import re
+import unicodedata
+from functools import cache
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# Signs that pylatexenc leaves alone or spells otherwise than a table needs.
 _LATEX = {
-    **{sign: "\\" + sign for sign in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    '"': r"\textquotedbl{}",
+    '"': r"\texttt{\char34}",
+    "`": r"\textasciigrave{}",
     # After a line break, these would be read as its options.
     "[": "{[}",
     "]": "{]}",
     "*": "{*}",
-    "−": "$-$",
-    "–": "--",
     "↑": r"$\uparrow$",
     "↓": r"$\downarrow$",
     "▲": r"$^{\uparrow}$",
     "▼": r"$^{\downarrow}$",
 }
+# pylatexenc's commands for these need no package. Those for the second set need the T1 font encoding.
+_PLAIN_LATEX = re.compile("[ -ňŊ-žΑ-ΡΣ-ω–—‘’“”†‡•…‰′″€™←→↔−√∞≈≠≤≥]")
+_T1_LATEX = "«»ÐÞðþĄąĐđĘęĮįŊŋŲų‚„‹›"
 # A cell that a spreadsheet would run. A plain negative number is none.
 FORMULA = r"^\s*[=@]|^[\t\r]|^\s*\+|^\s*-($|.*[^0-9.])"
 
@@ -56,7 +55,23 @@ def chart(text: object, width: int | None = None) -> str:
 
 
 def latex(text: object) -> str:
-    return "".join(_LATEX.get(sign, sign) for sign in line(text))
+    """For a LaTeX document that loads no package for fonts or symbols."""
+    signs = unicodedata.normalize("NFC", line(text))
+    return re.sub("-(?=-)", "-{}", "".join(map(_latex_sign, signs)))
+
+
+@cache
+def _latex_sign(sign: str) -> str:
+    from pylatexenc.latexencode import unicode_to_latex
+
+    if sign in _LATEX:
+        return _LATEX[sign]
+    if sign in _T1_LATEX:
+        return rf"{{\fontencoding{{T1}}\selectfont{unicode_to_latex(sign)}}}"
+    if _PLAIN_LATEX.match(sign) and (command := unicode_to_latex(sign, unknown_char_warning=False)).isascii():
+        return str(command)
+    # XeLaTeX and LuaLaTeX print the sign itself. pdfLaTeX would stop at it, and so prints its code point.
+    return rf"{{\ifdefined\Umathcode {sign}\else[U+{ord(sign):04X}]\fi}}"
 
 
 def spreadsheet(text: object) -> str:

@@ -98,7 +98,7 @@ def power(plan: Plan, model: str, wanted: float) -> Card:
     few, many = row["interleaving_users"], row["ab_users"]
     heading = "Simulated: at least one design has no difference to find"
     if few and many:
-        ratio = f", {row['ratio']:.1f} times as many" if many > few else ", so here it saves nothing"
+        ratio = f", {row['ratio']:,g} times as many" if many > few else ", so here it saves nothing"
         heading = f"Simulated: interleaving needs {few:,} users and an A/B test {many:,}{ratio}"
     frame = plan.curves[plan.curves["click_model"] == model]
     frame = frame.rename(columns={"design": "system", "users": "x", "power": "y"})

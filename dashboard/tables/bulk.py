@@ -16,8 +16,8 @@ from metrics.files import check_writable, replacing
 SHEET_ROWS = 1_048_575
 
 
-def _csv(table: pa.Table, stream: BinaryIO, delimiter: str = ",") -> None:
-    from pyarrow import csv
+def _without_formulas(table: pa.Table) -> pa.Table:
+    """The table with an apostrophe before any text that a spreadsheet would run."""
 
     def guarded(column: pa.ChunkedArray) -> pa.ChunkedArray:
         if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
@@ -26,8 +26,13 @@ def _csv(table: pa.Table, stream: BinaryIO, delimiter: str = ",") -> None:
         runs = pc.match_substring_regex(column, f"(?s){escape.FORMULA}")
         return pc.if_else(runs, pc.binary_join_element_wise("'", column, ""), column)
 
-    safe = pa.table([guarded(column) for column in table.columns], list(map(escape.spreadsheet, table.column_names)))
-    csv.write_csv(safe, stream, csv.WriteOptions(delimiter=delimiter))
+    return pa.table([guarded(column) for column in table.columns], list(map(escape.spreadsheet, table.column_names)))
+
+
+def _csv(table: pa.Table, stream: BinaryIO, delimiter: str = ",") -> None:
+    from pyarrow import csv
+
+    csv.write_csv(table, stream, csv.WriteOptions(delimiter=delimiter))
 
 
 def _parquet(table: pa.Table, stream: BinaryIO) -> None:
@@ -54,9 +59,14 @@ def _workbook(table: pa.Table, stream: BinaryIO) -> None:
 WRITERS = {"csv": _csv, "tsv": lambda table, stream: _csv(table, stream, "\t"), "parquet": _parquet, "xlsx": _workbook}
 
 
-def to_bytes(table: pa.Table, ending: str) -> bytes:
+def _write(table: pa.Table, stream: BinaryIO, ending: str, exact: bool) -> None:
+    WRITERS[ending](_without_formulas(table) if ending in ("csv", "tsv") and not exact else table, stream)
+
+
+def to_bytes(table: pa.Table, ending: str, exact: bool = False) -> bytes:
+    """With `exact`, CSV is for a program to read, and text that looks like a formula is left as it is."""
     stream = io.BytesIO()
-    WRITERS[ending](table, stream)
+    _write(table, stream, ending, exact)
     return stream.getvalue()
 
 
@@ -68,7 +78,7 @@ def check_name(path: Path) -> str:
     return ending
 
 
-def write_file(table: pa.Table, path: Path) -> None:
+def write_file(table: pa.Table, path: Path, exact: bool = False) -> None:
     ending = check_name(path)
     with replacing(path) as stream:
-        WRITERS[ending](table, stream)
+        _write(table, stream, ending, exact)

@@ -51,11 +51,11 @@ def plan_sheet(needs: pd.DataFrame, power: float) -> Sheet:
             Cell(row["click_model"]),
             users(row["interleaving_users"]),
             users(row["ab_users"]),
-            Cell(MISSING if row["ratio"] is None else formatter([row["ratio"]], 2)(row["ratio"])),
+            Cell(MISSING if row["ratio"] is None else f"{row['ratio']:,g}"),
             Cell(row["interleaving_favours"] or "neither"),
         ]
         for row in records(needs)
     ]
     heads = [Head("Simulated clicks", False), Head("Users, interleaving"), Head("Users, A/B test"), Head("Ratio")]
-    note = f"Simulated: the users needed for {power:.0%} power, {needs['system'][0]} against {needs['baseline'][0]}."
+    note = f"Simulated: rough sizes for {power:.0%} power, {needs['system'][0]} against {needs['baseline'][0]}."
     return Sheet([*heads, Head("Favours", False)], rows, [note])

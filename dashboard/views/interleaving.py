@@ -55,7 +55,9 @@ def show_lists(view: View, pair: tuple[str, str], method: str) -> None:
         warn([finding for finding in built.findings if finding.code in ("unequal-teams", "missing-lists")])
         rows = built.lists
         st.dataframe(rows.head(SHOWN_ROWS), hide_index=True, height=250)
-        downloads.table_menu("interleaved", lambda: pa.Table.from_pandas(rows, preserve_index=False), len(rows))
+        downloads.table_menu(
+            "interleaved", lambda: pa.Table.from_pandas(rows, preserve_index=False), len(rows), exact=True
+        )
 
 
 def show_next_test(view: View) -> None:

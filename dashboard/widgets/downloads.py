@@ -34,9 +34,11 @@ def sheet_menu(stem: str, make: Callable[[str], Sheet]) -> None:
             button(label, partial(write, format), f"{stem}.{ending}")
 
 
-def table_menu(stem: str, make: Callable[[], pa.Table], rows: int, label: str = "Download") -> None:
-    """`rows` is at least the table's number of rows."""
+def table_menu(
+    stem: str, make: Callable[[], pa.Table], rows: int, label: str = "Download", exact: bool = False
+) -> None:
+    """`rows` is at least the table's number of rows. `exact` keeps ids as they are in CSV, for a program to read."""
     endings = {"CSV": "csv", "Parquet": "parquet"} | ({"Excel": "xlsx"} if rows <= bulk.SHEET_ROWS else {})
     with st.popover(label, icon=ICON):
         for name, ending in endings.items():
-            button(name, partial(lambda ending: bulk.to_bytes(make(), ending), ending), f"{stem}.{ending}")
+            button(name, partial(lambda ending: bulk.to_bytes(make(), ending, exact), ending), f"{stem}.{ending}")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
 from typing import Any
 
 from metrics.lacks import NEEDS
@@ -54,18 +56,26 @@ def entry(metric: Metric) -> dict[str, Any]:
 
 
 def entries(search: str = "") -> list[dict[str, Any]]:
-    """Those that hold every word of the search; first those that hold it in a name."""
-    words = search.lower().split()
+    """The metrics that hold every word of the search, with the best match of a name first.
 
-    def holds(found: dict[str, Any], *keys: str) -> bool:
-        text = " ".join(str(found[key]) for key in keys).lower()
-        return all(word in text for word in words)
+    A cut-off, options in brackets and an arrow are ignored, so a name can be pasted from any table.
+    """
+    wanted = _bare(search)
 
-    names = "name", "title", "aliases"
-    found = [
-        e for e in map(entry, REGISTRY.values()) if holds(e, *names, "family", "summary", "use", "caveat", "needs")
-    ]
-    return sorted(found, key=lambda e: not holds(e, *names))
+    def holds(texts: Iterable[object]) -> bool:
+        text = " ".join(map(str, texts)).lower()
+        return all(word in text for word in wanted.split())
+
+    matches = []
+    for metric in REGISTRY.values():
+        found, names = entry(metric), [metric.name, metric.title, *metric.aliases, *metric.titles.values()]
+        if holds([*names, *(found[key] for key in ("family", "summary", "use", "caveat", "needs"))]):
+            matches.append((wanted not in map(_bare, names), not holds(names), found))
+    return [found for *_, found in sorted(matches, key=lambda match: match[:2])]
+
+
+def _bare(name: str) -> str:
+    return " ".join(re.sub(r"@\s*\w*|\(.*|[↑↓]", " ", name.lower()).split())
 
 
 def facts(found: dict[str, Any]) -> str:

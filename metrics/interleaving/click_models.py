@@ -1,8 +1,8 @@
-"""Two simulated users, and the exact odds of what they do with a list.
+"""Two models of how a user clicks, with the exact probability of each outcome.
 
 `attraction` is a (lists, k) array: the chance of a click on each slot, once it is looked at.
 `side` is 1 where a slot counts for the system, -1 for the baseline and 0 for neither.
-Taking the odds, and not drawing clicks, leaves only the draft's coins as noise in a plan.
+No clicks are drawn, so the only noise in a plan comes from the random order of picks.
 """
 
 from __future__ import annotations

@@ -30,7 +30,7 @@ class Log:
 
     @property
     def has_unclicked(self) -> bool:
-        """A log of clicks alone does not tell what was shown."""
+        """Whether the log has unclicked rows. Without them it does not tell how often each team was shown."""
         return not self.clicked.all()
 
     def tally(self, team: str) -> tuple[np.ndarray, np.ndarray]:

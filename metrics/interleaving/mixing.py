@@ -19,9 +19,9 @@ Mixer = Callable[[np.ndarray, np.ndarray, int, np.random.Generator], tuple[np.nd
 def team_draft(
     first: np.ndarray, second: np.ndarray, k: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """In each round a coin says who starts, and each team takes its best item not yet taken.
+    """In each round the teams, in random order, each take their best item that is not yet taken.
 
-    A round counts only if both teams could pick whichever way the coin fell. After that the rest of the
+    A round counts only if both teams would have had an item to pick in either order. After that the rest of the
     longer list fills the slots for neither team, so that a list does not win by its length alone.
     """
     lists, twin = _paired(first, second, k)
@@ -55,7 +55,7 @@ def team_draft(
 
 
 def balanced(first: np.ndarray, second: np.ndarray, k: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """One coin says who starts; then both lists are read rank by rank, skipping what is already placed.
+    """A random team starts; then both lists are read rank by rank, skipping what is already placed.
 
     An item counts for the team that ranks it higher. It counts for neither when both rank it alike, or
     when it comes from below the end of the shorter list.

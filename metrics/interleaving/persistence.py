@@ -20,7 +20,7 @@ LOWEST = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Persistence:
-    """`p` for `rbp(p=...)`. Its standard error is clustered by user, and None with only one.
+    """An estimate of `p` for `rbp(p=...)`. Its standard error is clustered by user, and None for a single user.
 
     `rates` has the columns position, impressions, clicks, rate and fitted.
     """

@@ -25,11 +25,14 @@ CURVE_POINTS = 80
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """Every figure is simulated. Users are totals, with one list each, and missing where there is nothing to find.
+    """The users that an interleaving test and an A/B test would each need. Every figure is simulated.
 
-    needs: click_model, system, baseline, interleaving_users, ab_users, ratio, interleaving_favours, ab_favours,
-    simulated (always true).
-    curves: click_model, design ("interleaving" or "A/B"), users, power.
+    Attributes:
+        needs: A row per click model: click_model, system, baseline, interleaving_users, ab_users, ratio,
+            interleaving_favours, ab_favours and simulated (always true). The users are totals, rounded to at most
+            two significant digits, and missing where a design finds no difference.
+        curves: The power as the test grows: click_model, design ("interleaving" or "A/B"), users and power.
+        findings: What was noticed in the inputs and in the simulation.
     """
 
     needs: pd.DataFrame
@@ -47,10 +50,7 @@ def plan_test(
     click_relevant: float = 0.8,
     click_other: float = 0.05,
 ) -> Plan:
-    """Simulate the truth's users, the first system being the baseline. k and the seed are the evaluation's.
-
-    An item that is looked at gets a click with chance `click_relevant` if it is relevant, else `click_other`.
-    """
+    """Plan a test on an evaluation, which gives k and the seed. `metrics.interleaving.plan` describes the rest."""
     import pandas as pd
 
     _check_options(method, power, alpha, click_relevant, click_other)
@@ -107,18 +107,23 @@ def _check_options(method: str, power: float, alpha: float, click_relevant: floa
 def _needs(
     model: str, pair: tuple[str, str], mixed: Signal, split: Signal, power: float, alpha: float
 ) -> dict[str, Any]:
-    few, many = mixed.users(power, alpha), split.users(power, alpha)
+    exact = [(signal.users(power, alpha), signal.digits) for signal in (mixed, split)]
+    few, many = (users and int(_rounded(users, digits)) for users, digits in exact)
     return {
         "click_model": model,
         "system": pair[1],
         "baseline": pair[0],
         "interleaving_users": few,
         "ab_users": many,
-        "ratio": many / few if few and many else np.nan,
+        "ratio": _rounded(many / few, mixed.digits) if few and many else np.nan,
         "interleaving_favours": pair[mixed.effect > 0] if few else None,
         "ab_favours": pair[split.effect > 0] if many else None,
         "simulated": True,
     }
+
+
+def _rounded(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")
 
 
 def _caveats(rows: list[dict[str, Any]]) -> Iterator[Finding]:

@@ -12,9 +12,9 @@ import numpy as np
 from metrics.interleaving.click_models import CLICK_MODELS
 from metrics.interleaving.mixing import FIRST, SECOND, Mixer
 
-SLOTS = 2_000_000  # how many slots of interleaved lists are drafted, or one list a user if that is more
+SLOTS = 2_000_000  # list positions to simulate; every user gets at least four lists
 BLOCK_SLOTS = 100_000
-NOISE_LIMIT = 3.0  # standard errors; a lead within it may come from the draft's coins alone
+NOISE_LIMIT = 3.0  # standard errors; a smaller lead may be due to the random order of picks alone
 LEAST_EFFECT = 1e-7  # anything smaller would take more users than there are people
 
 Attraction = Callable[[np.ndarray, np.ndarray], np.ndarray]  # users, their padded lists -> chances of a click
@@ -24,11 +24,24 @@ _NORMAL = NormalDist()
 
 @dataclass(frozen=True)
 class Signal:
-    """What one user adds to a test: the mean effect, and its spread with no true difference and with this one."""
+    """What one user adds to a test.
+
+    Attributes:
+        effect: The mean lead of the system over the baseline.
+        null_spread: The standard deviation of that lead if the systems were equally good.
+        spread: Its standard deviation as they are.
+        noise: The standard error of `effect` that comes from simulating only so many drafts.
+    """
 
     effect: float
     null_spread: float
     spread: float
+    noise: float = 0.0
+
+    @property
+    def digits(self) -> int:
+        """The significant digits that `users` deserves: two, or one if the simulation leaves it more than 5% unsure."""
+        return 1 if 2 * self.noise > 0.05 * abs(self.effect) else 2
 
     def power(self, users: float, alpha: float) -> float:
         """The chance of a significant two-sided result, by the normal approximation."""
@@ -40,7 +53,7 @@ class Signal:
         return _NORMAL.cdf((shift - bar) / self.spread) + _NORMAL.cdf((-shift - bar) / self.spread)
 
     def users(self, power: float, alpha: float) -> int | None:
-        """The users that give that power, and at least two; None if there is nothing to find."""
+        """How many users (two or more) reach that power; None if the systems do not differ."""
         if self.effect == 0:
             return None
         reach = _NORMAL.inv_cdf(1 - alpha / 2) * self.null_spread + _NORMAL.inv_cdf(power) * self.spread
@@ -63,18 +76,23 @@ def ab_signals(baseline: np.ndarray, system: np.ndarray, attraction: Attraction)
 def interleaving_signals(
     baseline: np.ndarray, system: np.ndarray, attraction: Attraction, mix: Mixer, k: int, rng: np.random.Generator
 ) -> dict[str, Signal]:
-    """For each click model, a sign test in which each user sees one interleaved list."""
+    """For each click model, a sign test in which each user sees one interleaved list.
+
+    Every draft is made twice with the same random numbers, once with each system as the first team. That cancels
+    much of the noise, and makes the result the same for either order of the pair.
+    """
     k = min(k, baseline.shape[1] + system.shape[1])
-    drafts = max(2, SLOTS // (k * len(baseline)))
+    drafts = max(2, SLOTS // (2 * k * len(baseline)))
     users = np.tile(np.arange(len(baseline)), drafts)
-    odds = {name: np.empty((2, len(users))) for name in CLICK_MODELS}
+    odds = {name: np.zeros((2, len(users))) for name in CLICK_MODELS}
     step = max(1, BLOCK_SLOTS // k)
     for start in range(0, len(users), step):
-        block = users[start : start + step]
-        items, teams = mix(baseline[block], system[block], k, rng)
-        chances, side = attraction(block, items), (teams == SECOND).astype(np.int8) - (teams == FIRST)
-        for name, model in CLICK_MODELS.items():
-            odds[name][:, start : start + step] = model.outcomes(chances, side)
+        block, seed = users[start : start + step], rng.integers(2**63)
+        for first, second, direction in ((baseline, system, 1), (system, baseline, -1)):
+            items, teams = mix(first[block], second[block], k, np.random.default_rng(seed))
+            chances, side = attraction(block, items), (teams == SECOND).astype(np.int8) - (teams == FIRST)
+            for name, model in CLICK_MODELS.items():
+                odds[name][:, start : start + step] += np.array(model.outcomes(chances, side))[::direction] / 2
 
     signals = {}
     for name, (won, lost) in odds.items():
@@ -82,5 +100,5 @@ def interleaving_signals(
         noise = math.sqrt(lead.var(axis=0, ddof=1).mean() / lead.size)
         effect = float(lead.mean()) if abs(lead.mean()) > max(NOISE_LIMIT * noise, LEAST_EFFECT) else 0.0
         decided = float((won + lost).mean())
-        signals[name] = Signal(effect, math.sqrt(decided), math.sqrt(max(decided - effect**2, 0)))
+        signals[name] = Signal(effect, math.sqrt(decided), math.sqrt(max(decided - effect**2, 0)), noise)
     return signals

@@ -8,7 +8,7 @@ import numpy as np
 
 RESAMPLES = 10_000
 BATCH = 500
-FEWEST_USERS = 10  # with fewer, the running band would be narrow by accident
+FEWEST_USERS = 10  # with fewer, the running interval is unreliable and is left out
 
 
 def sign_test(wins: int, losses: int) -> float:

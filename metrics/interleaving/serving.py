@@ -28,7 +28,12 @@ BLOCK_SLOTS = 200_000
 
 @dataclass(frozen=True, eq=False)
 class Interleaved:
-    """`lists` has the columns user, item, rank and team. The team is a system's name, or "neither"."""
+    """Interleaved lists for every user of either run.
+
+    Attributes:
+        lists: The columns user, item, rank and team. The team is the system that a click counts for, or "neither".
+        findings: What was noticed in the runs and in the mixed lists.
+    """
 
     lists: pd.DataFrame
     findings: list[Finding]
@@ -37,7 +42,7 @@ class Interleaved:
 def build_lists(
     evaluation: Evaluation, systems: Sequence[str] | None = None, *, method: str = "team-draft"
 ) -> Interleaved:
-    """Mix two systems' lists for every user who has either. The settings give k and the seed."""
+    """Mix two systems' lists for every user who has either. k and the seed come from the evaluation."""
     check_choice("method", method, MIXERS)
     pair, configured = choose_pair(evaluation, systems), evaluation.configured
     if any(name.lower() == NO_TEAM for name in pair):

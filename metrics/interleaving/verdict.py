@@ -18,16 +18,19 @@ if TYPE_CHECKING:
     import pandas as pd
 
 CURVE_POINTS = 300
-CHANCE_LIMIT = 3.0  # standard errors; a fair experiment passes it about once in 400
+CHANCE_LIMIT = 3.0  # standard errors; a fair experiment exceeds it about once in 400
 
 
 @dataclass(frozen=True, eq=False)
 class Judgement:
-    """`comparisons` has a row for each team but the baseline; `curve` follows each as impressions accumulate.
+    """The result of a logged interleaving test.
 
-    comparisons: system, baseline, wins, ties, losses, preference, low, high, p, winner, impressions, users,
-    user_wins, user_ties, user_losses, user_p, shown, baseline_shown.
-    curve: system, impressions, preference, low, high.
+    Attributes:
+        comparisons: A row for each team but the baseline: system, baseline, wins, ties, losses, preference, low,
+            high, p, winner, impressions, users, user_wins, user_ties, user_losses, user_p, shown and baseline_shown.
+            `docs/interleaving.md` explains each column.
+        curve: The preference as impressions accumulate: system, impressions, preference, low and high.
+        findings: What was noticed in the log.
     """
 
     comparisons: pd.DataFrame
@@ -121,10 +124,10 @@ def _count_signs(values: np.ndarray) -> tuple[int, int, int]:
 
 
 def is_lopsided(surplus: np.ndarray, user: np.ndarray) -> bool:
-    """Whether a team's surplus over the impressions is more than fair coins would give.
+    """Whether one team filled more slots than chance explains. `surplus` is its extra slots in each impression.
 
-    Chance is reckoned by user, as a user may be served the same list many times. A small log proves
-    nothing that way, but no draft gives a team more than one extra slot an impression.
+    The standard error is clustered by user, who may be served the same list many times. That test is weak on a
+    small log, so more than one extra slot per impression, which team draft never gives, counts as well.
     """
     total = abs(surplus.sum())
     return bool(total > len(surplus) or total > CHANCE_LIMIT * np.linalg.norm(np.bincount(user, surplus)))

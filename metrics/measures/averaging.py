@@ -1,4 +1,4 @@
-"""Who is averaged. It is decided here and in no metric."""
+"""Which users count towards a metric. This is decided here, so that no metric has its own rule."""
 
 from __future__ import annotations
 

@@ -40,7 +40,7 @@ class Context:
         self._memo: Memo[Any] = Memo(16)
 
     def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Work that several metrics of a family need."""
+        """Compute once what several metrics need, and keep it under `key`."""
         return self._memo.get(key, compute)
 
     @lazy
@@ -53,7 +53,7 @@ class Context:
 
     @lazy
     def lengths(self) -> Array:
-        """|L| per user; 0 outside the audience."""
+        """The length of each user's list cut at k; 0 outside the audience."""
         return self.configured.list_lengths(self.run, self.k) * self.configured.audience
 
     @property
@@ -85,12 +85,12 @@ class Context:
         return self.rated.where(self.configured.relevant[self.rated.row])
 
     def slots(self, matched: MatchedTruth) -> Array:
-        """Where truth rows stand in `lists`."""
+        """The index in `lists` of each matched truth row. A slot is one place in one list."""
         return self.lists.starts[matched.owner] + self.ranking.truth_rank[matched.row] - 1
 
     @lazy
     def is_hit(self) -> Array:
-        """Per slot."""
+        """Whether each slot holds a relevant item."""
         flags = np.zeros(self.lists.size, bool)
         flags[self.slots(self.hits)] = True
         return flags
@@ -118,12 +118,12 @@ class Context:
         return np.bincount(self.lists.item, minlength=len(self.study.items))
 
     def tally(self, counts: Array, finish: Callable[[Tally], float]) -> Tally:
-        """Counts that come from the audience's lists."""
+        """An outcome from counts over the audience's lists. `finish` turns the merged counts into the value."""
         return Tally(counts, int(np.count_nonzero(self.lengths)), finish, int(self.lengths.max(initial=0)))
 
     @lazy
     def tiers(self) -> Array:
-        """Per item."""
+        """The popularity tier of each item."""
         return self.catalog.tiers(self.settings.tiers)
 
     def similarity(self, kind: str) -> Similarity:

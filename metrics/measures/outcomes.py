@@ -53,7 +53,7 @@ class Mean:
 class Ratio:
     """A function of two sums over users. A NaN numerator marks a user who is left out.
 
-    `link` makes the value: the quotient, its root, exp(quotient) − `shift`, or the numerator's total.
+    `link` says what the value is: the quotient, its root, exp(quotient) − `shift`, or the numerator's total.
     `rows` counts each user's rows, where the result should count rows and not users.
     """
 

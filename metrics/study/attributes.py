@@ -1,4 +1,4 @@
-"""Columns of the items and users tables, placed by code."""
+"""Columns of the items and users tables, reordered so that row i belongs to the id with code i."""
 
 from __future__ import annotations
 

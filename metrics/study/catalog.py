@@ -51,12 +51,12 @@ class Catalog:
 
     @lazy
     def surprise(self) -> Array:
-        """log2(n / n_i), in bits."""
+        """Each item's self-information in bits: log2(history users / those who have the item)."""
         return np.log2(self.history_users / np.maximum(self.popularity, 1))
 
     @lazy
     def popularity_rank(self) -> Array:
-        """From 0; equal popularity goes by id as text."""
+        """Each item's place by popularity, from 0. Ties are ordered by id as text."""
         rank = np.empty(len(self.items), np.int32)
         rank[sort_order(self.popularity.max() - self.popularity, self.items.text_rank)] = np.arange(len(rank))
         return rank
@@ -83,7 +83,7 @@ class Catalog:
         return self.labels("categories")
 
     def labels(self, column: str) -> Labels:
-        """By its role or its header, in any letter case."""
+        """A column of the items table, found by its role or its header in any letter case."""
         columns = self.described_by
         names = {self.headers[role].lower(): role for role in columns if role in self.headers}
         names |= {name.lower(): name for name in columns}

@@ -41,7 +41,7 @@ class ConfiguredStudy:
 
     @lazy
     def memo(self) -> Memo[Any]:
-        """For work on the truth and history that holds for every run, segment and order of the lists."""
+        """A cache of work on the truth and history, shared by every run, segment and order of the lists."""
         return self.study.gains.get(self._grading, lambda: Memo(24))
 
     @property
@@ -79,7 +79,7 @@ class ConfiguredStudy:
 
     @lazy
     def relevant(self) -> Array:
-        """Per truth row."""
+        """Whether each truth row is relevant."""
         return self.is_relevant(self.truth.rating)
 
     @lazy
@@ -88,7 +88,7 @@ class ConfiguredStudy:
 
     @lazy
     def relevant_count(self) -> Array:
-        """|R| per user."""
+        """The number of relevant items of each user."""
         return self.truth.sum(self.relevant).astype(np.int64)
 
     def _mapped(self, rating: Array) -> Array:
@@ -103,7 +103,7 @@ class ConfiguredStudy:
         return self.relevant | (self.truth.rating > 0) if gains == "all" else self.relevant
 
     def gain(self, gains: str = "relevant") -> Array:
-        """g per truth row."""
+        """The gain of each truth row."""
         return self.memo.get(("gain", gains), lambda: np.where(self.earning(gains), self._mapped(self.truth.rating), 0))
 
     def ideal(self, gains: str = "relevant") -> Values:
@@ -111,7 +111,7 @@ class ConfiguredStudy:
         return self.memo.get(("ideal", gains), lambda: self.descending(self.gain(gains), self.earning(gains)))
 
     def descending(self, values: Array, keep: Array) -> Values:
-        """Of a value per truth row, each user's kept ones, highest first."""
+        """Each user's `values` for the truth rows flagged in `keep`, highest first."""
         kept = Values(self.truth.offsets, values).where(keep)
         return Values(kept.offsets, kept.value[sort_order(kept.owner, -kept.value)])
 
@@ -125,7 +125,7 @@ class ConfiguredStudy:
 
     @property
     def prediction_threshold(self) -> float:
-        """Predictions from here up mean relevant."""
+        """The lowest prediction that says an item is relevant."""
         return 0.5 if self.settings.threshold is None else self.settings.threshold
 
     def is_known(self, user: Array, item: Array) -> Array:

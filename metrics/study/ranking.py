@@ -78,7 +78,7 @@ class Ranking:
 
     @lazy
     def may_tie_as_float32(self) -> bool:
-        """If not, comparing scores as 32-bit floats gives these same lists."""
+        """Whether comparing the scores as 32-bit floats could change these lists."""
         score = (self.timeline.lists if self.timeline else self.lists).score
         if score is None:
             return False
@@ -95,12 +95,12 @@ class Ranking:
 
     @lazy
     def history_rank(self) -> Array:
-        """Per history row; 0 if it is not listed."""
+        """The rank of each history row in its user's list; 0 if it is not listed."""
         return match(self.lists, self.history, self.items)[0]
 
     @lazy
     def truth_score(self) -> Array:
-        """Per truth row; NaN if it is not listed."""
+        """The run's score for each truth row; NaN if it is not listed."""
         assert self.lists.score is not None
         matched = self.matched
         score = np.full(len(self.truth_rank), np.nan)
@@ -164,7 +164,7 @@ def _stated_ranks(stated: Values) -> Array:
 
 
 def _split_snapshots(run: Run, snapshot: Array) -> tuple[Run, Snapshots]:
-    """A segment per (user, snapshot)."""
+    """The run with a list per user and snapshot, and the time of each list."""
     owner = np.repeat(np.arange(len(run)), run.lengths)
     order = sort_order(owner, snapshot)
     time = snapshot[order]

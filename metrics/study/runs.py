@@ -123,7 +123,7 @@ class RunRows:
         return self.grouped(take(users.codes(self.user.distinct), self.user.index), len(users), items)
 
     def grouped(self, owner: Array, segments: int, items: Vocabulary) -> Run:
-        """`owner` has the segment of each entry of `user.index`."""
+        """Group the rows into `segments` lists. `owner` gives the list of each entry of `user.index`."""
         codes = items.codes(self.item.distinct)
         rows = Run(np.zeros(1), self.item.rows(codes), self.score, self.rank, self.snapshot)
         run = group(rows, owner, self.user.lengths, segments)

@@ -62,7 +62,7 @@ class SharedTables:
         return Vocabulary.of(role, shared + own)
 
     def catalog_members(self, items: Vocabulary, runs: Sequence[RunSummary]) -> Array:
-        """The runs' items count only where there is neither an items table nor a history."""
+        """Flags the catalogue's items. Those of the runs count only if there is no items table and no history."""
         ids = self._distinct["item"]
         listed = [] if "items" in ids or "history" in ids else [run.items for run in runs]
         return items.mask(*(ids[kind] for kind in ("items", "history", "truth") if kind in ids), *listed)

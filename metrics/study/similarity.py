@@ -34,7 +34,7 @@ _NEEDS = {"embedding": "embeddings", "category": "categories", "history": "histo
 
 @dataclass(frozen=True)
 class Reduce:
-    """`rows` makes a number of each row of similarities, which it may overwrite. Short rows end in `padding`."""
+    """How to reduce each row of similarities to a number. `rows` may overwrite them; `padding` fills short rows."""
 
     rows: Callable[[Array], Array]
     padding: float
@@ -46,7 +46,7 @@ class Reduce:
 
 
 def row_sums(values: Array) -> Array:
-    """On short rows, three times as fast as `sum(axis=1)`."""
+    """The sum of each row. On short rows this is three times as fast as `sum(axis=1)`."""
     return np.einsum("ij->i", values)
 
 
@@ -119,7 +119,7 @@ def _windows(pool: Array, lengths: Array) -> Array:
 
 
 def _batches(lengths: Array, cells: int) -> Iterator[tuple[Array, int]]:
-    """Rows of like length, and the width that they are padded to. Empty rows are left out."""
+    """Batches of rows of similar length, each with the width to pad to. Empty rows are left out."""
     rows = np.flatnonzero(lengths)
     kind = (2 * np.log2(lengths[rows])).astype(np.uint8)
     order = np.argsort(kind, kind="stable")
@@ -130,7 +130,7 @@ def _batches(lengths: Array, cells: int) -> Iterator[tuple[Array, int]]:
 
 
 class Vectors(Similarity):
-    """Short unit vectors. Sums of similarities come from sums of vectors."""
+    """Similarity of dense unit vectors. A sum of similarities is one dot product with a sum of vectors."""
 
     def __init__(self, unit: Any, width: int) -> None:
         self.unit = unit
@@ -221,7 +221,7 @@ class DenseVectors(Vectors):
 
 
 class FewVectors(DenseVectors):
-    """Item i has the vector `distinct[code[i]]`. They are so few that a table holds all their similarities."""
+    """Items that share a few distinct vectors, whose similarities fit in a table. Item i has `distinct[code[i]]`."""
 
     def __init__(self, distinct: Array, code: Array) -> None:
         super().__init__(distinct[code])
@@ -241,7 +241,7 @@ class FewVectors(DenseVectors):
 
 
 class SharedUsers(Similarity):
-    """Cosine over the items' history users. A sum of such vectors is as long as the audience, so it takes real pairs.
+    """Cosine over the items' history users. These vectors are too long to add up, so it is computed pair by pair.
 
     The users that a band of items shares with all others are counted once for all its slots. Items are numbered by
     `place`, most popular first, which keeps the busiest counts together in the processor's cache.

@@ -83,7 +83,7 @@ class Vocabulary:
 
     @classmethod
     def of(cls, role: str, files: Sequence[tuple[str, pa.Array]]) -> tuple[Vocabulary, list[Finding]]:
-        """From each file's label and distinct ids."""
+        """Build the vocabulary from each file's label and distinct ids."""
         draft, findings = _match_zeros(role, files)
         ids = union([draft.restore(ids) for _, ids in files])
         if pa.types.is_integer(ids.type) and (not len(ids) or pc.min(ids).as_py() >= 0):
@@ -121,7 +121,7 @@ class Vocabulary:
         return pc.coalesce(self.padded.take(pc.index_in(ids, self.short)), ids)
 
     def codes(self, ids: pa.Array) -> Array:
-        """-1 for an id that is not here."""
+        """The code of each id; -1 for an unknown one."""
         # Coding and checking a file ask about the same array many times. Holding it keeps its `id` from reuse.
         return self._looked_up.get(id(ids), lambda: (ids, self._look_up(ids)))[1]
 

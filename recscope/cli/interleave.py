@@ -48,7 +48,7 @@ def build(
         Path | None, typer.Option("--output", "-o", metavar="FILE", help=".csv or .parquet. Default: CSV on stdout.")
     ] = None,
 ) -> None:
-    """Mix two runs into lists that are ready to serve: user, item, rank, team."""
+    """Mix two runs into lists that are ready to serve: user, item, rank, team. Ids are written exactly."""
     from metrics.interleaving.serving import build_lists
 
     if output:
@@ -57,9 +57,9 @@ def build(
     print_findings(result.findings)
     table = pa.Table.from_pandas(result.lists, preserve_index=False)
     if output:
-        bulk.write_file(table, output)
+        bulk.write_file(table, output, exact=True)
     else:
-        sys.stdout.write(bulk.to_bytes(table, "csv").decode())
+        sys.stdout.write(bulk.to_bytes(table, "csv", exact=True).decode())
 
 
 @app.command()

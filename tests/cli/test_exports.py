@@ -69,7 +69,7 @@ def test_escapes():
         "-7",
         "a=b",
     ]
-    assert escape.latex(r"[a]_1 & 5% \input{x}") == r"{[}a{]}\_1 \& 5\% \textbackslash{}input\{x\}"
+    assert escape.latex(r"[a]_1 & 5% \input{x}") == r"{[}a{]}\_1 \& 5\% {\textbackslash}input\{x\}"
     assert escape.markdown("a|b\n![i](x) <b> k_1") == r"a\|b \!\[i\](x) \<b\> k_1"
     assert escape.chart("<a href=x>%{y}$") == "&lt;a href=x&gt;%&#123;y}&#36;"
     assert escape.line("a\x1b[2Jb") == "a [2Jb"
@@ -95,3 +95,12 @@ def test_the_report_holds_the_method_and_no_user_unless_asked(recscope):
 def test_a_report_is_written_for_any_study(recscope, make):
     assert recscope("report", make(Path("odd")), "-o", "r.html", "--per-user", "--title", "<img src=t>").status == 0
     assert "<img" not in Path("r.html").read_text().split("<script>")[0]
+
+
+def test_lists_to_serve_keep_their_ids_exact(recscope):
+    ids = ["-2xK_a", "=1+1", "+7", "@me"]
+    pd.DataFrame({"user": "-u", "item": ids}).to_csv("odd.csv", index=False)
+    command = ["interleave", "build", "--run", "a=odd.csv", "--run", "b=odd.csv"]
+    recscope(*command, "-o", "mixed.tsv")
+    for lists in (pd.read_csv(io.StringIO(recscope(*command).out)), pd.read_csv("mixed.tsv", sep="\t")):
+        assert (lists["item"].tolist(), set(lists["user"])) == (ids, {"-u"})

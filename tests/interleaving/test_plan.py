@@ -1,5 +1,6 @@
 """Planning through the public function, on studies small enough to work by hand."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -24,14 +25,34 @@ def test_a_plan_worked_by_hand():
     # (1.96·√0.76 + 0.8416·√0.72)² / 0.2² = 146.7 users.
     result = plan(runs_of(["fair"], ["good"]), truth=TRUTH, threshold=4, click_relevant=0.6, click_other=0.4)
     row = result.needs.set_index("click_model").loc["cascade"]
-    assert (row["ab_users"], row["interleaving_users"]) == (189, pytest.approx(147, abs=6))
-    assert row["ratio"] == row["ab_users"] / row["interleaving_users"]
+    assert (row["ab_users"], row["interleaving_users"]) == (190, 150)
+    assert row["ratio"] == 1.3
     assert (row["baseline"], row["interleaving_favours"], row["ab_favours"]) == ("old", "new", "new")
     assert [finding.code for finding in result.findings if finding.level == "info"] == ["simulated"]
 
     curve = result.curves.query("click_model == 'cascade' and design == 'A/B'")
     assert ((curve["power"] >= 0.8) == (curve["users"] >= 189)).all()
     assert curve["power"].is_monotonic_increasing and curve["power"].iloc[-1] > 0.99
+
+
+@pytest.mark.parametrize("method", ["team-draft", "balanced"])
+def test_the_order_of_the_pair_changes_nothing(method):
+    rng = np.random.default_rng(0)
+
+    def lists(length, items):
+        drawn = np.concatenate([rng.permutation(items)[:length] for _ in range(40)])
+        return pd.DataFrame({"user": np.repeat(range(40), length), "item": drawn})
+
+    inputs = {"run": {"a": lists(6, 10), "b": lists(5, 20)}, "truth": lists(2, 10), "method": method}
+    one, other = plan(system=["a", "b"], **inputs), plan(system=["b", "a"], **inputs)
+    assert one.needs["interleaving_favours"].tolist() == ["a", "a"]
+    assert one.needs.drop(columns=["system", "baseline"]).equals(other.needs.drop(columns=["system", "baseline"]))
+    assert one.curves.equals(other.curves)
+
+
+def test_a_noisy_figure_gets_one_digit():
+    # The users go with 1/effect², so an effect that is 1% or 4% unsure leaves them 2% or 8% unsure.
+    assert [power.Signal(0.1, 1, 1, noise).digits for noise in (0.001, 0.004)] == [2, 1]
 
 
 def test_a_cascade_ab_test_cannot_see_a_change_of_order():

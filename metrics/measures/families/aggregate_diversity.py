@@ -27,7 +27,7 @@ GINI = {
 
 
 def gini_index(counts: Array, correction: bool = False) -> float:
-    """NaN if nothing is counted."""
+    """The Gini index of the counts; NaN if all are 0."""
     n, total = len(counts), float(counts.sum())
     if not total or n <= correction:
         return math.nan

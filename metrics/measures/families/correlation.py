@@ -25,7 +25,7 @@ ON = choice("predictions list", "Take the system's order from its predictions, o
 
 
 def _rated(c: Context, on: str) -> tuple[Ragged, Array, Array]:
-    """Each user's items that have both a rating and a system value, and those two."""
+    """Each user's items that both the user and the system have scored, with both scores."""
     if on == "predictions":
         return c.pairs, c.pairs.rating, c.pairs.prediction
     judged = c.rated.where(c.configured.judged[c.rated.row])

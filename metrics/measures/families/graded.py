@@ -35,7 +35,7 @@ def _earning(c: Context, gains: str) -> tuple[MatchedTruth, Array]:
 
 
 def _worth(g: Array, gain: str, top: Array | float = 0.0) -> Array:
-    """An exponential gain comes divided by 2^top, so that play counts do not overflow it."""
+    """Apply the `gain` option. Exponential gains are divided by 2^top, so that play counts do not overflow."""
     if gain == "binary":
         return np.ones(len(g))
     return g if gain == "linear" else np.exp2(g - top) - np.exp2(np.negative(top))
@@ -122,7 +122,7 @@ def _surplus(c: Context, neutral: float | None) -> Array:
 
 
 def half_life_terms(c: Context, half_life: float, neutral: float | None) -> Array:
-    """The utility of each of `c.rated`."""
+    """The half-life utility of each listed item that has a truth row."""
     return _surplus(c, neutral)[c.rated.row] * np.exp2((1 - c.rated.rank) / (half_life - 1))
 
 

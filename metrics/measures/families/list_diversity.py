@@ -95,7 +95,7 @@ def mmr(c: Context, alpha: float, similarity: str) -> Array:
 
 
 def _by_category(items: Sets | Lists, weights: csr_array) -> csr_array:
-    """Users × categories."""
+    """Users × categories: the sum of `weights` over each user's items."""
     return matrix(Sets(items.offsets, items.item), weights.shape[0]) @ weights
 
 

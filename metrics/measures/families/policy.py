@@ -137,7 +137,7 @@ def target_rate(c: Context, column: str | None, value: str | None, item: str | N
 
 
 def view_counts(c: Context) -> Array:
-    """Per item."""
+    """The number of view events of each item."""
     viewed = c.events.item[c.events.of_kind("view") & (c.events.item >= 0)]
     return np.bincount(viewed, minlength=len(c.study.items))
 

@@ -20,7 +20,7 @@ _SCALE_NEEDS = {
 
 
 def _primitive_rank(c: Context) -> Array:
-    """Per slot; 0 if the primitive system does not list the item."""
+    """The primitive system's rank for the item in each slot; 0 if it does not list it."""
     return c.shared("primitive rank", lambda: c.primitive_rank(c.lists.owner, c.lists.item))
 
 

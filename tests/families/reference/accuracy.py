@@ -69,7 +69,10 @@ def aip(u, points=11, rounding="ceil"):
 @pool
 def auc(users, ties=0.5, among="catalog"):
     def listed(u):
-        return mean(u.L.index(i) < u.L.index(j) for i in u.R & set(u.L) for j in set(u.L) - u.R)
+        ranked = "rank" in u.s.rows["run"][u.system][0]
+        by_score = u.s.order == "score" or (u.s.order == "rank" and not ranked)
+        pairs = [(i, j) for i in u.R & set(u.L) for j in set(u.L) - u.R]
+        return mean(ties if by_score and u.whole[i] == u.whole[j] else u.L.index(i) < u.L.index(j) for i, j in pairs)
 
     if among == "listed":
         values = [value for value in map(listed, users) if value is not None]

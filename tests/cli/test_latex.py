@@ -1,0 +1,50 @@
+"""LaTeX tables compile with booktabs alone, whatever text they hold."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from dashboard import escape
+from dashboard.tables.sheet import Cell, Head, Sheet, to_latex
+from metrics.measures.registry import REGISTRY
+from tests.studies import HOSTILE
+
+NAMES = [HOSTILE, 'α=0.5 ρ τ β λ "a"', "[x] ~^_#", "*", r"\end{tabular}", "a\n\nb", "Łęcki", "модель 模型 🙂", "^^5c"]
+
+
+@pytest.fixture
+def compile_latex(tmp_path):
+    if not shutil.which("pdflatex") and not os.environ.get("RECSCOPE_NEEDS_LATEX"):
+        pytest.skip("pdflatex is not installed")
+
+    def run(body):
+        document = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
+        (tmp_path / "table.tex").write_text(document, encoding="utf-8")
+        command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-draftmode", "table.tex"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+        assert done.returncode == 0, done.stdout[-800:]
+        assert "Missing character" not in (tmp_path / "table.log").read_text(errors="replace")
+
+    return run
+
+
+def test_every_metric_title_and_hostile_names_compile(compile_latex):
+    titles = [title for metric in REGISTRY.values() for title in (metric.title, *metric.titles.values())]
+    assert not [title for title in titles if "U+" in escape.latex(title)]
+    rows = [[Cell(text), Cell("−1", best=True, mark="▲")] for text in (*titles, *NAMES)]
+    compile_latex(to_latex(Sheet([Head(HOSTILE, False), Head("α-nDCG ↑")], rows, NAMES)))
+
+
+def test_every_sign_compiles(compile_latex):
+    compile_latex("\n\n".join(escape.latex(f"a{chr(code)}b") for code in range(0x2800)))
+
+
+def test_the_commands_own_table_compiles(recscope, compile_latex):
+    compile_latex(recscope("evaluate", "study", "--all", "--format", "latex").out)
+
+
+def test_signs_keep_their_meaning():
+    assert escape.latex("α e\u0301 a--b") == r"\ensuremath{\alpha} \'e a-{}-b"
+    assert escape.latex("模") == r"{\ifdefined\Umathcode 模\else[U+6A21]\fi}"
