@@ -94,9 +94,10 @@ def _split_on_spaces(data: bytes, start: int, dialect: Dialect) -> pa.ChunkedArr
     with suppress(pa.ArrowInvalid):
         table = _read_with_arrow(pa.py_buffer(data).slice(start), ["line"], {"line": pa.string()}, NO_SEPARATOR, False)
         lines = pc.ascii_trim_whitespace(table["line"])
+        skipped = pc.equal(lines, "")
         for comment in (*dialect.comments, "```", "// "):
-            lines = lines.filter(pc.invert(pc.starts_with(lines, comment))) if comment.encode() in data else lines
-        return pc.ascii_split_whitespace(lines.filter(pc.not_equal(lines, "")))
+            skipped = pc.or_(skipped, pc.starts_with(lines, comment)) if ord(comment[0]) in data else skipped
+        return pc.ascii_split_whitespace(lines.filter(pc.invert(skipped)) if pc.any(skipped).as_py() else lines)
     return None
 
 
