@@ -45,6 +45,14 @@ FILES = {
     "users": "users.csv: user and any attributes",
     "interleaving log": "interleaving.csv: user, impression, item, team, clicked",
 }
+# The needs that a loaded file can fail, so that adding the same file would be no cure.
+COLUMNS = {
+    "scores": "the run again with a score column",
+    "truth times": "the truth again with a time column",
+    "dated snapshots": "the run again with dates in its snapshot column",
+    "one clock": "the run again with snapshots of the same kind as the truth's times",
+    "event positions": "the events again with a position column, which gives each impression's place in its list",
+}
 
 
 def as_control(argument: Argument) -> str:
@@ -59,10 +67,12 @@ def error_text(error: InputError) -> str:
 
 def lack_text(lack: Lack) -> str:
     """Why there is nothing to show, and the file to add or the control to change."""
-    names = [need if need in FILES else NEEDS[need].argument for need in lack.needs] + [lack.setting]
+    names = [need if need in FILES | COLUMNS else NEEDS[need].argument for need in lack.needs] + [lack.setting]
     files = dict.fromkeys(FILES[name] for name in names if name in FILES)
+    columns = [COLUMNS[name] for name in names if name in COLUMNS]
     controls = [as_control(Argument(name)) for name in names if name in LABELS]
     cause = f"This {lack}" if lack.needs and not lack.why else f"Nothing to show: {lack}"
     add = f" On the Data page, add {'; and '.join(files)}." if files else ""
+    add += f" On the Data page, load {'; and '.join(columns)}." if columns else ""
     change = f" In the sidebar, change {' or '.join(controls)}." if controls else ""
     return f"{cause.rstrip('.')}.{add}{change}"

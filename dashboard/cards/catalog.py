@@ -5,15 +5,18 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from dashboard.cards.card import Card, View
-from dashboard.cards.scores import spread
+from dashboard.cards.card import Card, View, legend_notes
 from dashboard.charts.bars import ranked_bars, stacked_shares
 from dashboard.charts.lines import curves, long_tail
 from dashboard.charts.points import cloud
 from dashboard.charts.style import Axis
 from dashboard.tables.matrix import Matrix
 from metrics.analysis import catalog as data
-from metrics.analysis.wording import counted, formatter, percent
+from metrics.analysis.statements import catalog as said
+from metrics.analysis.statements.base import Statement
+from metrics.analysis.statements.matrices import NothingToCompare, closest_pair, tier_moves
+from metrics.analysis.statements.scores import who_leads
+from metrics.analysis.wording import Write, formatter, percent, percent_beside
 from metrics.measures.spec import write_spec
 from metrics.study.catalog import TIERS
 
@@ -27,35 +30,37 @@ PAIRS = {
 MOST_VALUES = 12
 
 
-def lorenz(view: View, of_views: bool = False) -> Card:
+def lorenz(view: View, of_views: bool = False, from_top: bool = True) -> Card:
+    """How unequally items are recommended or viewed: `from_top` on a log scale, or as the classic Lorenz curves."""
     counts = (data.views if of_views else data.exposure)(view.evaluation, view.systems)
     frame = data.lorenz(view.evaluation.metadata, counts).rename(columns={"items": "x", "share": "y"})
-    gini, what = frame.groupby("system")["gini"].first().to_dict(), "views" if of_views else "recommendations"
-    x = Axis(f"Share of the catalogue, fewest {what} first", percent=True)
-    notes = {system: f" (Gini {value:.2f})" for system, value in gini.items()}
-    chart = curves(frame, view.palette, x, Axis(f"Share of {what}", percent=True), diagonal=[0, 1], notes=notes)
+    what, verb = ("views", "viewed") if of_views else ("slots", "recommended")
+    statement = said.concentration(frame, view.focus, what)
+    notes = legend_notes(frame.groupby("system")["gini"].first().to_dict(), "{:.2f}".format, "Gini")
     reading = (
-        f"On the dotted line all items get equally many {what}. The lower a curve sags, the more a few items take."
+        f"On the dotted line all items get equally many {what}. The further a curve is from it, the more a few take."
     )
-    return Card(spread(f"The Gini index of {what}", gini, "{:.2f}".format), reading, chart)
+    x, diagonal = Axis(f"Share of the catalogue, least {verb} first", percent=True), [0.0, 1.0]
+    if from_top:
+        frame = frame[frame["x"] < 1].assign(x=1 - frame["x"], y=1 - frame["y"]).iloc[::-1]
+        x = Axis(f"Share of the catalogue, most {verb} first (log scale)", percent=True, log=True)
+        diagonal = np.geomspace(frame["x"].min(), 1, 50).tolist()
+    chart = curves(frame, view.palette, x, Axis(f"Share of the {what}", percent=True), diagonal=diagonal, notes=notes)
+    return Card(statement, reading, chart)
 
 
 def popularity(view: View) -> Card:
     curve, tiers = data.popularity_curve(view.evaluation.metadata)
-    head = int(tiers["items"].iloc[0])
-    heading = (
-        f"The head, {counted(head, 'item')} or {percent(head / tiers['items'].sum())} of the catalogue, "
-        f"holds {percent(tiers['share'].iloc[0])} of the history"
-    )
+    statement = said.HeadTier(int(tiers["items"].iloc[0]), int(tiers["items"].sum()), tiers["share"].iloc[0])
     reading = "Items by popularity in the history, cut into three tiers by their share of it."
-    return Card(heading, reading, long_tail(curve, tiers))
+    return Card(statement, reading, long_tail(curve, tiers))
 
 
 def tier_shares(view: View) -> Card:
     shares = pd.DataFrame({tier.upper(): view.column(f"{tier}_share").values for tier in TIERS})
     chart = stacked_shares(shares, view.palette, Axis(f"Share of the top {view.k}", percent=True))
     reading = "How each system's lists divide among the most popular (HEAD), middling and rare (TAIL) items."
-    return Card(spread("The head's share of the lists", shares["HEAD"].to_dict(), percent), reading, chart)
+    return Card(who_leads("head share", shares["HEAD"].to_dict(), view.focus, 0, percent), reading, chart)
 
 
 def transitions(view: View, pairs: str) -> Card:
@@ -72,68 +77,67 @@ def transitions(view: View, pairs: str) -> Card:
         for system, (shares, counts) in found.items()
     ]
     staying = {system: shares[0, 0] for system, (shares, counts) in found.items() if counts[0]}
-    heading = spread("HEAD → HEAD", staying, percent) if staying else "No pair starts in the head"
+    statement: Statement = NothingToCompare("no pair starts in the head")
+    if staying:
+        statement = who_leads("HEAD → HEAD", staying, view.focus, 0, percent)
     reading = f"From {PAIRS[pairs]}. Each row sums to 100% over its n pairs; a large HEAD → HEAD means little novelty."
-    return Card(heading, reading, matrices)
+    return Card(statement, reading, matrices)
 
 
 def transition_difference(view: View, pairs: str, system: str, other: str) -> Card:
     found = data.transition_matrices(view.evaluation, [system, other], pairs)
-    change, points = found[system][0] - found[other][0], formatter([100], signed=True)
-    texts = Matrix.texts_of(change, lambda value: points(round(100 * value)))
-    heading = f"{system} and {other} move between tiers alike"
-    if (size := np.nan_to_num(np.abs(change))).max() >= 0.005:
-        row, column = np.unravel_index(size.argmax(), size.shape)
-        cell = f"{TIER_NAMES[row]} → {TIER_NAMES[column]}"
-        heading = f"{system} differs most from {other} in {cell}: {texts[row][column]} points"
+    blank = np.full((len(TIERS), len(TIERS)), np.nan)
+    ours, theirs = (found[name][0] if name in found else blank for name in (system, other))
+    points = pd.DataFrame(100 * (ours - theirs), TIER_NAMES, TIER_NAMES).round()
+    texts = Matrix.texts_of(points, formatter([100], signed=True))
     reading = f"{system} minus {other}, in percentage points. Blue (+) is more often, orange (−) less."
-    return Card(heading, reading, [Matrix(TIER_NAMES, [f"→ {name}" for name in TIER_NAMES], texts, 2 * change)])
+    matrix = Matrix(TIER_NAMES, [f"→ {name}" for name in TIER_NAMES], texts, points / 50)
+    return Card(tier_moves(system, other, points), reading, [matrix])
 
 
 def overlap(view: View) -> Card:
     shares = data.overlap(view.evaluation, view.systems)
-    names, apart = list(shares.index), np.where(np.eye(len(shares), dtype=bool), np.nan, shares.to_numpy())
-    row, column = np.unravel_index(np.nan_to_num(apart, nan=-1).argmax(), apart.shape)
-    heading = f"{names[row]} and {names[column]} agree most: {percent(apart[row, column])} of their recommendations"
-    if not np.nan_to_num(apart).any():
-        heading = "No two systems recommend the same item to a user"
-    write = percent if len(names) <= 12 else lambda share: f"{100 * share:.0f}"
-    reading = f"The percentage of the row system's top {view.k} that the column system also lists for the same user."
-    return Card(heading, reading, [Matrix(names, names, Matrix.texts_of(apart, write), apart, systems=True)])
+    names, apart = list(shares.index), shares.mask(np.eye(len(shares), dtype=bool))
+    write = percent if len(names) <= 12 else "{:.0%}".format
+    reading = f"The share of the row system's top {view.k} that the column system also lists for the same user."
+    matrix = Matrix(names, names, Matrix.texts_of(apart, write), apart, systems=True)
+    return Card(closest_pair(apart, "overlap", write), reading, [matrix])
 
 
 def attribute_mix(view: View, column: str, divided: bool = False) -> Card:
-    """`divided`: an item with several values divides its weight among them."""
+    """Each system's share of each value of an attribute. If `divided`, an item's weight is split among its values."""
     listed, references = data.attribute_mix(view.evaluation, view.systems, column, divided)
-    values = listed.shape[1]
-    listed, references = listed.iloc[:, :MOST_VALUES], references.iloc[:, :MOST_VALUES]
-    excess = listed - references.iloc[0]
-    system, value = excess.stack().abs().idxmax()
-    heading = (
-        f"{system} departs most from the catalogue: {value} is {percent(listed.loc[system, value])} of its lists, "
-        f"against {percent(references[value].iloc[0])}"
-    )
-    rows = pd.concat([references, listed])
-    shades = (rows - references.iloc[0]) / (excess.abs().max().max() or 1)
+    usual = references.iloc[0]
+    statement = said.departure(listed, usual, view.focus)
+    largest = pd.concat([references, listed]).max().sort_values(ascending=False, kind="stable").index
+    wanted = list(dict.fromkeys([*(value for _, value, *_ in statement.furthest), *largest]))[:MOST_VALUES]
+    rows = pd.concat([references, listed]).loc[:, usual.index.isin(wanted)]
+    shades = (rows - usual[rows.columns]) / ((listed - usual).abs().max().max() or 1)
     matrix = Matrix(list(rows.index), list(rows.columns), Matrix.texts_of(rows, percent), shades, systems=True)
     reading = f"Shares by {column}. Blue is more than in the catalogue, orange less."
     if divided:
         reading += " An item with several values is divided among them."
-    elif references.iloc[0].sum() > 1.001:
+    elif usual.sum() > 1.001:
         reading += " An item with several values counts for each, so a row can pass 100%."
-    reading += f" These are the {MOST_VALUES} commonest of {values:,} values." if values > MOST_VALUES else ""
-    return Card(heading, reading, [matrix])
+    if len(usual) > MOST_VALUES:
+        reading += f" Of {len(usual):,} values, these are the heading's and those with the largest shares."
+    return Card(statement, reading, [matrix])
 
 
-def against_target(view: View, column: str, value: str, target: float) -> Card:
+def against_target(view: View, column: str, value: str, target: float | None) -> Card:
+    """Each system's share of one value of an attribute, beside the target share if one is set."""
     listed, references = data.attribute_mix(view.evaluation, view.systems, column)
     shares = listed[value].sort_values(ascending=False, kind="stable").to_dict()
-    marks = {"catalogue": float(references[value].iloc[0]), "target": target}
-    reached = sum(share >= target - 1e-12 for share in shares.values())
-    heading = f"{value} has its target of {percent(target)} or more under {reached} of {counted(len(shares), 'system')}"
-    chart = ranked_bars(shares, view.palette, Axis(f"Share of the top {view.k}", percent=True), marks=marks)
+    marks = {"catalogue": float(references[value].iloc[0])}
+    write: Write = percent
+    statement = who_leads(f"share of {value}", shares, view.focus, 0, write)
+    if target is not None:
+        marks["target"], write = target, percent_beside(target, shares.values())
+        statement = said.meets_target(value, shares, target, write)
+    axis = Axis(f"Share of the top {view.k}", percent=True)
     spec = write_spec("attribute_share", view.k, column=column, value=value)
-    return Card(heading, f"The share of each list with {value} under {column}. As a metric: {spec}.", chart)
+    reading = f"The share of each list with {value} under {column}. As a metric: {spec}."
+    return Card(statement, reading, ranked_bars(shares, view.palette, axis, marks=marks, write=write))
 
 
 def exposure_by_popularity(view: View, system: str) -> Card:
@@ -145,6 +149,5 @@ def exposure_by_popularity(view: View, system: str) -> Card:
     ]
     cells = items.assign(x=items["popularity"] + 1, y=items["lists"] + 1, text=texts, row=items.index)
     x, y = Axis("Users in the history + 1", log=True), Axis("Lists that hold the item + 1", log=True)
-    heading = f"{system} gives {percent(share)} of its recommendations to the most popular tenth of the catalogue"
-    reading = "Each dot is an item, or several that lie close together. The bottom row is never recommended."
-    return Card(heading, reading, cloud(cells, view.palette.colour(system), x, y))
+    reading = "Each dot is an item, or several that lie close together. Those at 1 are never recommended."
+    return Card(said.TopTenth(system, share), reading, cloud(cells, view.palette_with(system).colour(system), x, y))

@@ -9,7 +9,9 @@ from dashboard.tables.scores import column_title
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.conventions import rule_by_rule, tie_bounds, under_each_tool
 from metrics.analysis.defaults import headline
+from metrics.analysis.statements.conventions import largest_rule, order_by_tool, score_range
 from metrics.analysis.wording import formatter
+from metrics.errors import Unavailable
 from metrics.study.presets import PRESETS
 
 
@@ -20,16 +22,19 @@ def each_tool(view: View, metric: str) -> Card:
     rows = [
         [
             Cell(name, system=True),
-            *(Cell(write(v := t.column.values.get(name)), v, name in t.column.best) for t in tools),
+            *(Cell(write(v := t.column.values.get(name)), v, name in t.column.best_at(write)) for t in tools),
         ]
         for name in systems
     ]
-    scores = [tool.column.values[systems[0]] for tool in tools if systems[0] in tool.column.values]
-    heading = f"The same lists of {systems[0]} score from {write(min(scores))} to {write(max(scores))} on {label}"
-    if write(min(scores)) == write(max(scores)):
-        heading = f"All tools give {systems[0]} the same {label}"
-    reading = "Each column follows one tool's rules, with your k and threshold. The best in each is bold."
-    return Card(heading, reading, Sheet([Head("System", False), *(Head(tool.title) for tool in tools)], rows))
+    first = view.focus.leader(systems)
+    scores = [tool.column.values[first] for tool in tools if first in tool.column.values]
+    reading = (
+        "Each column follows one tool's rules, with your k and threshold. The best in each is bold. "
+        "trec_eval is as run with -c, which scores a user with no list as 0."
+    )
+    heads = [Head("System", False), *(Head(tool.title) for tool in tools)]
+    notes = [str(order_by_tool(tools, write))] if len(systems) > 1 else []
+    return Card(score_range(first, label, "the tool", scores, write), reading, Sheet(heads, rows, notes))
 
 
 def rules(view: View, metric: str, system: str, preset: str) -> Card:
@@ -45,20 +50,25 @@ def rules(view: View, metric: str, system: str, preset: str) -> Card:
         ]
         for text, value in steps
     ]
-    largest = max(changes, key=lambda text: abs(changes[text]), default=None)
-    heading = f"{title} gives {system} the same score"
-    if largest and changes[largest]:
-        heading = f"Most of the gap to {title} comes from one rule: {largest[0].lower()}{largest[1:]}"
     reading = f"The rules of {title} are added one at a time; the last row is its score for {system}."
-    return Card(heading, reading, Sheet([Head("Rule", False), Head("Change"), Head("Score")], rows))
+    return Card(
+        largest_rule(title, system, steps, write),
+        reading,
+        Sheet([Head("Rule", False), Head("Change"), Head("Score")], rows),
+    )
 
 
 def ties(view: View, system: str) -> Card:
     specs = [view.spec(text) for text in headline(view.evaluation)]
-    rows = []
+    rows, ranges = [], {}
     for columns in tie_bounds(view.evaluation, [spec for spec in specs if "run" in spec.needs], system):
-        if None not in (values := [column.values.get(system) for column in columns]):
+        if len(values := [column.values[system] for column in columns if system in column.values]) == len(columns):
+            ranges[columns[0].spec] = values
             rows.append([Cell(column_title(columns[0].spec)), *(Cell(formatter(values, 4)(value)) for value in values)])
+    if not rows:
+        raise Unavailable("cannot be scored for these users")
+    spec = view.metric if view.metric in ranges else next(iter(ranges))
+    statement = score_range(system, spec.label, "the order of ties", ranges[spec], formatter(ranges[spec], 4))
     sheet = Sheet([Head("Metric", False), Head("Worst case"), Head("As ordered"), Head("Best case")], rows)
     reading = "The scores with relevant items last, and first, among equal scores."
-    return Card(f"What ties can do to {system}", reading, sheet)
+    return Card(statement, reading, sheet)

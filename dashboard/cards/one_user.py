@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from dashboard.cards.card import Card, View
@@ -11,7 +12,8 @@ from dashboard.tables.scores import leaderboard_sheet
 from metrics.analysis.defaults import COSTS, headline
 from metrics.analysis.leaderboard import MetricColumn
 from metrics.analysis.one_user import UserRecord, user_scores
-from metrics.analysis.wording import counted, listed
+from metrics.analysis.statements.scores import who_leads
+from metrics.analysis.wording import counted, formatter, inline
 from metrics.errors import Unavailable
 from metrics.lacks import Lack
 from metrics.measures.outcomes import Score
@@ -29,22 +31,12 @@ def scores(view: View, user: int, name: str) -> Card:
         )
         for spec, own in frame.items()
     ]
-    best, label = columns[0].best, columns[0].spec.label
-    heading = f"For user {name}, " + (
-        f"{listed(best)} {'do' if best[1:] else 'does'} best" if best else "no system stands out"
-    )
-    return Card(
-        f"{heading} on {label}",
-        "The best value of each metric is bold.",
-        leaderboard_sheet(columns, list(frame.dropna(how="all").index)),
-    )
-
-
-def lists_heading(record: UserRecord, name: str) -> str:
-    found = {item for frame in record.lists.values() if "hit" in frame for item in frame.index[frame["hit"]]}
-    if record.truth is None or not (liked := int(record.truth["relevant"].sum())):
-        return f"What each system shows user {name}"
-    return f"User {name} liked {counted(liked, 'item')}, and the systems together find {len(found) or 'none'}"
+    first = columns[0]
+    label, write = f"{inline(first.spec.label)} of user {name}", formatter(first.values.values())
+    # One user may be served best by any system, so none is set aside for being at chance level overall.
+    statement = who_leads(label, first.values, replace(view.focus, chance=frozenset()), first.spec.sign, write)
+    sheet = leaderboard_sheet(columns, list(frame.dropna(how="all").index))
+    return Card(statement, "The best value of each metric is bold.", sheet)
 
 
 def lists(record: UserRecord) -> dict[str, tuple[str, list[dict[str, Any]]]]:
@@ -59,7 +51,7 @@ def lists(record: UserRecord) -> dict[str, tuple[str, list[dict[str, Any]]]]:
 
 
 def _entry(row: dict[str, Any]) -> dict[str, Any]:
-    rating, novelty = row.get("rating"), row.get("novelty")
+    rating, distance = row.get("rating"), row.get("distance")
     flags = {
         "✓ liked": row.get("hit"),
         f"rated {rating or 0:g}": rating is not None and not row["hit"],
@@ -69,7 +61,7 @@ def _entry(row: dict[str, Any]) -> dict[str, Any]:
     about = [
         (row.get("tier") or "").upper(),
         row.get("categories"),
-        None if novelty is None else f"novelty {novelty:.2f}",
+        None if distance is None else f"distance {distance:.2f}",
     ]
     return {
         "title": row.get("title") or row["item"],

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -23,7 +23,7 @@ from dashboard.charts.style import (
 )
 from dashboard.tables.scores import MARKS
 from metrics.analysis.comparing import Comparison
-from metrics.analysis.wording import formatter, p_phrase, percent
+from metrics.analysis.wording import Write, formatter, p_phrase, percent
 
 
 def _span(values: Sequence[float]) -> list[float]:
@@ -51,11 +51,12 @@ def ranked_bars(
     axis: Axis,
     intervals: Mapping[str, tuple[float, float]] | None = None,
     marks: Mapping[str, float] | None = None,
+    write: Write | None = None,
 ) -> go.Figure:
-    """A bar for each name, in the order given. `marks` are upright lines, such as a target."""
+    """A bar for each name, in the order given. `marks` are upright lines, such as a target; `write` prints values."""
     names, heights, marks = list(values), list(values.values()), marks or {}
     bounds = [(intervals or {}).get(system, (value, value)) for system, value in values.items()]
-    write: Callable[[float], str] = percent if axis.percent else formatter(heights)
+    write = write or (percent if axis.percent else formatter(heights))
     bars = {
         "type": "bar",
         "orientation": "h",

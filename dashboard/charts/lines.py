@@ -27,10 +27,10 @@ def curves(
 ) -> go.Figure:
     """A line for each system of a frame with system, x, y and perhaps n.
 
-    `diagonal` gives the ends of the line x = y, `at` places an upright line, and `notes` follow names in the legend.
+    `diagonal` gives points of the line x = y, `at` places an upright line, and `notes` follow names in the legend.
     `shape` is Plotly's: linear, or hv and hvh for steps.
     """
-    traces = [guide(diagonal, diagonal)] if diagonal else []
+    traces = [guide(list(diagonal), list(diagonal))] if len(diagonal) else []
     across = "%{x}" if points["x"].dtype.kind == "M" else f"%{{x{x.hover}}}"
     for system in sorted(points["system"].unique(), key=palette.place):
         own = points[points["system"] == system]
@@ -42,6 +42,7 @@ def curves(
                 "name": name(palette.label(system)) + (notes or {}).get(system, ""),
                 "x": own["x"].tolist(),
                 "y": own["y"].tolist(),
+                "zorder": 0 if palette.is_muted(system) else 1,
                 "line": palette.line(system) | {"shape": shape},
                 "marker": palette.marker(system, 7, maxdisplayed=0 if len(own) <= MOST_MARKERS else 8),
                 "customdata": own["n"].tolist() if counted else None,

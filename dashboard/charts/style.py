@@ -12,13 +12,15 @@ import plotly.graph_objects as go
 from dashboard import escape
 from dashboard.charts.names import short_names
 
+GREY = "#8C8C8C"
 # Okabe and Ito's colours, then Tol's, moved to a lightness that shows on white and on black.
-COLOURS = ("#2F7ED8", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8A63D2", "#999933", "#8C8C8C", "#B0486B")
-# Seven shapes by ten colours tell 70 systems apart, and colour is never the only cue.
+COLOURS = ("#2F7ED8", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8A63D2", "#999933", GREY, "#B0486B")
+# Shapes, and dashes for muted lines, make sure that colour is never the only cue.
 SYMBOLS = ("circle", "square", "diamond", "cross", "x", "star", "pentagon")
 DASHES = ("solid", "dash", "dot")
 NEUTRAL = "#8A93A3"
-SERIES = ("#6270DC", NEUTRAL)  # for two lines that are no systems
+MUTED = "rgba(138,147,163,0.55)"
+SERIES = ("#6270DC", NEUTRAL)  # for two lines that are not systems
 FAINT = "rgba(138,147,163,0.16)"
 TIER_COLOURS = ("#3B4FA8", "#8493D6", "#CBD2EE")
 NAME_WIDTH = 48
@@ -28,10 +30,14 @@ CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "resetScale2d"]],
 
 @dataclass(frozen=True)
 class Palette:
-    """A system's look follows from its place among all that are loaded, so hiding one changes no other."""
+    """A system's look follows from its place among all that are loaded, so hiding one changes no other.
+
+    With `highlighted`, only those systems get a colour, each a different one, and the rest are muted.
+    """
 
     systems: Sequence[str]
     colours: Sequence[str] = COLOURS
+    highlighted: Sequence[str] | None = None
 
     def place(self, system: str) -> int:
         return self.systems.index(system) if system in self.systems else len(self.systems)
@@ -49,8 +55,18 @@ class Palette:
             text = text.replace(system, self._short[system])
         return text
 
+    @cached_property
+    def _colours(self) -> dict[str, str]:
+        names = self.systems if self.highlighted is None else self.highlighted
+        # Grey goes last among highlights, as it is close to the muted colour.
+        colours = self.colours if self.highlighted is None else sorted(self.colours, key=lambda one: one == GREY)
+        return dict(zip(dict.fromkeys(names), colours, strict=False))
+
     def colour(self, system: str) -> str:
-        return self.colours[self.place(system) % len(self.colours)] if system in self.systems else NEUTRAL
+        return self._colours.get(system, MUTED if system in self.systems else NEUTRAL)
+
+    def is_muted(self, system: str) -> bool:
+        return self.colour(system) == MUTED
 
     def symbol(self, system: str) -> str:
         return SYMBOLS[self.place(system) % len(SYMBOLS)]
@@ -59,8 +75,9 @@ class Palette:
         return {"color": self.colour(system), "symbol": self.symbol(system), "size": size, **more}
 
     def line(self, system: str) -> dict[str, Any]:
-        dash = DASHES[self.place(system) // len(COLOURS) % len(DASHES)]
-        return {"color": self.colour(system), "width": 2.2, "dash": dash}
+        if not self.is_muted(system):
+            return {"color": self.colour(system), "width": 2.2}
+        return {"color": MUTED, "width": 1.2, "dash": DASHES[self.place(system) // len(SYMBOLS) % len(DASHES)]}
 
 
 @dataclass(frozen=True)
@@ -78,7 +95,7 @@ class Axis:
     def layout(self) -> dict[str, Any]:
         axis: dict[str, Any] = {"title": {"text": escape.chart(self.title, 64), "standoff": 18}, "automargin": True}
         axis |= {"tickformat": ".3~%"} if self.percent else {}
-        axis |= {"type": "log", "dtick": 1, "tickformat": ",~r"} if self.log else {}
+        axis |= {"type": "log", "dtick": 1, "tickformat": ".4~%" if self.percent else ",~r"} if self.log else {}
         axis |= {"tickvals": list(self.ticks), "tickangle": 0} if self.ticks is not None else {}
         return axis | ({"rangemode": "tozero"} if self.zero else {})
 

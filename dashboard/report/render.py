@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -21,10 +22,12 @@ from dashboard.markup import styles, templates
 from dashboard.tables.scores import WIDEST, column_title, explain, in_blocks
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.chart_data import POINTS
+from metrics.analysis.comparing import against_baseline
 from metrics.analysis.defaults import headline, main_metric, opening_metrics, usual_baseline
 from metrics.analysis.score_table import per_user_table
 from metrics.analysis.segments import groupings
-from metrics.analysis.verdict import verdict
+from metrics.analysis.statements.differences import method
+from metrics.analysis.verdict import rests_on, verdict
 from metrics.analysis.wording import formatter
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import Unavailable
@@ -35,7 +38,7 @@ from metrics.stats.significance import TestConfig
 
 @dataclass(frozen=True)
 class Contents:
-    """With no `metric`, the verdict is on the first of `specs`, or on the usual one if the headline is first."""
+    """With no `metric`, the verdict is on the first of `specs`; on `main_metric`, if they start with the headline."""
 
     systems: Sequence[str]
     specs: Sequence[Spec]
@@ -48,7 +51,7 @@ class Contents:
 
 def _plan(view: View, specs: Sequence[Spec]) -> dict[str, list[Callable[[], Card]]]:
     """Per section, its cards. Those that lack an input are left out."""
-    challenger = next((name for name in scores.by_standing(view) if name != view.baseline), None)
+    challenger = next((name for name in view.scored() if name != view.baseline), None)
     for_whom = [partial(people.by_group, view, grouping) for grouping in groupings(view.evaluation.metadata)[:1]]
     for_whom += [partial(people.where_it_loses, view, challenger)] if challenger else []
     by_metric = len(specs) > WIDEST >= len(view.systems)
@@ -121,11 +124,13 @@ def render_report(evaluation: Evaluation, contents: Contents, progress: Progress
         metric = evaluation.spec(main_metric(evaluation))
     metric = metric or specs[0]
     baseline = contents.baseline or usual_baseline(contents.systems)
-    view = View(evaluation, contents.systems, metric, baseline, contents.test_config)
+    view = View(evaluation, contents.systems, metric, baseline, contents.test_config).with_scored_baseline()
     try:
-        found, no_verdict = verdict(evaluation, metric, view.systems, baseline, view.test_config), ""
+        found, no_verdict = verdict(evaluation, metric, view.systems, view.baseline, view.test_config), ""
     except Unavailable as reason:
         found, no_verdict = None, f"{metric.label}: {reason}."
+    rows = against_baseline(evaluation, specs, view.systems, view.baseline, view.test_config)
+    compared = [one for row in rows for one in row if not math.isnan(one.difference.estimate)]
     findings = evaluation.findings(max(spec.k or 0 for spec in (*specs, metric)) or None)
     settings = {name: _setting_text(value) for name, value in evaluation.metadata.settings.items()}
     return (
@@ -136,6 +141,8 @@ def render_report(evaluation: Evaluation, contents: Contents, progress: Progress
             view=view,
             verdict=found,
             no_verdict=no_verdict,
+            rests_on=found and rests_on(evaluation, metric, view.systems, view.test_config),
+            tests=method(compared) if compared else "",
             meaning=f"{metric.label}: {scores.meaning(metric)}",
             sections=_sections(view, specs, progress),
             health=health(findings),

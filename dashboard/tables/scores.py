@@ -10,6 +10,7 @@ from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.comparing import Comparison
 from metrics.analysis.glossary import DIRECTIONS
 from metrics.analysis.leaderboard import MetricColumn
+from metrics.analysis.statements.differences import method
 from metrics.analysis.wording import MISSING, formatter, listed, p_value, percent
 from metrics.lacks import Lack
 from metrics.measures.spec import Spec
@@ -23,7 +24,7 @@ MARKS = {"better": "▲", "worse": "▼"}
 
 
 def in_blocks(columns: Sequence[T]) -> list[Sequence[T]]:
-    """For many metrics of many systems, which make a table too wide either way up: a table for each few metrics."""
+    """Split the metrics into even blocks, for a table that would be too wide with either metrics or systems across."""
     size = math.ceil(len(columns) / math.ceil(len(columns) / WIDEST))
     return [columns[first : first + size] for first in range(0, len(columns), size)]
 
@@ -39,7 +40,8 @@ def explain(spec: Spec) -> str:
 
 
 def _cells(column: MetricColumn, systems: Sequence[str], digits: int) -> list[Cell]:
-    write, best, cells = formatter(column.values.values(), digits), column.best, []
+    write = formatter(column.values.values(), digits)
+    best, cells = column.best_at(write), []
     for system in systems:
         score, bounds, against = column.scores[system], column.intervals.get(system), column.comparisons.get(system)
         mark = MARKS.get(against.standing, "") if against else ""
@@ -56,15 +58,16 @@ def leaderboard_sheet(
     *,
     keys: Sequence[str] | None = None,
     digits: int = 3,
-    tested: tuple[str, TestConfig] | None = None,
     by_metric: bool = False,
 ) -> Sheet:
     """A row per system, or with `by_metric` a row per metric. `keys` name the metrics in CSV."""
     keys = keys or [str(column.spec) for column in columns]
     grid = [_cells(column, systems, digits) for column in columns]
     notes = []
-    if tested and any(cell.mark for cells in grid for cell in cells):
-        notes.append(f"▲ better and ▼ worse than {tested[0]}, by a {tested[1]} at alpha {tested[1].alpha:g}.")
+    if any(cell.mark for cells in grid for cell in cells):
+        compared = [one for column in columns for one in column.comparisons.values()]
+        measured = [one for one in compared if not math.isnan(one.difference.estimate)]
+        notes.append(f"▲ better and ▼ worse than {compared[0].baseline}. {method(measured)}")
     if by_metric:
         names = [Cell(column_title(column.spec), hint=explain(column.spec)) for column in columns]
         rows = [[name, *cells] for name, cells in zip(names, grid, strict=True)]
@@ -127,12 +130,14 @@ def comparison_sheet(
             )
     numbers = ("Difference", "Lift", f"{test_config.level} interval", "Adjusted p", "Wins / ties / losses")
     heads = [Head("Metric", False), Head("System", False), *map(Head, numbers), Head("Verdict", False)]
-    baseline = next(iter(compared.values()))[0].baseline
-    return Sheet(heads, rows, [f"Against {baseline}, by a {test_config} at alpha {test_config.alpha:g}."])
+    everything = [one for comparisons in compared.values() for one in comparisons]
+    return Sheet(heads, rows, [f"Against {everything[0].baseline}. {method(everything)}"])
 
 
 def _standing(one: Comparison) -> str:
     smallest = one.difference.detectable
     if one.standing == "unclear" and smallest > 0:
         return f"unclear; {formatter([smallest], 2)(smallest)} would show"
+    if one.standing == "mixed":
+        return "no winner: mean and ranks disagree"
     return "no value" if math.isnan(one.difference.estimate) else one.standing

@@ -10,17 +10,15 @@ from dashboard.widgets import downloads
 from dashboard.widgets.choices import PERSISTENT
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, panel
-from metrics.analysis.comparing import against_baseline
+from dashboard.widgets.verdict import with_scored_baseline
 from metrics.analysis.defaults import opening_metrics
-from metrics.errors import Unavailable
-from metrics.lacks import lack_of
 
 
 def show(view: View) -> None:
-    if len(view.systems) < 2:
-        raise Unavailable(lack_of("two systems"))
+    view = with_scored_baseline(view)
+    others = view.challengers()
     card("Against the baseline", comparing.versus_baseline, view)
-    if len(view.systems) > 2:
+    if len(others) > 1:
         card("Each against each", comparing.each_against_each, view)
     with panel("The figures", view) as figures:
         with figures.controls():
@@ -29,10 +27,7 @@ def show(view: View) -> None:
             specs = list(dict.fromkeys([view.metric, *more]))
 
             def sheet(format: str) -> Sheet:
-                compared = against_baseline(view.evaluation, specs, view.systems, view.baseline, view.test_config)
-                return comparison_sheet(
-                    dict(zip(map(str, specs), compared, strict=True)), view.test_config, format == "csv"
-                )
+                return comparison_sheet(comparing.compared(view, specs), view.test_config, format == "csv")
 
             downloads.sheet_menu("comparison", sheet)
         figures.show(comparing.differences(view, specs))

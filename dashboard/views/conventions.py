@@ -4,9 +4,8 @@ from dashboard.cards import conventions
 from dashboard.cards.card import View
 from dashboard.widgets.choices import pick, pick_run, switch
 from dashboard.widgets.frame import results_page
-from dashboard.widgets.panel import notice, panel
-from metrics.analysis.conventions import METRICS, under_each_tool
-from metrics.analysis.wording import listed
+from dashboard.widgets.panel import panel
+from metrics.analysis.conventions import METRICS
 from metrics.measures.registry import REGISTRY
 from metrics.study.presets import PRESETS
 
@@ -18,15 +17,6 @@ def show(view: View) -> None:
         with tools.controls():
             metric = switch("Metric", {REGISTRY[name].title: name for name in METRICS}, "tool-metric")
         tools.show(conventions.each_tool(view, metric))
-        swaps: dict[str, list[str]] = {}
-        for tool in under_each_tool(view.evaluation, metric, view.systems):
-            if tool.swaps:
-                swaps.setdefault(listed([f"{a} above {b}" for a, b in tool.swaps], 3), []).append(tool.title)
-        if swaps:
-            text = " ".join(f"Under {listed(titles, 8)}: {order}." for order, titles in swaps.items())
-            notice("warning", "The order of the systems depends on the tool.", view.palette.shorten(text))
-        elif len(view.systems) > 1:
-            notice("good", "Every tool puts the systems in the same order.")
     with panel("The rule behind each gap", view) as gaps:
         with gaps.controls():
             presets = {preset.title: name for name, preset in PRESETS.items()}

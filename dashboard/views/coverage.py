@@ -7,6 +7,7 @@ from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, folded, pair, panel
 
 PAIRS = {"Rank to next": "consecutive", "Earlier to later": "all", "History to list": "history"}
+ENDS = {"Most recommended first": True, "Least first": False}
 METRICS = ("catalog_coverage", "weighted_catalog_coverage", "user_coverage", "aggregate_diversity", "gini", "entropy")
 
 
@@ -29,8 +30,10 @@ def show(view: View) -> None:
     left, right = pair("coverage", view)
     with left:
         card("Coverage", scores.bars, view, "catalog_coverage", share=True)
-    with right:
-        card("Lorenz curves", catalog.lorenz, view)
+    with right, panel("Lorenz curves", view) as spread:
+        with spread.controls():
+            from_top = switch("Show", ENDS, "lorenz", label_visibility="collapsed")
+        spread.show(catalog.lorenz(view, from_top=from_top))
     with folded("More coverage metrics") as is_open:
         if is_open:
             card("Coverage in figures", scores.table, view, [*METRICS, "average_popularity"])

@@ -46,7 +46,7 @@ def show(view: View) -> None:
     with left, panel(f"Novelty beside {main}", view) as novel:
         with novel.controls():
             spec = pick_metric(view, "Novelty metric", "novelty-metric", "self_information")
-        novel.show(scores.trade(view, spec, view.metric))
+        novel.show(scores.trade(view, spec, view.metric, "the most novel" if spec.metric.name in NOVELTY else ""))
     with right, panel(f"Serendipity beside {main}", view) as lucky:
         with lucky.controls():
             choose_primitive(view)

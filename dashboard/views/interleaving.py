@@ -7,7 +7,7 @@ import streamlit as st
 
 from dashboard.cards import service
 from dashboard.cards.card import View
-from dashboard.charts.style import Palette
+from dashboard.charts.style import COLOURS, Palette
 from dashboard.state import session
 from dashboard.widgets import downloads
 from dashboard.widgets.choices import PERSISTENT, pick_rival, pick_system, switch
@@ -18,7 +18,7 @@ from metrics.findings import Finding
 from metrics.inputs import Table
 from metrics.interleaving.planning import plan_test
 from metrics.interleaving.serving import build_lists
-from metrics.interleaving.verdict import judge_table
+from metrics.interleaving.verdict import Judgement, judge_table
 from metrics.lacks import lack_of
 from metrics.stats.significance import TestConfig
 
@@ -33,17 +33,25 @@ def warn(findings: list[Finding]) -> None:
             show_finding(finding)
 
 
+def teams_palette(view: View | None, judgement: Judgement) -> Palette:
+    """The loaded systems' looks, extended to the teams of the log, which need not be among them."""
+    teams = [*judgement.comparisons["system"], *judgement.comparisons["baseline"]]
+    names = list(dict.fromkeys([*(view.evaluation.systems if view else ()), *teams]))
+    return Palette(names, highlighted=teams if len(names) > len(COLOURS) else None)
+
+
 def show_judgement(view: View | None, log: Table) -> None:
     alpha, seed = (view.test_config.alpha, view.evaluation.settings.seed) if view else (TestConfig.alpha, 0)
     judgement = None
     with panel("The logged test", view) as logged:
         judgement = session.workspace().memo.get((alpha, seed), lambda: judge_table(log, alpha=alpha, seed=seed))
+        logged.palette = teams_palette(view, judgement)
         logged.show(service.winner(judgement, alpha))
         warn(judgement.findings)
     if judgement and len(judgement.curve):
         with panel("As impressions accumulate", view) as running:
-            teams = Palette([*(view.evaluation.systems if view else ()), *judgement.comparisons["system"]])
-            running.show(service.running_preference(judgement, teams))
+            running.palette = teams_palette(view, judgement)
+            running.show(service.running_preference(judgement, running.palette))
 
 
 def show_lists(view: View, pair: tuple[str, str], method: str) -> None:
@@ -51,7 +59,10 @@ def show_lists(view: View, pair: tuple[str, str], method: str) -> None:
         built = view.evaluation.memo.get(
             ("build", view.k, pair, method), lambda: build_lists(view.evaluation, pair, method=method)
         )
-        building.heading(f"{pair[0]} and {pair[1]}, mixed and ready to serve", "Log each row shown, and its click.")
+        reading = "Log each row shown, and its click."
+        if len(built.lists) > SHOWN_ROWS:
+            reading += f" These are the first {SHOWN_ROWS} of the download's {len(built.lists):,} rows."
+        building.heading(f"{pair[0]} and {pair[1]}, mixed and ready to serve", reading)
         warn([finding for finding in built.findings if finding.code in ("unequal-teams", "missing-lists")])
         rows = built.lists
         st.dataframe(rows.head(SHOWN_ROWS), hide_index=True, height=250)
@@ -62,7 +73,7 @@ def show_lists(view: View, pair: tuple[str, str], method: str) -> None:
 
 def show_next_test(view: View) -> None:
     if len(systems := view.systems_with("run")) < 2:
-        raise Unavailable(lack_of("two runs"))
+        raise view.needing("two runs")
     configured, alpha = view.evaluation.configured, view.test_config.alpha
     with panel("Plan a test (simulated)", view) as planning:
         with planning.controls():

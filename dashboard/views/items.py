@@ -10,7 +10,7 @@ from dashboard.widgets.frame import results_page
 from dashboard.widgets.items import item_table
 from dashboard.widgets.panel import card, controls, panel
 from metrics.analysis import catalog as data
-from metrics.analysis.wording import counted, percent
+from metrics.analysis.statements.catalog import NeverListed, most_listed
 
 
 def show(view: View) -> None:
@@ -18,21 +18,20 @@ def show(view: View) -> None:
         system = pick_run(view)
     with panel("Item by item", view) as table:
         frame = data.item_table(view.evaluation, system)
-        listed, never = frame[frame["lists"] > 0], frame[frame["lists"] == 0]
         with table.controls():
             shows = {"Most recommended": True, "Never recommended": False}
             most = switch("Show", shows, "item-rows", label_visibility="collapsed")
-            downloads.table_menu("items", lambda: pa.Table.from_pandas(frame, preserve_index=False), len(frame))
+            rows = frame[(frame["lists"] > 0) == most]
+            rows = rows if most else rows.drop(columns=["lists", "hits", "hit_rate"], errors="ignore")
+            stem = "most-recommended" if most else "never-recommended"
+            downloads.table_menu(stem, lambda: pa.Table.from_pandas(rows, preserve_index=False), len(rows))
         if most:
-            top = listed.iloc[0]
-            name = top["title"] if isinstance(top.get("title"), str) else f"item {top['item']}"
-            share = percent(top["lists"] / view.evaluation.metadata.audience_size)
             reading = f"Lists counts the users who have the item in their top {view.k}; hits, those who liked it."
-            table.heading(f"{system} shows {name} to {share} of users", reading)
+            table.heading(most_listed(system, rows, view.evaluation.metadata.audience_size), reading)
         else:
             reading = "The most popular come first: these are chances that the system misses."
-            table.heading(f"{system} never shows {counted(len(never), 'item')}", reading)
-        item_table(listed if most else never.drop(columns=["lists", "hits", "hit_rate"], errors="ignore"))
+            table.heading(NeverListed(system, len(rows), view.k), reading if "popularity" in rows else "")
+        item_table(rows)
     card("Exposure against popularity", catalog.exposure_by_popularity, view, system)
     with panel("Exposure by attribute", view) as mix:
         with mix.controls():

@@ -6,7 +6,6 @@ import streamlit as st
 
 from dashboard.cards import scores
 from dashboard.cards.card import View
-from dashboard.markup import part
 from dashboard.report import Contents, render_report
 from dashboard.state import session
 from dashboard.tables.scores import WIDEST, leaderboard_sheet
@@ -14,12 +13,11 @@ from dashboard.tables.sheet import Sheet
 from dashboard.widgets import downloads
 from dashboard.widgets.choices import PERSISTENT, TYPED, menu
 from dashboard.widgets.frame import results_page
-from dashboard.widgets.panel import card, controls, folded, missing, note, notice, pair, panel, progress
+from dashboard.widgets.panel import card, controls, folded, note, notice, pair, panel, progress
+from dashboard.widgets.verdict import verdict_above, with_scored_baseline
 from metrics.analysis.defaults import opening_metrics
 from metrics.analysis.leaderboard import leaderboard
-from metrics.analysis.verdict import verdict
 from metrics.analysis.wording import counted
-from metrics.errors import Unavailable
 from metrics.measures.spec import Spec
 
 
@@ -27,18 +25,10 @@ def export_menu(view: View, specs: Sequence[Spec], stem: str) -> None:
     def sheet(format: str) -> Sheet:
         tested = (view.baseline, view.test_config) if format != "csv" and len(view.systems) > 1 else None
         columns = [c for c in leaderboard(view.evaluation, specs, view.systems, baseline=tested) if c.values]
-        return leaderboard_sheet(columns, scores.by_standing(view), digits=4, tested=tested)
+        systems = [name for name in scores.by_standing(view) if any(name in column.values for column in columns)]
+        return leaderboard_sheet(columns, systems, digits=4)
 
     downloads.sheet_menu(stem, sheet)
-
-
-def show_verdict(view: View) -> None:
-    try:
-        with st.spinner("Computing"):
-            found = verdict(view.evaluation, view.metric, view.systems, view.baseline, view.test_config)
-        st.html(part("verdict", found, f"{view.metric.label}: {scores.meaning(view.metric)}", view.palette))
-    except Unavailable as error:
-        missing(view.metric.label, error.lack)
 
 
 def show_leaderboard(view: View) -> list[Spec]:
@@ -73,9 +63,8 @@ def show_share(view: View, specs: Sequence[Spec]) -> None:
         downloads.button("Download the report", lambda: render_report(view.evaluation, contents), "report.html", True)
 
 
-def show(view: View) -> None:
+def show_results(view: View) -> None:
     metadata, findings = view.evaluation.metadata, view.evaluation.findings()
-    show_verdict(view)
     share = st.container()
     specs = show_leaderboard(view)
     with share:
@@ -95,6 +84,12 @@ def show(view: View) -> None:
     if warnings := sum(finding.level == "warning" for finding in findings):
         notice("warning", f"The data raised {counted(warnings, 'warning')}.", "The Data page says what each does.")
     note(f"{counted(metadata.audience_size, 'user')} and {counted(metadata.catalog_size, 'item')} in the catalogue.")
+
+
+def show(view: View) -> None:
+    view = with_scored_baseline(view)
+    with verdict_above(view):
+        show_results(view)
 
 
 results_page("Overview", show)

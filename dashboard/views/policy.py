@@ -6,11 +6,11 @@ from dashboard.cards import catalog, scores, service
 from dashboard.cards.card import View
 from dashboard.state import session
 from dashboard.widgets import downloads
-from dashboard.widgets.choices import PERSISTENT, pick, pick_column, pick_system
+from dashboard.widgets.choices import PERSISTENT, pick, pick_column, pick_system, switch
 from dashboard.widgets.frame import results_page
-from dashboard.widgets.panel import card, missing, notice, pair, panel
+from dashboard.widgets.panel import card, missing, note, notice, pair, panel, show_finding
 from metrics.analysis.catalog import attribute_values, blocked_rows
-from metrics.analysis.wording import counted
+from metrics.analysis.statements import catalog as said
 from metrics.errors import Unavailable
 from metrics.interleaving.persistence import estimate_persistence
 from metrics.lacks import lack_of
@@ -22,21 +22,23 @@ ONE_ITEM = "(one item)"
 
 def show_blocked(view: View) -> None:
     with panel("Blocked items", view) as blocked:
-        counts = {system: int(count) for system, count in view.column("blocked_count").values.items() if count}
-        blocked.heading(
-            f"{counted(len(counts), 'system')} would show blocked items" if counts else "No list holds a blocked item",
-            "The goal is 0.",
-        )
-        if not counts:
+        found = said.blocked(view.evaluation, view.systems)
+        blocked.heading(found, "The goal is 0. Every list is checked, also those of users outside the audience.")
+        if found.clear:
             notice("good", f"All clear in the top {view.k}.")
+        elif not found.matched:
+            notice("warning", "Check the blocklist.", "Its ids must be written as they are in the runs.")
+        if not (found.inside or found.outside):
             return
-        table = scores.table(view, ["blocked_count", "blocked_rate", "blocked_user_rate"])
-        blocked.body(table.body)
+        if found.inside:
+            blocked.body(scores.table(view, ["blocked_count", "blocked_rate", "blocked_user_rate"]).body)
+        if found.outside:
+            note("The blocked metrics count only the audience. The offending rows include the other users too.")
         if not session.workspace().saved:
             with blocked.controls():
-                rows = sum(counts.values())
+                rows = blocked_rows(view.evaluation, view.systems)
                 label = "Download the offending rows"
-                downloads.table_menu("blocked", lambda: blocked_rows(view.evaluation, view.systems), rows, label)
+                downloads.table_menu("blocked", lambda: rows, rows.num_rows, label)
 
 
 def pick_value(view: View, column: str, key: str) -> str:
@@ -45,17 +47,30 @@ def pick_value(view: View, column: str, key: str) -> str:
     return pick("Value", values, f"{key}-{column}")
 
 
+def pick_target() -> float | None:
+    if not switch("Target", {"None": False, "Set": True}, "has-target"):
+        return None
+    return st.number_input("Target share, %", 0.0, 100.0, 25.0, 5.0, "%g", key="target", width=150, **PERSISTENT) / 100
+
+
 def show_shares(view: View) -> None:
     with panel("Against a target", view) as target:
         with target.controls():
             column = pick_column(view, "policy-column")
             value = pick_value(view, column, "policy-value")
-            share = st.number_input(
-                "Target share, %", 0.0, 100.0, 25.0, 5.0, "%g", key="target", width=150, **PERSISTENT
-            )
-        target.show(catalog.against_target(view, column, value, share / 100))
+            share = pick_target()
+        target.show(catalog.against_target(view, column, value, share))
     if view.evaluation.metadata.item_columns:
         card("The whole distribution", catalog.attribute_mix, view, column)
+
+
+def warn_of_unmatched_events(view: View) -> bool:
+    """Show the findings that the event log matches no other file, and return whether there are any."""
+    logs = {source.label for source in view.evaluation.metadata.sources if source.kind == "events"}
+    unmatched = [one for one in view.evaluation.findings() if one.code == "no-overlap" and one.source in logs]
+    for finding in unmatched:
+        show_finding(finding)
+    return bool(unmatched)
 
 
 def show_events(view: View) -> None:
@@ -89,10 +104,11 @@ def show_events(view: View) -> None:
 def show(view: View) -> None:
     show_blocked(view)
     show_shares(view)
+    unmatched = warn_of_unmatched_events(view)
     if view.systems_with("events"):
         show_events(view)
-    else:
-        missing("Clicks and views", lack_of("events"))
+    elif not unmatched:
+        missing("Clicks and views", view.traced(lack_of("events")))
 
 
 results_page("Policy", show)

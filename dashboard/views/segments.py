@@ -7,13 +7,14 @@ from dashboard.cards.card import View
 from dashboard.widgets.choices import pick, pick_challenger
 from dashboard.widgets.frame import by_user, results_page
 from dashboard.widgets.panel import note, panel
+from dashboard.widgets.verdict import with_scored_baseline
 from metrics.analysis.segments import groupings
 from metrics.errors import Unavailable
 from metrics.lacks import lack_of
 
 
 def show(view: View) -> None:
-    view = by_user(view)
+    view = with_scored_baseline(by_user(view))
     if not (names := groupings(view.evaluation.metadata)):
         raise Unavailable(lack_of("user groups"))
     with panel("Group by group", view) as groups:

@@ -21,7 +21,7 @@ def show(view: View) -> None:
         card("After a change of taste", service.recovery, view)
         card("In figures", scores.table, view, OVER_TIME, intervals=True)
     else:
-        missing("Over time", lack_of("snapshots"))
+        missing("Over time", view.traced(lack_of("snapshots")))
     card("Trust", scores.table, view, TRUST, intervals=True)
     with folded("Is confidence earned?") as is_open:
         if is_open:

@@ -1,6 +1,5 @@
 """One user's history, truth, lists and scores."""
 
-import pandas as pd
 import streamlit as st
 
 from dashboard.cards import one_user
@@ -11,18 +10,30 @@ from dashboard.markup import part
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.items import item_table
 from dashboard.widgets.panel import card, controls, note, notice, panel
-from metrics.analysis.one_user import find_user, first_user, user_attributes, user_record
+from metrics.analysis.one_user import UserRecord, find_user, first_user, user_attributes, user_record
+from metrics.analysis.statements.catalog import found_for_user
 from metrics.analysis.wording import counted
 from metrics.errors import InputError, Unavailable
 from metrics.lacks import lack_of
 
+HIDDEN = ["popularity", "blocked"]
 
-def show_items(view: View, topic: str, frame: pd.DataFrame | None, heading: str) -> None:
-    with panel(topic, view) as table:
-        if frame is None:
-            raise Unavailable(lack_of(topic.lower()))
-        table.heading(heading.format(items=counted(len(frame), "item"), liked=frame.get("relevant", pd.Series()).sum()))
-        item_table(frame.drop(columns=["popularity", "blocked"], errors="ignore"), height=300)
+
+def show_truth(view: View, record: UserRecord) -> None:
+    with panel("Truth", view) as table:
+        if (truth := record.truth) is None:
+            raise Unavailable(lack_of("truth"))
+        table.heading(f"They liked {truth['relevant'].sum():,} of {counted(len(truth), 'item')} in the truth")
+        predictions = {view.palette.label(system): own for system, own in record.predictions.items()}
+        item_table(truth.drop(columns=HIDDEN, errors="ignore"), 300, predictions)
+
+
+def show_history(view: View, record: UserRecord) -> None:
+    with panel("History", view) as table:
+        if (history := record.history) is None:
+            raise Unavailable(lack_of("history"))
+        table.heading(f"The systems knew of {counted(len(history), 'item')}")
+        item_table(history.drop(columns=HIDDEN, errors="ignore"), 300)
 
 
 def show(view: View) -> None:
@@ -38,19 +49,25 @@ def show(view: View) -> None:
         return
     if attributes := user_attributes(view.evaluation, user):
         note(" · ".join(f"{column}: {value}" for column, value in attributes.items()))
-    record = None
+    record, first = None, st.container()
     with panel("Their lists", view) as lists:
         record = user_record(view.evaluation, user, by_standing(view))
+        if not record.in_segment:
+            with first:
+                cure = "So they have no scores here. To see those, clear “Users” in the sidebar."
+                notice("warning", "This user is outside the chosen segment.", cure)
         if not record.lists:
             raise Unavailable(lack_of("run"))
-        reading = "Under each item: its popularity tier, its categories, and its novelty beside the rest of the list."
-        lists.heading(one_user.lists_heading(record, name), reading)
+        reading = "Under each item: its popularity tier, its categories, and its mean distance to the rest of the list."
+        lists.heading(found_for_user(name, record), reading)
         st.html(part("lists", one_user.lists(record), view.palette))
-    card("Their scores", one_user.scores, view, user, name)
-    if record is None:
-        return
-    show_items(view, "Truth", record.truth, "They liked {liked} of {items} that the systems did not see")
-    show_items(view, "History", record.history, "The systems knew of {items}")
+    if record is None or record.in_segment:
+        card("Their scores", one_user.scores, view, user, name)
+    if record:
+        # The predictions stand in the truth's table, so it comes first when they are what is judged.
+        with first if "predictions" in view.metric.needs else st.container():
+            show_truth(view, record)
+        show_history(view, record)
 
 
 results_page("One user", show)

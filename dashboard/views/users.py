@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
+import pyarrow as pa
 import streamlit as st
 
 from dashboard import escape
@@ -13,6 +14,7 @@ from dashboard.widgets import downloads
 from dashboard.widgets.choices import pick_challenger, pick_system, switch
 from dashboard.widgets.frame import by_user, results_page
 from dashboard.widgets.panel import card, folded, pair, panel
+from dashboard.widgets.verdict import with_scored_baseline
 from metrics.analysis import user_scores
 from metrics.analysis.defaults import PROFILE, headline
 from metrics.analysis.score_table import per_user_table
@@ -42,8 +44,9 @@ def user_table(frame: pd.DataFrame, headers: Sequence[str], key: str) -> None:
         for name, text in zip(frame, headers, strict=True)
     }
     st.dataframe(
-        frame,
-        column_config=columns,
+        frame.reset_index(),  # a click on an index would select nothing
+        hide_index=True,
+        column_config={"user": st.column_config.TextColumn("User", pinned=True), **columns},
         key=key,
         on_select=partial(open_row, frame.index, key),
         selection_mode=["single-row", "single-cell"],
@@ -52,42 +55,52 @@ def user_table(frame: pd.DataFrame, headers: Sequence[str], key: str) -> None:
     )
 
 
+def offer_downloads(view: View, frame: pd.DataFrame, headers: Sequence[str], stem: str) -> None:
+    """The table as it is shown, and under its own label every user's headline metrics."""
+    columns = [frame.index, *(frame[name] for name in frame)]
+    downloads.table_menu(stem, lambda: pa.table([*map(pa.array, columns)], ["user", *headers]), len(frame))
+    specs = {text: view.spec(text) for text in (str(view.metric), *headline(view.evaluation))}
+    rows, label = view.evaluation.metadata.users.num_rows * len(view.systems), "All users and headline metrics"
+    downloads.table_menu("per-user", lambda: per_user_table(view.evaluation, specs, view.systems), rows, label)
+
+
 def show_table(view: View) -> None:
     with panel("User by user", view) as table:
         values = user_scores.per_user_values(view.evaluation, view.metric, view.systems)
-        others = [name for name in values if name != view.baseline]
+        others = [name for name in view.scored() if name != view.baseline]
         shows = {"All users": None} | ({"Largest wins": True, "Largest losses": False} if others else {})
-        with table.controls():
+        with (controls := table.controls()):
             wins = switch("Show", shows, "user-rows", label_visibility="collapsed")
-            specs = {text: view.spec(text) for text in (str(view.metric), *headline(view.evaluation))}
-            rows = view.evaluation.metadata.users.num_rows * len(view.systems)
-            downloads.table_menu("per-user", lambda: per_user_table(view.evaluation, specs, view.systems), rows)
         reading = "Select a row to open that user; press a heading to sort."
         if wins is None:
             frame = user_scores.user_frame(view.evaluation, {f"s{at}": own for at, own in enumerate(values.values())})
             table.heading(f"{view.metric.label} for each of {counted(len(frame), 'user')}", reading)
             user_table(frame, [*map(view.palette.label, values)], "all-users")
+            with controls:
+                offer_downloads(view, frame, list(values), "users")
             return
         system = challenger if (challenger := st.session_state.get("challenger")) in others else others[0]
         frame = user_scores.largest_gaps(view.evaluation, view.metric, system, view.baseline, wins, MOST_GAPS)
         table.heading(
             f"The users for whom {system} {'gains' if wins else 'loses'} most against {view.baseline}", reading
         )
-        user_table(frame, [system, view.baseline, "Difference"], "gap-users")
+        user_table(frame, [*map(view.palette.label, (system, view.baseline)), "Difference"], "gap-users")
+        with controls:
+            offer_downloads(view, frame, [system, view.baseline, "difference"], "wins" if wins else "losses")
 
 
 def show(view: View) -> None:
     if user := st.session_state.pop("opened", None):
         st.session_state["wanted-user"] = user
         st.switch_page("views/user.py")
-    view = by_user(view)
+    view = with_scored_baseline(by_user(view))
     with panel("The spread over users", view) as spread:
         with spread.controls():
             cumulative = switch(
                 "Show", {"Histogram": False, "Cumulative": True}, "spread", label_visibility="collapsed"
             )
         spread.show(people.distribution(view, cumulative))
-    if len(view.systems) > 1:
+    if len(view.scored()) > 1:
         left, right = pair("users", view)
         with left, panel("System against baseline", view) as versus:
             with versus.controls():

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from dashboard.cards.card import View
-from dashboard.cards.scores import by_standing
 from dashboard.tables.scores import explain
 from metrics.analysis.defaults import each_metric
 from metrics.engine.evaluation import Evaluation
@@ -57,28 +56,33 @@ def pick_metric(view: View, label: str, key: str, default: str, **more: Any) -> 
     return view.spec(offered.get(chosen, chosen))
 
 
+def _fitting(view: View, systems: Sequence[str]) -> dict[str, Any]:
+    """A picker's short names, and a width in which the part that tells them apart shows."""
+    longest = max(len(view.palette.label(name)) for name in systems)
+    return {"format_func": view.palette.label, "width": min(max(240, 70 + 8 * longest), 640)}
+
+
 def pick_system(view: View, key: str, among: Sequence[str] | None = None, label: str = "System") -> str:
     """The leader by default."""
     systems = view.systems if among is None else among
-    return pick(label, systems, key, next(name for name in by_standing(view) if name in systems))
+    return pick(label, systems, key, view.focus.leader(systems), **_fitting(view, systems))
 
 
 def pick_rival(view: View, key: str, among: Sequence[str], system: str, label: str) -> str:
     """Another system than `system`: by default the baseline, or else the best of the rest."""
     others = [name for name in among if name != system]
-    return pick(label, others, key, next(name for name in (view.baseline, *by_standing(view)) if name in others))
+    default = view.baseline if view.baseline in others else view.focus.leader(others)
+    return pick(label, others, key, default, **_fitting(view, others))
 
 
 def pick_challenger(view: View) -> str:
     """A system to set against the baseline."""
-    if not (others := [name for name in view.systems if name != view.baseline]):
-        raise Unavailable(lack_of("two systems"))
-    return pick_system(view, "challenger", others)
+    return pick_system(view, "challenger", view.challengers())
 
 
 def pick_run(view: View) -> str:
     if not (systems := view.systems_with("run")):
-        raise Unavailable(lack_of("run"))
+        raise view.needing("run")
     return pick_system(view, "run-system", systems)
 
 

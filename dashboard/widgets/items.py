@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import pandas as pd
 import streamlit as st
+
+from dashboard import escape
 
 LAZY_ROWS = 5_000  # from here up the browser fetches only the rows in view
 ROW_PIXELS = 35
 
 
-def item_table(frame: pd.DataFrame, height: int = 400) -> None:
-    """`frame` has some of the columns of `describe_items`, and any of those below."""
-    column = st.column_config
+def item_table(frame: pd.DataFrame, height: int = 400, predictions: Mapping[str, pd.Series] | None = None) -> None:
+    """Show the columns of `frame` that are named below. `predictions` adds a column for each system, by item code."""
+    column, predictions = st.column_config, predictions or {}
+    predicted = {
+        f"predicted {at}": column.NumberColumn(escape.line(f"Predicted by {system}"), format="%.2f")
+        for at, system in enumerate(predictions)
+    }
+    frame = frame.assign(**dict(zip(predicted, predictions.values(), strict=True)))
     described = {
         "item": column.TextColumn("Item"),
         "title": column.TextColumn("Title"),
@@ -19,6 +28,7 @@ def item_table(frame: pd.DataFrame, height: int = 400) -> None:
         "hits": column.NumberColumn("Hits", format="localized"),
         "hit_rate": column.NumberColumn("Hit rate", format="percent", step=0.001),
         "rating": column.NumberColumn("Rating"),
+        **predicted,
         "relevant": column.CheckboxColumn("Liked"),
         "popularity": column.NumberColumn("Popularity", format="localized", help="Its users in the history."),
         "tier": column.TextColumn("Tier"),

@@ -1,4 +1,4 @@
-"""A card on a page: its finding, its controls, its chart, and its details folded away."""
+"""A card on a page: its heading, its controls, its chart, and its details folded away."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ from dashboard.cures import as_control, error_text, lack_text
 from dashboard.markup import part
 from dashboard.tables.matrix import Matrix
 from dashboard.tables.sheet import Sheet
+from metrics.analysis.statements.base import Statement
 from metrics.errors import InputError, Unavailable
 from metrics.findings import Finding
 from metrics.lacks import Lack
@@ -74,11 +75,12 @@ class Panel:
     def controls(self) -> DeltaGenerator:
         return controls(self.topic)
 
-    def heading(self, heading: str, reading: str = "") -> None:
-        self._head.html(part("heading", self.palette.shorten(heading), self.palette.shorten(reading), self.topic))
+    def heading(self, heading: Statement | str, reading: str = "") -> None:
+        """A plain string may only title what is shown; any claim about it is a statement."""
+        self._head.html(part("heading", self.palette.shorten(str(heading)), self.palette.shorten(reading), self.topic))
 
     def show(self, card: Card, on_select: Callable[[], None] | None = None) -> None:
-        """A selection on the chart is kept under `key`."""
+        """Show a card. With `on_select`, points can be selected, and the session state has them under `key`."""
         self.heading(card.heading, card.reading)
         if isinstance(card.body, go.Figure):
             selecting: dict[str, Any] = {"on_select": on_select} if on_select else {}
@@ -99,7 +101,7 @@ class Panel:
 
 @contextmanager
 def panel(topic: str, view: View | None) -> Iterator[Panel]:
-    """What cannot be shown inside it says why, and the rest of the page goes on."""
+    """A box for one card. If the card cannot be shown, the box says why, and the rest of the page goes on."""
     with st.container(border=True, height="stretch"):
         opened = Panel(topic, view.palette if view else Palette([]))
         try:
@@ -107,7 +109,7 @@ def panel(topic: str, view: View | None) -> Iterator[Panel]:
                 yield opened
         except Unavailable as error:
             with opened._head:
-                missing(topic, error.lack)
+                missing(topic, view.traced(error.lack) if view else error.lack)
         except InputError as error:
             with opened._head:
                 notice("warning", f"{topic}.", error_text(error))

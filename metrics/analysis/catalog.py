@@ -21,6 +21,7 @@ from metrics.study.attributes import Labels
 from metrics.study.catalog import TIERS
 
 CURVE_POINTS = 250
+BULK = 0.8
 
 
 def describe_items(metadata: StudyMetadata, codes: Array) -> pd.DataFrame:
@@ -43,11 +44,16 @@ def _per_item(evaluation: Evaluation, table: pd.DataFrame, column: str) -> dict[
 
 
 def exposure(evaluation: Evaluation, systems: Sequence[str], column: str = "lists") -> dict[str, Array]:
-    """Per system, a value for every item."""
+    """Per system, how many lists hold each item; or another `column` of `list_counts.exposure`."""
     return _per_item(evaluation, evaluation.table(list_counts.exposure(evaluation.settings.k), systems), column)
 
 
 def views(evaluation: Evaluation, systems: Sequence[str]) -> dict[str, Array]:
+    """Per system, how often each item was viewed."""
+    answers = [row[0] for row in evaluation.ask([time_counts.views()], systems).values()]
+    logged = [answer for answer in answers if isinstance(answer, pd.DataFrame)]
+    if logged and all(frame.empty for frame in logged):
+        raise Unavailable("the events hold no view of a known item. Log views with the event “view”")
     return _per_item(evaluation, evaluation.table(time_counts.views(), systems), "views")
 
 
@@ -62,16 +68,20 @@ def _popularity(metadata: StudyMetadata) -> Array:
 
 
 def lorenz(metadata: StudyMetadata, counts: dict[str, Array]) -> pd.DataFrame:
-    """system, gini, items (the least-shown share of the catalogue) and share (of the counts that they get)."""
+    """Lorenz curves: `items` is the least-shown share of the catalogue, and `share` their share of the counts.
+
+    Each row also has its system, its `gini`, and `few`: the smallest share of the catalogue that gets BULK of them.
+    """
     frames = []
     for system, per_item in counts.items():
         ordered = np.sort(per_item[_members(metadata)])
         if ordered.any():
             size, running = len(ordered), np.append(0, np.cumsum(ordered)) / ordered.sum()
+            rest = np.searchsorted(running, 1 - BULK + 1e-12, side="right") - 1
             # The curve bends most at its upper end.
             even, upper = np.linspace(0, size, CURVE_POINTS // 2), size - np.geomspace(1, size, CURVE_POINTS // 2)
-            marks = np.unique(np.append(even, upper).round().astype(int))
-            points = {"items": marks / size, "share": running[marks]}
+            marks = np.unique(np.concatenate([even, upper, [rest]]).round().astype(int))
+            points = {"items": marks / size, "share": running[marks], "few": (size - rest) / size}
             frames.append(pd.DataFrame({"system": system, "gini": gini_index(ordered), **points}))
     if not frames:
         raise Unavailable("no item of the catalogue is counted")
@@ -121,7 +131,7 @@ def item_table(evaluation: Evaluation, system: str) -> pd.DataFrame:
 
 
 def exposure_by_popularity(evaluation: Evaluation, system: str) -> tuple[pd.DataFrame, float]:
-    """Items that stand for a cell of a grid, with lists and count; and the most popular tenth's share of lists."""
+    """A sample of items for a scatter chart, one per grid cell; and the most popular tenth's share of the slots."""
     members = np.flatnonzero(_members(evaluation.metadata))
     popularity, lists = _popularity(evaluation.metadata)[members], exposure(evaluation, [system])[system][members]
     points = grid_points(np.log1p(popularity), np.log1p(lists))

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
+from metrics.kernels.arrays import Array
+from metrics.measures.outcomes import Mean, Ratio
 from metrics.measures.spec import Spec
 from metrics.messages import argument
 from metrics.stats.significance import Difference, TestConfig, adjust, measure_differences
@@ -22,16 +24,25 @@ KEYS = ("metric", "system", "baseline", *NUMBERS, *COUNTS)
 
 @dataclass(frozen=True)
 class Comparison:
+    """One system against another on one metric. `p_adjusted` is corrected for `family` tests by `correction`."""
+
     spec: Spec
     system: str
     baseline: str
     difference: Difference
     p_adjusted: float
     alpha: float
+    correction: str = "none"
+    family: int = 1
 
     @property
     def significant(self) -> bool:
-        return self.p_adjusted < self.alpha
+        """Whether the test shows a difference in the direction of the estimate."""
+        return self.p_adjusted < self.alpha and bool(self.difference.estimate) and not self.difference.ranks_disagree
+
+    @property
+    def corrected(self) -> bool:
+        return self.correction != "none" and self.family > 1
 
     @property
     def lift(self) -> float:
@@ -40,29 +51,20 @@ class Comparison:
 
     @property
     def standing(self) -> str:
-        """better, worse, unclear or untested; higher or lower where neither direction is better."""
+        """One of better, worse, unclear, mixed and untested; higher or lower where neither direction is better.
+
+        Mixed means that Wilcoxon's test is significant, but its ranks and the mean point different ways.
+        """
         if math.isnan(self.p_adjusted):
             return "untested"
-        if not self.significant or not self.difference.estimate:
-            return "unclear"
+        if not self.significant:
+            return "mixed" if self.p_adjusted < self.alpha else "unclear"
         if self.spec.metric.direction == "neither":
             return "higher" if self.difference.estimate > 0 else "lower"
         return "better" if self.difference.estimate * self.spec.sign > 0 else "worse"
 
     def reversed(self) -> Comparison:
-        difference = self.difference
-        turned = (
-            -difference.estimate,
-            difference.base + difference.estimate,
-            -difference.high,
-            -difference.low,
-            difference.p,
-            difference.detectable,
-        )
-        counts = difference.losses, difference.ties, difference.wins, difference.users
-        return Comparison(
-            self.spec, self.baseline, self.system, Difference(*turned, *counts), self.p_adjusted, self.alpha
-        )
+        return replace(self, system=self.baseline, baseline=self.system, difference=self.difference.reversed())
 
     def to_dict(self, metric: str) -> dict[str, Any]:
         """As `--format json` prints it, with None for what cannot be had."""
@@ -80,6 +82,37 @@ def choose_system(keyword: str, name: str | None, systems: Sequence[str]) -> str
     return systems[0] if name is None else name
 
 
+def _corrected(
+    spec: Spec, pairs: Sequence[tuple[str, str]], differences: Sequence[Difference], test_config: TestConfig
+) -> list[Comparison]:
+    """The comparisons of one family of tests."""
+    adjusted = adjust([difference.p for difference in differences], test_config.correction).tolist()
+    family = sum(not math.isnan(p) for p in adjusted)
+    return [
+        Comparison(spec, *pair, difference, p, test_config.alpha, test_config.correction, family)
+        for pair, difference, p in zip(pairs, differences, adjusted, strict=True)
+    ]
+
+
+def compare_within(
+    evaluation: Evaluation, spec: Spec, pairs: Sequence[tuple[str, str, Array]], test_config: TestConfig
+) -> list[Comparison]:
+    """A comparison for each (system, baseline, flags) among the flagged users, corrected across all of them."""
+    outcomes = evaluation.outcomes(spec, list(dict.fromkeys(name for pair in pairs for name in pair[:2])))
+    per_user = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Mean | Ratio)}
+    tested = [(spec, subset(per_user[a], flags), subset(per_user[b], flags)) for a, b, flags in pairs]
+    differences = measure_differences(tested, test_config, evaluation.settings.seed)
+    return _corrected(spec, [pair[:2] for pair in pairs], differences, test_config)
+
+
+def subset(outcome: Mean | Ratio, flags: Array) -> Mean | Ratio:
+    """An outcome that holds only the flagged users."""
+    if isinstance(outcome, Mean):
+        return Mean(outcome.per_user[flags])
+    rows = None if outcome.rows is None else outcome.rows[flags]
+    return replace(outcome, numerator=outcome.numerator[flags], denominator=outcome.denominator[flags], rows=rows)
+
+
 def compare_pairs(
     evaluation: Evaluation, specs: Sequence[Spec], pairs: Sequence[tuple[str, str]], test_config: TestConfig
 ) -> list[list[Comparison]]:
@@ -89,14 +122,7 @@ def compare_pairs(
         answers = evaluation.ask(specs, list(dict.fromkeys(name for pair in pairs for name in pair)))
         tested = [(spec, answers[a][at], answers[b][at]) for at, spec in enumerate(specs) for a, b in pairs]
         measured = iter(measure_differences(tested, test_config, evaluation.settings.seed))
-        result = []
-        for spec in specs:
-            own = [next(measured) for _ in pairs]
-            rows = zip(
-                pairs, own, adjust([difference.p for difference in own], test_config.correction).tolist(), strict=True
-            )
-            result.append([Comparison(spec, *pair, difference, p, test_config.alpha) for pair, difference, p in rows])
-        return result
+        return [_corrected(spec, pairs, [next(measured) for _ in pairs], test_config) for spec in specs]
 
     return evaluation.memo.get(("compare", tuple(specs), tuple(map(str, specs)), tuple(pairs), test_config), compute)
 

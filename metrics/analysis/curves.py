@@ -22,7 +22,7 @@ FEWEST_SLOTS = 30  # behind a point of the confidence curve
 
 
 def _curve(table: pd.DataFrame, x: str, part: str, whole: str, least: int = 1) -> pd.DataFrame:
-    """With the column n, which counts what is behind each point."""
+    """The curve of `part` over `whole`, at the points where `whole` reaches `least`. The column n holds `whole`."""
     table = table[table[whole] >= least]
     if table.empty:
         raise Unavailable("too few users or rows are behind it")
@@ -46,7 +46,7 @@ def against_k(evaluation: Evaluation, spec: Spec, systems: Sequence[str], progre
 
 
 def precision_recall(evaluation: Evaluation, systems: Sequence[str], points: int, raw: bool) -> pd.DataFrame:
-    """Over the whole lists. Raw: the precision at the hit that reaches each level."""
+    """Precision at each recall level, over the whole lists: interpolated, or `raw` at the hit that reaches it."""
     table = evaluation.table(list_counts.precision_by_recall(None, points, rounding(evaluation)), systems)
     return _curve(table, "recall", "raw" if raw else "interpolated", "users")
 
@@ -105,7 +105,9 @@ def over_time(evaluation: Evaluation, systems: Sequence[str], what: str) -> pd.D
         raise Unavailable(lack_of("truth", "truth times"))
     if what != "hit" and not table["later"].any():
         raise Unavailable("no user has two lists")
-    table["time"] = pd.to_datetime(table["time"].clip(-9e9, 9e9), unit="s")
+    numbered = {finding.system for finding in evaluation.findings() if finding.code == "numbered-snapshots"}
+    if not numbered & {None, *table["system"]}:
+        table["time"] = pd.to_datetime(table["time"].clip(-9e9, 9e9), unit="s")
     return _curve(table, "time", what, "judged" if what == "hit" else "later")
 
 
@@ -125,12 +127,6 @@ def lists_to_recover(curve: pd.DataFrame) -> dict[str, int | None]:
             back = after.loc[after["y"] >= before, "x"]
             found[str(system)] = int(back.iloc[0]) if len(back) else None
     return found
-
-
-def pooled(curve: pd.DataFrame) -> pd.Series:
-    """y at each x, over all systems together."""
-    totals = curve.assign(y=curve["y"] * curve["n"]).groupby("x")[["y", "n"]].sum()
-    return totals["y"] / totals["n"]
 
 
 def hits_by_confidence(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFrame:

@@ -89,7 +89,10 @@ def opening_metrics(evaluation: Evaluation) -> list[str]:
     """What a leaderboard starts with: the headline and coverage; with no truth, what lists alone can tell."""
     metadata = evaluation.metadata
     if "relevant" in metadata.users.column_names:
-        return [*headline(evaluation), *(["catalog_coverage"] if metadata.systems_with("run") else [])]
+        listing = metadata.systems_with("run")
+        # A system that only predicts ratings would otherwise have no row.
+        errors = ["rmse"] if set(metadata.systems_with("predictions")) - set(listing) else []
+        return list(dict.fromkeys([*headline(evaluation), *(["catalog_coverage"] if listing else []), *errors]))
     blocked = ["blocked_count"] if "blocked" in metadata.items.column_names else []
     return [*COSTS.values(), "inter_user_diversity", "gini", *blocked, "ndcg"]
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from metrics.analysis.comparing import Comparison, against_baseline
+from metrics.analysis.wording import Write, formatter
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import Unavailable
 from metrics.lacks import Lack
@@ -14,6 +16,14 @@ from metrics.measures.outcomes import Score
 from metrics.measures.spec import Spec
 from metrics.progress import Progress, silent
 from metrics.stats.significance import TestConfig, interval
+
+K = TypeVar("K")
+
+
+def top(values: Mapping[K, float], write: Write, sign: int = 1) -> tuple[K, ...]:
+    """The keys whose value prints like the highest one, or with a negative `sign` like the lowest."""
+    best = (min if sign < 0 else max)(values.values(), default=math.nan)
+    return tuple(key for key, value in values.items() if write(value) == write(best))
 
 
 @dataclass(frozen=True)
@@ -33,11 +43,13 @@ class MetricColumn:
 
     @property
     def best(self) -> list[str]:
-        """No one where there is no direction, or nothing to tell the systems apart."""
-        values = self.values
-        top = next(iter(values.values()), math.nan)
-        level = [system for system, value in values.items() if math.isclose(value, top, rel_tol=1e-12)]
-        return level if self.spec.sign and len(level) < len(values) else []
+        """The best systems at the usual three digits."""
+        return self.best_at(formatter(self.values.values()))
+
+    def best_at(self, write: Write) -> list[str]:
+        """The systems whose value prints like the best one. Empty if no direction is better, or all print alike."""
+        level = top(self.values, write, self.spec.sign)
+        return list(level) if self.spec.sign and len(level) < len(self.values) else []
 
     @property
     def close_second(self) -> str | None:
@@ -63,7 +75,7 @@ def leaderboard(
     baseline: tuple[str, TestConfig] | None = None,
     progress: Progress = silent,
 ) -> list[MetricColumn]:
-    """`intervals` is their alpha. With a baseline, each other system is tested against it."""
+    """A column per metric. `intervals` is the alpha of the intervals to add; `baseline` adds a test against it."""
     answers = evaluation.ask(specs, systems, progress)
     compared = against_baseline(evaluation, specs, systems, *baseline) if baseline else [[] for _ in specs]
     columns = []
@@ -79,24 +91,11 @@ def leaderboard(
 def column_of(
     evaluation: Evaluation, spec: Spec, systems: Sequence[str], intervals: float | None = None
 ) -> MetricColumn:
-    """Unavailable if no system has a value."""
+    """One metric's column. Raises Unavailable if no system has a value."""
     column = leaderboard(evaluation, [spec], systems, intervals=intervals)[0]
     if not column.values:
         raise Unavailable(column.lack)
     return column
-
-
-def pareto_front(x: MetricColumn, y: MetricColumn) -> list[str]:
-    """The systems that no other matches on both metrics and beats on one, along x. Empty without two directions."""
-    if not (x.spec.sign and y.spec.sign):
-        return []
-    xs, ys = x.values, y.values
-    points = {name: (value * x.spec.sign, ys[name] * y.spec.sign) for name, value in xs.items() if name in ys}
-    return [
-        name
-        for name, point in points.items()
-        if not any(other != point and other[0] >= point[0] and other[1] >= point[1] for other in points.values())
-    ]
 
 
 def relative_standing(column: MetricColumn) -> dict[str, float]:

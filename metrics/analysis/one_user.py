@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from metrics.analysis.aggregations import rating_counts
 from metrics.analysis.catalog import describe_items
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
@@ -26,7 +27,9 @@ class UserRecord:
 
     history: pd.DataFrame | None
     truth: pd.DataFrame | None  # and rating, relevant
-    lists: dict[str, pd.DataFrame]  # and rank; where they can be had, rating, hit, seen and novelty
+    lists: dict[str, pd.DataFrame]  # and rank; where they can be had, rating, hit, seen and distance
+    predictions: dict[str, pd.Series]  # by item code, for the user's truth rows
+    in_segment: bool  # false if the chosen segment leaves the user out
 
 
 def find_user(evaluation: Evaluation, name: str) -> int:
@@ -85,12 +88,18 @@ def user_record(evaluation: Evaluation, user: int, systems: Sequence[str]) -> Us
         if history is not None:
             frame["seen"] = frame.index.isin(history.index)
         if own.size > 1 and choose_similarity(study.catalog):
-            frame["novelty"] = _item_novelty(evaluation, own)
+            frame["distance"] = _distance_to_rest(evaluation, own)
         lists[system] = frame
-    return UserRecord(history, truth, lists)
+    return UserRecord(history, truth, lists, _predictions(evaluation, user, systems), bool(configured.segment[user]))
 
 
-def _item_novelty(evaluation: Evaluation, own: Lists) -> Array:
+def _predictions(evaluation: Evaluation, user: int, systems: Sequence[str]) -> dict[str, pd.Series]:
+    answers = evaluation.ask([rating_counts.user_predictions(None, user)], systems)
+    frames = {system: frame for system, (frame,) in answers.items() if isinstance(frame, pd.DataFrame)}
+    return {system: frame.set_index("item")["prediction"] for system, frame in frames.items()}
+
+
+def _distance_to_rest(evaluation: Evaluation, own: Lists) -> Array:
     """Each item's mean distance to the rest of its list."""
     similarity, alone = (
         similarity_of(evaluation.configured.catalog, "auto"),

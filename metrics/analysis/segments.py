@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from metrics.analysis.comparing import Comparison
-from metrics.analysis.user_scores import per_user_outcomes
+from metrics.analysis.comparing import Comparison, compare_within, subset
+from metrics.analysis.user_scores import per_user_outcomes, per_user_values
 from metrics.analysis.wording import percent
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.metadata import StudyMetadata
 from metrics.errors import Unavailable
 from metrics.kernels.arrays import Array
-from metrics.lacks import Lack
-from metrics.measures.outcomes import Mean, Ratio
+from metrics.lacks import Lack, lack_of
+from metrics.measures.averaging import Over
 from metrics.measures.spec import Spec
-from metrics.stats.significance import TestConfig, adjust, interval, measure_differences
+from metrics.stats.significance import TestConfig, interval
 from metrics.study.attributes import Labels
 
+T = TypeVar("T")
 HISTORY, TASTE, RELEVANT = "History length", "Taste for popular items", "Items liked"
 BLANK = "(blank)"
 BINS = 5
@@ -47,7 +49,7 @@ def groupings(metadata: StudyMetadata) -> list[str]:
 
 
 def _is_personal(column: pa.Array) -> bool:
-    """Whether text is mostly one user's own, as names and addresses are. Groups of it would expose users."""
+    """Whether most values are unique to one user, as names are. Grouping by such a column would expose users."""
     if not pa.types.is_string(column.type):
         return False
     return pc.count_distinct(column).as_py() > max(MOST_VALUES, (len(column) - column.null_count) / 2)
@@ -102,19 +104,12 @@ def all_segments(evaluation: Evaluation) -> dict[Segment, Array]:
     return evaluation.memo.get("segments", compute)
 
 
-def _within(outcome: Mean | Ratio, flags: Array) -> Mean | Ratio:
-    if isinstance(outcome, Mean):
-        return Mean(outcome.per_user[flags])
-    rows = None if outcome.rows is None else outcome.rows[flags]
-    return replace(outcome, numerator=outcome.numerator[flags], denominator=outcome.denominator[flags], rows=rows)
-
-
 def by_segment(evaluation: Evaluation, spec: Spec, systems: Sequence[str], grouping: str, alpha: float) -> pd.DataFrame:
-    """group, system, value, low, high, users."""
+    """Each system's score in each group, with the columns group, system, value, low, high and users."""
     outcomes, rows = per_user_outcomes(evaluation, spec, systems), []
     for group, flags in groups(evaluation.metadata, grouping).items():
         for system, outcome in outcomes.items():
-            part = _within(outcome, flags)
+            part = subset(outcome, flags)
             if (value := part.score("").value) is not None:
                 rows.append((group, system, value, *interval(part, alpha), int((~np.isnan(part.per_user)).sum())))
     if not rows:
@@ -134,32 +129,40 @@ def service_gaps(table: pd.DataFrame, spec: Spec) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["system", "best", "best_value", "worst", "worst_value", "gap"])
 
 
-def leaders(table: pd.DataFrame, spec: Spec) -> tuple[str, dict[str, list[str]]]:
-    """From `by_segment`: the system that leads most users' groups, and the groups that each other clearly leads."""
-    large = table[table["users"] >= FEWEST_USERS].sort_values("value", ascending=spec.sign < 0, kind="stable")
-    first = large.drop_duplicates("group")
-    usual = str(first.groupby("system")["users"].sum().idxmax())
-    both = first.merge(large[large["system"] == usual], on="group", suffixes=("", "_usual"))
-    apart = both[(both["low"] > both["high_usual"]) | (both["high"] < both["low_usual"])]
-    return usual, {str(system): list(own["group"]) for system, own in apart.groupby("system")}
+def _in_groups(
+    evaluation: Evaluation, spec: Spec, pairs: Mapping[T, tuple[str, str, Array]], test_config: TestConfig
+) -> dict[T, Comparison]:
+    """Test each (system, baseline, group) that has enough users. A search over groups is always corrected."""
+    names = list(dict.fromkeys(name for pair in pairs.values() for name in pair[:2]))
+    counted = {name: ~np.isnan(own) for name, own in per_user_values(evaluation, spec, names, every=True).items()}
+    join = np.logical_or if spec.over is Over.EVENTS else np.logical_and
+    large = {
+        key: (a, b, flags)
+        for key, (a, b, flags) in pairs.items()
+        if np.count_nonzero(join(counted[a], counted[b]) & flags) >= FEWEST_USERS
+    }
+    strict = replace(test_config, test="t", correction="bh" if test_config.correction == "bh" else "holm")
+    found = zip(large, compare_within(evaluation, spec, list(large.values()), strict), strict=True)
+    return {key: one for key, one in found if one.standing != "untested"}
+
+
+def challengers(
+    evaluation: Evaluation, spec: Spec, table: pd.DataFrame, grouping: str, leader: str, test_config: TestConfig
+) -> dict[str, Comparison]:
+    """For each large group of `by_segment`'s table, the best other system there, tested against the leader."""
+    others = table[table["system"] != leader].sort_values("value", ascending=spec.sign < 0, kind="stable")
+    best = others.drop_duplicates("group").set_index("group")["system"]
+    flags = groups(evaluation.metadata, grouping)
+    pairs = {group: (best[group], leader, flags[group]) for group in flags if group in best}
+    return _in_groups(evaluation, spec, pairs, test_config) if pairs else {}
 
 
 def search(
     evaluation: Evaluation, spec: Spec, system: str, baseline: str, test_config: TestConfig
 ) -> dict[Segment, Comparison]:
     """The system against the baseline in every segment, worst first, corrected for the number of segments."""
-    outcomes = per_user_outcomes(evaluation, spec, [system, baseline], every=True)
-    segments = all_segments(evaluation)
-    pairs = [(spec, _within(outcomes[system], f), _within(outcomes[baseline], f)) for f in segments.values()]
-    gaps = zip(
-        segments, measure_differences(pairs, replace(test_config, test="t"), evaluation.settings.seed), strict=True
-    )
-    tried = {segment: gap for segment, gap in gaps if (gap.users or 0) >= FEWEST_USERS and not np.isnan(gap.p)}
-    if not tried:
-        raise Unavailable(Lack(f"needs groups of {FEWEST_USERS} users or more", ("user groups",)))
-    adjusted = adjust([gap.p for gap in tried.values()], "bh" if test_config.correction == "bh" else "holm").tolist()
-    found = {
-        segment: Comparison(spec, system, baseline, gap, p, test_config.alpha)
-        for (segment, gap), p in zip(tried.items(), adjusted, strict=True)
-    }
+    pairs = {segment: (system, baseline, flags) for segment, flags in all_segments(evaluation).items()}
+    if not pairs or not (found := _in_groups(evaluation, spec, pairs, test_config)):
+        grouped = bool(groupings(evaluation.metadata))
+        raise Unavailable(Lack(f"no group has {FEWEST_USERS} users or more") if grouped else lack_of("user groups"))
     return dict(sorted(found.items(), key=lambda pair: pair[1].difference.estimate * (spec.sign or 1)))

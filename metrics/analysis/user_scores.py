@@ -30,7 +30,7 @@ def per_user_outcomes(
     pooled = Lack(f"{spec.label} is one number for all users together", setting="metrics")
     for system, outcome in evaluation.outcomes(spec, systems).items():
         if why := outcome.score(spec.undefined).lack:
-            lack = replace(why, system=system) if every else why
+            lack = replace(why, system=system) if every else lack or why
         elif isinstance(outcome, Mean | Ratio):
             found[system] = outcome
         else:
@@ -41,7 +41,7 @@ def per_user_outcomes(
 
 
 def per_user_metric(evaluation: Evaluation, spec: Spec, systems: Sequence[str]) -> Spec:
-    """`spec`; or if that is one number for all users, the first stand-in that has a value for each."""
+    """`spec` if it has a value for each user, or else the first of STAND_INS that has."""
     outcomes = evaluation.outcomes(spec, systems).values()
     if any(not isinstance(one, Mean | Ratio) and one.score(spec.undefined).value is not None for one in outcomes):
         for other in map(evaluation.spec, STAND_INS):

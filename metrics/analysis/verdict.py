@@ -1,29 +1,34 @@
-"""The result in plain words: who leads, by how much, how surely, and what it gives up."""
+"""The verdict: the statements that answer "which system is better?", and the other choices that it is tried under."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from metrics.analysis.comparing import Comparison, against_baseline
-from metrics.analysis.defaults import COSTS
-from metrics.analysis.leaderboard import MetricColumn, column_of, leaderboard
-from metrics.analysis.wording import counted, formatter, inline, listed, named, number, p_phrase, percent
+from metrics.analysis.aggregations.list_counts import CUTOFFS
+from metrics.analysis.chart_data import cutoffs
+from metrics.analysis.comparing import against_baseline
+from metrics.analysis.defaults import COSTS, suggested_threshold
+from metrics.analysis.leaderboard import column_of, leaderboard, top
+from metrics.analysis.statements.base import RIVAL, Statement, at_chance, focus_on, skipped_rows
+from metrics.analysis.statements.scores import unfair_winner
+from metrics.analysis.statements.verdict import Certainty, Costs, Headline, Margin, OwnInterval, RestsOn
+from metrics.analysis.wording import formatter, named, sample_size
 from metrics.engine.evaluation import Evaluation
+from metrics.errors import Unavailable
 from metrics.measures.spec import Spec
 from metrics.stats.significance import TestConfig
 
-# A cost counts from this share below the best rival. A rival has at least half the leader's score,
-# or random lists would always be named.
-NOTABLE = 0.05
-RIVAL = 0.5
+NOTABLE = 0.05  # a cost counts from this share below the best rival
+EXACT = "{:.12g}".format  # equal but for rounding error
 
 
 @dataclass(frozen=True)
 class Verdict:
-    headline: str
-    points: dict[str, str]  # question -> answer
+    """`clear` says whether `leader` is named the winner."""
+
+    headline: Statement
+    points: Mapping[str, Statement]  # by the question that each answers
     leader: str
     clear: bool
 
@@ -31,119 +36,119 @@ class Verdict:
 def verdict(
     evaluation: Evaluation, spec: Spec, systems: Sequence[str], baseline: str, test_config: TestConfig
 ) -> Verdict:
-    """Unavailable if no system has a value."""
-    column = column_of(evaluation, spec, systems, test_config.alpha)
-    values, write = column.values, formatter(column.values.values())
-    leader, *others = values
-    if not others:
-        bounds = column.intervals.get(leader)
-        sure = (
-            f"The {test_config.level} interval runs from {write(bounds[0])} to {write(bounds[1])}. " if bounds else ""
+    """The verdict on one metric, without the slower `rests_on`. Raises Unavailable if no system has a value."""
+    headline = _headline(evaluation, spec, systems, test_config)
+    column, leader = column_of(evaluation, spec, systems, test_config.alpha), headline.leader
+    if len(headline.values) == 1:
+        return Verdict(
+            headline, {"How sure": OwnInterval(test_config.level, column.intervals.get(leader))}, leader, False
         )
-        points = {"How sure": f"{sure}It takes a second system with this metric to say whether that is good."}
-        return Verdict(f"{named(leader)} scores {write(values[leader])} on {inline(spec.label)}", points, leader, False)
-    if not spec.sign:
-        span = (
-            f"From {write(values[others[-1]])} for {named(others[-1])} to {write(values[leader])} for {named(leader)}."
-        )
-        points = {"How much": span, "Which is better": "Neither direction is: it depends on your goal."}
-        return Verdict(f"{named(leader)} has the highest {inline(spec.label)}", points, leader, False)
+    first_two = list(headline.values)[:2]
+    hit_rates = {}
+    if spec.k and {"run", "truth"} <= set(spec.needs):
+        hit_rates = leaderboard(evaluation, [evaluation.spec("hit_rate").at(spec.k)], first_two)[0].values
+    quoted = {name: column.values[name] for name in (*first_two, baseline) if name in column.values}
+    points: dict[str, Statement] = {"How much": Margin(quoted, hit_rates, spec.k)}
+    skipped = skipped_rows(evaluation, [spec], systems)
+    if unfair := unfair_winner([column], skipped):
+        return Verdict(unfair, points, leader, False)
+    if spec.sign:
+        points["How sure"] = Certainty(headline, test_config.level)
+        if costs := _costs(evaluation, headline):
+            points["What it gives up" if headline.clear else f"What {named(leader)} gives up"] = costs
+    if skipped:
+        points["Skipped rows"] = skipped
+    return Verdict(headline, points, leader, headline.clear)
 
+
+def _headline(evaluation: Evaluation, spec: Spec, systems: Sequence[str], test_config: TestConfig) -> Headline:
+    values = column_of(evaluation, spec, systems).values
+    aside: tuple[str, ...] = ()
+    if "truth" not in spec.needs:
+        # Random lists would win on coverage or novelty. On accuracy they lose, and stay in the tests.
+        _, aside = focus_on(evaluation, spec, systems, systems[0]).best(values, formatter(values.values()), spec.sign)
+        values = {name: value for name, value in values.items() if name not in aside}
+    leader = next(iter(values))
+    if not spec.sign:
+        return Headline(spec, values, top(values, formatter(values.values()))[1:], [], aside)
     # Picking the leader from the data needs no further correction: it must beat the runner-up on a two-sided test.
     against = [one.reversed() for one in against_baseline(evaluation, [spec], list(values), leader, test_config)[0]]
-    tested = against[0].standing != "untested"
-    level = [one.baseline for one in against if one.standing != "better"] if tested else column.best[1:]
-    level = others if not column.best else level
-    if level:
-        headline = f"No clear difference between {_names([leader, *level])} on {inline(spec.label)}"
+    if against and all(one.difference.users is None for one in against):
+        level = top(values, formatter(values.values()), spec.sign)[1:]
     else:
-        headline = f"{named(leader)} leads on {inline(spec.label)}"
-    points = {
-        "How much": _how_much(evaluation, column, baseline),
-        "How sure": _how_sure(against, test_config),
-    }
-    if cost := _cost(evaluation, column, leader):
-        points["What it gives up" if not level else f"What {named(leader)} gives up"] = cost
-    return Verdict(headline, points, leader, not level)
+        level = tuple(one.baseline for one in against if one.standing != "better")
+    return Headline(spec, values, level, against, aside)
 
 
-def _names(systems: Sequence[str]) -> str:
-    return listed([named(system) for system in systems])
-
-
-def _how_much(evaluation: Evaluation, column: MetricColumn, baseline: str) -> str:
-    values, spec = column.values, column.spec
-    (leader, second, *rest), write = values, formatter(values.values())
-
-    def lift(other: str) -> str:
-        gap = values[leader] - values[other]
-        return (
-            f"{percent(abs(gap / values[other]))} {'more' if gap > 0 else 'less'} than"
-            if gap and values[other]
-            else "against"
-        )
-
-    text = f"{named(leader)} scores {write(values[leader])}, {lift(second)} {named(second)} at {write(values[second])}"
-    text += (
-        f", and {lift(baseline)} the baseline {named(baseline)} at {write(values[baseline])}."
-        if baseline in rest
-        else "."
-    )
-    if spec.k and {"run", "truth"} <= set(spec.needs):
-        hits = leaderboard(evaluation, [evaluation.spec("hit_rate").at(spec.k)], [leader, second])[0].values
-        if len(hits) == 2:
-            text += (
-                f" With {named(leader)}, {percent(hits[leader])} of users find something that they like in their top "
-                f"{spec.k}; with {named(second)}, {percent(hits[second])}."
-            )
-    return text
-
-
-def _how_sure(against: list[Comparison], test_config: TestConfig) -> str:
-    """`against` has the leader against each other system, the runner-up first."""
-    first, doubtful = against[0], [one for one in against if one.standing != "better"]
-    if first.standing == "untested":
-        why = (
-            "it is one number for all users together"
-            if first.difference.users is None
-            else "too few users have both values"
-        )
-        return f"Not tested: {why}."
-    one = doubtful[0] if doubtful else first
-    gap = one.difference
-    write = formatter([max(abs(gap.low), abs(gap.high))], 2, signed=True)
-    corrected = f", corrected for {len(against)} tests" if against[1:] and test_config.correction != "none" else ""
-    figures = (
-        f"{test_config.level} interval {write(gap.low)} to {write(gap.high)}; {p_phrase(one.p_adjusted)}{corrected}"
-    )
-    if not doubtful:
-        users = counted(gap.users or 0, "user")
-        return f"Over {users}, its lead over {named(one.baseline)} is more than chance ({figures})."
-    text = f"The gap between {named(one.system)} and {named(one.baseline)} could be chance ({figures})."
-    if gap.detectable > 0:
-        share = f" ({percent(gap.detectable / abs(gap.base))})" if gap.base else ""
-        text += f" {counted(gap.users or 0, 'user')} can show a gap of about {number(gap.detectable)}{share} or more."
-    if beaten := [one.baseline for one in against if one.standing == "better"]:
-        text += f" {named(one.system)} is clearly ahead of {_names(beaten)}."
-    return text
-
-
-def _cost(evaluation: Evaluation, main: MetricColumn, leader: str) -> str:
-    values = main.values
-    _, second, *rest = values
-    worst = values[leader] * RIVAL if main.spec.sign > 0 else values[leader] / RIVAL
-    rivals = [second, *(name for name in rest if (values[name] - worst) * main.spec.sign >= 0)]
-    specs = {word: evaluation.spec(text) for word, text in COSTS.items() if text != main.spec.metric.name}
-    measured, losses = [], []
+def _costs(evaluation: Evaluation, headline: Headline) -> Costs | None:
+    """A rival is the runner-up, or any system with half the leader's score, unless it is at chance level."""
+    values, spec = headline.values, headline.spec
+    leader, second, *rest = values
+    worst = values[leader] * RIVAL if spec.sign > 0 else values[leader] / RIVAL
+    rivals = [second, *(name for name in rest if (values[name] - worst) * spec.sign >= 0)]
+    rivals = [name for name in rivals if name not in at_chance(evaluation)]
+    specs = {word: evaluation.spec(text) for word, text in COSTS.items() if text != spec.metric.name}
+    measured, losses = [], {}
     for word, column in zip(specs, leaderboard(evaluation, list(specs.values()), [leader, *rivals]), strict=True):
-        own, (best, top) = column.values.get(leader), next(iter(column.values.items()), ("", math.nan))
-        if own is None or len(column.values) < 2:
-            continue
-        measured.append(word.lower())
-        if top - own > NOTABLE * abs(top):
-            write = percent if word == "Coverage" else formatter([top])
-            unit = {"Coverage": " of the catalogue", "Novelty": " bits", "Variety": " within a list"}[word]
-            losses.append(f"{word}: {write(own)}{unit}, against {write(top)} for {named(best)}.")
-    if losses or not measured:
-        return "\n".join(losses)
-    return f"Nothing notable in {listed(measured)}, beside {_names(rivals)}."
+        if leader in column.values and len(column.values) > 1:
+            measured.append(word)
+            own, (rival, best) = column.values[leader], next(iter(column.values.items()))
+            if best - own > NOTABLE * abs(best):
+                losses[word] = own, rival, best
+    return Costs(losses, tuple(measured), tuple(rivals)) if measured else None
+
+
+def rests_on(evaluation: Evaluation, spec: Spec, systems: Sequence[str], test_config: TestConfig) -> RestsOn | None:
+    """Try the verdict under each other reasonable choice, one at a time. None where it compares nothing."""
+    headline = _headline(evaluation, spec, systems, test_config)
+    if not headline.against or ("run" not in spec.needs and "predictions" not in spec.needs):
+        return None
+    skipped = skipped_rows(evaluation, [spec], systems)
+    if unfair_winner([column_of(evaluation, spec, systems)], skipped):
+        headline = replace(headline, level=tuple(headline.values)[1:])
+    try:
+        choices = list(_other_choices(evaluation, spec, list(headline.values)))
+    except Unavailable:
+        return RestsOn(headline, None)
+    tried: dict[str, Headline] = {}
+    for words, variant, own_spec in choices:
+        values = leaderboard(variant, [own_spec], list(headline.values))[0].values
+        # A choice that moves no score, as the threshold does not move RMSE, is no evidence that the verdict holds.
+        if len(values) > 1 and any(EXACT(value) != EXACT(headline.values[name]) for name, value in values.items()):
+            other = _headline(variant, own_spec, systems, test_config)
+            tried |= {words: other} if other.against else {}
+    return RestsOn(headline, tried)
+
+
+def _other_choices(
+    evaluation: Evaluation, spec: Spec, systems: Sequence[str]
+) -> Iterator[tuple[str, Evaluation, Spec]]:
+    """Each choice in words, with the evaluation and the metric under it. Raises Unavailable for a saved evaluation."""
+    settings, scale = evaluation.settings, evaluation.configured.study.scale
+    findings = [finding for finding in evaluation.findings() if finding.system in systems]
+    if missing := {finding.count for finding in findings if finding.code == "missing-lists"}:
+        who = f"the {sample_size(max(missing))}" if len(missing) == 1 else "the users"
+        skip = settings.missing == "zero"
+        words = f"without {who} for whom a system has no list" if skip else "with missing lists scored as 0"
+        yield words, evaluation.under(replace(settings, missing="skip" if skip else "zero")), spec
+    if (skipped := skipped_rows(evaluation, [spec], systems)) and skipped.complete.any():
+        who = sample_size(int(skipped.complete.sum()))
+        yield f"for the {who} of whom no system skips a row", evaluation.within(skipped.complete), spec
+    if any(finding.code == "tied-scores" for finding in findings):
+        for ties, place in (("worst", "last"), ("best", "first")):
+            yield f"with liked items {place} among ties", evaluation.under(replace(settings, ties=ties)), spec
+    if spec.k:
+        depths = cutoffs(evaluation) if "run" in spec.needs else CUTOFFS
+        for k in [k for k in depths if k < spec.k][-1:] + [k for k in depths if k > spec.k][:1]:
+            yield f"at k = {k}", evaluation, spec.at(k)
+    if scale is not None and "truth" in spec.needs:
+        if settings.threshold is None:
+            thresholds = list(filter(None, [suggested_threshold(scale)]))
+        else:
+            # A step is one star, or a tenth of a finer scale.
+            levels = scale.levels
+            step = max((levels[-1] - levels[0]) / 10, 1e-12) if len(levels) else 0
+            lower, higher = levels[levels <= settings.threshold - step], levels[levels >= settings.threshold + step]
+            thresholds = [*lower[-1:].tolist(), *higher[:1].tolist()]
+        for threshold in thresholds:
+            yield f"with a threshold of {threshold:g}", evaluation.under(replace(settings, threshold=threshold)), spec

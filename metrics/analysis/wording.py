@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 
+Write = Callable[[float], str]
 MISSING = "–"
 PROPER_NAMES = ("Brier", "Gini", "Kendall", "Spearman")
 
@@ -37,9 +38,29 @@ def percent(share: float | None, signed: bool = False) -> str:
     if share is None or not math.isfinite(share):
         return MISSING
     size = abs(share)
+    # Rounding must not turn "nearly all" into 100%, nor "a few" into 0%.
+    if not signed and (0.9995 <= share < 1 or 0 < share < 0.00005):
+        return ">99.9%" if share > 0.5 else "<0.01%"
     decimals = 0 if size >= 0.0995 or size == 0 else 1 if size >= 0.001 else 2
     decimals = 1 if 0.995 <= size < 1 else decimals
     return format(share, f"{'+' if signed and share else ''}z,.{decimals}%").replace("-", "−")
+
+
+def telling_apart(values: Sequence[float], first: float, second: float) -> Write:
+    """The format for `values`, with more digits if it takes them to tell `first` from `second`."""
+    writers = [formatter(values, digits) for digits in range(3, 9)]
+    return next((write for write in writers if write(first) != write(second)), writers[0])
+
+
+def percent_beside(target: float, shares: Iterable[float]) -> Write:
+    """Percentages with enough decimals to print the target exactly, and to tell each share below it from it."""
+    below = [share for share in shares if share < target - 1e-12]
+
+    def enough(decimals: int) -> bool:
+        exact = math.isclose(round(100 * target, decimals), 100 * target)
+        return exact and all(f"{share:.{decimals}%}" != f"{target:.{decimals}%}" for share in below)
+
+    return f"{{:.{next(filter(enough, range(6)), 6)}%}}".format
 
 
 def p_value(p: float | None) -> str:
@@ -64,8 +85,23 @@ def inline(label: str) -> str:
     return label[0].lower() + label[1:] if plain else label
 
 
+def opening(text: str) -> str:
+    """Text at the start of a sentence. A name such as nDCG keeps its small letter."""
+    return text[0].upper() + text[1:] if re.match(r"[a-z][a-z ]", text) else text
+
+
+def agreeing(subjects: Sequence[str], singular: str, plural: str, most: int = 4) -> str:
+    """The subjects with their verb: "a has", or "a and b have"."""
+    return f"{listed(subjects, most)} {singular if len(subjects) == 1 else plural}"
+
+
+def sample_size(users: int | None) -> str:
+    """What a test was run over. Every sentence about a test takes these words from here."""
+    return counted(users or 0, "user")
+
+
 def named(system: str) -> str:
-    """A name between Unicode's isolates, by which a page sets it off from the sentence around it."""
+    """A system's name between Unicode isolate marks, which pages use to highlight it within a sentence."""
     return "\u2068" + re.sub("[\u2066-\u2069]", "", system) + "\u2069"
 
 

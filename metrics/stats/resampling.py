@@ -8,8 +8,8 @@ from metrics.kernels.arrays import Array
 
 RESAMPLES = 10_000
 BLOCK_CELLS = 1 << 24
-# From here up, counting each user twice or not at all stands in for drawing with replacement.
-# Its weights have the same mean and variance, and cost one random bit each.
+# From this many users up, the double-or-nothing bootstrap replaces drawing with replacement.
+# Its weights, 0 or 2, have the same mean and variance, and cost one random bit each.
 MANY_USERS = 2_000
 
 

@@ -20,9 +20,12 @@ from metrics.stats.resampling import resampled_sums, sign_flip_p
 from metrics.study.settings import parse_choice
 
 TESTS = {"t": "paired t-test", "randomization": "paired randomisation test", "wilcoxon": "Wilcoxon signed-rank test"}
+BOOTSTRAP = "bootstrap"  # the test of every metric that is no mean over users
+TEST_NAMES = TESTS | {BOOTSTRAP: "bootstrap of the users"}
 CORRECTIONS = {"holm": "Holm's correction", "bh": "the Benjamini–Hochberg correction", "none": "no correction"}
 POWER = 0.8
 NAN = math.nan
+NOISE = 1e-12  # the relative error of sums taken in another order
 
 
 @dataclass(frozen=True)
@@ -48,9 +51,6 @@ class TestConfig:
     def level(self) -> str:
         return f"{100 * (1 - self.alpha):.4g}%"
 
-    def __str__(self) -> str:
-        return f"two-sided {TESTS[self.test]} with {CORRECTIONS[self.correction]}"
-
 
 @dataclass(frozen=True)
 class Difference:
@@ -66,10 +66,18 @@ class Difference:
     ties: int | None = None
     losses: int | None = None
     users: int | None = None
+    test: str | None = None  # the key in TEST_NAMES of the test that gave p
+    ranks_disagree: bool = False  # Wilcoxon's signed ranks do not point the way that the mean does
+
+    def reversed(self) -> Difference:
+        """Baseline minus system."""
+        ends = {"low": -self.high, "high": -self.low}
+        counts = {"wins": self.losses, "losses": self.wins}
+        return replace(self, estimate=-self.estimate, base=self.base + self.estimate, **ends, **counts)  # type: ignore[arg-type]
 
 
 def adjust(p: Sequence[float] | Array, correction: str) -> Array:
-    """Correct for the number of tests. A NaN is no test, and stays."""
+    """Correct p-values for the number of tests. A NaN does not count as a test, and is returned as NaN."""
     adjusted = np.array(p, float)
     order = np.argsort(adjusted, kind="stable")[: np.count_nonzero(~np.isnan(adjusted))]
     rising, count = adjusted[order], len(order)
@@ -138,7 +146,7 @@ Pair = tuple[Spec, Outcome, Outcome]  # the metric, the system's outcome, the ba
 
 
 def measure_differences(pairs: Sequence[Pair], test_config: TestConfig, seed: int) -> list[Difference]:
-    """Test many pairs. Those over the same users share their resamples, and none depends on the others."""
+    """Test many pairs at once. Pairs over the same users share resamples, but each result is as if tested alone."""
     measured: list[Difference] = []
     flipped: dict[bytes, list[int]] = {}
     resampled: dict[bytes, list[int]] = {}
@@ -168,7 +176,7 @@ def measure_differences(pairs: Sequence[Pair], test_config: TestConfig, seed: in
 
 
 def _batches(groups: dict[bytes, list[int]]) -> Iterator[list[int]]:
-    """At most about ten million values at a time."""
+    """Split each group of pairs into batches of at most about ten million values."""
     for mask, places in groups.items():
         step = max(1, 10_000_000 // (8 * len(mask) + 1))
         yield from (places[start : start + step] for start in range(0, len(places), step))
@@ -180,7 +188,7 @@ def _as_ratio(outcome: Outcome) -> Ratio:
 
 
 def _users(pair: Pair) -> Array:
-    """Those with both values. In an online test each user meets one system, so there either value will do."""
+    """Flags the users with a value under both systems; for events under either, as each user meets only one."""
     spec, *outcomes = pair
     ours, theirs = (~np.isnan(o.per_user if isinstance(o, Mean) else _as_ratio(o).numerator) for o in outcomes)
     return ours | theirs if spec.over is Over.EVENTS else ours & theirs
@@ -190,7 +198,7 @@ def _counted(pair: Pair, users: Array) -> Difference:
     spec, *outcomes = pair
     ours, theirs = (o.per_user[users] for o in outcomes)  # type: ignore[union-attr]
     # Sums in another order differ in the last digits, which is no win.
-    noise = 1e-12 * np.maximum(np.abs(ours), np.abs(theirs))
+    noise = NOISE * np.maximum(np.abs(ours), np.abs(theirs))
     above, below = int((ours - theirs > noise).sum()), int((theirs - ours > noise).sum())
     wins, losses = (below, above) if spec.metric.direction == "lower" else (above, below)
     ties = int((np.abs(ours - theirs) <= noise).sum())
@@ -208,11 +216,30 @@ def _of_means(difference: Difference, ours: Array, theirs: Array, test_config: T
     critical = float(t_quantile(users, 1 - test_config.alpha / 2))
     p = float(t_test_p(mean, error, users))
     if test_config.test == "wilcoxon" and differences.any():
-        from scipy.stats import wilcoxon
-
-        p = float(wilcoxon(differences).pvalue)
+        p, direction = _signed_rank_test(ours, theirs)
+        mean_direction = np.sign(mean) * (abs(mean) > NOISE * np.abs(differences).max())
+        difference = replace(difference, ranks_disagree=bool(direction != mean_direction))
     detectable = (critical + float(t_quantile(users, POWER))) * error
-    return replace(difference, low=mean - critical * error, high=mean + critical * error, p=p, detectable=detectable)
+    low, high = mean - critical * error, mean + critical * error
+    return replace(difference, low=low, high=high, p=p, detectable=detectable, test=test_config.test)
+
+
+def _signed_rank_test(ours: Array, theirs: Array) -> tuple[float, float]:
+    """Wilcoxon's p, and the sign of the sum of the signed ranks.
+
+    Differences that are equal but for rounding, as 0.3 − 0.2 and 0.4 − 0.3 are, get the same rank.
+    """
+    from scipy.stats import rankdata, wilcoxon
+
+    order = np.argsort(np.abs(ours - theirs))
+    differences, noise = (ours - theirs)[order], NOISE * np.maximum(np.abs(ours), np.abs(theirs))[order]
+    real = np.abs(differences) > noise
+    steps = np.diff(np.abs(differences[real]), prepend=-np.inf) > noise[real]
+    # The test needs only the order of the sizes, so each is replaced by its place among the distinct ones.
+    signed = np.zeros(len(differences))
+    signed[real] = np.sign(differences[real]) * np.cumsum(steps)
+    ranks = rankdata(np.abs(signed[real])) * np.sign(signed[real])
+    return float(wilcoxon(signed).pvalue), float(np.sign(ranks.sum()))
 
 
 def _of_sums(pairs: Sequence[Pair], alpha: float, seed: int) -> Iterator[dict[str, Any]]:
@@ -227,12 +254,15 @@ def _of_sums(pairs: Sequence[Pair], alpha: float, seed: int) -> Iterator[dict[st
         sums = np.vstack([sums, resampled_sums(columns, seed)])
     values = [_combined(ratio, sums[:, 2 * at], sums[:, 2 * at + 1]) for at, ratio in enumerate(ratios)]
     for ours, theirs in zip(values[::2], values[1::2], strict=True):
-        fields = {"estimate": float(ours[0] - theirs[0]), "base": float(theirs[0])} if len(columns) else {}
+        fields: dict[str, Any] = (
+            {"estimate": float(ours[0] - theirs[0]), "base": float(theirs[0])} if len(columns) else {}
+        )
         draws = (ours - theirs)[1:]
         if len(draws := draws[np.isfinite(draws)]):
             noise = 1e-9 * abs(fields["base"])
             tail = min((draws <= noise).sum(), (draws >= -noise).sum())
             fields["p"] = min(1.0, float(2 * (tail + 1) / (len(draws) + 1)))
+            fields["test"] = BOOTSTRAP
             fields["low"], fields["high"] = _percentiles(draws, alpha)
             fields["detectable"] = float((ndtri(1 - alpha / 2) + ndtri(POWER)) * draws.std())
         yield fields

@@ -73,7 +73,7 @@ def _print_scores(scored: ScoreTable, format: str) -> None:
     columns = leaderboard(evaluation, list(scored.specs.values()), systems, baseline=tested)
     notes, as_sheet = (
         missing_notes(columns, flags=True),
-        partial(leaderboard_sheet, systems=systems, digits=4, tested=tested),
+        partial(leaderboard_sheet, systems=systems, digits=4),
     )
     shown = [column for column in columns if column.values]
     if format != "table" or len(columns) <= WIDEST:

@@ -6,9 +6,7 @@ import pytest
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from metrics.analysis import catalog, conventions, curves, one_user, user_scores
-from metrics.analysis.leaderboard import MetricColumn, pareto_front
 from metrics.analysis.wording import formatter, percent
-from metrics.measures.outcomes import Score
 from tests.analysis.helpers import evaluation
 from tests.support import DAY, START, pairs, rated, table
 
@@ -73,7 +71,7 @@ def test_one_user(study):
         ["B", "mid", False, False],
         ["A", "head", False, True],
     ]
-    assert listed["novelty"].tolist() == pytest.approx([1 - 0.5**0.5] * 2)
+    assert listed["distance"].tolist() == pytest.approx([1 - 0.5**0.5] * 2)
     assert record.truth["item"].tolist() == ["d"] and record.history["item"].tolist() == ["a"]
 
 
@@ -131,13 +129,6 @@ def test_many_users_reach_a_chart_as_few_points_that_count_them_all():
     assert len(cells) <= 51**2 and cells["count"].sum() == bins["users"].sum() == 100_000
     assert np.abs(x - y).argmax() in cells["row"].to_numpy()
     assert len(user_scores.cumulative({"s": x})) <= 200
-
-
-def test_the_pareto_front_follows_each_direction(study):
-    def column(metric, **values):
-        return MetricColumn(study.spec(metric), {name: Score(value) for name, value in values.items()})
-
-    assert pareto_front(column("gini", a=0.9, b=0.5, c=0.6), column("ndcg", a=0.3, b=0.2, c=0.1)) == ["b", "a"]
 
 
 def test_numbers_have_few_digits_and_the_same_decimals():

@@ -7,17 +7,24 @@ import pandas as pd
 import pytest
 
 from metrics.analysis import segments
-from metrics.analysis.verdict import verdict
+from metrics.analysis.verdict import rests_on, verdict
+from metrics.engine.job import make_job
+from metrics.engine.starting import start
 from metrics.errors import Unavailable
 from metrics.stats.significance import TestConfig
 from tests.analysis.helpers import evaluation, hitting, liking_a
+from tests.support import SHARED_DATA
+
+
+def plain(statement):
+    return re.sub("[\u2068\u2069]", "", str(statement))
 
 
 def said(runs, metric="hit_rate@1", **inputs):
     users = max(len(run) for run in runs.values())
     found = evaluation(runs, truth=liking_a(users), k=1, **inputs)
     result = verdict(found, found.spec(metric), found.systems, found.systems[-1], TestConfig())
-    return re.sub("[\u2068\u2069]", "", " | ".join([result.headline, *result.points.values()])), result
+    return re.sub("[\u2068\u2069]", "", " | ".join(map(str, [result.headline, *result.points.values()]))), result
 
 
 def first(count, of=100):
@@ -48,6 +55,39 @@ def test_identical_systems_one_system_and_untestable_metrics():
         said({"a": first(5)}, "self_information")
 
 
+def test_no_winner_is_named_where_the_ranks_and_the_mean_disagree():
+    # a finds all ten items for 20 users, and b one item for the other 80.
+    truth = pd.DataFrame([(user, item) for user in range(100) for item in range(10)], columns=["user", "item"])
+    runs = {"a": truth[truth["user"] < 20], "b": truth[(truth["user"] >= 20) & (truth["item"] == 0)]}
+    found = evaluation(runs, truth=truth)
+    result = verdict(found, found.spec("precision"), found.systems, "b", TestConfig("wilcoxon"))
+    assert not result.clear and plain(result.headline) == "No winner between a and b on precision@10"
+    assert "disagree: a does better than b for 20 users and worse for 80" in plain(result.points["How sure"])
+
+
+def test_the_verdict_names_the_choice_that_overturns_it():
+    # new hits for the same 40 users as old, and for the 20 for whom old has no list.
+    runs = {"new": first(60), "old": first(60).iloc[20:]}
+    found = evaluation(runs, truth=liking_a(100), k=1)
+    text = plain(rests_on(found, found.spec("hit_rate"), found.systems, TestConfig()))
+    assert text == "The lead over old is not clear without the 20 users for whom a system has no list (p = 1.00)."
+
+
+def test_a_lead_that_comes_from_the_order_of_ties():
+    tied = pd.DataFrame([(user, item, 1.0) for user in range(40) for item in "ax"], columns=["user", "item", "score"])
+    found = evaluation({"flat": tied, "half": first(20, 40)}, truth=liking_a(40), k=1)
+    text = plain(rests_on(found, found.spec("hit_rate"), found.systems, TestConfig()))
+    assert text.startswith("half leads with liked items last among ties.")
+
+
+@pytest.mark.skipif(not (SHARED_DATA / "movietweetings").is_dir(), reason="the MovieTweetings study is not here")
+def test_on_real_data_the_lead_rests_on_the_cold_users():
+    found = start(make_job(SHARED_DATA / "movietweetings", threshold=8))
+    statement = rests_on(found, found.spec("ndcg"), found.systems, TestConfig())
+    without = statement.overturning["without the 44 users for whom a system has no list"]
+    assert statement.headline.clear and without.doubt.difference.p == pytest.approx(0.235, abs=0.0005)
+
+
 def test_the_leader_of_equal_systems_is_rarely_called_clear():
     rng = np.random.default_rng(0)
     clear = [said({name: hitting(rng.random(100) < 0.4) for name in "abcd"})[1].clear for _ in range(60)]
@@ -73,7 +113,8 @@ def test_scores_counts_and_the_gap_by_group(grouped):
         ["paid", "old", 0.5, 90],
     ]
     assert segments.service_gaps(table, spec).iloc[0].tolist() == ["new", "paid", 1, "free", 0, 1]
-    assert segments.leaders(table, spec) == ("new", {"old": ["free"]})
+    tests = segments.challengers(grouped, spec, table, "plan", "new", TestConfig())
+    assert {group: one.standing for group, one in tests.items()} == {"free": "better", "paid": "worse"}
 
 
 def test_a_column_of_names_makes_no_groups(grouped):

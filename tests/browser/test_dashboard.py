@@ -105,7 +105,7 @@ def test_a_point_of_the_chart_opens_its_user(page, address):
 
 def test_a_row_or_a_typed_id_opens_a_user(page, address):
     visit(page, f"{address}/users")
-    page.get_by_test_id("stDataFrame").click(position={"x": 300, "y": 85})
+    page.get_by_test_id("stDataFrame").click(position={"x": 60, "y": 85})  # on the id
     expect(page.get_by_role("heading", name="User 2 liked")).to_be_visible()
     page.get_by_role("textbox", name="User id").fill("17")
     page.keyboard.press("Enter")

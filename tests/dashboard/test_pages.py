@@ -1,5 +1,7 @@
 """Every page on every kind of study."""
 
+import json
+import re
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +13,10 @@ from tests import studies
 
 PAGES = sorted(path.stem for path in (PACKAGE / "views").glob("[a-z]*.py"))
 MOVIETWEETINGS = Path(__file__).parents[3] / "shared/data/movietweetings"
+
+
+def headings(visitor):
+    return re.findall("<h[23]>(.+?)</h[23]>", visitor.markup)
 
 
 def test_the_routes_are_those_that_were_released():
@@ -45,14 +51,24 @@ def test_every_page_shows_something_for_an_unusual_study(visit, tmp_path, make):
     visitor = visit(make(tmp_path))
     for page in PAGES:
         text = visitor.go(page, unfold=True).text
-        assert len(text) > 40 and " nan" not in text and "<img" not in visitor.markup, page
+        assert headings(visitor) or re.search("This needs|Nothing to show", text) or page == "glossary", page
+        assert not re.search(r"\b(nan|None|inf)\b", text) and "<img" not in visitor.markup, page
 
 
-@pytest.mark.parametrize("metric", ["Gini", "RMSE", "Head share", "Click-through rate", "Log loss"])
+@pytest.mark.parametrize("metric", ["Gini", "RMSE", "Head share", "Click-through rate"])
 def test_any_metric_can_be_the_main_one(visit, metric):
     visitor = visit(metric=metric)
-    for page in ("overview", "compare", "users", "user", "segments", "tradeoffs", "discovery"):
-        assert len(visitor.set("metric", metric).go(page).text) > 40, page
+    # The pages of users say which metric stands in for one that has no value for each user.
+    for page in ("overview", "compare", "users", "segments", "discovery"):
+        assert metric.lower() in visitor.go(page).text.lower() and headings(visitor), page
+    assert any("of user" in heading for heading in headings(visitor.go("user")))
+    assert len(headings(visitor.go("tradeoffs"))) == 2
+
+
+def test_a_main_metric_with_no_value_says_why(visit):
+    visitor = visit(metric="Log loss")
+    for page in ("overview", "compare", "users", "segments", "tradeoffs", "discovery"):
+        assert "needs predictions that are probabilities" in visitor.go(page).text, page
 
 
 def test_with_no_truth_the_users_pages_take_a_metric_with_a_value_for_each(visit, tmp_path):
@@ -66,6 +82,7 @@ def test_a_saved_evaluation_fills_the_same_pages_but_for_the_raw_lists(visit, tm
     visitor = visit(tmp_path / "demo.recscope")
     texts = {page: visitor.go(page, unfold=True).text for page in PAGES}
     assert "factors leads on nDCG@10" in texts["overview"]
+    assert "Not tried under other choices" in texts["overview"]
     for page in ("compare", "segments", "items", "tradeoffs"):
         assert "saved evaluation" not in texts[page].replace("A saved evaluation, so", ""), page
     for page in ("user", "conventions"):
@@ -89,5 +106,75 @@ def test_a_view_that_lacks_an_input_names_the_file(visit, tmp_path):
 def test_every_page_opens_on_real_data(visit):
     visitor = visit(MOVIETWEETINGS).press("Count 8 and up as liked")
     assert visitor.app.number_input(key="threshold").value == 8
+    said = {
+        "overview": "The lead over ease is not clear without the 44 users for whom a system has no list (p = 0.24)",
+        "ratings": "No fair winner: item_mean has the best Spearman's ρ, but skips 916 of the rows",
+        "coverage": "Under popular, 1.0% of the catalogue takes at least 80% of the slots",
+        "discovery": "puresvd is the most novel",
+        "conventions": "trec_eval is as run with -c",
+    }
     for page in PAGES:
-        assert len(visitor.go(page, unfold=True).text) > 40, page
+        text = visitor.go(page, unfold=True).text
+        assert said[page] in text if page in said else headings(visitor) or "This needs" in text, page
+
+
+def lists_and_predictors(folder):
+    predictions = {"predictions/close": "007 a 5, 008 b 4, 009 c 4", "predictions/far": "007 a 1, 008 b 1, 009 c 2"}
+    tables = {name: studies.rows(text, "user", "item", "prediction") for name, text in predictions.items()}
+    return studies.write(studies.by_hand(folder), tables)
+
+
+def test_judging_by_rmse_takes_a_baseline_that_has_it(visit, tmp_path):
+    visitor = visit(lists_and_predictors(tmp_path), metric="RMSE", baseline="good")
+    for page in ("compare", "users", "segments"):
+        text = visitor.go(page).text
+        assert "The baseline here is close. good has no RMSE" in text and "Data page" not in text, page
+    truth = visitor.go("user").app.dataframe[0].value
+    assert truth[["rating", "predicted 0", "predicted 1"]].to_numpy().tolist() == [[5, 5, 1]]
+
+
+def test_predictors_have_a_leaderboard_row_from_the_start(visit, tmp_path):
+    # close misses one of three rows by 1, so its RMSE is the root of 1/3.
+    assert re.search(r"close [– ]+0\.577", visit(lists_and_predictors(tmp_path)).text)
+
+
+def test_where_a_hidden_system_would_do_the_cure_is_the_sidebar(visit, tmp_path):
+    visitor = visit(lists_and_predictors(tmp_path), system="good")
+    for page in ("compare", "ratings"):
+        text = visitor.go(page).text
+        assert "In the sidebar, change “Systems”" in text and "Data page" not in text, page
+
+
+@pytest.mark.parametrize(
+    ("blocked", "words"),
+    [("y", "All clear"), ("nowhere", "Nothing was checked"), ("z", "late would show blocked items to users outside")],
+)
+def test_policy_is_all_clear_only_when_every_list_was_checked(visit, tmp_path, blocked, words):
+    tables = {"blocked": {"item": [blocked]}, "runs/late": studies.rows("007 a, stranger z", "user", "item")}
+    visitor = visit(studies.write(studies.by_hand(tmp_path), tables))
+    verdict = re.search('<section class="rs-verdict".*?</section>', visitor.markup, re.DOTALL)[0]
+    assert ("hold blocked items" in verdict) == (blocked == "z")
+    text = visitor.go("policy").text
+    assert words in text and ("All clear" in text) == (blocked == "y")
+
+
+def test_policy_names_what_the_loaded_events_lack(visit, tmp_path):
+    log = studies.rows("007 a 1 impression good, 007 a 2 click good", "user", "item", "time", "event", "system")
+    text = visit(studies.write(studies.by_hand(tmp_path), {"events": log})).go("policy").text
+    assert "with a position column" in text and "hold no view" in text and "add events.csv" not in text
+
+
+def test_numbered_snapshots_are_drawn_as_numbers(visit, tmp_path):
+    run = studies.rows("007 a 1, 007 b 2, 007 c 3", "user", "item", "snapshot")
+    visitor = visit(studies.write(studies.by_hand(tmp_path), {"runs/steps": run})).go("time")
+    visitor.app.segmented_control[0].set_value("Temporal novelty")
+    chart = json.loads(visitor.run().app.get("plotly_chart")[0].proto.spec)
+    assert chart["data"][0]["x"] == [2, 3]
+
+
+def test_one_user_says_when_the_segment_hides_them(visit, tmp_path):
+    folder = studies.write(studies.by_hand(tmp_path), {"users": {"user": ["007", "008"], "plan": ["free", "paid"]}})
+    for user, hidden in (("007", True), ("008", False)):
+        visitor = visit(folder, segment="plan: paid").go("user")
+        next(box for box in visitor.app.text_input if box.label == "User id").set_value(user)
+        assert ("outside the chosen segment" in visitor.run().text) == hidden

@@ -35,6 +35,23 @@ def test_wilcoxon_equals_scipys(samples):
     assert gap(*samples, test="wilcoxon").p == pytest.approx(stats.wilcoxon(*samples).pvalue)
 
 
+def test_wilcoxon_does_not_rank_rounding_error():
+    # 0.3 − 0.2 is a little under 0.1, and 0.4 − 0.3 a little over.
+    assert gap([0.3] * 200, [0.2] * 100 + [0.4] * 100, test="wilcoxon").p == 1
+    rng = np.random.default_rng(5)
+    for users in (8, 40, 300):
+        ours, theirs = rng.integers(0, 8, (2, users))
+        found = gap(ours * 0.1, theirs / 10, test="wilcoxon")
+        assert found.p == pytest.approx(stats.wilcoxon(ours, theirs).pvalue)
+
+
+def test_wilcoxon_says_when_its_ranks_and_the_mean_disagree():
+    # The mean is +0.12. The 80 losses have the ranks 1 to 80, which sum to 3,240 of 5,050.
+    found = gap([1] * 20 + [0] * 80, [0] * 20 + [0.1] * 80, test="wilcoxon")
+    assert found.estimate == pytest.approx(0.12) and found.p < 0.05 and found.ranks_disagree
+    assert not gap([1] * 80 + [0] * 20, [0] * 80 + [0.1] * 20, test="wilcoxon").ranks_disagree
+
+
 def test_randomisation_is_exact_for_few_users_and_near_scipys_for_many(samples):
     # Of the 16 ways to sign 1, 2, 3 and 4, only all plus and all minus reach 10.
     assert gap([1, 2, 3, 4], [0, 0, 0, 0], test="randomization").p == 2 / 16

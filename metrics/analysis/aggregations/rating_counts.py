@@ -54,6 +54,16 @@ def confusion(c: Context, cut: float) -> pd.DataFrame:
     return sums({"relevant": c.pairs.relevant, "predicted": c.pairs.prediction >= cut}, rows=1)
 
 
+@aggregation(NEEDS)
+def user_predictions(c: Context, user: int) -> pd.DataFrame:
+    """The predictions for one user's truth rows, by item. Only the user's own partition has any."""
+    truth, at = c.configured.truth, user - c.study.first_user
+    rows = np.arange(*truth.offsets[at : at + 2]) if 0 <= at < len(truth) else np.arange(0)
+    predictions = c.configured.predicted(c.run).truth_score[rows]
+    known = ~np.isnan(predictions)
+    return sums({"item": truth.item[rows][known]}, prediction=predictions[known])
+
+
 def _roc(counts: pd.DataFrame) -> pd.DataFrame:
     """The rows from each cut up, at cuts spread evenly over the rows."""
     curve = counts.iloc[::-1].reset_index(drop=True)

@@ -1,0 +1,205 @@
+"""Statements about the catalogue: concentration, the mix of items, targets and blocked items."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from metrics.analysis.catalog import BULK
+from metrics.analysis.leaderboard import column_of, top
+from metrics.analysis.one_user import UserRecord
+from metrics.analysis.statements.base import Focus, Statement
+from metrics.analysis.wording import Write, counted, listed, percent
+from metrics.engine.evaluation import Evaluation
+from metrics.study.checks.runs import BLOCKED_OUTSIDE
+
+
+@dataclass(frozen=True)
+class Concentration(Statement):
+    """For the leader and a rival, the smallest share of the catalogue that takes BULK of the slots or views."""
+
+    what: str
+    few: Mapping[str, float]
+
+    def __str__(self) -> str:
+        (system, share), *rest = self.few.items()
+        text = f"Under {system}, {percent(share)} of the catalogue takes at least {percent(BULK)} of the {self.what}"
+        return text + "".join(f"; under {other}, {percent(own)} does" for other, own in rest)
+
+
+def concentration(lorenz: pd.DataFrame, focus: Focus, what: str) -> Concentration:
+    few = lorenz.groupby("system")["few"].first().to_dict()
+    return Concentration(what, {name: few[name] for name in focus.spoken_of(few)})
+
+
+@dataclass(frozen=True)
+class HeadTier(Statement):
+    """How many items the most popular tier has, and its share of the history."""
+
+    items: int
+    catalog: int
+    share: float
+
+    def __str__(self) -> str:
+        return (
+            f"The head, {counted(self.items, 'item')} or {percent(self.items / self.catalog)} of the catalogue, "
+            f"holds {percent(self.share)} of the history"
+        )
+
+
+@dataclass(frozen=True)
+class TopTenth(Statement):
+    """The share of a system's slots that go to the most popular tenth of the catalogue."""
+
+    system: str
+    share: float
+
+    def __str__(self) -> str:
+        return f"{self.system} gives {percent(self.share)} of its slots to the most popular tenth of the catalogue"
+
+
+@dataclass(frozen=True)
+class Departure(Statement):
+    """The attribute value whose share departs furthest from the catalogue's: for the leader, and for any system."""
+
+    furthest: Sequence[tuple[str, str, float, float]]  # system, value, its share of the lists, and of the catalogue
+
+    def __str__(self) -> str:
+        if not self.furthest:
+            return "Every system's lists have the same mix as the catalogue"
+        (system, value, share, usual), *rest = self.furthest
+        text = f"{value} is {percent(share)} of the lists of {system}, against {percent(usual)} of the catalogue"
+        return text + "".join(
+            f"; {other} departs further, with {own} at {percent(part)} against {percent(base)}"
+            for other, own, part, base in rest
+        )
+
+
+def departure(shares: pd.DataFrame, catalog: pd.Series, focus: Focus) -> Departure:
+    """`shares` has a row per system, and a column for every value of the attribute."""
+    gaps, found = (shares - catalog).abs(), {}
+    for system in shares.index:
+        value = gaps.loc[system].idxmax()
+        if percent(shares.loc[system, value]) != percent(catalog[value]):
+            found[system] = (system, value, shares.loc[system, value], catalog[value])
+    if not found:
+        return Departure([])
+    sizes = gaps.max(axis=1)[list(found)].to_dict()
+    leader, widest = focus.leader(found), top(sizes, "{:.2f}".format)
+    return Departure([found[leader], *([] if leader in widest else [found[widest[0]]])])
+
+
+@dataclass(frozen=True)
+class MeetsTarget(Statement):
+    """The systems under which an attribute value has at least its target share."""
+
+    value: str
+    target: str
+    reached: tuple[str, ...]
+    systems: int
+
+    def __str__(self) -> str:
+        who = f"{len(self.reached)} of {counted(self.systems, 'system')}"
+        names = f": {listed(self.reached)}" if 0 < len(self.reached) < self.systems else ""
+        return f"{self.value} reaches its target of {self.target} under {who}{names}"
+
+
+def meets_target(value: str, shares: Mapping[str, float], target: float, write: Write) -> MeetsTarget:
+    reached = tuple(name for name, share in shares.items() if share >= target - 1e-12)
+    return MeetsTarget(value, write(target), reached, len(shares))
+
+
+@dataclass(frozen=True)
+class MostListed(Statement):
+    """The items that are in most of a system's lists."""
+
+    system: str
+    items: tuple[str, ...]
+    lists: int
+    users: int
+
+    def __str__(self) -> str:
+        if not self.items:
+            return f"{self.system} shows these users nothing"
+        each = "each of " * (len(self.items) > 1)
+        return f"{self.system} shows {each}{listed(self.items, 2)} to {percent(self.lists / self.users)} of users"
+
+
+def most_listed(system: str, items: pd.DataFrame, users: int) -> MostListed:
+    """`items` are the rows of `catalog.item_table` that are in any list."""
+    most = items[items["lists"] == items["lists"].max()]
+    ids = "item " + most["item"].astype(str)
+    names = most["title"].fillna(ids) if "title" in most else ids
+    return MostListed(system, tuple(names), int(most["lists"].iloc[0]) if len(most) else 0, users)
+
+
+@dataclass(frozen=True)
+class NeverListed(Statement):
+    """How many items of the catalogue are in none of a system's lists."""
+
+    system: str
+    items: int
+    k: int
+
+    def __str__(self) -> str:
+        return f"{self.system} leaves {counted(self.items, 'item')} out of every top {self.k}"
+
+
+@dataclass(frozen=True)
+class Blocked(Statement):
+    """Whether any list holds a blocked item. It is clear only if there was something to check against."""
+
+    k: int
+    inside: tuple[str, ...]  # the systems that show a blocked item to the audience
+    outside: tuple[str, ...]  # those that show one to other users
+    matched: bool  # whether the blocklist names any known item
+
+    @property
+    def clear(self) -> bool:
+        return self.matched and not self.inside and not self.outside
+
+    def __str__(self) -> str:
+        if offenders := list(dict.fromkeys([*self.inside, *self.outside])):
+            whom = "" if self.inside else " to users outside the audience"
+            return f"{listed(offenders)} would show blocked items{whom}"
+        if not self.matched:
+            return "Nothing was checked: no blocked id matches an item"
+        return f"No list holds a blocked item in its top {self.k}"
+
+
+def blocked(evaluation: Evaluation, systems: Sequence[str]) -> Blocked:
+    """Raises Unavailable without a blocklist."""
+    counts = column_of(evaluation, evaluation.spec("blocked_count"), systems).values
+    findings, metadata = evaluation.findings(), evaluation.metadata
+    outside = {finding.system for finding in findings if finding.code == BLOCKED_OUTSIDE}
+    unmatched = {finding.source for finding in findings if finding.code == "no-overlap"}
+    stray = any(source.kind == "blocked" and source.label in unmatched for source in metadata.sources)
+    matched = bool(metadata.items["blocked"].to_numpy().any()) and not stray
+    return Blocked(
+        evaluation.settings.k,
+        tuple(name for name, count in counts.items() if count),
+        tuple(name for name in systems if name in outside),
+        matched,
+    )
+
+
+@dataclass(frozen=True)
+class FoundForUser(Statement):
+    """How many of the items that one user liked are in any of their lists."""
+
+    user: str
+    liked: int
+    found: int
+
+    def __str__(self) -> str:
+        if not self.liked:
+            return f"What each system shows user {self.user}"
+        liked = counted(self.liked, "item")
+        return f"User {self.user} liked {liked}, and the systems together find {self.found or 'none'}"
+
+
+def found_for_user(user: str, record: UserRecord) -> FoundForUser:
+    found = {item for frame in record.lists.values() if "hit" in frame for item in frame.index[frame["hit"]]}
+    return FoundForUser(user, 0 if record.truth is None else int(record.truth["relevant"].sum()), len(found))

@@ -1,0 +1,197 @@
+"""The parts of the verdict: who leads, by how much, how surely, at what cost, and under which other choices."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from metrics.analysis.comparing import Comparison
+from metrics.analysis.statements.base import Statement, set_aside
+from metrics.analysis.statements.differences import detectable
+from metrics.analysis.wording import (
+    counted,
+    formatter,
+    inline,
+    listed,
+    named,
+    p_phrase,
+    percent,
+    sample_size,
+    telling_apart,
+)
+from metrics.measures.spec import Spec
+
+
+def _names(systems: Iterable[str]) -> str:
+    return listed([named(system) for system in systems])
+
+
+@dataclass(frozen=True)
+class Headline(Statement):
+    """Who leads on the main metric."""
+
+    spec: Spec
+    values: Mapping[str, float]  # the leader first
+    level: tuple[str, ...]  # the systems that the leader does not clearly beat
+    against: Sequence[Comparison]  # the leader against each other system, the runner-up first
+    aside: tuple[str, ...] = ()
+
+    @property
+    def leader(self) -> str:
+        return next(iter(self.values))
+
+    @property
+    def clear(self) -> bool:
+        return bool(self.against) and not self.level
+
+    @property
+    def doubt(self) -> Comparison | None:
+        """The first test that stands in the way of a clear lead."""
+        return next((one for one in self.against if one.baseline in self.level), None)
+
+    def __str__(self) -> str:
+        leader, label, aside = named(self.leader), inline(self.spec.label), set_aside([*map(named, self.aside)])
+        everyone = _names([self.leader, *self.level])
+        if len(self.values) == 1:
+            return f"{leader} scores {formatter(self.values.values())(self.values[self.leader])} on {label}{aside}"
+        if not self.spec.sign:
+            return f"{everyone} {'share' if self.level else 'has'} the highest {label}{aside}"
+        if self.doubt and self.doubt.standing in ("mixed", "worse"):
+            return f"No winner between {everyone} on {label}{aside}"
+        if self.level:
+            return f"No clear difference between {everyone} on {label}{aside}"
+        return f"{leader} leads on {label}{aside}"
+
+
+@dataclass(frozen=True)
+class Margin(Statement):
+    """The leader's score beside the runner-up's and the baseline's."""
+
+    values: Mapping[str, float]  # the leader, the runner-up, and the baseline if it is neither
+    hit_rates: Mapping[str, float]  # of the first two, for a metric of lists
+    k: int | None
+
+    def __str__(self) -> str:
+        (leader, score), (second, next_best), *rest = self.values.items()
+        write = telling_apart(list(self.values.values()), score, next_best)
+
+        def beside(name: str, value: float) -> str:
+            if write(value) == write(score):
+                return f"the same as {name}"
+            if value <= 0 or score < 0:
+                return f"against {name} at {write(value)}"
+            lift = f"{percent(abs(score / value - 1))} {'more' if score > value else 'less'}"
+            return f"{lift} than {name} at {write(value)}"
+
+        others = [beside(named(second), next_best), *(beside(f"the baseline {named(n)}", v) for n, v in rest)]
+        text = f"{named(leader)} scores {write(score)}, {', and '.join(others)}."
+        if len(self.hit_rates) == 2:
+            text += (
+                f" With {named(leader)}, {percent(self.hit_rates[leader])} of users find something that they like in "
+                f"their top {self.k}; with {named(second)}, {percent(self.hit_rates[second])}."
+            )
+        return text
+
+
+@dataclass(frozen=True)
+class OwnInterval(Statement):
+    """The interval of a lone system's score, if it has one."""
+
+    level: str
+    bounds: tuple[float, float] | None
+
+    def __str__(self) -> str:
+        ends = [*map(formatter(self.bounds), self.bounds)] if self.bounds else []
+        sure = f"The {self.level} interval runs from {ends[0]} to {ends[1]}. " if ends else ""
+        return f"{sure}It takes a rival with this metric to say whether that is good."
+
+
+@dataclass(frozen=True)
+class Certainty(Statement):
+    """What the tests say of the lead."""
+
+    headline: Headline
+    level: str
+
+    def __str__(self) -> str:
+        against = self.headline.against
+        one = self.headline.doubt or against[0]
+        gap, ours, theirs = one.difference, named(one.system), named(one.baseline)
+        if one.standing == "untested":
+            why = "it is one number for all users together" if gap.users is None else "too few users have both values"
+            return f"Not tested against {theirs}: {why}."
+        write = formatter([max(abs(gap.low), abs(gap.high))], 2, signed=True)
+        corrected = f", corrected for {one.family} tests" * one.corrected
+        figures = (
+            f"({self.level} interval {write(gap.low)} to {write(gap.high)}; {p_phrase(one.p_adjusted)}{corrected})"
+        )
+        if one.standing == "better":
+            return f"Over {sample_size(gap.users)}, its lead over {theirs} is more than chance {figures}."
+        if one.standing == "mixed":
+            text = (
+                f"The mean and the ranks disagree: {ours} does better than {theirs} "
+                f"for {counted(gap.wins or 0, 'user')} and worse for {gap.losses:,} {figures}."
+            )
+        elif one.standing == "worse":
+            text = f"Over the {sample_size(gap.users)} with both values, {theirs} is clearly ahead of {ours} {figures}."
+        else:
+            text = f"The gap between {ours} and {theirs} could be chance {figures}. {detectable([one]) or ''}".rstrip()
+        beaten = [other.baseline for other in against if other.standing == "better"]
+        return text + (f" {ours} is clearly ahead of {_names(beaten)}." if beaten else "")
+
+
+@dataclass(frozen=True)
+class Costs(Statement):
+    """What the leader gives up beside its rivals."""
+
+    losses: Mapping[str, tuple[float, str, float]]  # by the cost's name: the leader's value, the best rival, its value
+    measured: tuple[str, ...]
+    rivals: tuple[str, ...]
+
+    def __str__(self) -> str:
+        lines = []
+        for word, (own, rival, best) in self.losses.items():
+            write = percent if word == "Coverage" and percent(own) != percent(best) else formatter([best])
+            unit = {"Coverage": " of the catalogue", "Novelty": " bits", "Variety": " within a list"}[word]
+            lines.append(f"{word}: {write(own)}{unit}, against {write(best)} for {named(rival)}.")
+        measured = listed([word.lower() for word in self.measured])
+        return "\n".join(lines) or f"Nothing notable in {measured}, beside {_names(self.rivals)}."
+
+
+@dataclass(frozen=True)
+class RestsOn(Statement):
+    """The verdict under other reasonable choices. `tried` is None for a saved evaluation, which cannot try any."""
+
+    headline: Headline
+    tried: Mapping[str, Headline] | None  # by the choice in words, such as "at k = 5"
+
+    @property
+    def overturning(self) -> dict[str, Headline]:
+        """The choices under which a clear lead is lost or changes hands, or an unclear one becomes clear."""
+
+        def winner(headline: Headline) -> str | None:
+            return headline.leader if headline.clear else None
+
+        return {choice: one for choice, one in (self.tried or {}).items() if winner(one) != winner(self.headline)}
+
+    def _outcome(self, other: Headline) -> tuple[str, str]:
+        """What the verdict becomes, and the p-value behind that if there is one."""
+        if other.clear:
+            return f"{named(other.leader)} leads", ""
+        if other.leader != self.headline.leader:
+            return f"{named(other.leader)} is ahead, though not clearly,", ""
+        p = f" ({p_phrase(other.doubt.p_adjusted)})" if other.doubt and other.doubt.standing == "unclear" else ""
+        return f"The lead over {named(other.level[0])} is not clear", p
+
+    def __str__(self) -> str:
+        if self.tried is None:
+            return "Not tried under other choices: a saved evaluation does not hold the raw lists."
+        if not self.tried:
+            return "No other choice of missing lists, ties, k or threshold moves these scores."
+        outcomes: dict[str, list[str]] = {}
+        for choice, other in self.overturning.items():
+            outcome, p = self._outcome(other)
+            outcomes.setdefault(outcome, []).append(choice + p)
+        if holding := [choice for choice in self.tried if choice not in self.overturning]:
+            outcomes["The verdict holds"] = holding
+        return " ".join(f"{outcome} {listed(choices, len(choices))}." for outcome, choices in outcomes.items())

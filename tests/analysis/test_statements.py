@@ -1,0 +1,172 @@
+"""Every kind of statement is true of the numbers shown, on seeded studies and on a few worked by hand."""
+
+from collections import Counter
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from dashboard.cards import accuracy, catalog, comparing, conventions, one_user, people, scores, service
+from dashboard.cards.card import View
+from dashboard.charts.style import Palette
+from metrics.analysis.catalog import item_table
+from metrics.analysis.conventions import under_each_tool
+from metrics.analysis.one_user import find_user, user_record
+from metrics.analysis.statements import catalog as catalog_statements
+from metrics.analysis.statements.base import Statement, skipped_rows
+from metrics.analysis.statements.conventions import largest_rule, order_by_tool
+from metrics.analysis.statements.differences import detectable, method
+from metrics.analysis.verdict import rests_on, verdict
+from metrics.analysis.wording import formatter
+from metrics.errors import Unavailable
+from metrics.inputs import Entry, read
+from metrics.interleaving import judge
+from metrics.interleaving.persistence import estimate_persistence
+from metrics.interleaving.planning import plan_test
+from metrics.stats.significance import TestConfig
+from tests.analysis.helpers import evaluation
+from tests.analysis.random_studies import random_study
+from tests.analysis.readers import READERS
+from tests.support import pairs
+
+SEEDS = 24
+
+
+def cards(view):
+    first, last, other = view.systems[0], view.systems[-1], next((s for s in view.systems if s != view.baseline), None)
+    builders = [
+        *(partial(scores.bars, metric=metric) for metric in (view.metric, "ild")),
+        partial(scores.bars, metric="catalog_coverage", share=True),
+        partial(scores.table, metrics=[view.metric, "recall", "gini", "head_share"], tested=True),
+        partial(scores.table, metrics=["mae", "kendall"]),
+        *(partial(scores.against_k, metric=metric) for metric in ("recall", "gini")),
+        partial(scores.trade, across="self_information", up=view.metric),
+        partial(scores.trade, across="gini", up="recall"),
+        *(scores.profile, accuracy.list_roc, accuracy.prediction_roc, accuracy.error_spread),
+        *(accuracy.error_by_rating, accuracy.predicted_by_true, partial(accuracy.confusion, cut=3)),
+        partial(accuracy.precision_recall, points=11, raw=False),
+        *(catalog.lorenz, catalog.popularity, catalog.tier_shares, catalog.overlap),
+        partial(catalog.transitions, pairs="consecutive"),
+        partial(catalog.transition_difference, pairs="consecutive", system=first, other=last),
+        partial(catalog.attribute_mix, column="categories"),
+        *(partial(catalog.against_target, column="categories", value="g1", target=share) for share in (None, 0.075)),
+        partial(catalog.exposure_by_popularity, system=first),
+        *(comparing.versus_baseline, comparing.each_against_each, partial(conventions.ties, system=first)),
+        partial(conventions.rules, metric="ndcg", system=first, preset="lenskit"),
+        *(partial(people.distribution, cumulative=False), partial(people.by_group, grouping="plan")),
+        partial(people.correlations, specs=[*map(view.spec, ("ndcg", "recall", "ild"))], system=first),
+        *(partial(service.over_time, what="hit"), service.recovery, service.confidence),
+        partial(one_user.scores, user=find_user(view.evaluation, "7"), name="7"),
+    ]
+    if other:
+        against = people.user_against_user, people.difference_spread, people.where_it_loses
+        builders += [partial(build, system=other) for build in against]
+    for build in builders:
+        with suppress(Unavailable):
+            yield build(view)
+
+
+def online_cards(study, rng):
+    shown = pd.DataFrame({"user": np.repeat(range(200), 4), "item": np.tile(range(4), 200), "time": 1})
+    shown = shown.assign(position=shown["item"] + 1, event="impression", system="s")
+    clicks = shown[rng.random(800) < 0.6 ** shown["position"]].assign(event="click", time=2)
+    yield service.persistence(estimate_persistence(read(Entry("events", pd.concat([shown, clicks])))[0]))
+    log = shown[["user", "item"]].assign(impression=shown["user"], team=np.tile(["new", "old"], 400))
+    judgement = judge(log.assign(clicked=rng.random(800) < np.tile([rng.choice([0.1, 0.3, 0.5]), 0.3], 400)))
+    yield service.winner(judgement, 0.05)
+    yield service.running_preference(judgement, Palette(["new", "old"]))
+    if len(study.view.systems) > 1:
+        plan = plan_test(study.view.evaluation, tuple(study.view.systems[:2]))
+        card = service.power(plan, plan.needs["click_model"][0], 0.8)
+        yield type(card)(card.statement, "", card.details)
+
+
+def statements(study, seed):
+    """Each statement that the pages and the report would make, with the chart or table beneath it."""
+    view = study.view
+    found, first = view.evaluation, view.systems[0]
+    for card in [*cards(view), *(online_cards(study, np.random.default_rng(seed)) if seed < 3 else ())]:
+        yield card.statement, card.body
+    with suppress(Unavailable):
+        specs = list(dict.fromkeys([view.metric, *map(view.spec, ("recall", "rmse", "gini"))]))
+        card = comparing.differences(view, specs)
+        assert str(method(card.statement.comparisons)) in card.body.notes[0]
+        yield from ((one, card.body) for one in (card.statement, method(card.statement.comparisons)))
+        yield detectable(card.statement.comparisons), None
+    with suppress(Unavailable):
+        card, tools = conventions.each_tool(view, "ndcg"), under_each_tool(found, "ndcg", view.systems)
+        write = formatter([value for tool in tools for value in tool.column.values.values()], 4)
+        yield from ((one, card.body) for one in (card.statement, order_by_tool(tools, write)))
+    with suppress(Unavailable):
+        result = verdict(found, view.metric, view.systems, view.baseline, view.test_config)
+        yield from ((one, None) for one in (result.headline, *result.points.values()))
+        yield rests_on(found, view.metric, view.systems, view.test_config), None
+    with suppress(Unavailable):
+        items = item_table(found, first)
+        yield catalog_statements.most_listed(first, items[items["lists"] > 0], found.metadata.audience_size), None
+        yield catalog_statements.NeverListed(first, int((items["lists"] == 0).sum()), view.k), None
+        yield catalog_statements.blocked(found, view.systems), None
+    yield skipped_rows(found, [view.spec("mae")], view.systems), None
+    yield catalog_statements.found_for_user("7", user_record(found, find_user(found, "7"), view.systems)), None
+
+
+def test_every_kind_of_statement_is_true_of_the_numbers_shown():
+    seen = Counter()
+    for seed in range(SEEDS):
+        study = random_study(seed)
+        for statement, body in statements(study, seed):
+            if statement is None:
+                continue
+            try:
+                assert not {"nan", "None"} & set(str(statement).split())
+                READERS[type(statement)](statement, body, study)
+            except Exception as error:
+                error.add_note(f"Seed {seed}: {statement}")
+                raise
+            seen[type(statement)] += 1
+    assert set(seen) == set(Statement.__subclasses__())
+
+
+def view_of(runs, metric="ndcg", **inputs):
+    found = evaluation(runs, **inputs)
+    return View(found, found.systems, found.spec(metric), found.systems[0], TestConfig())
+
+
+def test_crossing_curves_have_no_leader():
+    # early averages 1 up to a recall of 50%, and 0 at full recall; steady holds 0.5 throughout.
+    runs = {"early": pairs(u1="a b c x y z", u2="a x y z w v"), "steady": pairs(u1="x a y b z c w d", u2="x a y b")}
+    view = view_of(runs, truth=pairs(u1="a b c d", u2="a b"))
+    assert accuracy.precision_recall(view, 11, False).heading == (
+        "The lead changes: early has the best precision at recall level 0%, and steady at 100%"
+    )
+
+
+def test_a_copy_ties_its_original():
+    run = pairs(u="a x", v="x b")
+    view = view_of({"one": run, "copy": run, "poor": pairs(u="x a", v="x y")}, truth=pairs(u="a", v="b"))
+    assert scores.against_k(view, "recall").heading == "one and copy share the best recall at every k"
+
+
+@pytest.mark.parametrize(
+    ("scores", "words"),
+    [
+        ([0, 0.47, 0.77, 1], "One rule makes 47% of the gap to T: rule 1"),
+        ([0, 0.5, 0.2], "The rules of T pull both ways, and none moves the score more than this: rule 1"),
+        ([0.2, 0.5, 0.2], "T gives s the same score, as its rules cancel out"),
+    ],
+)
+def test_a_rule_is_given_its_true_share(scores, words):
+    steps = [(f"Rule {at}", score) for at, score in enumerate(scores)]
+    assert str(largest_rule("T", "s", steps, "{:.2f}".format)) == words
+
+
+def test_a_target_is_quoted_as_it_was_set():
+    items = pd.DataFrame({"item": list("abcdefgh"), "kind": ["own"] + ["other"] * 7})
+    view = view_of({"s": pairs(u="a b c d e f g h")}, "ild", items=items)
+    assert (
+        catalog.against_target(view, "kind", "own", 0.125).heading
+        == "own reaches its target of 12.5% under 1 of 1 system"
+    )
+    assert "target" not in catalog.against_target(view, "kind", "own", None).heading
