@@ -111,7 +111,9 @@ def trade(view: View, across: str | Spec, up: str | Spec, epithet: str = "") -> 
     if len(front) > 1:
         reading = "The dotted line is the Pareto front: no other system beats one on it on both metrics."
     return Card(
-        statement, reading, points_chart.trade_off(points, front, view.palette, axis_of(x.spec), axis_of(y.spec))
+        statement,
+        reading,
+        points_chart.trade_off(points, front, view.palette_with(*front), axis_of(x.spec), axis_of(y.spec)),
     )
 
 

@@ -120,7 +120,8 @@ def test_each_tools_rule_is_named_and_a_change_of_order_is_noticed():
     assert tools["trec_eval"].swaps == [] and tools["rectools"].swaps == [("b", "a")]
     second = 1 / np.log2(3)
     steps = [value for _, value in conventions.rule_by_rule(study, "ndcg", "b", "rectools")]
-    assert steps == pytest.approx([1 / (5 + second), 1 / (1 + second), 1 / (1.5 + second)])
+    # The first two rules, on rows rated 0 and on gaps between ranks, change nothing here.
+    assert steps == pytest.approx([*[1 / (5 + second)] * 3, 1 / (1 + second), 1 / (1.5 + second)])
 
 
 def test_many_users_reach_a_chart_as_few_points_that_count_them_all():
