@@ -582,4 +582,4 @@ def _(said, body, study):
         if "skips a row" not in choice:
             check_headline(other, study, evaluation.under(replace(evaluation.settings, **changes)))
         same = (other.clear and other.leader) == (said.headline.clear and said.headline.leader)
-        assert (choice in str(said).partition("The verdict holds")[2]) == same
+        assert (choice in [*re.split("The verdict holds|still no winner", str(said)), ""][1]) == same

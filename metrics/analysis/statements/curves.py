@@ -17,6 +17,11 @@ def _curve_of(frame: pd.DataFrame, system: str) -> dict[float, float]:
     return frame[frame["system"] == system].set_index("x")["y"].sort_index().to_dict()
 
 
+def _place(along: str, x: str) -> str:
+    """A place on the x axis: "k = 5", or "recall level 50%"."""
+    return f"{along} = {x}" if len(along) == 1 else f"{along} {x}"
+
+
 @dataclass(frozen=True)
 class Course(Statement):
     """The two ends of one system's curve, each as printed (x, y)."""
@@ -28,7 +33,7 @@ class Course(Statement):
     last: tuple[str, str]
 
     def __str__(self) -> str:
-        start = f"{opening(self.label)} of {self.system} is {self.first[1]} at {self.along} {self.first[0]}"
+        start = f"{opening(self.label)} of {self.system} is {self.first[1]} at {_place(self.along, self.first[0])}"
         return start if self.first == self.last else f"{start}, and {self.last[1]} at {self.last[0]}"
 
 
@@ -85,7 +90,7 @@ class Crosses(Statement):
         (x, first), (later, second) = self.ahead.items()
         return (
             f"The lead changes: {agreeing(first, 'has', 'share')} the {superlative(self.sign)} "
-            f"{self.label} at {self.along} {x}, and {listed(second)} at {later}{set_aside(self.aside)}"
+            f"{self.label} at {_place(self.along, x)}, and {listed(second)} at {later}{set_aside(self.aside)}"
         )
 
 

@@ -193,5 +193,5 @@ class RestsOn(Statement):
             outcome, p = self._outcome(other)
             outcomes.setdefault(outcome, []).append(choice + p)
         if holding := [choice for choice in self.tried if choice not in self.overturning]:
-            outcomes["The verdict holds"] = holding
+            outcomes["The verdict holds" if self.headline.clear else "There is still no winner"] = holding
         return " ".join(f"{outcome} {listed(choices, len(choices))}." for outcome, choices in outcomes.items())
