@@ -8,6 +8,7 @@ from typing import Any
 
 from metrics.analysis.defaults import each_metric, everything, headline, usual_headline
 from metrics.analysis.score_table import ScoreTable
+from metrics.engine.evaluation import Evaluation
 from metrics.engine.job import Job, make_job
 from metrics.engine.starting import start
 from metrics.measures.spec import parse_spec
@@ -16,10 +17,20 @@ from metrics.result import Result
 from metrics.saved import open_saved
 
 
-def run_job(job: Job, progress: Progress = silent) -> ScoreTable:
+def open_job(job: Job, progress: Progress = silent, digests: bool = True) -> Evaluation:
+    """As `start`, for the job's segment if it names one."""
+    evaluation = start(job, progress, digests=digests)
+    if not job.segment:
+        return evaluation
+    from metrics.analysis.segments import only_segment  # it loads pandas
+
+    return only_segment(evaluation, job.segment)
+
+
+def run_job(job: Job, progress: Progress = silent, digests: bool = True) -> ScoreTable:
     for text in job.metrics:
         parse_spec(text, job.settings)  # a typing error is reported before any file is read
-    evaluation = start(job, progress)
+    evaluation = open_job(job, progress, digests)
     if job.all or not job.metrics:
         # The headline depends on the findings. Scoring checks the runs as well, so one pass over the data serves both.
         usual = [
@@ -63,6 +74,7 @@ def evaluate(
     seed: int | None = None,
     engine: str | None = None,
     scheduler: str | None = None,
+    segment: str | None = None,
 ) -> Result:
     """Score recommender systems.
 
@@ -101,6 +113,7 @@ def evaluate(
         seed: The seed of everything random, such as resampling. The default is 0.
         engine: "local" (the default) or "dask".
         scheduler: The address of a Dask scheduler. With `engine="dask"` and none, a cluster starts on this machine.
+        segment: Score one group of users alone, by its name in the dashboard, such as "History length: 10 to 12".
 
     Returns:
         The scores, with the per-user values behind them and the findings about the data.

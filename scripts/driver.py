@@ -49,7 +49,14 @@ def recscope_command() -> str:
 def listening(command: Sequence[str], port: int, folder: Path, log: Path) -> Iterator[str]:
     """Runs a server in `folder`, and yields its address once it listens."""
     with log.open("w") as output:
-        process = subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=os.environ | {"RECSCOPE_LIBRARY": str(log.with_name("library"))},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+        )
     try:
         deadline = time.monotonic() + START_SECONDS
         while True:
@@ -66,10 +73,10 @@ def listening(command: Sequence[str], port: int, folder: Path, log: Path) -> Ite
 
 
 @contextmanager
-def dashboard(folder: Path, study: Path | None = None) -> Iterator[str]:
-    """`recscope [STUDY]`, run in `folder`, where it leaves server.log."""
-    port = free_port()
-    command = [recscope_command(), *([str(study)] if study else []), "--port", str(port), "--no-browser"]
+def dashboard(folder: Path, study: Path | None = None, flags: Sequence[str] = (), port: int = 0) -> Iterator[str]:
+    """`recscope [STUDY] [FLAGS]`, run in `folder`, where it leaves server.log and library/. It ends by a kill."""
+    port = port or free_port()
+    command = [recscope_command(), *([str(study)] if study else []), "--port", str(port), "--no-browser", *flags]
     with listening(command, port, folder, folder / "server.log") as address:
         yield address
 

@@ -1,1 +1,1 @@
-"""What a visitor has loaded and chosen."""
+"""A study and a view as the dashboard holds them. Nothing here uses Streamlit."""

@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import secrets
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 from dashboard.cures import error_text
-from metrics.engine.job import SYSTEM_KINDS
+from metrics.engine.fingerprint import Fingerprint
 from metrics.errors import InputError
 from metrics.findings import Finding, merge_findings
-from metrics.inputs import Entry, Peek, Table, digest, label, peek, read
+from metrics.inputs import Entry, Preview, Table, first_rows, label, preview, read
 from metrics.kernels.memo import Memo, lazy
+from metrics.study.coding import SYSTEM_KINDS
 from metrics.study.runs import RunRows
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SHOWN_ROWS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,22 +32,38 @@ class Contents:
     layout: str = ""
     columns: tuple[tuple[str, str], ...] = ()  # role, header
     findings: tuple[Finding, ...] = ()
+    first_rows: pd.DataFrame | None = None  # as they were understood
+    digest: str = ""  # of the bytes that were read
 
 
+@dataclass(frozen=True, eq=False)
 class File:
-    """It never changes, so visitors can share it. `token` names its widgets, and stays through edits."""
+    """It never changes, so visitors can share it. An edit makes a new one with the same `token`."""
 
-    def __init__(self, entry: Entry, name: str | None = None, token: str | None = None) -> None:
-        self.entry, self.name, self.token = entry, name or label(entry.source), token or secrets.token_hex(6)
-        self._contents: Memo[Contents] = Memo(1)
+    entry: Entry
+    unsure: bool = False  # its role could not be told, and the user has not chosen one yet
+    token: str = field(default_factory=lambda: secrets.token_hex(6))
+    _contents: Memo[Contents] = field(default_factory=lambda: Memo(1))
+
+    @property
+    def name(self) -> str:
+        return self.entry.name or label(self.entry.source)
 
     def changed(self, **fields: Any) -> File:
-        file, (first, *more) = File(replace(self.entry, **fields), self.name, self.token), self.contents.parts or [None]
-        if list(fields) == ["system"] and fields["system"] and isinstance(first, RunRows) and not more:
-            # A new name needs no new reading, and keeps all that was computed from the rows.
-            rows = first.renamed(fields["system"])
-            renamed = replace(self.contents, parts=(rows,), systems=(fields["system"],), findings=rows.summary.findings)
-            file._contents.put(None, renamed)
+        """With other fields of its entry. It is read again when it is next needed."""
+        return File(replace(self.entry, **fields), self.unsure and "kind" not in fields, self.token)
+
+    def moved(self, source: Any) -> File:
+        """The same bytes in another place."""
+        return replace(self, entry=replace(self.entry, source=source, name=self.name))
+
+    def renamed(self, system: str | None) -> File:
+        """Under another system's name. The rows are not read again, so all that was computed from them still holds."""
+        file, parts = self.changed(system=system), self.contents.parts
+        if system and len(parts) == 1 and isinstance(parts[0], RunRows):
+            rows = parts[0].renamed(system)
+            findings = tuple(merge_findings(rows.summary.findings))
+            file._contents.put(None, replace(self.contents, parts=(rows,), systems=(system,), findings=findings))
         return file
 
     @property
@@ -49,6 +71,9 @@ class File:
         return self._contents.get(None, self._read)
 
     def _read(self) -> Contents:
+        if self.unsure:
+            return Contents(error=f"{self.name}: its name and columns do not tell what it is. Choose its role.")
+        fingerprint = Fingerprint(self.entry)
         try:
             tables = read(self.entry)
         except InputError as error:
@@ -56,29 +81,24 @@ class File:
         of_systems = self.entry.kind in SYSTEM_KINDS
         return Contents(
             parts=tuple(RunRows.of(table) if of_systems else table for table in tables),
-            systems=tuple(table.system or table.label for table in tables) if of_systems else (),
+            systems=tuple(dict.fromkeys(table.key.system for table in tables)) if of_systems else (),
             rows=sum(table.data.num_rows for table in tables),
             layout=tables[0].layout,
             columns=tuple(tables[0].columns.items()),
             findings=tuple(merge_findings(finding for table in tables for finding in table.findings)),
+            first_rows=first_rows(tables[0], SHOWN_ROWS),
+            digest=fingerprint.digest,
         )
 
     @property
-    def slots(self) -> set[tuple[str, str | None]]:
-        """What it fills. A study has room for one file in each."""
+    def places(self) -> set[tuple[str, str | None]]:
+        """The roles that it fills, each with its system if it has one. A study has room for one file in each."""
         names: tuple[str | None, ...] = self.contents.systems or (None,)
         return set() if self.contents.error else {(self.entry.kind, name) for name in names}
 
     @lazy
-    def preview(self) -> Peek | None:
+    def preview(self) -> Preview | None:
         try:
-            return peek(self.entry.source)
+            return preview(self.entry.source, self.entry.encoding)
         except InputError:
             return None
-
-    @lazy
-    def digest(self) -> str:
-        try:
-            return digest(self.entry.source)
-        except InputError:
-            return "the file is gone"

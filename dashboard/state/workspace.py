@@ -1,106 +1,117 @@
-"""The files that a visitor has loaded, and the evaluations of them."""
+"""A study as the dashboard holds it: its files, and their evaluation."""
 
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from dashboard.state.files import File
 from metrics.analysis.score_table import ScoreTable
-from metrics.analysis.segments import Segment, all_segments
-from metrics.baselines.simple import baseline_runs
+from metrics.analysis.view_state import ViewState
 from metrics.engine.cache import AnswerCache
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.job import Job, make_job
 from metrics.engine.metadata import Source
-from metrics.inputs import Entry, Table, Upload, guess_kind, is_study_archive
-from metrics.inputs.sources.study_folder import SETTINGS
+from metrics.errors import InputError
+from metrics.findings import Finding
+from metrics.inputs import Entry, Table
 from metrics.kernels.memo import Memo, lazy
 from metrics.progress import Progress, silent
 from metrics.saved import is_saved, open_saved
 from metrics.study.coding import StudyBuilder
-from metrics.study.runs import RunRows
 from metrics.study.settings import Settings
-from metrics.study.study import Study
 
 
 @dataclass(frozen=True, eq=False)
 class Workspace:
-    """It never changes: an edit makes a new one that shares the files. So no visitor can affect another.
+    """It never changes: an edit makes a new one that shares the files and what was computed from them.
 
-    `job` holds the settings that came with a folder. An open saved evaluation stands in front of the files.
+    A workspace with a `saved_file` is a saved evaluation, and has no other files.
     """
 
-    title: str = "Your files"
+    title: str = "Untitled study"
     files: tuple[File, ...] = ()
-    job: Job = field(default_factory=lambda: Job([]))
-    saved: ScoreTable | None = None
-    saved_name: str = ""
+    saved_file: File | None = None
+    view: ViewState = field(default_factory=ViewState)  # the one that came with it
+    metrics: tuple[str, ...] = ()  # those that its recscope.toml names
+    findings: tuple[Finding, ...] = ()  # about its folder
     demo: bool = False
     builder: StudyBuilder = field(default_factory=StudyBuilder)
     cache: AnswerCache = field(default_factory=AnswerCache)
 
     @classmethod
-    def open(cls, path: Path, demo: bool = False) -> Workspace:
+    def open(cls, path: Path, flags: Mapping[str, Any] | None = None) -> Workspace:
+        """A study folder, a zip of one or a saved evaluation. `flags` are the command line's."""
         if is_saved(path):
-            return cls(saved=open_saved(path), saved_name=path.name)
-        job = make_job(path)
-        title = "Demo: a synthetic film service" if demo else path.resolve().name
-        return cls(title, tuple(map(File, job.entries)), job, demo=demo)
+            return cls.of_saved(File(Entry("run", path)))
+        return cls.of_job(make_job(path, **flags or {}), path.resolve().name)
 
-    @property
-    def name(self) -> str:
-        return self.saved_name if self.saved else self.title
+    @classmethod
+    def of_job(cls, job: Job, title: str) -> Workspace:
+        stored, listed = job.folder.settings, job.folder.listed
+        if not isinstance(chosen := stored.get("view", {}), Mapping):
+            raise InputError("recscope.toml: view must be a table. Write its choices under a line [view].")
+        view = ViewState().changed(chosen) | ViewState.of({**job.given, **job.comparing, "segment": job.segment})
+        # Files that are set aside keep their places, and the others are as the job's flags left them.
+        used = {entry.source if isinstance(entry.source, Path) else id(entry.source): entry for entry in job.entries}
+        files, saved = [], None
+        for record, entry in listed:
+            entry = used.pop(entry.source if isinstance(entry.source, Path) else id(entry.source), entry)
+            files.append(File(entry, unsure=record.role is None))
+            saved = files.pop() if record.role == "saved" else saved
+        files += [File(entry) for entry in job.entries if not listed or entry in used.values()]
+        findings = () if listed else job.findings
+        return cls(str(stored.get("title", title)), tuple(files), saved, view, job.metrics, findings)
 
-    def with_upload(self, upload: Upload) -> Workspace:
-        """An InputError leaves all as it was; a table that cannot be read is kept, to show its error."""
-        if is_saved(upload):
-            return replace(self, saved=open_saved(upload), saved_name=upload.name)
-        base = Workspace() if self.demo else replace(self, saved=None) if self.saved else self
-        if is_study_archive(upload) or upload.name.lower() == SETTINGS:
-            job = make_job(upload)
-            return replace(base.with_entries(job.entries), job=replace(job, entries=[]))
-        if any(isinstance(file.entry.source, Upload) and file.entry.source == upload for file in base.files):
-            return base
-        return base.with_entries([Entry(guess_kind(upload) or "run", upload)])
+    @classmethod
+    def of_saved(cls, file: File) -> Workspace:
+        saved = open_saved(file.entry.source)
+        return cls(file.name, saved_file=file, view=ViewState.of(saved.comparing) | saved.view)
 
-    def with_entries(self, entries: Iterable[Entry], origin: str | None = None) -> Workspace:
-        """A system whose name is taken gets a number. `origin` names tables that came from no file."""
+    @lazy
+    def saved(self) -> ScoreTable | None:
+        return None if self.saved_file is None else open_saved(self.saved_file.entry.source)
+
+    def with_files(self, files: Iterable[File]) -> Workspace:
+        workspace = replace(self, files=tuple(files), builder=copy.copy(self.builder), demo=False)
+        # With no system left, nothing would be built that takes the place of the old study in memory.
+        return workspace if workspace.has_systems else replace(workspace, builder=StudyBuilder(), cache=AnswerCache())
+
+    def with_added(self, added: Iterable[File]) -> Workspace:
+        """A system whose name is taken gets a number."""
         files = list(self.files)
-        for entry in entries:
-            file = File(entry, origin and f"{entry.system or entry.kind} ({origin})")
-            taken = {slot for other in files for slot in other.slots}
-            if file.slots & taken and len(file.contents.systems) == 1:
+        for file in added:
+            taken = {place for other in files for place in other.places}
+            if file.places & taken and len(file.contents.systems) == 1:
                 names = (f"{file.contents.systems[0]} ({number})" for number in count(2))
-                file = file.changed(system=next(name for name in names if (entry.kind, name) not in taken))
+                file = file.renamed(next(name for name in names if (file.entry.kind, name) not in taken))
             files.append(file)
-        return replace(self, files=tuple(files), builder=copy.copy(self.builder))
+        return self.with_files(files)
 
     def with_file(self, token: str, file: File | None) -> Workspace:
         """Replace a file, or remove it."""
-        files = (file if other.token == token else other for other in self.files)
-        return replace(self, files=tuple(other for other in files if other), builder=copy.copy(self.builder))
+        return self.with_files(filter(None, (file if other.token == token else other for other in self.files)))
 
-    def with_baselines(self, k: int, seed: int) -> Workspace:
-        """Add popularity and random lists."""
-        tables = [
-            _audience(part) if isinstance(part, RunRows) else part for f in self.usable for part in f.contents.parts
-        ]
-        return self.with_entries(baseline_runs(tables, k=k, seed=seed), "made here")
+    def unloaded(self) -> Workspace:
+        """The same study without anything that was read or computed."""
+        files = tuple(File(file.entry, file.unsure, file.token) for file in self.files)
+        return replace(self, files=files, builder=StudyBuilder(), cache=AnswerCache())
+
+    @property
+    def has_systems(self) -> bool:
+        kinds = {file.entry.kind for file in self.files if not file.unsure}
+        return bool(self.saved_file or kinds & {"run", "predictions", "events"})
 
     @lazy
     def problems(self) -> dict[str, str]:
         """By token, why a file is not used."""
         problems, taken = {}, dict[tuple[str, str | None], File]()
         for file in self.files:
-            if clash := next((slot for slot in file.slots if slot in taken), None):
+            if clash := next((place for place in file.places if place in taken), None):
                 what, cure = (f"{clash[0]} of {clash[1]}", "name") if clash[1] else (clash[0], "role")
                 problems[file.token] = (
                     f"{file.name} is not used, as {taken[clash].name} is the {what} already. "
@@ -109,7 +120,7 @@ class Workspace:
             elif file.contents.error:
                 problems[file.token] = file.contents.error
             else:
-                taken |= dict.fromkeys(file.slots, file)
+                taken |= dict.fromkeys(file.places, file)
         return problems
 
     @property
@@ -118,7 +129,7 @@ class Workspace:
 
     def table(self, kind: str) -> Table | None:
         parts = (part for file in self.usable if file.entry.kind == kind for part in file.contents.parts)
-        return None if self.saved else next((part for part in parts if isinstance(part, Table)), None)
+        return next((part for part in parts if isinstance(part, Table)), None)
 
     @lazy
     def memo(self) -> Memo[Any]:
@@ -126,39 +137,20 @@ class Workspace:
         return Memo(4)
 
     @lazy
-    def _study(self) -> Memo[Study]:
-        return Memo(1)
-
-    @lazy
     def _evaluation(self) -> Memo[Evaluation]:
         return Memo(1)
 
-    def study(self, progress: Progress = silent) -> Study:
-        def build() -> Study:
-            study = self.builder.build(part for file in self.usable for part in file.contents.parts)
-            study.findings = (*self.job.findings, *study.findings)
-            return study
-
+    def evaluation(self, progress: Progress = silent) -> Evaluation:
+        """Under the default settings, unless it is a saved one. Use `under` for others."""
+        if self.saved:
+            return self.saved.evaluation
         for done, file in enumerate(self.files):
             progress(f"Reading {file.name}", done / len(self.files))
             _ = file.contents
-        return self._study.get(None, build)
+        return self._evaluation.get(None, self._evaluate)
 
-    def evaluation(self, settings: Settings, segment: Segment | None = None) -> Evaluation:
-        if self.saved:
-            return self.saved.evaluation
-        files = self.usable
-
-        def sources() -> list[Source]:
-            return [Source(file.entry.kind, file.name, file.entry.system, file.digest) for file in files]
-
-        first = self._evaluation.get(None, lambda: Evaluation(self.study(), settings, None, sources, self.cache))
-        evaluation = first.under(settings)
-        return evaluation.within(all_segments(evaluation)[segment]) if segment else evaluation
-
-
-def _audience(rows: RunRows) -> Table:
-    """A run as the baselines need it: its name and its users."""
-    users = rows.summary.users
-    data = pa.table({"user": users if pa.types.is_integer(users.type) else pc.dictionary_encode(users)})
-    return Table("run", rows.summary.label, data, rows.summary.key.system)
+    def _evaluate(self) -> Evaluation:
+        study = self.builder.build(part for file in self.usable for part in file.contents.parts)
+        study.findings = (*self.findings, *study.findings)
+        sources = [Source(f.entry.kind, f.name, f.entry.system, f.contents.digest) for f in self.usable]
+        return Evaluation(study, Settings(), sources=sources.copy, cache=self.cache)

@@ -1,13 +1,11 @@
 """Is it better than the baseline, and than each other system?"""
 
-import streamlit as st
-
 from dashboard.cards import comparing
 from dashboard.cards.card import View
 from dashboard.tables.scores import comparison_sheet
 from dashboard.tables.sheet import Sheet
 from dashboard.widgets import downloads
-from dashboard.widgets.choices import PERSISTENT
+from dashboard.widgets.choices import toggle
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, panel
 from dashboard.widgets.verdict import with_scored_baseline
@@ -22,7 +20,7 @@ def show(view: View) -> None:
         card("Each against each", comparing.each_against_each, view)
     with panel("The figures", view) as figures:
         with figures.controls():
-            everything = st.toggle("All the headline metrics", key="compare-all", **PERSISTENT)
+            everything = toggle("All the headline metrics", "compare-all")
             more = map(view.spec, opening_metrics(view.evaluation) if everything else [])
             specs = list(dict.fromkeys([view.metric, *more]))
 

@@ -4,8 +4,8 @@ import streamlit as st
 
 from dashboard.cards import scores
 from dashboard.cards.card import View
-from dashboard.state import session
-from dashboard.widgets.choices import pick_metric
+from dashboard.session import visit
+from dashboard.widgets.choices import control, pick_metric
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, folded, pair, panel
 
@@ -23,19 +23,20 @@ POPULAR = "The most popular items"
 
 def choose_primitive(view: View) -> None:
     """The sidebar's setting, where it matters most."""
-    options, current = [None, *view.evaluation.metadata.systems_with("run")], view.evaluation.settings.primitive
-    key = f"primitive-here-{current}"
-    st.selectbox(
+    options, current = view.evaluation.metadata.systems_with("run"), view.evaluation.settings.primitive
+    look = {"placeholder": POPULAR, "help": "The primitive system: what users would have found anyway.", "width": 240}
+    fixed = bool(visit.current().workspace.saved)
+    options = list(dict.fromkeys([*options, *filter(None, [current])]))
+    control(
+        st.selectbox,
         "The obvious lists",
+        "primitive",
+        current,
         options,
-        options.index(current) if current in options else 0,
-        lambda name: name or POPULAR,
-        key=key,
-        help="The primitive system: what users would have found anyway.",
-        on_change=lambda: st.session_state.update(primitive=st.session_state[key]),
-        placeholder=POPULAR,
-        disabled=bool(session.workspace().saved),
-        width=240,
+        None,
+        widget_key="obvious",
+        disabled=fixed,
+        **look,
     )
 
 

@@ -8,6 +8,7 @@ from dashboard import escape
 from dashboard.charts.style import Palette
 from dashboard.markup import part
 from dashboard.tables.sheet import Cell, Head, Sheet
+from dashboard.widgets import choices
 from dashboard.widgets.frame import title
 from dashboard.widgets.panel import note, notice
 from metrics.analysis.glossary import GOALS, SYMBOLS, entries, facts, option_lines
@@ -29,11 +30,10 @@ def show_entry(found: dict[str, Any]) -> None:
 
 
 title("Glossary")
-search = st.text_input(
+search = choices.text(
     "Search",
-    key="q",
+    "q",
     placeholder="Search: ndcg, long tail, history …",
-    bind="query-params",
     label_visibility="collapsed",
     icon=":material/search:",
 )
@@ -49,8 +49,8 @@ else:
         for goal, names in GOALS.items()
     ]
     st.html(part("sheet", Sheet([Head("If the goal is to", False), Head("Look at", False)], rows), Palette([])))
-    family = st.pills("Family", list(FAMILIES), default=next(iter(FAMILIES)), required=True, key="family")
-    note(FAMILIES[family or next(iter(FAMILIES))])
+    family = choices.switch("Family", {name: name for name in FAMILIES}, "family", widget=st.pills)
+    note(FAMILIES[family])
     shown = [found for found in entries() if found["family"] == family]
 for found in shown[:MOST_FOUND]:
     show_entry(found)

@@ -8,9 +8,9 @@ import streamlit as st
 from dashboard.cards import service
 from dashboard.cards.card import View
 from dashboard.charts.style import COLOURS, Palette
-from dashboard.state import session
+from dashboard.session import visit
 from dashboard.widgets import downloads
-from dashboard.widgets.choices import PERSISTENT, pick_rival, pick_system, switch
+from dashboard.widgets.choices import number, pick_rival, pick_system, switch
 from dashboard.widgets.frame import banners, current_view, title
 from dashboard.widgets.panel import folded, missing, panel, show_finding
 from metrics.errors import Unavailable
@@ -44,7 +44,7 @@ def show_judgement(view: View | None, log: Table) -> None:
     alpha, seed = (view.test_config.alpha, view.evaluation.settings.seed) if view else (TestConfig.alpha, 0)
     judgement = None
     with panel("The logged test", view) as logged:
-        judgement = session.workspace().memo.get((alpha, seed), lambda: judge_table(log, alpha=alpha, seed=seed))
+        judgement = visit.current().workspace.memo.get((alpha, seed), lambda: judge_table(log, alpha=alpha, seed=seed))
         logged.palette = teams_palette(view, judgement)
         logged.show(service.winner(judgement, alpha))
         warn(judgement.findings)
@@ -80,7 +80,7 @@ def show_next_test(view: View) -> None:
             system = pick_system(view, "test-system", systems)
             pair = pick_rival(view, "test-other", systems, system, "Against"), system
             method, model = switch("Mixing", MIXING, "mixing"), switch("Simulated clicks", CLICKS, "clicks")
-            power = st.number_input("Power", 0.5, 0.99, 0.8, 0.05, key="power", width=130, **PERSISTENT)
+            power = number("Power", "power", 0.5, 0.99, 0.8, step=0.05, width=130)
         if configured.study.truth is None:
             raise Unavailable(lack_of("truth"))
         simulate = partial(plan_test, view.evaluation, pair, method=method, power=power, alpha=alpha)
@@ -94,7 +94,7 @@ def show_next_test(view: View) -> None:
 
 # A log can be judged with no system loaded.
 title("Interleaving")
-view, log = current_view(), session.workspace().table("interleaving")
+view, log = current_view(), visit.current().workspace.table("interleaving")
 if view:
     banners(view)
 if log is None:

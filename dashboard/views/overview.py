@@ -7,11 +7,12 @@ import streamlit as st
 from dashboard.cards import scores
 from dashboard.cards.card import View
 from dashboard.report import Contents, render_report
-from dashboard.state import session
+from dashboard.session import visit
+from dashboard.state.resolving import Resolved, menu
 from dashboard.tables.scores import WIDEST, leaderboard_sheet
 from dashboard.tables.sheet import Sheet
 from dashboard.widgets import downloads
-from dashboard.widgets.choices import PERSISTENT, TYPED, menu
+from dashboard.widgets.choices import TYPED, control
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, controls, folded, note, notice, pair, panel, progress
 from dashboard.widgets.verdict import verdict_above, with_scored_baseline
@@ -31,44 +32,41 @@ def export_menu(view: View, specs: Sequence[Spec], stem: str) -> None:
     downloads.sheet_menu(stem, sheet)
 
 
-def show_leaderboard(view: View) -> list[Spec]:
-    workspace, offered = session.workspace(), menu(view.evaluation)
-    asked = list(workspace.saved.specs if workspace.saved else workspace.job.metrics)
-    asked = asked if len(asked) <= WIDEST else []  # those of --all are under Every metric
-    specs = [view.metric]
+def show_leaderboard(view: View, resolved: Resolved) -> None:
     with panel("Leaderboard", view) as board:
         with board.controls():
-            look = {"placeholder": "Add metrics", "label_visibility": "collapsed", "help": TYPED, **PERSISTENT}
-            added = st.multiselect("Add metrics", list(offered), key="added", accept_new_options=True, **look)
-            texts = [*opening_metrics(view.evaluation), *asked, *(offered.get(name, name) for name in added)]
-            specs = list(dict.fromkeys([*map(view.spec, texts), view.metric]))
-            export_menu(view, specs, "leaderboard")
+            added = visit.current().view.all("add")
+            options = list(dict.fromkeys([*menu(view.evaluation), *added]))
+            look = {"placeholder": "Add metrics", "label_visibility": "collapsed", "help": TYPED}
+            control(st.multiselect, "Add metrics", "add", added, options, accept_new_options=True, **look)
+            export_menu(view, resolved.leaderboard, "leaderboard")
+        if problem := resolved.problems.get("add"):
+            notice("warning", "", problem)
         with progress() as report:
-            board.show(scores.table(view, specs, intervals=True, tested=True, progress=report))
-    return specs
+            board.show(scores.table(view, resolved.leaderboard, intervals=True, tested=True, progress=report))
 
 
-def show_share(view: View, specs: Sequence[Spec]) -> None:
-    workspace = session.workspace()
-    segment = None if workspace.saved else st.session_state.get("segment")
+def show_share(view: View, resolved: Resolved) -> None:
+    workspace = visit.current().workspace
     with controls("share"):
         place = st.container(width="content")
-        per_user = st.checkbox("Include each user's scores", key="report-users", **PERSISTENT)
-        if workspace.demo and not workspace.saved:
+        per_user = st.checkbox("Include each user's scores", key="report-users")  # never set by a link
+        if workspace.demo:
             st.space("stretch")
             st.page_link("views/data.py", label="This is the demo. Load your own files", icon=":material/upload:")
-    title = f"{workspace.name} ({segment})" if segment else workspace.name
-    contents = Contents(view.systems, specs, view.test_config, view.baseline, title, per_user, view.metric)
+    specs = resolved.leaderboard
+    contents = Contents(view.systems, specs, view.test_config, view.baseline, workspace.title, per_user, view.metric)
     with place:
-        downloads.button("Download the report", lambda: render_report(view.evaluation, contents), "report.html", True)
+        name = downloads.file_name(["report", workspace.title, *filter(None, [resolved.segment])], "html")
+        downloads.button("Download the report", lambda: render_report(view.evaluation, contents), name, True)
 
 
 def show_results(view: View) -> None:
     metadata, findings = view.evaluation.metadata, view.evaluation.findings()
-    share = st.container()
-    specs = show_leaderboard(view)
-    with share:
-        show_share(view, specs)
+    resolved = visit.current().resolved
+    assert resolved is not None
+    show_share(view, resolved)
+    show_leaderboard(view, resolved)
     left, right = pair("overview", view)
     with left:
         card("The main metric", scores.bars, view, view.metric)

@@ -4,9 +4,9 @@ import streamlit as st
 
 from dashboard.cards import catalog, scores, service
 from dashboard.cards.card import View
-from dashboard.state import session
+from dashboard.session import visit
 from dashboard.widgets import downloads
-from dashboard.widgets.choices import PERSISTENT, pick, pick_column, pick_system, switch
+from dashboard.widgets.choices import choose, number, text, pick, pick_column, pick_system, switch
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, missing, note, notice, pair, panel, show_finding
 from metrics.analysis.catalog import attribute_values, blocked_rows
@@ -34,7 +34,7 @@ def show_blocked(view: View) -> None:
             blocked.body(scores.table(view, ["blocked_count", "blocked_rate", "blocked_user_rate"]).body)
         if found.outside:
             note("The blocked metrics count only the audience. The offending rows include the other users too.")
-        if not session.workspace().saved:
+        if not visit.current().workspace.saved:
             with blocked.controls():
                 rows = blocked_rows(view.evaluation, view.systems)
                 label = "Download the offending rows"
@@ -82,7 +82,7 @@ def show_events(view: View) -> None:
             column = pick("Target", [*view.evaluation.metadata.item_columns, ONE_ITEM], "reach-column", width=160)
             if column == ONE_ITEM:
                 first = view.evaluation.metadata.items["item"][0].as_py()
-                target = {"item": st.text_input("Item id", key="reach-item", placeholder=first, **PERSISTENT) or first}
+                target = {"item": text("Item id", "reach-item", placeholder=first) or first}
             else:
                 target = {"column": column, "value": pick_value(view, column, "reach-value")}
         reach.show(scores.bars(view, write_spec("target_rate", **target), share=True))
@@ -90,13 +90,13 @@ def show_events(view: View) -> None:
     with left:
         card("How views are spread", catalog.lorenz, view, of_views=True)
     with right, panel("How far users read", view) as reading:
-        if (events := session.workspace().table("events")) is None:
+        if (events := visit.current().workspace.table("events")) is None:
             raise Unavailable(lack_of("raw data"))
         with reading.controls():
             system = pick_system(view, "reading-system", view.systems_with("events"))
             estimate = view.evaluation.memo.get(("persistence", system), lambda: estimate_persistence(events, system))
             if st.button(f"Use {estimate.p:.2f} for RBP"):
-                st.session_state["rbp-p"] = min(max(round(estimate.p, 2), 0.01), 0.99)
+                choose("rbp-p", min(max(round(estimate.p, 2), 0.01), 0.99))
                 st.switch_page("views/ranking.py")
         reading.show(service.persistence(estimate))
 

@@ -2,10 +2,9 @@
 
 import math
 
-import streamlit as st
-
 from dashboard.cards import accuracy, scores
 from dashboard.cards.card import View
+from dashboard.widgets.choices import number
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, pair, panel
 from metrics.analysis.curves import prediction_range
@@ -20,7 +19,12 @@ def choose_cut(view: View) -> float:
     step = 10.0**-decimals
     low, high = math.floor(min(ends) / step) * step, math.ceil(max(ends) / step) * step
     label = "Predictions from here up mean liked"
-    return round(st.slider(label, min(low, usual), max(high, usual), usual, step, f"%.{decimals}f", width=420), 12)
+    return round(
+        number(
+            label, "cut", min(low, usual), max(high, usual), usual, True, step=step, format=f"%.{decimals}f", width=420
+        ),
+        12,
+    )
 
 
 def show_confusion(view: View) -> None:

@@ -7,6 +7,7 @@ from dashboard.cards.card import View
 from dashboard.cards.scores import by_standing
 from dashboard.cures import error_text
 from dashboard.markup import part
+from dashboard.widgets.choices import text
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.items import item_table
 from dashboard.widgets.panel import card, controls, note, notice, panel
@@ -37,11 +38,9 @@ def show_history(view: View, record: UserRecord) -> None:
 
 
 def show(view: View) -> None:
-    if wanted := st.session_state.pop("wanted-user", None):
-        st.session_state["id"] = wanted
     example = first_user(view.evaluation)
     with controls("user"):
-        name = st.text_input("User id", key="id", placeholder=example, bind="query-params", width=280) or example
+        name = text("User id", "id", placeholder=example, width=280) or example
     try:
         user = find_user(view.evaluation, name)
     except InputError as error:

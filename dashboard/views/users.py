@@ -11,7 +11,7 @@ from dashboard import escape
 from dashboard.cards import people
 from dashboard.cards.card import View
 from dashboard.widgets import downloads
-from dashboard.widgets.choices import pick_challenger, pick_system, switch
+from dashboard.widgets.choices import choose, chosen, pick_challenger, pick_system, switch
 from dashboard.widgets.frame import by_user, results_page
 from dashboard.widgets.panel import card, folded, pair, panel
 from dashboard.widgets.verdict import with_scored_baseline
@@ -79,7 +79,7 @@ def show_table(view: View) -> None:
             with controls:
                 offer_downloads(view, frame, list(values), "users")
             return
-        system = challenger if (challenger := st.session_state.get("challenger")) in others else others[0]
+        system = challenger if (challenger := chosen("system-challenger")) in others else others[0]
         frame = user_scores.largest_gaps(view.evaluation, view.metric, system, view.baseline, wins, MOST_GAPS)
         table.heading(
             f"The users for whom {system} {'gains' if wins else 'loses'} most against {view.baseline}", reading
@@ -91,7 +91,7 @@ def show_table(view: View) -> None:
 
 def show(view: View) -> None:
     if user := st.session_state.pop("opened", None):
-        st.session_state["wanted-user"] = user
+        choose("id", user)
         st.switch_page("views/user.py")
     view = with_scored_baseline(by_user(view))
     with panel("The spread over users", view) as spread:

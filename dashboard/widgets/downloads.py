@@ -2,17 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Literal
 
 import pyarrow as pa
 import streamlit as st
 
+from dashboard.session import visit
 from dashboard.tables import bulk
 from dashboard.tables.sheet import WRITERS, Sheet
 
+MOST_LETTERS = 40
 ICON = ":material/download:"
+
+
+def file_name(parts: Sequence[str], ending: str) -> str:
+    """A name that any file system takes."""
+    return "_".join(re.sub(r"[^\w.]+", "-", part).strip("-.")[:MOST_LETTERS] for part in parts) + f".{ending}"
+
+
+def _provenance() -> list[str]:
+    """The study, the settings, the segment and the number of users. They go into each export's name and notes."""
+    visitor = visit.current()
+    return [visitor.workspace.title, *(visitor.resolved.protocol() if visitor.resolved else ())]
 
 
 def button(label: str, make: Callable[[], str | bytes], file_name: str, primary: bool = False, hint: str = "") -> None:
@@ -25,13 +40,17 @@ def button(label: str, make: Callable[[], str | bytes], file_name: str, primary:
 def sheet_menu(stem: str, make: Callable[[str], Sheet]) -> None:
     """`make` is given the format."""
 
+    provenance = _provenance()
+
     def write(format: str) -> bytes:
+        sheet = make(format)
+        sheet = replace(sheet, notes=[*sheet.notes, f"{'; '.join(provenance)}."])
         # Excel takes a CSV file for UTF-8 only if it begins with a byte-order mark.
-        return WRITERS[format](make(format)).encode("utf-8-sig" if format == "csv" else "utf-8")
+        return WRITERS[format](sheet).encode("utf-8-sig" if format == "csv" else "utf-8")
 
     with st.popover("Download", icon=ICON):
         for label, format, ending in (("CSV", "csv", "csv"), ("Markdown", "markdown", "md"), ("LaTeX", "latex", "tex")):
-            button(label, partial(write, format), f"{stem}.{ending}")
+            button(label, partial(write, format), file_name([stem, *provenance], ending))
 
 
 def table_menu(
@@ -41,4 +60,8 @@ def table_menu(
     endings = {"CSV": "csv", "Parquet": "parquet"} | ({"Excel": "xlsx"} if rows <= bulk.SHEET_ROWS else {})
     with st.popover(label, icon=ICON):
         for name, ending in endings.items():
-            button(name, partial(lambda ending: bulk.to_bytes(make(), ending, exact), ending), f"{stem}.{ending}")
+            button(
+                name,
+                partial(lambda ending: bulk.to_bytes(make(), ending, exact), ending),
+                file_name([stem, *_provenance()], ending),
+            )

@@ -2,47 +2,52 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
 
 from dashboard import escape
-from dashboard.state import session
-from dashboard.state.files import File
+from dashboard.session import visit
+from dashboard.state.files import SHOWN_ROWS, File
 from dashboard.widgets.panel import note, notice, show_finding
 from metrics.analysis.wording import counted, listed
 from metrics.engine.job import SYSTEM_KINDS
 from metrics.inputs import KINDS, REQUIRED, ROLES
 
 GUESS, NONE = "(guess)", "(none)"
-PREVIEW_ROWS = 5
+ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1254", "shift_jis", "gb18030", "euc_kr")
 
 
-def _edit(file: File, **fields: Any) -> None:
-    session.set_workspace(session.workspace().with_file(file.token, file.changed(**fields)))
+def _replace(file: File, new: File | None, renames: tuple[str, str] | None = None) -> None:
+    visit.current().edit(lambda workspace: workspace.with_file(file.token, new), renames)
 
 
 def _set_kind(file: File, key: str) -> None:
-    kind = st.session_state[key]
-    _edit(file, kind=kind, columns={}, system=file.entry.system if kind in SYSTEM_KINDS else None)
+    kind = st.session_state.pop(key)
+    _replace(file, file.changed(kind=kind, columns={}, system=file.entry.system if kind in SYSTEM_KINDS else None))
 
 
 def _set_name(file: File, key: str) -> None:
-    _edit(file, system=st.session_state[key].strip() or None)
+    """The view follows a run to its new name. It follows predictions only if their system has no run."""
+    renamed, others = file.renamed(st.session_state.pop(key).strip() or None), visit.current().workspace.usable
+    old, new = "".join(file.contents.systems), "".join(renamed.contents.systems)
+    follows = file.entry.kind == "run" or not any(("run", old) in other.places for other in others)
+    _replace(file, renamed, (old, new) if follows and old and new else None)
+
+
+def _set_encoding(file: File, key: str) -> None:
+    _replace(file, file.changed(encoding=st.session_state.pop(key)))
 
 
 def _set_column(file: File, role: str, key: str) -> None:
-    header, used = st.session_state[key], dict(file.contents.columns) | dict(file.entry.columns)
+    header, used = st.session_state.pop(key), dict(file.contents.columns) | dict(file.entry.columns)
     columns = {other: taken for other, taken in file.entry.columns.items() if other != role and taken != header}
     if header != GUESS:
         columns[role] = "" if header == NONE else header
         # Taking another role's column gives that role this one's, so that a swap takes one step.
         columns |= {other: used[role] for other in used if other != role and used[other] == header and used.get(role)}
-    _edit(file, columns=columns)
-
-
-def _remove(file: File) -> None:
-    session.set_workspace(session.workspace().with_file(file.token, None))
+    _replace(file, file.changed(columns=columns))
 
 
 def _column_pickers(file: File, headers: tuple[str, ...]) -> None:
@@ -54,7 +59,43 @@ def _column_pickers(file: File, headers: tuple[str, ...]) -> None:
             key = f"{file.token}-{kind}-{role}-{current}"
             label = f"{role.replace('_', ' ').capitalize()} column"
             editing = {"key": key, "on_change": _set_column, "args": (file, role, key), "width": 150}
-            st.selectbox(label, options, options.index(current), **editing)  # type: ignore[call-overload]
+            st.selectbox(label, options, options.index(current), disabled=visit.current().read_only, **editing)  # type: ignore[call-overload]
+
+
+def _role_and_name(file: File) -> None:
+    kind, systems, locked = file.entry.kind, file.contents.systems, visit.current().read_only
+
+    def editing(change: Callable[[File, str], None], what: str, width: int) -> dict[str, Any]:
+        key = f"{file.token}-{what}"
+        return {"key": key, "on_change": change, "args": (file, key), "width": width, "disabled": locked}
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.selectbox("Role", KINDS, None if file.unsure else KINDS.index(kind), **editing(_set_kind, "kind", 150))
+        if kind in SYSTEM_KINDS and len(systems) < 2 and not file.unsure:
+            name = file.entry.system or "".join(systems)
+            st.text_input("System name", name, 200, **editing(_set_name, "name", 316))
+        if (
+            (current := file.entry.encoding)
+            or file.contents.error
+            or any("encoding" in one.code for one in file.contents.findings)
+        ):
+            options = list(dict.fromkeys([*filter(None, [current]), *ENCODINGS]))
+            look: dict[str, Any] = {"placeholder": "detected", "accept_new_options": True}
+            st.selectbox("Encoding", options, 0 if current else None, **look, **editing(_set_encoding, "encoding", 150))
+        key = f"{file.token}-remove"
+        st.button("Remove", icon=":material/delete:", key=key, on_click=_replace, args=(file, None), disabled=locked)
+
+
+def _first_rows(file: File) -> None:
+    left, right = st.columns(2)
+    if file.preview:
+        with left:
+            note(f"As written ({file.contents.layout or file.preview.layout}):")
+            st.dataframe(file.preview.rows.head(SHOWN_ROWS), hide_index=True)
+    if file.contents.first_rows is not None:
+        with right:
+            note("As understood:")
+            st.dataframe(file.contents.first_rows, hide_index=True)
 
 
 def file_editor(file: File, problem: str | None) -> None:
@@ -74,16 +115,9 @@ def file_editor(file: File, problem: str | None) -> None:
     with expander:
         if problem:
             notice("serious", "Not used.", problem)
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            key = f"{file.token}-kind"
-            st.selectbox("Role", KINDS, KINDS.index(kind), key=key, on_change=_set_kind, args=(file, key), width=150)
-            if kind in SYSTEM_KINDS and len(contents.systems) < 2:
-                name, key = file.entry.system or "".join(contents.systems), f"{file.token}-name"
-                st.text_input("System name", name, 200, key=key, on_change=_set_name, args=(file, key), width=316)
-            st.button("Remove", icon=":material/delete:", key=f"{file.token}-remove", on_click=_remove, args=(file,))
-        if preview := file.preview:
-            _column_pickers(file, preview.headers)
-            note(f"Read as: {contents.layout or preview.layout}. Its first rows:")
-            st.dataframe(preview.rows.head(PREVIEW_ROWS), hide_index=True)
+        _role_and_name(file)
+        if not file.unsure and file.preview:
+            _column_pickers(file, file.preview.headers)
+        _first_rows(file)
         for finding in contents.findings:
             show_finding(finding)

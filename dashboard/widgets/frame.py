@@ -13,11 +13,15 @@ from dashboard.cards.card import View
 from dashboard.cures import error_text
 from dashboard.markup import styles
 from dashboard.resources import STATIC
-from dashboard.state import session
+from dashboard.session import url, visit
+from dashboard.session.visit import Visit
+from dashboard.state.resolving import resolve
+from dashboard.widgets.choices import choose, chosen, toggle
 from dashboard.widgets.panel import missing, notice, progress, show_finding
 from dashboard.widgets.sidebar import Sidebar
+from dashboard.widgets.studies import study_notices, study_switch
 from metrics.analysis.user_scores import per_user_metric
-from metrics.analysis.wording import inline
+from metrics.analysis.wording import counted, inline
 from metrics.errors import InputError, Unavailable
 
 MOST_BANNERS = 3
@@ -27,66 +31,82 @@ NO_SYSTEM = "Add a run for each system, and a truth to judge them by, on the Dat
 def run(page: StreamlitPage) -> None:
     st.logo(str(STATIC / "logo.svg"), icon_image=str(STATIC / "icon.svg"), size="large")
     try:
-        _prepare()
-        presenting = st.sidebar.toggle(
-            "Present", key="present", bind="query-params", help="Hide the controls, and keep the findings and charts."
-        )
-        st.html(f"<style>{styles('parts', 'app', *['present'] * presenting)}</style>")
-        for message in session.take_messages():
-            notice("serious", "That did not work.", message)
+        visitor = visit.current()
+        url.follow(visitor, page.url_path)
+        st.html(f"<style>{styles('parts', 'app', *['present'] * (chosen('present') == 'true'))}</style>")
+        _prepare(visitor)
+        with st.container():
+            for message in dict.fromkeys(visitor.messages):
+                notice("serious", "That did not work.", message)
+            study_notices(visitor)
+        visitor.messages.clear()
         page.run()
     except Exception:
         logging.getLogger("recscope").exception("The page %s failed", page.title)
-        text = "Your files are still loaded, and the other pages work. The server's log has the details."
+        text = "Your files are safe, and the other pages work. The server's log has the details."
         notice("serious", "Recscope hit a fault of its own on this page.", text)
 
 
-def _prepare() -> None:
-    """Leaves the view in the session state, or the reason why there is none."""
-    workspace, view = session.workspace(), None
+def _prepare(visitor: Visit) -> None:
+    """Work out the view, or why there is none, and draw the sidebar."""
+    with visitor.reporting():
+        visitor.refresh()
+    visitor.resolved = visitor.failure = None
     with progress() as report, st.spinner("Reading the study"):
-        sidebar = Sidebar(workspace, st.session_state.get("reset", False))
         try:
-            has_system = any(file.entry.kind in ("run", "predictions", "events") for file in workspace.files)
-            view = sidebar.view(report) if has_system or workspace.saved else None
+            if visitor.workspace.has_systems:
+                visitor.resolved = resolve(visitor.workspace, visitor.view, report)
         except InputError as error:
-            st.session_state["view"] = error_text(error)
-            return
-    st.session_state["view"] = view
-    if view:
-        st.session_state["reset"] = False
+            visitor.failure = error_text(error)
+    visitor.keep_view()
+    with st.sidebar:
+        study_switch(visitor)
+        if visitor.resolved:
+            Sidebar(visitor, visitor.resolved).show()
+        toggle("Present", "present", help="Hide the controls, and keep the findings and charts.")
 
 
 def current_view() -> View | None:
-    return view if isinstance(view := st.session_state.get("view"), View) else None
+    return resolved.view if (resolved := visit.current().resolved) else None
 
 
 def title(text: str) -> None:
     with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
         st.title(text, anchor=False, width="content")
-        if st.session_state.get("present"):
-            leave = {"on_click": st.session_state.__setitem__, "args": ("present", False)}
-            st.button("Show the controls", icon=":material/tune:", type="tertiary", **leave)  # type: ignore[arg-type]
+        if chosen("present") == "true":
+            st.button(
+                "Show the controls", icon=":material/tune:", type="tertiary", on_click=choose, args=("present", None)
+            )
 
 
 def why_no_view() -> None:
-    if isinstance(reason := st.session_state.get("view"), str):
+    if reason := visit.current().failure:
         notice("serious", "There are no results.", reason)
     else:
         notice("info", "Nothing to compare yet.", NO_SYSTEM)
 
 
 def banners(view: View) -> None:
-    workspace = session.workspace()
+    workspace = visit.current().workspace
     serious = [finding for finding in view.evaluation.findings() if finding.level == "serious"]
     for finding in serious[:MOST_BANNERS]:
         show_finding(finding)
     if len(serious) > MOST_BANNERS:
         notice("serious", f"{len(serious) - MOST_BANNERS} more serious findings are on the Data page.")
-    if not workspace.saved and (unused := [file.name for file in workspace.files if file.token in workspace.problems]):
+    if unused := [file.name for file in workspace.files if file.token in workspace.problems]:
         notice("warning", f"Not used: {', '.join(unused)}.", "The Data page says why.")
-    if not workspace.saved and (segment := st.session_state.get("segment")):
-        notice("info", f"Only {view.evaluation.metadata.audience_size:,} users are shown.", f"{segment}.")
+    view_notices()
+
+
+def view_notices() -> None:
+    """Says which choices are not followed, and whether only some users are shown."""
+    if resolved := visit.current().resolved:
+        for name, problem in resolved.problems.items():
+            if name != "add":  # that one stands beside its control
+                notice("warning", "A choice is not followed.", problem)
+        if resolved.segment:
+            users = counted(resolved.view.evaluation.metadata.audience_size, "user")
+            notice("info", f"Only one segment is shown, with {users}.", f"{resolved.segment}.")
 
 
 def by_user(view: View) -> View:

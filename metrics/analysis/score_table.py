@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.analysis.comparing import Comparison, against_baseline, choose_system
+from metrics.analysis.view_state import ViewState
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
 from metrics.measures.outcomes import Mean, Outcome, Ratio, Score
@@ -30,8 +31,10 @@ class ScoreTable:
         texts: Sequence[str],
         comparing: Mapping[str, Any] | None = None,
         progress: Progress = silent,
+        view: ViewState | None = None,
     ) -> None:
         self.evaluation, self.comparing = evaluation, dict(comparing or {})
+        self.view = view or ViewState()  # what the dashboard showed when it saved these scores
         self.specs = {text: evaluation.spec(text) for text in texts}
         answers = evaluation.ask(list(self.specs.values()), evaluation.systems, progress)
         self.outcomes = {system: dict(zip(self.specs, row, strict=True)) for system, row in answers.items()}

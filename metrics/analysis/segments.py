@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from metrics.messages import argument
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -16,13 +17,14 @@ from metrics.analysis.user_scores import per_user_outcomes, per_user_values
 from metrics.analysis.wording import percent
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.metadata import StudyMetadata
-from metrics.errors import Unavailable
+from metrics.errors import InputError, Unavailable
 from metrics.kernels.arrays import Array
 from metrics.lacks import Lack, lack_of
 from metrics.measures.averaging import Over
 from metrics.measures.spec import Spec
 from metrics.stats.significance import TestConfig, interval
 from metrics.study.attributes import Labels
+from metrics.suggest import suggest
 
 T = TypeVar("T")
 HISTORY, TASTE, RELEVANT = "History length", "Taste for popular items", "Items liked"
@@ -166,3 +168,12 @@ def search(
         grouped = bool(groupings(evaluation.metadata))
         raise Unavailable(Lack(f"no group has {FEWEST_USERS} users or more") if grouped else lack_of("user groups"))
     return dict(sorted(found.items(), key=lambda pair: pair[1].difference.estimate * (spec.sign or 1)))
+
+
+def only_segment(evaluation: Evaluation, name: str) -> Evaluation:
+    """The evaluation for the users of the segment with this name."""
+    segments = {str(segment): flags for segment, flags in all_segments(evaluation).items()}
+    if name not in segments:
+        hint = suggest(name, segments) if segments else "Segments need a history or a users table."
+        raise InputError(argument("segment") + f" names '{name}', and there is no such group under these settings. {hint}")
+    return evaluation.within(segments[name], name)

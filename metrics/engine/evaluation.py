@@ -52,16 +52,17 @@ class Evaluation:
         self._study, self._sources = study, sources
         self._executor, self._cache = executor or ThreadExecutor(len(study.inputs)), cache or AnswerCache()
         self._variants: Memo[tuple[ConfiguredStudy, StudyMetadata, Memo[Any]]] = Memo(VARIANTS)
+        self._segment_name: str | None = None
         self._configure(settings, None)
 
     def _configure(self, settings: Settings, segment: Array | None) -> None:
         def prepare() -> tuple[ConfiguredStudy, StudyMetadata, Memo[Any]]:
-            configured = ConfiguredStudy(self._study, settings, segment)
+            configured = ConfiguredStudy(self._study, settings, segment, self._segment_name)
             return configured, StudyMetadata(configured, self._sources), Memo(64)
 
         self.settings, self._segment, self._segment_key = settings, segment, _flags_key(segment)
         # k is only the default of a query's own cut-off, so all values of it share their work.
-        variant = self._variants.get((replace(settings, k=0), self._segment_key), prepare)
+        variant = self._variants.get((replace(settings, k=0), self._segment_key, self._segment_name), prepare)
         self._configured, self.metadata, self.memo = variant  # `memo` is for what is derived from the answers
         if self.metadata.settings["k"] != settings.k:
             self.metadata = copy.copy(self.metadata)
@@ -77,9 +78,10 @@ class Evaluation:
         other._configure(settings, self._segment)
         return other
 
-    def within(self, segment: Array) -> Evaluation:
-        """The same study and settings for the flagged users alone."""
+    def within(self, segment: Array, name: str | None = None) -> Evaluation:
+        """The same study and settings for the flagged users alone. Its settings and findings then give the `name`."""
         other = copy.copy(self)
+        other._segment_name = name
         other._configure(self.settings, segment)
         return other
 

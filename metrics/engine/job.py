@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from metrics.engine.metadata import Source
 from metrics.errors import InputError
 from metrics.findings import Finding
 from metrics.inputs import (
@@ -17,9 +16,7 @@ from metrics.inputs import (
     Entry,
     Folder,
     Kind,
-    digest,
     is_study_archive,
-    label,
     name_systems,
     open_folder,
     preview,
@@ -35,7 +32,9 @@ ENGINES = ("local", "dask")
 COMPARING = ("baseline", "test", "correction", "alpha")
 # A folder may come from anyone, so it can neither run code nor name a host.
 FLAG_ONLY = ("scheduler", "plugin")
-FILE_KEYS = (*setting.NAMES, *KINDS, *COMPARING, "metrics", "all", "column", "encoding", "engine")
+FILE_KEYS = (*setting.NAMES, *KINDS, *COMPARING, "metrics", "all", "column", "encoding", "engine", "segment")
+# Keys of recscope.toml that are no flags.
+STUDY_KEYS = ("version", "title", "file", "view")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +49,12 @@ class Job:
     engine: str = "local"
     scheduler: str | None = None
     findings: tuple[Finding, ...] = ()
+    segment: str | None = None
+    folder: Folder = field(default_factory=lambda: Folder([]))
 
     @property
     def settings(self) -> Settings:
         return Settings.of(**self.given)
-
-    def sources(self) -> list[Source]:
-        return [Source(entry.kind, label(entry.source), entry.system, digest(entry.source)) for entry in self.entries]
 
 
 def make_job(folder: Any = None, **arguments: Any) -> Job:
@@ -74,7 +72,7 @@ def make_job(folder: Any = None, **arguments: Any) -> Job:
         entries = _override(
             entries, [entry for kind in KINDS if kind in named for entry in _entries(kind, named[kind])]
         )
-    entries = [replace(entry, encoding=merged.get("encoding")) for entry in entries]
+    entries = [replace(entry, encoding=entry.encoding or merged.get("encoding")) for entry in entries]
     columns = column_choices(stored.get("column")) | column_choices(given.get("column"))
     scheduler = merged.get("scheduler")
     job = Job(
@@ -86,6 +84,8 @@ def make_job(folder: Any = None, **arguments: Any) -> Job:
         engine=setting.parse_choice("engine", merged.get("engine", "dask" if scheduler else "local"), ENGINES),
         scheduler=scheduler,
         findings=opened.findings,
+        segment=str(merged.get("segment", "")) or None,
+        folder=opened,
     )
     if scheduler and job.engine != "dask":
         raise InputError(
@@ -109,6 +109,8 @@ def _folder_settings(values: Mapping[str, Any], folder: Any) -> dict[str, Any]:
     stored = {}
     for key, value in values.items():
         name = {"metric": "metrics", "m": "metrics"}.get(key, key.replace("-", "_"))
+        if name in STUDY_KEYS:
+            continue
         if name in FLAG_ONLY:
             raise InputError(f"recscope.toml: {key} cannot be set by a folder. Give it with " + argument(name) + ".")
         if name not in FILE_KEYS:

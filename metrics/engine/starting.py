@@ -9,9 +9,11 @@ from pathlib import Path
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.executors.partitioned import PartitionedExecutor
 from metrics.engine.executors.spill import SpillExecutor
+from metrics.engine.fingerprint import Fingerprint
 from metrics.engine.job import Job
 from metrics.inputs import Table, estimate_rows, label, read
 from metrics.inputs.sources import storage
+from metrics.kernels.threads import parallel
 from metrics.progress import Progress, silent
 from metrics.study.coding import SYSTEM_KINDS, StudyBuilder
 
@@ -23,7 +25,7 @@ MAX_ROWS_PER_FILE = 24_000_000
 def read_tables(job: Job, progress: Progress = silent) -> Iterator[Table]:
     for done, entry in enumerate(job.entries):
         if entry.kind != "interleaving":
-            progress(f"Reading {label(entry.source)}", done / len(job.entries))
+            progress(f"Reading {entry.name or label(entry.source)}", done / len(job.entries))
             yield from read(entry)
 
 
@@ -43,13 +45,20 @@ def _partitioned_executor(job: Job, progress: Progress) -> PartitionedExecutor |
     return SpillExecutor() if is_large(job) else None
 
 
-def start(job: Job, progress: Progress = silent, executor: PartitionedExecutor | None = None) -> Evaluation:
-    """Read the job's inputs. With no `executor`, the job's engine and the size of its runs choose one."""
+def start(
+    job: Job, progress: Progress = silent, executor: PartitionedExecutor | None = None, digests: bool = True
+) -> Evaluation:
+    """Read the job's inputs. With no `executor`, the job's engine and the size of its runs choose one.
+
+    `digests` hashes the files at once. Turn it off if the evaluation will be neither saved nor reported.
+    """
+    fingerprints = [Fingerprint(entry) for entry in job.entries]
     with ExitStack() as on_error:
         if executor := executor or _partitioned_executor(job, progress):
             on_error.callback(executor.close)
         study = executor.load(job.entries, progress) if executor else StudyBuilder().build(read_tables(job, progress))
         study.findings = (*job.findings, *study.findings)
-        evaluation = Evaluation(study, job.settings, executor, job.sources)
+        parallel(Fingerprint.settle, fingerprints if digests else [])
+        evaluation = Evaluation(study, job.settings, executor, lambda: [one.source for one in fingerprints])
         on_error.pop_all()
     return evaluation

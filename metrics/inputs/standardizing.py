@@ -97,7 +97,7 @@ def _systems(
     if entry.kind not in ("run", "predictions"):
         yield None, keep
     elif (systems := data.pop("system", None)) is None or not (inferences.several_systems or systems.dictionary[1:]):
-        yield entry.system or (stem(entry.source) if as_file(entry.source) else entry.kind), keep
+        yield entry.system or (stem(entry.name or entry.source) if as_file(entry.source) else entry.kind), keep
     elif len(systems.dictionary) > limits.MAX_SYSTEMS:
         raise InputError(
             f"{parsed.label}: its system column holds more than {limits.MAX_SYSTEMS:,} names, the limit. "

@@ -33,6 +33,7 @@ class Entry:
     seed: str | None = None
     fold: str | None = None
     encoding: str | None = None  # of a text file that is not in UTF-8; by default it is detected
+    name: str | None = None  # what to call it, where that is not its path
 
 
 @dataclass(frozen=True, eq=False)

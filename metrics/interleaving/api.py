@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from metrics.api import open_job
 from metrics.engine.job import make_job
-from metrics.engine.starting import start
 from metrics.inputs import Entry, read
 from metrics.interleaving.planning import Plan, plan_test
 from metrics.interleaving.serving import Interleaved, build_lists
@@ -60,7 +60,7 @@ def build(
     Raises:
         InputError: If an input cannot be read, or an argument is not valid.
     """
-    return build_lists(start(make_job(run=run, **inputs)), system, method=method)
+    return build_lists(open_job(make_job(run=run, **inputs), digests=False), system, method=method)
 
 
 def plan(
@@ -94,4 +94,4 @@ def plan(
         InputError: If an input cannot be read, no user has a relevant item, or an argument is not valid.
     """
     chances = {"power": power, "alpha": alpha, "click_relevant": click_relevant, "click_other": click_other}
-    return plan_test(start(make_job(run=run, **inputs)), system, method=method, **chances)
+    return plan_test(open_job(make_job(run=run, **inputs), digests=False), system, method=method, **chances)

@@ -70,7 +70,7 @@ class SavedEvaluation(Evaluation):
     def under(self, settings: Settings) -> NoReturn:
         raise Unavailable(lack_of("raw data"))
 
-    def within(self, segment: Array) -> NoReturn:
+    def within(self, segment: Array, name: str | None = None) -> NoReturn:
         raise Unavailable(lack_of("raw data"))
 
     def spec(self, text: str) -> Spec:

@@ -116,3 +116,4 @@ class Manifest(Struct):
     metrics: dict[str, Declaration]
     asked: dict[str, StoredSpec]
     questions: list[MetricAnswers | OverallAnswers | TableAnswers]
+    view: dict[str, list[str]] = {}

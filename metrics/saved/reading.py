@@ -13,6 +13,7 @@ import pyarrow as pa
 from msgspec import ValidationError, convert, structs
 
 from metrics.analysis.score_table import ScoreTable
+from metrics.analysis.view_state import ViewState
 from metrics.engine.queries import OverallScore
 from metrics.errors import InputError
 from metrics.findings import Finding
@@ -69,7 +70,7 @@ def open_saved(source: Any) -> ScoreTable:
     except (*storage.DAMAGE, OverflowError, pa.ArrowException, ValidationError) as error:
         cause = "is damaged" if isinstance(error, DamagedFile | ValidationError) else "is cut short or damaged"
         raise InputError(f"{name}: this saved evaluation {cause} ({error}). Copy it again, or save it again.") from None
-    return ScoreTable(evaluation, list(manifest.asked), manifest.comparing)
+    return ScoreTable(evaluation, list(manifest.asked), manifest.comparing, view=ViewState().changed(manifest.view))
 
 
 def _check_version(name: str, version: int) -> None:

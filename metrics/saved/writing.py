@@ -69,6 +69,7 @@ def _contents(scored: ScoreTable, progress: Progress) -> tuple[dict[str, Any], T
         "settings": asdict(evaluation.settings),
         "described": metadata.settings,
         "comparing": scored.comparing,
+        "view": scored.view.to_dict(),
         "systems": systems,
         "sources": [asdict(source) for source in metadata.sources],
         "tables": dict.fromkeys(["user_columns", "item_columns"]) | {name: f"{name}.parquet" for name in shared},

@@ -27,7 +27,9 @@ from metrics.suggest import suggest
 class ConfiguredStudy:
     """A study under one set of settings. `segment` flags the users to keep; None keeps all."""
 
-    def __init__(self, study: Study, settings: Settings, segment: Array | None = None) -> None:
+    def __init__(
+        self, study: Study, settings: Settings, segment: Array | None = None, segment_name: str | None = None
+    ) -> None:
         self.primitive = next((run for run in study.inputs if run.system == settings.primitive), None)
         if settings.primitive is not None and self.primitive is None:
             hint = suggest(settings.primitive, study.systems)
@@ -35,7 +37,7 @@ class ConfiguredStudy:
                 argument("primitive") + f" names '{settings.primitive}', which is not a loaded system. {hint}"
             )
         self.study, self.settings = study, settings
-        self.catalog = study.catalog
+        self.catalog, self.segment_name = study.catalog, segment_name
         self.user_count = len(study.users)
         self.segment = np.ones(self.user_count, bool) if segment is None else segment
 
@@ -208,4 +210,5 @@ class ConfiguredStudy:
             "neutral": self.neutral if judged else None,
             "cut": self.prediction_threshold,
             "similarity": choose_similarity(self.catalog),
+            "segment": self.segment_name,
         }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -69,6 +69,7 @@ SHARED: dict[str, Any] = {
     "column": Column,
     "encoding": Encoding,
     "seed": _option(str, "N", "For all that is random. Default: 0."),
+    "segment": _option(str, "NAME", "Score one group of users, such as 'History length: 10 to 12'."),
     "engine": _option(str, "local|dask", "Where to compute."),
     "scheduler": _option(str, "ADDRESS", "A Dask scheduler. Default: a cluster on this machine."),
     "plugin": Plugins,
@@ -85,33 +86,36 @@ class Inputs:
             raise InputError(f"{self.folder}: a saved evaluation holds no raw lists. Give the study folder.")
         return make_job(self.folder, **self.flags, **more)
 
-    def scored(self, metrics: Sequence[str] | None = None, all: bool | None = None, **comparing: Any) -> ScoreTable:
+    def scored(
+        self, metrics: Sequence[str] | None = None, all: bool | None = None, digests: bool = False, **comparing: Any
+    ) -> ScoreTable:
         if self.folder is None or not is_saved(self.folder):
             job = self.job(metrics=metrics or None, all=all or None, **comparing)
             with progress() as report:
-                return run_job(job, report)
+                return run_job(job, report, digests)
         if self.flags:
             flag = next(iter(self.flags)).replace("_", "-")
             raise InputError(f"{self.folder}: a saved evaluation cannot change --{flag}. Evaluate the raw runs again.")
         saved = open_saved(self.folder)
         given = {name: value for name, value in comparing.items() if value is not None}
         texts = [*(metrics or ()), *(saved.specs if all or not metrics else ())]
-        return ScoreTable(saved.evaluation, texts, saved.comparing | given)
+        return ScoreTable(saved.evaluation, texts, saved.comparing | given, view=saved.view)
 
 
-def takes_inputs(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the shared options, and hands them to it as its first argument."""
+def takes_inputs(command: Callable[..., None], names: Iterable[str] = SHARED) -> Callable[..., None]:
+    """Gives a command the shared options with these names, and hands them to it as its first argument."""
+    options = {name: SHARED[name] for name in names}
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
-        shared = {name: value for name in SHARED if (value := given.pop(name)) not in (None, False, [])}
+        shared = {name: value for name in options if (value := given.pop(name)) not in (None, False, [])}
         load_plugins(shared.pop("plugin", ()))
         command(Inputs(shared.pop("folder", None), shared), **given)
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     own = list(inspect.signature(command, eval_str=True).parameters.values())[1:]
     parameters = [parameter.replace(kind=keyword) for parameter in own]
-    parameters += [inspect.Parameter(name, keyword, default=None, annotation=kind) for name, kind in SHARED.items()]
+    parameters += [inspect.Parameter(name, keyword, default=None, annotation=kind) for name, kind in options.items()]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run

@@ -11,9 +11,9 @@ import typer
 
 from dashboard.tables import bulk
 from dashboard.tables.online import judgement_sheet, plan_sheet, records, records_sheet
+from metrics.api import open_job
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.job import column_choices
-from metrics.engine.starting import start
 from metrics.findings import Finding
 from metrics.messages import as_flag
 from recscope.cli.console import Format, print_findings, print_json, print_sheet, progress
@@ -28,7 +28,7 @@ Alpha = Annotated[float, typer.Option(metavar="X", help="The level of the test."
 
 def _evaluation(inputs: Inputs) -> Evaluation:
     with progress() as report:
-        return start(inputs.job(), report)
+        return open_job(inputs.job(), report, digests=False)
 
 
 def _json(findings: list[Finding], **frames: Any) -> None:

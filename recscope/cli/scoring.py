@@ -51,7 +51,7 @@ def evaluate(
         bulk.check_name(per_user)
     if save:
         check_writable(save)
-    scored = inputs.scored(metric, all, baseline=baseline)
+    scored = inputs.scored(metric, all, digests=bool(save), baseline=baseline)
     print_findings(scored.findings)
     if per_user:
         table = per_user_table(scored.evaluation, scored.specs, scored.evaluation.systems)
@@ -175,7 +175,7 @@ def report(
     from dashboard.report import Contents, render_report
 
     check_writable(output)
-    scored = inputs.scored(metric, baseline=baseline, test=test, correction=correction, alpha=alpha)
+    scored = inputs.scored(metric, digests=True, baseline=baseline, test=test, correction=correction, alpha=alpha)
     print_findings(scored.findings)
     evaluation, specs = scored.evaluation, list(scored.specs.values())
     chosen = scored.baseline() if "baseline" in scored.comparing else None

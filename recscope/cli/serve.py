@@ -11,26 +11,34 @@ import tomllib
 import webbrowser
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
-from typing import Annotated, Any
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from dashboard.resources import CONFIG, PACKAGE
-from metrics.custom import load_plugins
+from metrics.engine.job import Job
 from metrics.engine.starting import is_large
 from metrics.errors import InputError
-from recscope.cli.inputs import Plugins
+from metrics.saved import is_saved
+from metrics.study import settings
+from recscope.cli.inputs import Inputs, takes_inputs
+from recscope.cli.scoring import Baseline
+from recscope.cli.studies import LibraryFolder
+
+if TYPE_CHECKING:
+    from dashboard.server import Server
 
 LOOPBACK = "127.0.0.1"
+OWN_NAMES = (LOOPBACK, "localhost", "::1")
+DISK_GIB = 50
 PORTS = range(8501, 8601)
 
 
+@partial(takes_inputs, names=["folder", *settings.NAMES, "segment", "column", "encoding", "plugin"])
 def serve(
-    study: Annotated[
-        Path | None,
-        typer.Argument(metavar="[FOLDER | SAVED]", help="A study or a saved evaluation. Default: the demo."),
-    ] = None,
+    inputs: Inputs,
+    baseline: Baseline = None,
     port: Annotated[
         int | None, typer.Option(metavar="N", min=1, max=65535, help="Default: 8501, or the next free.")
     ] = None,
@@ -39,21 +47,43 @@ def serve(
         list[str] | None, typer.Option(metavar="NAME", help="A name under which visitors reach it, as behind a proxy.")
     ] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")] = False,
-    plugin: Plugins = None,
+    library: LibraryFolder = None,
+    library_gib: Annotated[
+        float | None,
+        typer.Option(
+            metavar="X", min=0, help=f"The most that all kept studies may take. Default: {DISK_GIB}, or 2 in memory."
+        ),
+    ] = None,
 ) -> None:
-    """Open the dashboard. This is the default command."""
-    from dashboard.state import opening
+    """Open the dashboard, on the demo if no folder is given. This is the default command."""
+    from dashboard import server
+    from dashboard.library.base import GIB
+    from dashboard.library.disk import DiskLibrary, default_folder
 
-    load_plugins(plugin or ())
-    os.environ[opening.STUDY_VARIABLE] = str(study.absolute()) if study else ""
-    workspace = opening.starting()
-    port = _free_port(host, port)
-    if is_large(workspace.job):
+    if inputs.folder and inputs.flags and is_saved(inputs.folder):
+        raise InputError(f"{inputs.folder}: a saved evaluation's settings are fixed. Leave the flags out.")
+    shared, path = host not in OWN_NAMES or bool(allow_host), inputs.folder and inputs.folder.absolute()
+    running = server.Server(path, inputs.flags | {"baseline": baseline}, shared=shared)
+    workspace, port = running.starting(), _free_port(host, port)
+    if library_gib is not None:
+        running.library.limit = library_gib * GIB
+    if library or not shared:  # a server for others writes to disk only when told to
+        try:
+            running.library = DiskLibrary(
+                library or default_folder(), (DISK_GIB if library_gib is None else library_gib) * GIB
+            )
+        except InputError as error:
+            if library:
+                raise
+            typer.echo(
+                f"warning: {error} Until you give --library, studies last only while this server runs.", err=True
+            )
+    server.run_as(running)
+    if is_large(Job([file.entry for file in workspace.files])):
         cure = "If it runs out, open the file that `recscope evaluate --save FILE` writes instead."
         typer.echo(f"warning: the dashboard holds all runs in memory, and these are large. {cure}", err=True)
-
-    threading.Thread(target=opening.warm_up, args=(workspace,), daemon=True).start()
-    threading.Thread(target=_announce, args=(host, port, not no_browser), daemon=True).start()
+    threading.Thread(target=server.warm_up, args=(workspace,), daemon=True).start()
+    threading.Thread(target=_announce, args=(running, host, port, not no_browser), daemon=True).start()
     _run(server_options(host, port, allow_host or []))
 
 
@@ -101,7 +131,9 @@ def _free_port(host: str, wanted: int | None) -> int:
     raise InputError(f"Cannot listen on {host}, port {wanted or PORTS[0]}: {reason}. Choose another --port or --host.")
 
 
-def _announce(host: str, port: int, browse: bool) -> None:
+def _announce(running: Server, host: str, port: int, browse: bool) -> None:
+    from dashboard.library.disk import DiskLibrary
+
     reachable = "localhost" if _is_wildcard(host) else host
     while True:
         try:
@@ -111,7 +143,13 @@ def _announce(host: str, port: int, browse: bool) -> None:
             time.sleep(0.1)
     url = f"http://{f'[{reachable}]' if ':' in reachable else reachable}:{port}"
     print(f"Recscope is at {url} (Ctrl-C stops it)", flush=True)
-    if host not in (LOOPBACK, "localhost", "::1"):
+    if isinstance(running.library, DiskLibrary):
+        print(
+            f"Your kept studies, from any browser: {url}/?key={running.library.key} (keep it to yourself)", flush=True
+        )
+        # Other accounts can read a browser's command line, so it gets a ticket that works once.
+        url += f"/?key={running.ticket()}" if browse else ""
+    if host not in OWN_NAMES:
         typer.echo(f"warning: anyone who can reach {host} sees this study. There is no login.", err=True)
     if browse:
         webbrowser.open(url)

@@ -27,7 +27,7 @@ def visit(page, url):
 def upload(page, files):
     payloads = [{"name": name, "mimeType": "application/octet-stream", "buffer": data} for name, data in files.items()]
     page.locator("input[type=file]").set_input_files(payloads)
-    expect(page.get_by_role("heading", name=f"Your files: {len(files)} files")).to_be_visible()
+    expect(page.get_by_role("heading", name=f"Untitled study: {len(files)} files")).to_be_visible()
     settle(page)
 
 

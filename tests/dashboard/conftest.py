@@ -4,16 +4,22 @@ import re
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from dashboard import server
+from dashboard.library.disk import DiskLibrary
 from dashboard.resources import PACKAGE
-from dashboard.state.opening import STUDY_VARIABLE
+from metrics.kernels.memo import Memo
+
+DEMO_READ = Memo(2)  # the tests share one reading of the demo
 
 
 class Visitor:
     """One session of the dashboard."""
 
-    def __init__(self, **query):
+    def __init__(self, cookies=None, **query):
         self.app = AppTest.from_file(str(PACKAGE / "app.py"), default_timeout=120)
         self.app.query_params.update(query)
+        if cookies:
+            self.app.session_state["cookies"] = cookies
         self.run()
 
     def run(self):
@@ -36,8 +42,28 @@ class Visitor:
         return self
 
     def set(self, key, value):
-        self.app.session_state[key] = value
+        """Use the control of a choice, or else set any other widget."""
+        controls = [
+            one
+            for one in (*self.app.sidebar, *self.app.main)
+            if getattr(one, "key", None) in (f"control-{key}", f"control-page.system-{key}")
+        ]
+        if controls:
+            controls[0].set_value(value)
+        else:
+            self.app.session_state[key] = value
         return self.run()
+
+    @property
+    def state(self):
+        return self.app.session_state["visit"]
+
+    def link(self):
+        """What someone else sees who opens this visitor's URL."""
+        return Visitor(**self.app.query_params)
+
+    def reload(self):
+        return Visitor(self.app.session_state["cookies"], **self.app.query_params)
 
     def press(self, label):
         next(button for button in self.app.button if button.label == label).click()
@@ -49,7 +75,11 @@ class Visitor:
 
     @property
     def markup(self):
-        return "\n".join(element.proto.body for element in self.app.get("html") if "<style>" not in element.proto.body)
+        return "\n".join(
+            element.proto.body
+            for element in self.app.get("html")
+            if not element.proto.body.startswith(("<style>", "<script>"))
+        )
 
     @property
     def text(self):
@@ -57,9 +87,24 @@ class Visitor:
 
 
 @pytest.fixture
-def visit(monkeypatch):
+def serve(monkeypatch, tmp_path_factory):
+    """Starts a server, or starts it again, on this test's library."""
+    monkeypatch.setattr(server, "_running", [])
+    folder = tmp_path_factory.mktemp("library")
+
+    def start(study=None, limit=2**30, **flags):
+        shared = {} if study or flags else {"_opened": DEMO_READ}
+        server.run_as(running := server.Server(study, flags, DiskLibrary(folder, limit), shared=False, **shared))
+        return running
+
+    return start
+
+
+@pytest.fixture
+def visit(serve):
     def start(study=None, **query):
-        monkeypatch.setenv(STUDY_VARIABLE, str(study or ""))
+        if not server._running or server.current().path != study:
+            serve(study)
         return Visitor(**query)
 
     return start

@@ -105,7 +105,7 @@ def test_a_view_that_lacks_an_input_names_the_file(visit, tmp_path):
 @pytest.mark.skipif(not MOVIETWEETINGS.is_dir(), reason="the MovieTweetings study is not here")
 def test_every_page_opens_on_real_data(visit):
     visitor = visit(MOVIETWEETINGS).press("Count 8 and up as liked")
-    assert visitor.app.number_input(key="threshold").value == 8
+    assert visitor.app.number_input(key="control-threshold").value == 8
     said = {
         "overview": "The lead over ease is not clear without the 44 users for whom a system has no list (p = 0.24)",
         "ratings": "No fair winner: item_mean has the best Spearman's ρ, but skips 916 of the rows",

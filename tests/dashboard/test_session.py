@@ -18,12 +18,12 @@ RUN = b"user,item,score\n1,a,2\n1,b,1\n2,a,2\n2,b,1\n"  # MRR (1 + 1/2) / 2
 
 
 def loaded(visitor):
-    return [(file.name, file.entry.kind) for file in visitor.app.session_state["workspace"].files]
+    return [(file.name, file.entry.kind) for file in visitor.state.workspace.files]
 
 
 def edit(visitor, name):
     """Open a file on the Data page; returns its token."""
-    token = next(file.token for file in visitor.app.session_state["workspace"].files if file.name == name)
+    token = next(file.token for file in visitor.state.workspace.files if file.name == name)
     visitor.app.session_state["open-files"] = {f"file-{token}": True}
     visitor.set(f"file-{token}", True)
     return token
@@ -42,7 +42,7 @@ def mrr_text(visitor):
 def test_an_upload_replaces_the_demo_and_its_threshold(visit):
     visitor = visit().upload(**{"test.csv": TRUTH, "als.csv": RUN})
     assert loaded(visitor) == [("test.csv", "truth"), ("als.csv", "run")]
-    assert visitor.app.number_input(key="threshold").value is None
+    assert visitor.app.number_input(key="control-threshold").value is None
     assert "als scores 0.750 on MRR@10" in mrr_text(visitor)
 
 
@@ -62,11 +62,12 @@ def test_files_of_one_name_are_both_kept_and_a_second_truth_is_set_aside(visit):
     visitor = visit().upload(**{"test.csv": TRUTH, "als.csv": RUN})
     visitor.upload(**{"als.csv": RUN + b"2,c,3\n", "truth.csv": TRUTH + b"3,a,1\n"})
     assert "truth.csv is not used, as test.csv is the truth already" in visitor.text
-    assert visitor.app.multiselect(key="system").options == ["als", "als (2)"]
+    assert visitor.app.multiselect(key="control-system").options == ["als", "als (2)"]
 
 
 def test_role_name_and_columns_can_be_changed(visit):
     visitor = visit().upload(**{"test.csv": TRUTH, "x.csv": b"who,what\n1,a\n1,b\n2,a\n2,b\n"})
+    assert "Choose its role" in visitor.text
     token = edit(visitor, "x.csv")
     for label, value in (("Role", "run"), ("User column", "who"), ("Item column", "what"), ("System name", "mine")):
         choose(visitor, token, label, value)
@@ -89,8 +90,8 @@ def test_ties_come_with_their_best_and_worst_case(visit):
 def test_the_example_files_load_clean_with_their_settings(visit):
     visitor = visit().upload(**{"example.zip": example_study()})
     assert "The data raised no warning" in visitor.text
-    assert visitor.app.number_input(key="threshold").value == 4
-    assert visitor.app.multiselect(key="system").options == ["factors", "item-knn", "popularity"]
+    assert visitor.app.number_input(key="control-threshold").value == 4
+    assert visitor.app.multiselect(key="control-system").options == ["factors", "item-knn", "popularity"]
 
 
 def test_a_folders_settings_can_be_dropped_with_its_files(visit):
@@ -100,7 +101,8 @@ def test_a_folders_settings_can_be_dropped_with_its_files(visit):
 
 def test_baselines_are_added_in_one_click(visit, tmp_path):
     visitor = visit(studies.by_hand(tmp_path)).go("data").press("Add popularity and random baselines")
-    assert visitor.app.multiselect(key="system").options == ["good", "poor", "popularity", "random"]
+    visitor.press("Keep a copy with this change")
+    assert visitor.app.multiselect(key="control-system").options == ["good", "poor", "popularity", "random"]
 
 
 def test_a_study_is_made_from_ratings_alone(visit):
@@ -108,7 +110,13 @@ def test_a_study_is_made_from_ratings_alone(visit):
     visitor.app.session_state["open-only-ratings-and-no-systems-yet-"] = True
     next(button for button in visitor.run().app.button if button.label == "Make the study").click()
     visitor.set("open-only-ratings-and-no-systems-yet-", True)
-    assert visitor.app.multiselect(key="system").options == ["popularity", "random", "item-knn", "factors", "bias"]
+    assert visitor.app.multiselect(key="control-system").options == [
+        "popularity",
+        "random",
+        "item-knn",
+        "factors",
+        "bias",
+    ]
     assert "The data raised no warning" in visitor.text
 
 
@@ -131,10 +139,10 @@ def test_a_segment_filters_every_page(visit, tmp_path):
 
 def test_one_visitor_does_not_see_what_another_loads(visit, tmp_path):
     first, second = visit(studies.by_hand(tmp_path)), visit(tmp_path)
-    first.upload(**{"secret.csv": RUN})
-    assert "secret" in first.app.multiselect(key="system").options
-    assert second.run().app.multiselect(key="system").options == ["good", "poor"]
-    assert visit(tmp_path).app.multiselect(key="system").options == ["good", "poor"]
+    first.upload(**{"secret.csv": RUN}).press("Keep a copy with this change")
+    assert "secret" in first.app.multiselect(key="control-system").options
+    assert second.run().app.multiselect(key="control-system").options == ["good", "poor"]
+    assert visit(tmp_path).app.multiselect(key="control-system").options == ["good", "poor"]
 
 
 def test_a_zipped_study_cannot_name_a_file_on_the_server(visit, tmp_path):
@@ -143,7 +151,7 @@ def test_a_zipped_study_cannot_name_a_file_on_the_server(visit, tmp_path):
     (folder / "recscope.toml").write_text(f"run = '{tmp_path / 'private.csv'}'")
     archive = shutil.make_archive(tmp_path / "study", "zip", folder)
     visitor = visit().upload(**{"study.zip": Path(archive).read_bytes()})
-    assert "a zipped study cannot do" in visitor.text and visitor.app.session_state["workspace"].demo
+    assert "a zipped study cannot do" in visitor.text and visitor.state.workspace.demo
 
 
 def test_visitors_at_once_each_get_their_own_answer(tmp_path):
@@ -152,7 +160,7 @@ def test_visitors_at_once_each_get_their_own_answer(tmp_path):
     expected = {(1, 4): 2 / 3, (2, 4): 5 / 6, (1, 5): 1 / 2, (2, 5): 3 / 4, (3, 1): 5 / 6}
 
     def mrr(asked):
-        evaluation = workspace.evaluation(Settings.of(k=asked[0], threshold=asked[1]))
+        evaluation = workspace.evaluation().under(Settings.of(k=asked[0], threshold=asked[1]))
         return evaluation.scores(evaluation.spec("mrr"), ["good"])["good"].value
 
     with ThreadPoolExecutor(5) as pool:

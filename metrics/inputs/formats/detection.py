@@ -43,6 +43,8 @@ NOT_TABLES = {
 
 def source_name(source: Any, entry: Entry | None) -> str:
     """The label of a source. A table in memory has no name, and goes by what it is for."""
+    if entry and entry.name:
+        return entry.name
     if entry is None or storage.as_file(source):
         return storage.label(source)
     return f"{entry.system or entry.kind} ({storage.label(source)})"

@@ -19,9 +19,11 @@ from metrics.inputs import limits
 from metrics.inputs.columns.roles import KINDS
 from metrics.inputs.formats.encoding import to_utf8
 from metrics.inputs.sources import storage
+from metrics.inputs.sources.file_list import ListedFile, listed_files
 from metrics.inputs.sources.part_files import is_marker, is_part_name
 from metrics.inputs.sources.storage import File, is_hidden, label, stem
 from metrics.inputs.table import Entry, Kind, Upload
+from metrics.messages import argument
 
 SETTINGS = "recscope.toml"
 SYSTEM_FOLDERS: dict[str, Kind] = {"runs": "run", "predictions": "predictions"}
@@ -40,14 +42,15 @@ class Folder:
     entries: list[Entry]
     settings: dict[str, Any] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
+    listed: tuple[tuple[ListedFile, Entry], ...] = ()  # those that recscope.toml lists, unused ones too
 
 
 def open_folder(source: Any) -> Folder:
     """List a study folder, a zip of one, or its uploaded settings alone."""
     file = storage.as_file(source)
     if isinstance(file, Upload) and file.name.lower() == SETTINGS:
-        if "column" in (settings := _read_settings(file)):
-            raise InputError(f"{SETTINGS}: on its own it cannot set columns. Zip it with the files, or use the picker.")
+        if {"column", "file"} & set(settings := _read_settings(file)):
+            raise InputError(f"{SETTINGS}: on its own it cannot set files or columns. Zip it with the files.")
         return Folder([], settings)
     if isinstance(file, Path) and os.path.isdir(file):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
         root = file
@@ -55,7 +58,13 @@ def open_folder(source: Any) -> Folder:
     if isinstance(file, Path) and not os.path.exists(file):  # noqa: PTH110
         raise InputError(f"{file}: no such folder. Check the path.")
     if file is None or not storage.content(file, 0, 4).startswith(storage.ZIP_MAGIC):
-        raise InputError(f"{label(source)}: is neither a folder nor a zip. Give a single file with --run or --truth.")
+        raise InputError(
+            f"{label(source)}: is neither a folder nor a zip. Give a single file with "
+            + argument("run")
+            + " or "
+            + argument("truth")
+            + "."
+        )
     with storage.open_zip(file) as archive:
         inside = _look_through(storage.members(archive))
         tops = {PurePosixPath(*path.parts[: 2 if path.parts[0].lower() in SYSTEM_FOLDERS else 1]) for path in inside}
@@ -146,26 +155,29 @@ def _role(path: PurePosixPath) -> tuple[Kind, str | None] | None:
 
 def _collect(name: str, paths: Iterable[PurePosixPath], fetch: Callable[[PurePosixPath], File]) -> Folder:
     claimed: dict[tuple[Kind, str | None], PurePosixPath] = {}
-    settings, ignored = {}, []
-    for path in sorted(paths):
-        if str(path).lower() == SETTINGS:
-            settings = _read_settings(fetch(path))
-        elif COMPANIONS.search(path.name):
+    paths, ignored = sorted(paths), []
+    settings = next((_read_settings(fetch(path)) for path in paths if str(path).lower() == SETTINGS), {})
+    listed = [(file, file.entry(fetch(PurePosixPath(file.path)))) for file in listed_files(settings)]
+    taken = {place for file, _ in listed for place in (PurePosixPath(file.path), PurePosixPath(file.path).parent)}
+    for path in paths:
+        if str(path).lower() == SETTINGS or path in taken or COMPANIONS.search(path.name):
             continue
-        elif (role := _role(path)) is None:
+        if (role := _role(path)) is None:
             ignored.append(str(path))
         elif role in claimed:
             what = f"the {role[0]} of {role[1]}" if role[1] else f"the {role[0]}"
             raise InputError(f"{name}: both {claimed[role]} and {path} could be {what}. Remove or rename one.")
         else:
             claimed[role] = path
-    if not claimed:
+    if not claimed and "version" not in settings:
         raise InputError(
             f"{name}: holds no input of a study. Name the files truth.csv, history.csv, items.csv and runs/NAME.csv, "
             "or give each with its own flag."
         )
     order = sorted(claimed, key=lambda role: (KINDS.index(role[0]), role[1] or ""))
-    entries = [Entry(kind, fetch(claimed[kind, system]), system) for kind, system in order]
+    entries = [entry for file, entry in listed if file.role not in (None, "saved") and not file.unused]
+    entries += [Entry(kind, fetch(claimed[kind, system]), system) for kind, system in order]
+    ignored += [file.name or file.path for file, _ in listed if file.role is None or file.unused]
     finding = Finding(
         "ignored-files",
         "info",
@@ -177,7 +189,7 @@ def _collect(name: str, paths: Iterable[PurePosixPath], fetch: Callable[[PurePos
         examples=tuple({"file": path} for path in ignored[:EXAMPLES]),
         source=label(name),
     )
-    return Folder(entries, settings, (finding,) if ignored else ())
+    return Folder(entries, settings, (finding,) if ignored else (), tuple(listed))
 
 
 def _read_settings(file: File) -> dict[str, Any]:

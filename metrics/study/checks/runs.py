@@ -40,6 +40,9 @@ def all_findings(
     """All findings of a study, gravest first. Runs with the same lists have equal `digests`."""
     findings = [*configured.study.findings, *_no_relevant(configured)]
     findings += [replace(finding, system=str(run)) for run, own in by_run.items() for finding in own]
+    if name := configured.segment_name:
+        summary, users = f"only the segment “{name}” is scored", int(configured.audience.sum())
+        findings.append(Finding("segment-only", "info", summary, users, "user", "The other users were left out."))
     if configured.settings.item_to_item:
         findings = [finding for finding in findings if finding.code != "swapped-columns"]
     originals: dict[object, RunKey] = {}

@@ -1,0 +1,1 @@
+"""The library of kept studies: in folders on disk, or in the server's memory."""

@@ -1,0 +1,103 @@
+"""A view: all that a reader has chosen, as one value. Links, kept studies and saved evaluations store it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from metrics.errors import InputError
+from metrics.study import settings
+
+# Choices go by their URL parameters, which are the names of the command line's flags.
+SETTINGS = tuple(name.replace("_", "-") for name in settings.NAMES)
+STATISTICS = ("test", "correction", "alpha")
+FLAGS = (*SETTINGS, *STATISTICS, "baseline", "segment")
+NAMES = (*FLAGS, "system", "metric", "add", "id", "q", "present")
+PAGE = "page."  # starts the name of a control inside a page
+PAGE_SYSTEM = f"{PAGE}system-"  # starts that of a control that picks a system
+
+
+def is_choice(name: str) -> bool:
+    return name in NAMES or name.startswith(PAGE)
+
+
+def as_text(value: Any) -> str:
+    """A value as a URL has it."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, tuple):  # tiers, or a gain map
+        return ",".join(":".join(map(as_text, part)) if isinstance(part, tuple) else as_text(part) for part in value)
+    return repr(float(value)).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+@dataclass(frozen=True)
+class ViewState:
+    """Each choice as the texts that a URL has for it. A choice that is absent takes its default.
+
+    It may name what the study lacks, such as a system that was removed. Whoever shows it must say so.
+    """
+
+    choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> ViewState:
+        """From values under flags' or keywords' names. Names that are no choice are ignored."""
+        return cls().changed(
+            {name if name.startswith(PAGE) else name.replace("_", "-"): v for name, v in values.items()}
+        )
+
+    def changed(self, values: Mapping[str, Any]) -> ViewState:
+        """A list gives a choice several values. None or a blank puts it back to its default."""
+        choices = dict(self.choices)
+        for name, value in values.items():
+            texts = (as_text(part) for part in (value if isinstance(value, list) else [value]) if part is not None)
+            choices[name] = tuple(dict.fromkeys(filter(None, texts)))
+        return ViewState({name: texts for name, texts in choices.items() if texts and is_choice(name)})
+
+    def __or__(self, other: ViewState) -> ViewState:
+        return ViewState({**self.choices, **other.choices})
+
+    def without(self, names: Iterable[str]) -> ViewState:
+        return self.changed(dict.fromkeys(names))
+
+    def all(self, name: str) -> list[str]:
+        return list(self.choices.get(name, ()))
+
+    def get(self, name: str) -> str | None:
+        return self.choices[name][-1] if name in self.choices else None
+
+    def renamed(self, old: str, new: str) -> ViewState:
+        """The same view after a system gets a new name."""
+        names = [n for n in self.choices if n in ("system", "baseline", "primitive") or n.startswith(PAGE_SYSTEM)]
+        return self.changed({name: [new if text == old else text for text in self.choices[name]] for name in names})
+
+    def value(self, name: str) -> Any:
+        """A flag's value in its own type; None if it is not chosen. A bad one raises InputError."""
+        if (text := self.get(name)) is None or name not in (*SETTINGS, "alpha"):
+            return text
+        if name == "alpha":
+            try:
+                return float(text)
+            except ValueError:
+                return text  # `TestConfig` words the error
+        flag = {"true": True, "false": False}.get(text.lower(), text) if name == "item-to-item" else text
+        return settings.parse_setting(
+            name.replace("-", "_"), int(text) if name == "seed" and text.isdecimal() else flag
+        )
+
+    def to_dict(self) -> dict[str, list[str]]:
+        return {name: list(texts) for name, texts in self.choices.items()}
+
+    def to_toml(self, unusable: Collection[str] = ()) -> dict[str, Any]:
+        """The flags under their own names, where commands read them, and all else in a table `view`.
+
+        The `unusable` choices, which would make a command fail, go into that table too.
+        """
+        flags = {}
+        for name in (name for name in FLAGS if name in self.choices and name not in unusable):
+            try:
+                flags[name] = self.get(name) if isinstance(value := self.value(name), tuple) else value
+            except InputError:
+                continue
+        return flags | {"view": self.without(flags).to_dict()}
