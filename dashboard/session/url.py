@@ -57,7 +57,9 @@ def follow(visit: Visit, page: str) -> None:
 
 def _arrive(visit: Visit, parameters: Parameters, first: bool) -> None:
     known = ("study", WHOLE)
-    if unknown := [f"'{name}'" for name in parameters if not (name in known or is_choice(name) or name.startswith("utm_"))]:
+    if unknown := [
+        f"'{name}'" for name in parameters if not (name in known or is_choice(name) or name.startswith("utm_"))
+    ]:
         visit.messages.append(f"The link has {listed(unknown)}, which is no choice of this dashboard.")
     study = parameters.get("study", [None])[-1]
     if first or study != visit.study:

@@ -16,7 +16,6 @@ from dashboard.widgets.choices import TYPED, control
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, controls, folded, note, notice, pair, panel, progress
 from dashboard.widgets.verdict import verdict_above, with_scored_baseline
-from metrics.analysis.defaults import opening_metrics
 from metrics.analysis.leaderboard import leaderboard
 from metrics.analysis.wording import counted
 from metrics.measures.spec import Spec
@@ -90,4 +89,4 @@ def show(view: View) -> None:
         show_results(view)
 
 
-results_page("Overview", show)
+results_page("Overview", show, findings=False)

@@ -6,7 +6,7 @@ from dashboard.cards import catalog, scores, service
 from dashboard.cards.card import View
 from dashboard.session import visit
 from dashboard.widgets import downloads
-from dashboard.widgets.choices import choose, number, text, pick, pick_column, pick_system, switch
+from dashboard.widgets.choices import choose, pick, pick_column, pick_system, switch, text
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, missing, note, notice, pair, panel, show_finding
 from metrics.analysis.catalog import attribute_values, blocked_rows
@@ -50,7 +50,7 @@ def pick_value(view: View, column: str, key: str) -> str:
 def pick_target() -> float | None:
     if not switch("Target", {"None": False, "Set": True}, "has-target"):
         return None
-    return st.number_input("Target share, %", 0.0, 100.0, 25.0, 5.0, "%g", key="target", width=150, **PERSISTENT) / 100
+    return number("Target share, %", "target", 0.0, 100.0, 25.0, step=5.0, format="%g", width=150) / 100
 
 
 def show_shares(view: View) -> None:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from dashboard.cures import error_text
-from dashboard.session import visit
-from dashboard.state.resolving import menu, spec_named
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
 
 from dashboard.cards.card import View
+from dashboard.cures import error_text
+from dashboard.session import visit
+from dashboard.state.resolving import menu, spec_named
 from dashboard.tables.scores import explain
 from dashboard.widgets.panel import note, notice
 from metrics.analysis.view_state import NAMES, PAGE, PAGE_SYSTEM

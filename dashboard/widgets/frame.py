@@ -86,9 +86,9 @@ def why_no_view() -> None:
         notice("info", "Nothing to compare yet.", NO_SYSTEM)
 
 
-def banners(view: View) -> None:
+def banners(view: View, findings: bool = True) -> None:
     workspace = visit.current().workspace
-    serious = [finding for finding in view.evaluation.findings() if finding.level == "serious"]
+    serious = [finding for finding in view.evaluation.findings() if findings and finding.level == "serious"]
     for finding in serious[:MOST_BANNERS]:
         show_finding(finding)
     if len(serious) > MOST_BANNERS:
@@ -118,15 +118,18 @@ def by_user(view: View) -> View:
     return replace(view, metric=metric)
 
 
-def results_page(heading: str, show: Callable[[View], None]) -> None:
-    """A page that needs a study. If it raises Unavailable, the page says which file would fill it."""
+def results_page(heading: str, show: Callable[[View], None], findings: bool = True) -> None:
+    """A page that needs a study. If it raises Unavailable, the page says which file would fill it.
+
+    Serious findings stand above it, unless `findings` is off because the page shows them itself.
+    """
     title(heading)
     if not (view := current_view()):
         why_no_view()
         st.page_link("views/data.py", label="Go to Data", icon=":material/folder_open:")
         return
     with st.spinner("Checking the data"):
-        banners(view)
+        banners(view, findings)
     try:
         show(view)
     except Unavailable as error:

@@ -12,7 +12,7 @@ from dashboard.cards.card import View
 from dashboard.cards.findings import finding_groups
 from dashboard.cards.scores import meaning
 from dashboard.markup import part
-from dashboard.widgets.panel import missing, notice
+from dashboard.widgets.panel import missing, notice, show_finding
 from metrics.analysis.verdict import rests_on, verdict
 from metrics.analysis.wording import inline
 from metrics.errors import Unavailable
@@ -22,15 +22,18 @@ from metrics.errors import Unavailable
 def verdict_above(view: View) -> Iterator[None]:
     """Show the verdict at once. What it rests on takes several more evaluations, so it is added after the block."""
     slot, metric = st.empty(), view.metric
+    serious_findings = [finding for finding in view.evaluation.findings() if finding.level == "serious"]
     try:
         with slot, st.spinner("Computing"):
             found = verdict(view.evaluation, metric, view.systems, view.baseline, view.test_config)
     except Unavailable as error:
         with slot:
             missing(metric.label, view.traced(error.lack))
+        for finding in serious_findings:
+            show_finding(finding)
         yield
         return
-    serious = finding_groups([finding for finding in view.evaluation.findings() if finding.level == "serious"])
+    serious = finding_groups(serious_findings)
     markup = partial(part, "verdict", found, f"{metric.label}: {meaning(metric)}", view.palette, serious)
     slot.html(markup("Trying other choices…" if len(view.scored()) > 1 else None))
     yield

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from metrics.messages import argument
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -22,6 +21,7 @@ from metrics.kernels.arrays import Array
 from metrics.lacks import Lack, lack_of
 from metrics.measures.averaging import Over
 from metrics.measures.spec import Spec
+from metrics.messages import argument
 from metrics.stats.significance import TestConfig, interval
 from metrics.study.attributes import Labels
 from metrics.suggest import suggest
@@ -175,5 +175,7 @@ def only_segment(evaluation: Evaluation, name: str) -> Evaluation:
     segments = {str(segment): flags for segment, flags in all_segments(evaluation).items()}
     if name not in segments:
         hint = suggest(name, segments) if segments else "Segments need a history or a users table."
-        raise InputError(argument("segment") + f" names '{name}', and there is no such group under these settings. {hint}")
+        raise InputError(
+            argument("segment") + f" names '{name}', and there is no such group under these settings. {hint}"
+        )
     return evaluation.within(segments[name], name)

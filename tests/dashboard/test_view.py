@@ -1,4 +1,4 @@
-"""The view is one value: a link, a kept study and a saved evaluation all give it back, and nothing changes it silently."""
+"""The view is one value. A link, a kept study and a saved evaluation give it back, and nothing changes it silently."""
 
 import hashlib
 import random
