@@ -6,7 +6,7 @@ from dashboard.cards import catalog, scores, service
 from dashboard.cards.card import View
 from dashboard.session import visit
 from dashboard.widgets import downloads
-from dashboard.widgets.choices import choose, pick, pick_column, pick_system, switch, text
+from dashboard.widgets.choices import choose, number, pick, pick_column, pick_system, switch, text
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, missing, note, notice, pair, panel, show_finding
 from metrics.analysis.catalog import attribute_values, blocked_rows

@@ -145,7 +145,8 @@ def test_a_library_in_memory_survives_a_reload_and_refuses_past_its_limit(visit)
 
 def test_a_removed_file_leaves_the_disk_and_the_memory(owner):
     rows = weakref.ref(owner.state.workspace.files[2].contents.parts[0])
-    owner.app.button(key=f"{(token := edit(owner, 'pop.csv'))}-remove").click()
+    token = edit(owner, "pop.csv")
+    owner.app.button(key=f"{token}-remove").click()
     owner.set(f"file-{token}", True)
     gc.collect()
     assert rows() is None and len(list((folder_of(owner) / "files").iterdir())) == 2
