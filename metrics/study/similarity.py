@@ -91,6 +91,11 @@ def _by_categories(sets: Sets, width: int) -> Similarity:
 
 class Similarity(ABC):
     lowest = 0.0
+    block_slots = BLOCK // 4  # the size of matrix on which `among` is fastest
+
+    @abstractmethod
+    def among(self, items: Array) -> Callable[[Array], Array]:
+        """For a matrix of items, a function from a column per row to that item's similarities to its whole row."""
 
     @abstractmethod
     def against(self, lists: Lists, sets: Sets | Lists, lengths: Array, reduce: Reduce) -> Array:
@@ -177,6 +182,13 @@ class SparseVectors(Vectors):
     def _summed(self, sets: Sets | Lists) -> Any:
         return super()._summed(sets).sorted_indices()
 
+    def among(self, items: Array) -> Callable[[Array], Array]:
+        def similar_to(column: Array) -> Array:
+            chosen = np.repeat(items[np.arange(len(items)), column], items.shape[1])
+            return self._blocked_dots(self.unit, chosen, self.unit, items.ravel()).reshape(items.shape)
+
+        return similar_to
+
     def against(self, lists: Lists, sets: Sets | Lists, lengths: Array, reduce: Reduce) -> Array:
         item, starts = lists.item, sets.starts[lists.owner]
         result, windows = np.zeros(lists.size), _windows(sets.item, lengths)
@@ -194,7 +206,11 @@ class SparseVectors(Vectors):
 class DenseVectors(Vectors):
     def __init__(self, unit: Array, lowest: float = 0.0) -> None:
         super().__init__(unit, unit.shape[1])
-        self.lowest = lowest
+        self.lowest, self.block_slots = lowest, min(CELLS // 2 // unit.shape[1], Similarity.block_slots)
+
+    def among(self, items: Array) -> Callable[[Array], Array]:
+        vectors, rows = self.unit.take(items, axis=0), np.arange(len(items))
+        return lambda column: (vectors @ vectors[rows, column, :, None])[:, :, 0]
 
     def _dots(self, left: Any, left_rows: Array, right: Any, right_rows: Array) -> Array:
         return np.einsum("ij,ij->i", left.take(left_rows, axis=0), right.take(right_rows, axis=0))
@@ -226,6 +242,11 @@ class FewVectors(DenseVectors):
     def __init__(self, distinct: Array, code: Array) -> None:
         super().__init__(distinct[code])
         self.code, self.table = code.astype(np.int32), distinct @ distinct.T
+        self.block_slots = Similarity.block_slots
+
+    def among(self, items: Array) -> Callable[[Array], Array]:
+        code, rows = self.code[items].astype(np.intp), np.arange(len(items))
+        return lambda column: self.table.take(code + code[rows, column, None] * len(self.table))
 
     def against(self, lists: Lists, sets: Sets | Lists, lengths: Array, reduce: Reduce) -> Array:
         table_row, starts = self.code[lists.item] * len(self.table), sets.starts[lists.owner]
@@ -256,6 +277,26 @@ class SharedUsers(Similarity):
         entries = self.by_item @ history.lengths
         self.bands = spans(offsets_of(entries + np.minimum(self.items, entries * SORT_COST) // 4), BAND)
         self._kept: Memo[Callable[[Array], Array]] = Memo(len(self.bands))
+        self.block_slots = BAND // 4  # each call may have to count a band again, so the calls are few and large
+
+    def among(self, items: Array) -> Callable[[Array], Array]:
+        place = self.place[items].astype(np.int64)
+        weight = self.weight[place]
+
+        def similar_to(column: Array) -> Array:
+            chosen, sims = place[np.arange(len(place)), column], np.empty(place.shape)
+            for band in self.bands:
+                if len(rows := np.flatnonzero((band[0] <= chosen) & (chosen < band[1]))):
+                    sims[rows] = self._shared(band)(place[rows] + (chosen[rows, None] - band[0]) * self.items)
+            sims *= weight
+            sims *= self.weight[chosen, None]
+            return sims
+
+        return similar_to
+
+    def _shared(self, band: tuple[int, int]) -> Callable[[Array], Array]:
+        kept = band[1] * self.items <= KEPT_CELLS
+        return self._kept.get(band, lambda: self._count(*band)) if kept else self._count(*band)
 
     def against(self, lists: Lists, sets: Sets | Lists, lengths: Array, reduce: Reduce) -> Array:
         item = self.place[lists.item].astype(np.int64)
@@ -267,8 +308,7 @@ class SharedUsers(Similarity):
             begin, end = np.searchsorted(item, band)
             if not lengths[begin:end].any():
                 return
-            kept = band[1] * self.items <= KEPT_CELLS
-            shared = self._kept.get(band, lambda: self._count(*band)) if kept else self._count(*band)
+            shared = self._shared(band)
             for rows, width in _batches(lengths[begin:end], BLOCK // 4):
                 rows = rows + begin
                 cells = windows[starts[rows], :width].astype(np.int64)

@@ -1,0 +1,201 @@
+"""Adding derived systems to an evaluation. Their lists are made only when asked for, in each partition of the users."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from uuid import UUID
+
+import numpy as np
+
+from metrics.derived import combining, reranking
+from metrics.derived.popular import holds, popular
+from metrics.derived.recipes import Recipe
+from metrics.engine.evaluation import Evaluation
+from metrics.errors import InputError
+from metrics.kernels.arrays import Array
+from metrics.kernels.ragged import Lists
+from metrics.lacks import lack_of
+from metrics.messages import Message, argument
+from metrics.run_key import RunKey
+from metrics.study.configured import ConfiguredStudy
+from metrics.study.settings import Settings
+from metrics.study.similarity import NEEDS, choose_similarity, similarity_of
+from metrics.study.study import RunInputs, Study
+from metrics.suggest import suggest
+
+Runs = dict[tuple[str | None, str | None], RunInputs]  # one system's runs, by seed and fold
+
+
+@dataclass(frozen=True, eq=False)
+class Derived:
+    """How one run is made. It holds all that a worker needs beside its partition of the study."""
+
+    recipe: Recipe
+    parents: tuple[RunInputs, ...]
+    flags: Array | None = None  # per user of the whole study: who is in the segment, or who gets the popular items
+
+    def __str__(self) -> str:
+        return str(self.recipe)
+
+    def lists(self, configured: ConfiguredStudy) -> Lists:
+        study, kind, options = configured.study, self.recipe.kind, self.recipe.options
+        if configured.settings.ties in ("best", "worst"):  # these rules read the truth, which a recipe may not
+            configured = ConfiguredStudy(study, replace(configured.settings, ties="file"))
+        parents = [configured.ranking_of(parent).lists for parent in self.parents]
+        flags = None if self.flags is None else self.flags[study.first_user :][: len(study.users)]
+        if kind == "fallback":
+            return combining.fallback(parents)
+        if kind == "fuse":
+            return combining.fuse(parents, options["method"], self.recipe.weights, options["c"])
+        if kind == "route":
+            routed = configured.history.lengths < options["history_below"] if flags is None else flags
+            return combining.route(parents[0], parents[1], routed)
+        if kind == "popular":
+            assert flags is not None
+            return popular(study.catalog, options["days"], configured.history, flags)
+        if kind == "without":
+            return _without(parents[0], study, *_filters(self.recipe, study))
+        shared = parents[0], options["strength"], options["depth"]
+        if options["method"] == "popularity":
+            return reranking.against_popularity(*shared, study.catalog.popularity)
+        if options["method"] == "mmr":
+            return reranking.mmr(*shared, similarity_of(study.catalog, options["similarity"]))
+        return reranking.calibrated(*shared, configured.history, study.catalog.categories)
+
+    @property
+    def inputs(self) -> RunInputs:
+        """The token follows from what is done to which rows, and not from any name."""
+        recipe, flags = self.recipe, b"" if self.flags is None else np.packbits(self.flags).tobytes()
+        described = repr((recipe.kind, recipe.options, [parent.lists for parent in self.parents]))
+        token = UUID(bytes=hashlib.sha256(described.encode() + flags).digest()[:16])
+        if recipe.kind in ("route", "without"):
+            scored = all("score" in parent.roles for parent in self.parents)
+        elif recipe.kind == "rerank":
+            scored = recipe.options["method"] == "popularity" and recipe.options["depth"] is None
+        else:
+            scored = recipe.kind != "fallback"
+        return RunInputs(token, roles=frozenset(["user", "item", "rank", *["score"] * scored]), derivation=self)
+
+
+def _filters(recipe: Recipe, study: Study) -> tuple[bool, bool]:
+    """Whether `without` drops the known items and the blocked ones. With no option it drops all that it can."""
+    if recipe.typed:
+        return recipe.options["seen"], recipe.options["blocked"]
+    blocked = study.catalog.blocked is not None
+    return bool(study.history or study.known_table) or not blocked, blocked
+
+
+def _without(lists: Lists, study: Study, seen: bool, blocked: bool) -> Lists:
+    dropped = np.zeros(lists.size, bool)
+    for sets in (study.history, study.known_table) if seen else ():
+        if sets is not None:
+            dropped |= holds(lists, sets, len(study.items))
+    if blocked and study.catalog.blocked is not None:
+        dropped |= study.catalog.blocked[lists.item]
+    return lists.where(~dropped)
+
+
+def missing_inputs(recipe: Recipe, study: Study) -> list[str]:
+    """What the recipe itself needs and the study lacks, as keys of `metrics.lacks.NEEDS`."""
+    options, catalog = recipe.options, study.catalog
+    method = options["method"] if recipe.kind == "rerank" else None
+    seen, blocked = _filters(recipe, study) if recipe.kind == "without" else (False, False)
+    needs_history = recipe.kind == "popular" or options.get("history_below") or method in ("popularity", "calibrated")
+    lacking = {
+        "history": needs_history and study.history is None,
+        "history dates": options.get("days") and study.history is not None and catalog.dated_history is None,
+        "categories": method == "calibrated" and "categories" not in catalog.columns,
+        "known": seen and not (study.history or study.known_table),
+        "blocked": blocked and catalog.blocked is None,
+    }
+    if method == "mmr" and not choose_similarity(catalog, options["similarity"]):
+        return [NEEDS[options["similarity"]]]
+    return [need for need, absent in lacking.items() if absent]
+
+
+def with_derived(evaluation: Evaluation, recipes: Mapping[str, Recipe]) -> Evaluation:
+    """The evaluation with a system for each recipe. Raises InputError if one cannot be made."""
+    return evaluation.with_runs(lambda study: derived_runs(study, recipes)) if recipes else evaluation
+
+
+def derived_runs(study: Study, recipes: Mapping[str, Recipe]) -> dict[RunKey, RunInputs]:
+    """A run for each recipe and each replicate of its parents. The recipes may name each other in any order."""
+    made: dict[str, Runs] = {}
+
+    def runs_named(name: str, path: tuple[str, ...]) -> Runs:
+        if name in path:
+            circle = " needs ".join(f"'{step}'" for step in (*path[path.index(name) :], name))
+            raise _refusal(path[-1], f"The recipes go in a circle: {circle}. Let one start from a loaded system.")
+        if name in recipes:
+            if name not in made:
+                made[name] = runs_of(recipes[name], (*path, name))
+            return made[name]
+        if name not in study.systems:
+            hint = suggest(name, [other for other in (*study.systems, *recipes) if other != path[-1]])
+            raise _refusal(path[-1], f"There is no system {'or option ' * ('=' in name)}'{name}'. {hint}")
+        if runs := {(run.seed, run.fold): study.inputs[run] for run in study.runs_with_lists if run.system == name}:
+            return runs
+        raise _refusal(path[-1], f"'{name}' has no lists. Give it a run with " + argument("run") + ".")
+
+    def runs_of(recipe: Recipe, path: tuple[str, ...]) -> Runs:
+        parents = [runs_named(p, path) if isinstance(p, str) else runs_of(p, path) for p in recipe.parents]
+        if needs := missing_inputs(recipe, study):
+            lack = lack_of(*needs)
+            raise _refusal(path[-1], f"{recipe} {lack}. " + lack.cure(lambda one: argument(one.name)))
+        flags = None
+        if recipe.kind == "popular":
+            flags = study.listed_users if study.truth is None else study.listed_users | (study.truth.lengths > 0)
+        elif segment := recipe.options.get("segment"):
+            flags = _segment(study, segment, path[-1])
+        return {key: Derived(recipe, own, flags).inputs for key, own in _paired(study, parents, path[-1]).items()}
+
+    for name in (name for name in recipes if name in study.systems):
+        raise _refusal(name, "A loaded system has that name. Choose another.")
+    return {RunKey(name, *key): inputs for name in recipes for key, inputs in runs_named(name, ()).items()}
+
+
+def _refusal(name: str, why: str) -> InputError:
+    return InputError(Message(argument("derive"), f" cannot make '{name}'. ", why))
+
+
+def _paired(
+    study: Study, parents: list[Runs], name: str
+) -> dict[tuple[str | None, str | None], tuple[RunInputs, ...]]:
+    """The parents' runs for each replicate. Seeds are paired by name, and a parent with one run serves every seed."""
+    paired = {}
+    for fold in dict.fromkeys(run.fold for run in study.inputs):
+        seeds = [{seed: run for (seed, own), run in parent.items() if own == fold} for parent in parents]
+        if not all(seeds):
+            continue
+        several = [own for own in seeds if len(own) > 1]
+        if other := next((own for own in several if own.keys() != several[0].keys()), None):
+            both = " against ".join(", ".join(map(str, own)) for own in (several[0], other))
+            raise _refusal(name, f"Its systems have different seeds: {both}. Give them the same seeds, or one run.")
+        for seed in several[0] if several else [None]:
+            paired[seed, fold] = tuple(own[seed] if len(own) > 1 else next(iter(own.values())) for own in seeds)
+    if not paired:
+        raise _refusal(name, "Its systems have no fold in common. Give them runs for the same folds.")
+    return paired
+
+
+def routable_segments(study: Study) -> dict[str, Array]:
+    """The segments that rest on no truth rating, by their names under the default settings."""
+    from metrics.analysis.segments import RELEVANT, all_segments  # it loads pandas
+
+    usual, wide = (all_segments(Evaluation(study, Settings(audience=audience))) for audience in ("truth", "all"))
+    audience = ConfiguredStudy(study, Settings()).audience
+    # A group takes in the users outside the truth too, where it has the same name with them as without.
+    return {
+        str(segment): wide[segment] if segment in wide and (wide[segment] & audience == flags).all() else flags
+        for segment, flags in usual.items()
+        if segment.grouping != RELEVANT
+    }
+
+
+def _segment(study: Study, segment: str, name: str) -> Array:
+    if segment not in (segments := routable_segments(study)):
+        hint = suggest(segment, segments) if segments else "Segments need a history or a users table."
+        raise _refusal(name, f"There is no segment '{segment}' of the history or the users table. {hint}")
+    return segments[segment]
