@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from metrics.analysis.defaults import each_metric, everything, headline, usual_headline
 from metrics.analysis.score_table import ScoreTable
+from metrics.derived.recipes import parse_recipes
+from metrics.derived.systems import with_derived
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.job import Job, make_job
 from metrics.engine.starting import start
@@ -19,7 +22,10 @@ from metrics.saved import open_saved
 
 def open_job(job: Job, progress: Progress = silent, digests: bool = True) -> Evaluation:
     """As `start`, for the job's segment if it names one."""
-    evaluation = start(job, progress, digests=digests)
+    recipes = parse_recipes(*job.derive)
+    # The primitive system may be a derived one, so it is named only once those are there.
+    loaded = start(replace(job, given={**job.given, "primitive": None}), progress, digests=digests)
+    evaluation = with_derived(loaded, recipes).under(job.settings)
     if not job.segment:
         return evaluation
     from metrics.analysis.segments import only_segment  # it loads pandas
@@ -75,6 +81,7 @@ def evaluate(
     engine: str | None = None,
     scheduler: str | None = None,
     segment: str | None = None,
+    derive: str | Sequence[str] | Mapping[str, str] | None = None,
 ) -> Result:
     """Score recommender systems.
 
@@ -114,6 +121,7 @@ def evaluate(
         engine: "local" (the default) or "dask".
         scheduler: The address of a Dask scheduler. With `engine="dask"` and none, a cluster starts on this machine.
         segment: Score one group of users alone, by its name in the dashboard, such as "History length: 10 to 12".
+        derive: Systems to make from the others, such as {"both": "fuse(als,ease)"} or "recent=popular(days=14)".
 
     Returns:
         The scores, with the per-user values behind them and the findings about the data.

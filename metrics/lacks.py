@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from metrics.messages import Argument, Spelling
+from metrics.messages import Message, Spelling, argument, worded
 
 
 class Need(NamedTuple):
@@ -25,6 +25,7 @@ NEEDS = {
     "truth": Need("truth", "truth"),
     "truth times": Need("a time column in the truth", "truth"),
     "history": Need("history", "history"),
+    "history dates": Need("a time column with dates in the history", "history"),
     "known": Need("history or known items", "history"),
     "catalog": Need("history or items", "items"),
     "items": Need("an items table with attributes", "items"),
@@ -62,8 +63,14 @@ class Lack:
 
     def cure(self, spelling: Spelling) -> str:
         """A sentence that names the arguments to give or change; empty if there are none."""
+        return worded(self.cure_message, spelling)
+
+    @property
+    def cure_message(self) -> str:
+        """The cure as a `Message`, for an error that is spelt later."""
         names = dict.fromkeys(filter(None, [*(NEEDS[need].argument for need in self.needs), self.setting]))
-        return f"Use {' and '.join(spelling(Argument(name)) for name in names)}." if names else ""
+        parts = [part for name in names for part in (" and ", argument(name))]
+        return Message("Use ", *parts[1:], ".") if names else ""
 
 
 def lack_of(*needs: str) -> Lack:

@@ -116,12 +116,16 @@ class Recipe:
         return f"{self.kind}({','.join([*parents, *(f'{name}={write_value(value)}' for name, value in self.typed)])})"
 
 
-def parse_recipes(given: Any) -> dict[str, Recipe]:
-    """The recipes by their systems' names, from a mapping or from `NAME=RECIPE` texts. None gives no recipes."""
+def parse_recipes(*sources: Any) -> dict[str, Recipe]:
+    """The recipes by their systems' names. A source is a mapping or `NAME=RECIPE` texts, and overrides earlier ones."""
+    return {name: recipe for given in sources for name, recipe in _parse_source(given).items()}
+
+
+def _parse_source(given: Any) -> dict[str, Recipe]:
     if isinstance(given, Mapping):
         pairs = list(given.items())
     else:
-        texts = given if isinstance(given, Iterable) and not isinstance(given, str) else [given] * (given is not None)
+        texts = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
         pairs = [_name_and_recipe(text) for text in texts]
     recipes: dict[str, Recipe] = {}
     for name, text in pairs:
@@ -211,5 +215,7 @@ def _problem(recipe: Recipe) -> str | None:
             weights = []
         if len(weights) != count or not all(0 <= weight < 1e100 for weight in weights) or not any(weights):
             example = ":".join(["2"] + ["1"] * (count - 1))
-            return f"weights cannot be '{typed['weights']}'. Give a number of 0 or more for each system, as in {example}."
+            return (
+                f"weights cannot be '{typed['weights']}'. Give a number of 0 or more for each system, as in {example}."
+            )
     return None

@@ -143,7 +143,7 @@ def derived_runs(study: Study, recipes: Mapping[str, Recipe]) -> dict[RunKey, Ru
         parents = [runs_named(p, path) if isinstance(p, str) else runs_of(p, path) for p in recipe.parents]
         if needs := missing_inputs(recipe, study):
             lack = lack_of(*needs)
-            raise _refusal(path[-1], f"{recipe} {lack}. " + lack.cure(lambda one: argument(one.name)))
+            raise _refusal(path[-1], f"{recipe} {lack}. " + lack.cure_message)
         flags = None
         if recipe.kind == "popular":
             flags = study.listed_users if study.truth is None else study.listed_users | (study.truth.lengths > 0)
@@ -160,9 +160,7 @@ def _refusal(name: str, why: str) -> InputError:
     return InputError(Message(argument("derive"), f" cannot make '{name}'. ", why))
 
 
-def _paired(
-    study: Study, parents: list[Runs], name: str
-) -> dict[tuple[str | None, str | None], tuple[RunInputs, ...]]:
+def _paired(study: Study, parents: list[Runs], name: str) -> dict[tuple[str | None, str | None], tuple[RunInputs, ...]]:
     """The parents' runs for each replicate. Seeds are paired by name, and a parent with one run serves every seed."""
     paired = {}
     for fold in dict.fromkeys(run.fold for run in study.inputs):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -26,7 +26,7 @@ from metrics.run_key import RunKey
 from metrics.study.checks.runs import all_findings
 from metrics.study.configured import ConfiguredStudy
 from metrics.study.settings import Settings
-from metrics.study.study import Study
+from metrics.study.study import RunInputs, Study
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,6 +83,13 @@ class Evaluation:
         other = copy.copy(self)
         other._segment_name = name
         other._configure(self.settings, segment)
+        return other
+
+    def with_runs(self, derive: Callable[[Study], Mapping[RunKey, RunInputs]]) -> Evaluation:
+        """The same evaluation with the derived runs that `derive` gives for its study. The two share their answers."""
+        other = copy.copy(self)
+        other._study, other._variants = self._study.with_runs(derive(self._study)), Memo(VARIANTS)
+        other._configure(self.settings, self._segment)
         return other
 
     @property

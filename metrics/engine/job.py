@@ -32,7 +32,7 @@ ENGINES = ("local", "dask")
 COMPARING = ("baseline", "test", "correction", "alpha")
 # A folder may come from anyone, so it can neither run code nor name a host.
 FLAG_ONLY = ("scheduler", "plugin")
-FILE_KEYS = (*setting.NAMES, *KINDS, *COMPARING, "metrics", "all", "column", "encoding", "engine", "segment")
+FILE_KEYS = (*setting.NAMES, *KINDS, *COMPARING, "metrics", "all", "column", "encoding", "engine", "segment", "derive")
 # Keys of recscope.toml that are no flags.
 STUDY_KEYS = ("version", "title", "file", "view")
 
@@ -50,6 +50,7 @@ class Job:
     scheduler: str | None = None
     findings: tuple[Finding, ...] = ()
     segment: str | None = None
+    derive: tuple[Any, ...] = ()  # the recipes as they were given: the folder's, then those that override them
     folder: Folder = field(default_factory=lambda: Folder([]))
 
     @property
@@ -85,6 +86,7 @@ def make_job(folder: Any = None, **arguments: Any) -> Job:
         scheduler=scheduler,
         findings=opened.findings,
         segment=str(merged.get("segment", "")) or None,
+        derive=tuple(named["derive"] for named in (stored, given) if "derive" in named),
         folder=opened,
     )
     if scheduler and job.engine != "dask":

@@ -55,6 +55,11 @@ class StudyMetadata:
         return {key.system: inputs for key, inputs in self.runs.items()}
 
     @lazy
+    def recipes(self) -> dict[str, str]:
+        """The recipe of each derived system."""
+        return self.settings.get("derive", {})
+
+    @lazy
     def settings(self) -> dict[str, Any]:
         """Every setting in force, and every value derived from the data."""
         return self._configured.describe()

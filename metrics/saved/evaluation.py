@@ -73,6 +73,9 @@ class SavedEvaluation(Evaluation):
     def within(self, segment: Array, name: str | None = None) -> NoReturn:
         raise Unavailable(lack_of("raw data"))
 
+    def with_runs(self, derive: Any) -> NoReturn:
+        raise Unavailable(lack_of("raw data"))
+
     def spec(self, text: str) -> Spec:
         if not isinstance(text, str):
             return super().spec(text)

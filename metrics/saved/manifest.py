@@ -103,6 +103,7 @@ class StoredRun(Struct):
 class Described(Struct):
     k: int
     cut: float
+    derive: dict[str, str] = {}
 
 
 class Manifest(Struct):

@@ -21,6 +21,19 @@ TIERS = ("head", "mid", "tail")
 
 
 @dataclass(eq=False)
+class DatedHistory:
+    """The rows of a history whose times are dates, in seconds. A blank time is NaN."""
+
+    user: Array
+    item: Array
+    time: Array
+
+    @lazy
+    def end(self) -> float:
+        return float(np.nanmax(self.time))
+
+
+@dataclass(eq=False)
 class Catalog:
     """Arrays here have an entry for every coded item, also for those outside the catalogue."""
 
@@ -33,6 +46,7 @@ class Catalog:
     headers: Mapping[str, str] = field(default_factory=dict)  # role -> the file's own name for it
     embedding: Array | None = None
     blocked: Array | None = None
+    dated_history: DatedHistory | None = None
     memo: Memo = field(default_factory=lambda: Memo(16))
 
     @lazy

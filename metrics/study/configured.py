@@ -20,7 +20,7 @@ from metrics.study.ranking import Ranking, rank_run
 from metrics.study.runs import Run
 from metrics.study.settings import Settings
 from metrics.study.similarity import choose_similarity
-from metrics.study.study import RatingScale, Study, Truth
+from metrics.study.study import RatingScale, RunInputs, Study, Truth
 from metrics.suggest import suggest
 
 
@@ -149,14 +149,31 @@ class ConfiguredStudy:
 
     def ordered_by(self, run: RunKey) -> str:
         """The column that orders the run's lists: the one asked for if the file has it, else the next best."""
-        inputs, wanted = self.study.inputs[run], self.settings.order
+        return self._ordered_by(self.study.inputs[run])
+
+    def _ordered_by(self, inputs: RunInputs) -> str:
+        wanted = "rank" if inputs.derivation else self.settings.order
         if wanted == "auto":
             wanted = "score" if inputs.trec else "rank"
         usable = [role for role in (wanted, "rank", "score") if role in inputs.roles]
         return usable[0] if usable and wanted != "file" else "file"
 
     def ranking(self, run: RunKey) -> Ranking:
-        return self._ranking(self.study.inputs[run].lists, self.study.runs[run], self.ordered_by(run))
+        return self.ranking_of(self.study.inputs[run])
+
+    def ranking_of(self, inputs: RunInputs) -> Ranking:
+        study, settings = self.study, self.settings
+        if (derivation := inputs.derivation) is None:
+            rows = next(rows for run, rows in study.runs.items() if study.inputs[run].lists == inputs.lists)
+            return self._ranking(inputs.lists, rows, self._ordered_by(inputs))
+
+        def derive() -> Ranking:
+            lists = derivation.lists(self)
+            rows = Run(lists.offsets, lists.item, lists.score, None, None)
+            return rank_run(rows, study.truth, study.history, len(study.items), "file", False, None)
+
+        order = settings.order, settings.ties, settings.float32, settings.numeric_ids  # that of the parents' lists
+        return study.derived.get((inputs.lists, order), derive)
 
     def list_lengths(self, run: RunKey, k: int | None) -> Array:
         """Per user, in the audience or not, the number of items ranked k or better."""
@@ -204,7 +221,9 @@ class ConfiguredStudy:
     def describe(self) -> dict[str, Any]:
         """Every setting in force, and every value derived from the data."""
         judged = self.study.truth is not None
+        recipes = {run.system: str(one.derivation) for run, one in self.study.inputs.items() if one.derivation}
         return self.settings.to_dict() | {
+            **({"derive": recipes} if recipes else {}),
             "ordered-by": {run.system: self.ordered_by(run) for run in self.study.runs_with_lists},
             "g_max": self.g_max if judged else None,
             "neutral": self.neutral if judged else None,

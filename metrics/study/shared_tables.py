@@ -15,7 +15,7 @@ from metrics.kernels.arrays import Array, changes, sort_order
 from metrics.kernels.ragged import Sets
 from metrics.kernels.threads import parallel
 from metrics.study.attributes import first_rows, place
-from metrics.study.catalog import Catalog
+from metrics.study.catalog import Catalog, DatedHistory
 from metrics.study.checks import files as file_checks
 from metrics.study.checks.columns import refuse_ratings_as_scores
 from metrics.study.runs import RunSummary, has_dates, numbers
@@ -169,6 +169,8 @@ class _Coder:
         catalog = Catalog(self.items, member, history, np.full(len(self.items), -np.inf))
         if truth:
             np.maximum.at(catalog.top_rating, truth.item, np.where(np.isnan(truth.rating), -np.inf, truth.rating))
+        if history and (time := numbers(self.files["history"].table, "time")) is not None and has_dates(time):
+            catalog.dated_history = DatedHistory(*self._pairs("history"), time)
         if "items" in self.files:
             table, rows = self.files["items"].table, self.rows("items", "item", self.items)
             roles = {role: place(table.data[role], rows) for role in table.data.column_names if role != "item"}

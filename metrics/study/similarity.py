@@ -29,7 +29,7 @@ KEPT_CELLS = 1 << 27
 SORT_COST = 256
 # Up to this many combinations of categories, their similarities are looked up in a table.
 MOST_COMBINATIONS = 2048
-_NEEDS = {"embedding": "embeddings", "category": "categories", "history": "history", "auto": "similarity"}
+NEEDS = {"embedding": "embeddings", "category": "categories", "history": "history", "auto": "similarity"}
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def choose_similarity(catalog: Catalog, wanted: str = "auto") -> str | None:
 
 def similarity_of(catalog: Catalog, wanted: str) -> Similarity:
     if (kind := choose_similarity(catalog, wanted)) is None:
-        raise Unavailable(lack_of(_NEEDS[wanted]))
+        raise Unavailable(lack_of(NEEDS[wanted]))
 
     def build() -> Similarity:
         if catalog.embedding is not None and kind == "embedding":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Protocol
 from uuid import UUID, uuid4
 
 import pyarrow as pa
@@ -12,7 +12,7 @@ import pyarrow as pa
 from metrics.findings import Finding
 from metrics.kernels.arrays import Array
 from metrics.kernels.memo import Memo, lazy
-from metrics.kernels.ragged import Ragged, Sets
+from metrics.kernels.ragged import Lists, Ragged, Sets
 from metrics.run_key import RunKey
 from metrics.study.catalog import Catalog
 from metrics.study.ranking import Ranking
@@ -20,6 +20,7 @@ from metrics.study.runs import Run
 from metrics.study.vocabulary import Vocabulary
 
 DAY = 86_400
+DERIVED_RUNS = 8  # those whose lists are kept in memory; the others are made again when needed
 EVENT_KINDS = ("impression", "click", "view", "purchase", "survey")
 
 
@@ -52,6 +53,13 @@ class Events(Ragged):
         return sum(self.kind == EVENT_KINDS.index(kind) for kind in kinds) > 0  # type: ignore[return-value]
 
 
+class Derivation(Protocol):
+    """How a derived run is made from others. As text, it is the recipe."""
+
+    def lists(self, configured: Any) -> Lists:
+        """The lists of a `ConfiguredStudy`'s users, in order and without repeats."""
+
+
 @dataclass(frozen=True)
 class RunInputs:
     """The tables that were given for one run. The tokens are those of their summaries, and None if they are absent."""
@@ -61,6 +69,7 @@ class RunInputs:
     roles: frozenset[str] = frozenset()  # the columns of the lists
     trec: bool = False
     dated: bool = False
+    derivation: Derivation | None = field(default=None, compare=False)  # a derived run has this in place of rows
 
     @property
     def numbered(self) -> bool:
@@ -94,6 +103,7 @@ class Study:
     first_user: int = 0  # in a partition, the code that its first user has in the whole study
     token: UUID = field(default_factory=uuid4)  # the same for studies that differ only in their runs
     gains: Memo[Memo[Any]] = field(default_factory=lambda: Memo(2))  # work on the truth, by the rules of relevance
+    derived: Memo[Ranking] = field(default_factory=lambda: Memo(DERIVED_RUNS))
 
     @property
     def items(self) -> Vocabulary:
@@ -111,6 +121,12 @@ class Study:
     def rankings(self) -> Memo[Ranking]:
         # Room for each run's lists and predictions, in the five orders that the presets give them.
         return Memo(5 * sum(1 + bool(inputs.predictions) for inputs in self.inputs.values()))
+
+    def with_runs(self, derived: Mapping[RunKey, RunInputs]) -> Study:
+        """The same study with these derived runs too. The two share all that was computed."""
+        study = replace(self, inputs={**self.inputs, **derived})
+        study.rankings = self.rankings
+        return study
 
     def between(self, first: int, last: int) -> Study:
         """The partition with these users. The catalogue and the rating scale stay those of the whole."""
@@ -130,4 +146,5 @@ class Study:
             findings=(),
             first_user=first,
             gains=Memo(2),
+            derived=Memo(DERIVED_RUNS),
         )

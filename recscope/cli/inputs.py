@@ -54,6 +54,7 @@ SHARED: dict[str, Any] = {
     "known": _option(Path, "FILE", "Items that users know, beyond their history."),
     "events": _option(Path, "FILE", "Impressions, clicks and so on, under each system."),
     "blocked": _option(Path, "FILE", "Items that must not be shown."),
+    "derive": _option(list[str], "NAME=RECIPE", "A system made from others, as in 'both=fuse(als,ease)'."),
     "k": _option(str, "N", "The cut-off of metrics with no @k. Default: 10.", "--k", "-k"),
     "threshold": _option(str, "X", "Ratings from here up are relevant. Default: any above 0."),
     "preset": _choice("preset", "Follow another tool's conventions."),

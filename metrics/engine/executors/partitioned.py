@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import threading
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -17,10 +17,11 @@ from metrics.engine.queries import TopLists
 from metrics.inputs import Chunk, Entry, Table, label, read, split_into_chunks
 from metrics.kernels.arrays import Array
 from metrics.progress import Progress, silent
+from metrics.run_key import RunKey
 from metrics.study.coding import SYSTEM_KINDS, StudyBuilder
 from metrics.study.configured import ConfiguredStudy
 from metrics.study.settings import Settings
-from metrics.study.study import Study
+from metrics.study.study import RunInputs, Study
 
 CHUNK_ROWS = 4_000_000
 PARTITION_ROWS = 10_000_000  # of all runs together
@@ -35,6 +36,7 @@ class Request:
     settings: Settings
     segment: Array
     tasks: Sequence[Task]
+    inputs: Mapping[RunKey, RunInputs]  # with the derived runs, which the executor's own study lacks
 
     def needs_partition(self, first: int, last: int) -> bool:
         """Whether any task needs the users from `first` up to `last`. A query for one user needs one partition."""
@@ -46,7 +48,7 @@ def compute_partition(
     study: Study, first: int, last: int, runs: Runs, request: Request, progress: Progress = silent
 ) -> list[Any]:
     """A result for each task of the request, for the users from `first` up to `last`."""
-    part = replace(study.between(first, last), runs=runs["run"], predictions=runs["predictions"])
+    part = replace(study.between(first, last), inputs=request.inputs, runs=runs["run"], predictions=runs["predictions"])
     configured = ConfiguredStudy(part, request.settings, request.segment[first:last])
     results = dict(ThreadExecutor(len(part.inputs)).compute(configured, request.tasks, progress))
     return [results[at][0] for at in range(len(results))]
@@ -96,7 +98,7 @@ class PartitionedExecutor(Executor):
     def compute(
         self, configured: ConfiguredStudy, tasks: Sequence[Task], progress: Progress = silent
     ) -> Iterator[tuple[int, list[Any]]]:
-        request = Request(configured.settings, configured.segment, tasks)
+        request = Request(configured.settings, configured.segment, tasks, configured.study.inputs)
         with self._one_pass:
             partitions = self.each_partition(request, partial(progress, COMPUTING))
         # Each result is dropped once it is merged, or all per-user values would be held twice.
