@@ -90,7 +90,7 @@ def evaluate(
 
     Args:
         run: The recommendations, as user, item, and a score or rank. Give one table, a list of paths, a mapping from
-            each system's name to its table, or a study folder.
+            each system's name to its table, or a study folder. A list of tables under one name is that system's seeds.
         truth: What users really liked, as user, item, and perhaps rating and time.
         metrics: Such as "ndcg@10" or "map(denominator=min)@20". The default is MRR, AUC, precision, nDCG and recall.
         all: Also compute every other metric that the inputs allow.

@@ -71,6 +71,15 @@ class Finding:
         }
 
 
+def largest_findings(replicates: Iterable[Iterable[Finding]]) -> list[Finding]:
+    """Each finding about some seeds or folds once, as it stands in the one where it concerns most."""
+    largest: dict[tuple[object, ...], Finding] = {}
+    for finding in (finding for findings in replicates for finding in merge_findings(findings)):
+        key = (finding.code, finding.system, finding.source, finding.summary)
+        largest[key] = max(largest.get(key, finding), finding, key=lambda one: one.count)
+    return list(largest.values())
+
+
 def merge_findings(findings: Iterable[Finding]) -> list[Finding]:
     """Add up the findings that say the same of the same file, and put the gravest first."""
     merged: dict[tuple[object, ...], Finding] = {}

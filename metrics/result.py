@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from metrics.analysis.comparing import COUNTS, KEYS, NUMBERS
+from metrics.analysis.comparing import COUNTS, NUMBERS
 from metrics.analysis.score_table import ScoreTable, values_of
 from metrics.errors import InputError
 from metrics.findings import Finding
@@ -49,6 +49,20 @@ class Result:
     def unavailable(self) -> pd.DataFrame:
         """Why a score is missing, such as "needs history"; None where it is not."""
         return self._frame("reason", object)
+
+    @lazy
+    def replicates(self) -> pd.DataFrame:
+        """The score of each run, with the columns system, fold, seed, metric and value."""
+        import pandas as pd
+
+        evaluation, specs = self._scored.evaluation, self._scored.specs
+        answers = evaluation.ask_runs(list(specs.values()), list(evaluation.metadata.runs))
+        rows = [
+            (run.system, run.fold, run.seed, text, outcome.score(spec.undefined).value)
+            for run, outcomes in answers.items()
+            for (text, spec), outcome in zip(specs.items(), outcomes, strict=True)
+        ]
+        return pd.DataFrame(rows, columns=["system", "fold", "seed", "metric", "value"]).astype({"value": float})
 
     @property
     def findings(self) -> list[Finding]:
@@ -94,7 +108,8 @@ class Result:
         Args:
             baseline: The system to beat. The default is the study folder's, or else the first.
             metrics: The metrics to test. The default is those of `scores`.
-            test: "t" (the default), "randomization" or "wilcoxon". All are paired by user and two-sided.
+            test: "t" (the default), "randomization" or "wilcoxon". All are paired by user and two-sided. Systems
+                with several seeds or folds always get the t-test that counts those, and the column `test` names it.
             correction: For testing several systems: "holm" (the default), "bh" or "none".
             alpha: The level of the tests and intervals. The default is 0.05.
         """
@@ -105,7 +120,7 @@ class Result:
             scored = ScoreTable(scored.evaluation, [metrics] if isinstance(metrics, str) else metrics, scored.comparing)
         test_config = scored.test_config(test=test, correction=correction, alpha=alpha)
         compared = scored.compare(scored.baseline(baseline), test_config)
-        frame = pd.DataFrame([c.to_dict(text) for text, row in compared.items() for c in row], columns=list(KEYS))
+        frame = pd.DataFrame([c.to_dict(text) for text, row in compared.items() for c in row])
         return frame.astype(dict.fromkeys(NUMBERS, float) | dict.fromkeys(COUNTS, "Int64"))
 
     def save(self, path: str | os.PathLike[str]) -> None:

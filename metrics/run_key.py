@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
+T = TypeVar("T")
 _PARAMETER = re.compile(r"[_,/]([^_,/=][^,/=]*)=([^_,/]*)")
 
 
@@ -34,3 +37,27 @@ class RunKey:
 
     def __str__(self) -> str:
         return f"{self.system} ({self.replicate})" if self.replicate else self.system
+
+    def counterpart(self, runs: Sequence[RunKey]) -> RunKey:
+        """Of another system's runs, the one to set beside this: of the same fold, and of the same seed if it has it."""
+        return max(runs, key=lambda run: (run.fold == self.fold, run.seed == self.seed))
+
+
+def replicate_label(text: str) -> str:
+    """A seed or fold as it is matched between files: 01 and 1.0 are 1."""
+    return whole[1] if (whole := re.fullmatch(r"0*([0-9]+)(?:\.0*)?", text.strip())) else text.strip()
+
+
+def by_fold(values: Mapping[RunKey, T]) -> dict[str | None, list[T]]:
+    """The values of each fold's seeds."""
+    folds: dict[str | None, list[T]] = {}
+    for run, value in values.items():
+        folds.setdefault(run.fold, []).append(value)
+    return folds
+
+
+def by_system(runs: Iterable[RunKey]) -> dict[str, list[RunKey]]:
+    systems: dict[str, list[RunKey]] = {}
+    for run in runs:
+        systems.setdefault(run.system, []).append(run)
+    return systems

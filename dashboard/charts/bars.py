@@ -108,9 +108,7 @@ def forest(rows: Mapping[str, Comparison], palette: Palette, axis: Axis) -> go.F
             else (difference.low, difference.high)
         )
         symbol = palette.symbol(one.system) + ("" if one.significant else "-open")
-        tested = (
-            "" if one.standing == "untested" else f", adjusted {p_phrase(one.p_adjusted)}, {difference.users:,} users"
-        )
+        tested = "" if one.standing == "untested" else f", adjusted {p_phrase(one.p_adjusted)}, {one.sample}"
         traces.append(
             {
                 "type": "scatter",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from dashboard.tables.sheet import Cell, Head, Sheet
@@ -11,7 +12,8 @@ from metrics.analysis.comparing import Comparison
 from metrics.analysis.glossary import DIRECTIONS
 from metrics.analysis.leaderboard import MetricColumn
 from metrics.analysis.statements.differences import method
-from metrics.analysis.wording import MISSING, formatter, listed, p_value, percent
+from metrics.analysis.statements.replicates import training_luck
+from metrics.analysis.wording import MISSING, formatter, inline, listed, p_value, percent, replication
 from metrics.lacks import Lack
 from metrics.measures.spec import Spec
 from metrics.messages import as_flag
@@ -39,17 +41,29 @@ def explain(spec: Spec) -> str:
     return " ".join(filter(None, [metric.summary, f"{DIRECTIONS[metric.direction]}.", metric.use, metric.caveat]))
 
 
-def _cells(column: MetricColumn, systems: Sequence[str], digits: int) -> list[Cell]:
+def _cells(column: MetricColumn, systems: Sequence[str], digits: int, replicated: bool) -> list[Cell]:
+    """In a `replicated` table ± is kept for the sd, so an interval is given by its ends."""
     write = formatter(column.values.values(), digits)
     best, cells = column.best_at(write), []
     for system in systems:
         score, bounds, against = column.scores[system], column.intervals.get(system), column.comparisons.get(system)
         mark = MARKS.get(against.standing, "") if against else ""
         note = f"± {write(bounds[1] - (score.value or 0))}" if bounds else ""
+        note = " to ".join(map(write, bounds)) if bounds and replicated else note
         hint = score.reason or f"From {score.count:,} users, rows or events"
+        hint += "" if score.sd is None else f", and {replication(score.replicates)}"
         alarm = "blocked" in column.spec.needs and bool(score.value)
-        cells.append(Cell(write(score.value), score.value, system in best and not alarm, mark, note, hint, alarm))
+        cell = Cell(write(score.value), score.value, system in best and not alarm, mark, note, hint, alarm)
+        cells.append(cell if score.sd is None else replace(cell, sd=score.sd, spread=f" ± {write(score.sd)}"))
     return cells
+
+
+def spread_note(columns: Sequence[MetricColumn]) -> str:
+    """What ± stands for; empty if no system has several runs."""
+    runs = {name: replication(s.replicates) for c in columns for name, s in c.scores.items() if s.sd is not None}
+    kinds = {words: [name for name in runs if runs[name] == words] for words in runs.values()}
+    over = list(kinds) if len(kinds) == 1 else [f"{words} ({listed(names)})" for words, names in kinds.items()]
+    return f"Mean ± standard deviation over {'; '.join(over)}." if runs else ""
 
 
 def leaderboard_sheet(
@@ -62,8 +76,8 @@ def leaderboard_sheet(
 ) -> Sheet:
     """A row per system, or with `by_metric` a row per metric. `keys` name the metrics in CSV."""
     keys = keys or [str(column.spec) for column in columns]
-    grid = [_cells(column, systems, digits) for column in columns]
-    notes = []
+    notes = list(filter(None, [spread_note(columns)]))
+    grid = [_cells(column, systems, digits, replicated=bool(notes)) for column in columns]
     if any(cell.mark for cells in grid for cell in cells):
         compared = [one for column in columns for one in column.comparisons.values()]
         measured = [one for one in compared if not math.isnan(one.difference.estimate)]
@@ -98,8 +112,9 @@ def comparison_sheet(
     """`compared` is keyed by the metric's name in CSV. `full` gives a column to every number, for CSV."""
     if full:
         records = [one.to_dict(text) | {"lift": one.lift} for text, row in compared.items() for one in row]
-        heads = [Head(key, key not in ("metric", "system", "baseline")) for key in records[0]]
-        return Sheet(heads, [[Cell(str(value), value) for value in record.values()] for record in records])
+        keys = max(records, key=len)
+        heads = [Head(key, key not in ("metric", "system", "baseline", "test")) for key in keys]
+        return Sheet(heads, [[Cell(str(one.get(key) or ""), one.get(key)) for key in keys] for one in records])
     rows = []
     for comparisons in compared.values():
         measured = [one.difference for one in comparisons]
@@ -131,7 +146,14 @@ def comparison_sheet(
     numbers = ("Difference", "Lift", f"{test_config.level} interval", "Adjusted p", "Wins / ties / losses")
     heads = [Head("Metric", False), Head("System", False), *map(Head, numbers), Head("Verdict", False)]
     everything = [one for comparisons in compared.values() for one in comparisons]
-    return Sheet(heads, rows, [f"Against {everything[0].baseline}. {method(everything)}"])
+    notes = [f"Against {everything[0].baseline}. {method(everything)}"]
+    if luck := training_luck(everything):
+        one = luck.comparison
+        notes.append(f"On {inline(one.spec.label)}, {one.system} is tested over {one.sample}. {luck}")
+        heads.append(Head("Tested over", False))
+        for row, one in zip(rows, everything, strict=True):
+            row.append(Cell(one.sample if one.difference.test else MISSING))
+    return Sheet(heads, rows, notes)
 
 
 def _standing(one: Comparison) -> str:

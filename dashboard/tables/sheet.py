@@ -21,6 +21,8 @@ class Cell:
     hint: str = ""  # a tooltip
     alarm: bool = False  # it should be 0, and is not
     system: bool = False  # the text is a system's name, and gets its colour
+    sd: float | None = None  # over the seeds and folds, in full, for CSV
+    spread: str = ""  # the same as it follows the text, such as " ± 0.003"
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,23 @@ class Sheet:
     notes: Sequence[str] = ()
 
 
+def _with_sd_columns(sheet: Sheet) -> Sheet:
+    """The sheet with a column of its own after each column that has any sd."""
+    columns: list[tuple[Head, list[Cell]]] = []
+    for at, head in enumerate(sheet.heads):
+        columns.append((head, cells := [row[at] for row in sheet.rows]))
+        if any(cell.sd is not None for cell in cells):
+            columns.append((Head(f"{head.key or head.text} sd"), [Cell("", cell.sd) for cell in cells]))
+    return Sheet([head for head, _ in columns], list(zip(*(cells for _, cells in columns), strict=True)))
+
+
 def to_csv(sheet: Sheet) -> str:
     def field(head: Head, cell: Cell) -> object:
         if not head.numeric:
             return escape.spreadsheet(cell.text)
         return "" if cell.value is None or not math.isfinite(cell.value) else cell.value
 
-    text = io.StringIO()
+    sheet, text = _with_sd_columns(sheet), io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(escape.spreadsheet(head.key or head.text) for head in sheet.heads)
     writer.writerows(map(field, sheet.heads, row) for row in sheet.rows)
@@ -57,7 +69,7 @@ def _grid(sheet: Sheet, clean: Callable[[str], str], bold: str) -> list[list[str
 
     rows = [[clean(head.text) for head in sheet.heads]]
     for row in sheet.rows:
-        rows.append([(bold % clean(cell.text) if cell.best else clean(cell.text)) + clean(cell.mark) for cell in row])
+        rows.append([(bold if cell.best else "%s") % clean(cell.text) + clean(cell.spread + cell.mark) for cell in row])
     for at, head in enumerate(sheet.heads):
         width = max(3, *(cell_len(row[at]) for row in rows))
         for texts in rows:

@@ -8,10 +8,12 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
+from metrics.analysis.wording import counted, listed, sample_size
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
 from metrics.kernels.arrays import Array
 from metrics.measures.outcomes import Mean, Ratio
+from metrics.measures.pooled import Pooled
 from metrics.measures.spec import Spec
 from metrics.messages import argument
 from metrics.stats.significance import Difference, TestConfig, adjust, measure_differences
@@ -20,6 +22,7 @@ from metrics.suggest import suggest
 NUMBERS = ("difference", "low", "high", "p", "p_adjusted")
 COUNTS = ("wins", "ties", "losses", "users")
 KEYS = ("metric", "system", "baseline", *NUMBERS, *COUNTS)
+REPLICATE_KEYS = ("seeds", "baseline_seeds", "folds", "test")  # added where either system has several runs
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,19 @@ class Comparison:
             return "higher" if self.difference.estimate > 0 else "lower"
         return "better" if self.difference.estimate * self.spec.sign > 0 else "worse"
 
+    @property
+    def sample(self) -> str:
+        """What the test was run over, such as "1,280 users and 3 seeds"."""
+        gap = self.difference
+        fewest, most = sorted(gap.seeds)
+        whose = f" of {self.system if gap.seeds[0] > 1 else self.baseline}" * (fewest == 1)
+        parts = {
+            sample_size(gap.users): gap.users is not None,
+            f"{fewest} to " * (1 < fewest < most) + counted(most, "seed") + whose: most > 1,
+            counted(gap.folds, "fold"): gap.folds > 1,
+        }
+        return listed([words for words, counts in parts.items() if counts])
+
     def reversed(self) -> Comparison:
         return replace(self, system=self.baseline, baseline=self.system, difference=self.difference.reversed())
 
@@ -70,7 +86,9 @@ class Comparison:
         """As `--format json` prints it, with None for what cannot be had."""
         names = {"metric": metric, "system": self.system, "baseline": self.baseline}
         values = vars(self.difference) | names | {"difference": self.difference.estimate, "p_adjusted": self.p_adjusted}
-        return {key: None if isinstance(v := values[key], float) and not math.isfinite(v) else v for key in KEYS}
+        values |= dict(zip(("seeds", "baseline_seeds"), self.difference.seeds, strict=True))
+        keys = KEYS + REPLICATE_KEYS if self.difference.replicated else KEYS
+        return {key: None if isinstance(v := values[key], float) and not math.isfinite(v) else v for key in keys}
 
 
 def choose_system(keyword: str, name: str | None, systems: Sequence[str]) -> str:
@@ -107,6 +125,8 @@ def compare_within(
 
 def subset(outcome: Mean | Ratio, flags: Array) -> Mean | Ratio:
     """An outcome that holds only the flagged users."""
+    if isinstance(outcome, Pooled):
+        return outcome.map(lambda one: subset(one, flags))
     if isinstance(outcome, Mean):
         return Mean(outcome.per_user[flags])
     rows = None if outcome.rows is None else outcome.rows[flags]

@@ -34,7 +34,7 @@ def headline(evaluation: Evaluation) -> list[str]:
     """The usual headline, with the AUC among the listed items if every run ranks sampled candidates."""
     mrr, auc, *others = usual_headline(evaluation.metadata)
     sampled = {finding.system for finding in evaluation.findings() if finding.code == SAMPLED}
-    listing = {str(run) for run, inputs in evaluation.metadata.runs.items() if "run" in inputs}
+    listing = set(evaluation.metadata.systems_with("run"))
     return [mrr, "auc(among=listed)@all" if sampled and sampled == listing else auc, *others]
 
 

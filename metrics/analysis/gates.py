@@ -9,7 +9,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from metrics.analysis.comparing import against_baseline
-from metrics.analysis.wording import counted
+from metrics.analysis.statements.differences import method
+from metrics.analysis.statements.replicates import training_luck
+from metrics.analysis.wording import counted, replication
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
 from metrics.measures.outcomes import Mean, Ratio
@@ -78,7 +80,8 @@ def check_requirement(evaluation: Evaluation, wanted: Requirement, systems: Sequ
             continue
         # A mean that is exactly the bound on paper may miss it in the last digit.
         value = wanted.bound if math.isclose(score.value, wanted.bound, rel_tol=1e-12) else score.value
-        yield Gate(_OPERATORS[wanted.operator](value, wanted.bound), system, condition, f"it is {value:.6g}")
+        spread = "" if score.sd is None else f", the mean of {replication(score.replicates)} (sd {score.sd:.3g})"
+        yield Gate(_OPERATORS[wanted.operator](value, wanted.bound), system, condition, f"it is {value:.6g}{spread}")
 
 
 def check_no_worse(
@@ -102,7 +105,9 @@ def check_no_worse(
         )
     outcomes = evaluation.outcomes(spec, [baseline, *others])
     scores = {system: outcome.score(spec.undefined) for system, outcome in outcomes.items()}
-    if any(scores[name].value is not None and not isinstance(outcomes[name], Mean | Ratio) for name in outcomes):
+    comparisons = against_baseline(evaluation, [spec], others, baseline, test_config)[0]
+    whole = any(scores[name].value is not None and not isinstance(outcomes[name], Mean | Ratio) for name in outcomes)
+    if whole and not any(one.difference.test for one in comparisons):
         raise InputError(
             argument("no_worse", metric)
             + ": this metric has no interval to judge by. Bound it with "
@@ -111,14 +116,18 @@ def check_no_worse(
         )
     condition = f"{metric} no worse than {baseline}"
     outside = _blocked_outside(evaluation, spec)
-    for comparison in against_baseline(evaluation, [spec], others, baseline, test_config)[0]:
+    for comparison in comparisons:
         difference, system = comparison.difference, comparison.system
         if system in outside:
             yield Gate(False, system, condition, outside[system])
         elif math.isnan(difference.low):
-            reason = scores[system].reason or scores[baseline].reason or "fewer than two users have both values"
+            why = "neither has runs that vary" if whole else "fewer than two users have both values"
+            why = why if difference.folds else "they share no fold"
+            reason = scores[system].reason or scores[baseline].reason or why
             yield Gate(False, system, condition, f"no value: {reason}")
         else:
             bounds = f"{test_config.level} interval {difference.low:+.4g} to {difference.high:+.4g}"
             detail = f"the difference is {difference.estimate:+.4g} ({bounds})"
+            if luck := training_luck([comparison]):
+                detail = " ".join([f"{detail} over {comparison.sample}. {luck}", *method([comparison]).caveats])
             yield Gate(max(difference.low * spec.sign, difference.high * spec.sign) >= 0, system, condition, detail)

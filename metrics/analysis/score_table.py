@@ -52,9 +52,21 @@ class ScoreTable:
             "scores": {system: {text: score.value for text, score in row.items()} for system, row in rows},
             "counts": {system: {text: score.count for text, score in row.items()} for system, row in rows},
             "unavailable": {system: {text: s.reason for text, s in row.items() if s.reason} for system, row in rows},
+            "replicates": self.replicates(),
             "findings": [finding.worded(as_flag).to_dict() for finding in self.findings],
             "settings": self.evaluation.metadata.settings,
             "specs": {text: spec.key for text, spec in self.specs.items()},
+        }
+
+    def replicates(self) -> dict[str, dict[str, dict[str, Any]]]:
+        """For each system with several runs, and each metric: the `sd`, and the `values` of its seeds and folds."""
+        return {
+            system: {
+                text: {"sd": score.sd, "values": {run.replicate: value for run, value in score.replicates.items()}}
+                for text, score in row.items()
+            }
+            for system, row in self.scores.items()
+            if len(self.evaluation.runs_of(system)) > 1
         }
 
     def test_config(self, **given: Any) -> TestConfig:

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 
 from metrics.analysis.aggregations.list_counts import CUTOFFS
 from metrics.analysis.chart_data import cutoffs
-from metrics.analysis.comparing import against_baseline
+from metrics.analysis.comparing import Comparison, against_baseline
 from metrics.analysis.defaults import COSTS, suggested_threshold
 from metrics.analysis.leaderboard import column_of, leaderboard, top
 from metrics.analysis.statements.base import RIVAL, Statement, at_chance, focus_on, skipped_rows
+from metrics.analysis.statements.replicates import training_luck
 from metrics.analysis.statements.scores import unfair_winner
 from metrics.analysis.statements.verdict import Certainty, Costs, Headline, Margin, OwnInterval, RestsOn
 from metrics.analysis.wording import formatter, named, sample_size
@@ -54,6 +55,8 @@ def verdict(
         return Verdict(unfair, points, leader, False)
     if spec.sign:
         points["How sure"] = Certainty(headline, test_config.level)
+        if luck := training_luck([headline.doubt or headline.against[0]]):
+            points[luck.title] = luck
         if costs := _costs(evaluation, headline):
             points["What it gives up" if headline.clear else f"What {named(leader)} gives up"] = costs
     if skipped:
@@ -73,11 +76,14 @@ def _headline(evaluation: Evaluation, spec: Spec, systems: Sequence[str], test_c
         return Headline(spec, values, top(values, formatter(values.values()))[1:], [], aside)
     # Picking the leader from the data needs no further correction: it must beat the runner-up on a two-sided test.
     against = [one.reversed() for one in against_baseline(evaluation, [spec], list(values), leader, test_config)[0]]
-    if against and all(one.difference.users is None for one in against):
-        level = top(values, formatter(values.values()), spec.sign)[1:]
-    else:
-        level = tuple(one.baseline for one in against if one.standing != "better")
-    return Headline(spec, values, level, against, aside)
+    alike = top(values, formatter(values.values()), spec.sign)
+
+    def is_beaten(one: Comparison) -> bool:
+        """One number for all users, from runs that do not vary, is taken as it prints."""
+        exact = one.standing == "untested" and one.difference.users is None and one.difference.estimate * spec.sign > 0
+        return one.standing == "better" or (exact and one.baseline not in alike)
+
+    return Headline(spec, values, tuple(one.baseline for one in against if not is_beaten(one)), against, aside)
 
 
 def _costs(evaluation: Evaluation, headline: Headline) -> Costs | None:

@@ -6,6 +6,8 @@ import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 
+from metrics.run_key import RunKey, by_fold
+
 Write = Callable[[float], str]
 MISSING = "–"
 PROPER_NAMES = ("Brier", "Gini", "Kendall", "Spearman")
@@ -96,8 +98,14 @@ def agreeing(subjects: Sequence[str], singular: str, plural: str, most: int = 4)
 
 
 def sample_size(users: int | None) -> str:
-    """What a test was run over. Every sentence about a test takes these words from here."""
     return counted(users or 0, "user")
+
+
+def replication(runs: Iterable[RunKey]) -> str:
+    """What one system's runs are, such as "3 seeds" or "3 seeds and 5 folds"; empty for one run."""
+    folds = by_fold(dict.fromkeys(runs))
+    counts = {"seed": max(map(len, folds.values()), default=0), "fold": len(folds)}
+    return listed([counted(count, noun) for noun, count in counts.items() if count > 1])
 
 
 def named(system: str) -> str:

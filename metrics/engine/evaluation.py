@@ -12,6 +12,7 @@ import numpy as np
 from metrics.engine.cache import AnswerCache
 from metrics.engine.executors.base import Executor, Task, ThreadExecutor
 from metrics.engine.metadata import Source, StudyMetadata
+from metrics.engine.pooling import pool
 from metrics.engine.queries import Answer, Query, RunCheck, TableQuery, TopLists, merge_partitions
 from metrics.errors import Unavailable
 from metrics.findings import Finding
@@ -41,6 +42,8 @@ class Evaluation:
     they depend on, so `under`, `within` and a later study with the same `cache` compute only what differs.
     """
 
+    _replicate: RunKey | None = None  # set by `of_replicate`
+
     def __init__(
         self,
         study: Study,
@@ -69,20 +72,33 @@ class Evaluation:
             self.metadata.settings = self.metadata.settings | {"k": settings.k}
         # No answer depends on these settings, once its query and the primitive's rows are known.
         scoring = replace(settings, k=0, preset="", seed=0, primitive=None)
-        listed = self._study.listed_users if self._study.truth is None or settings.audience == "all" else None
-        self._scope = self._study.token, scoring, _flags_key(listed)
+        by_lists = self._study.truth is None or settings.audience == "all"
+        listed = (_flags_key(fold.listed_users) for fold in self._study.folds.values() or [self._study] if by_lists)
+        self._scope = self._study.token, scoring, *listed
 
     def under(self, settings: Settings) -> Evaluation:
         """The same study and segment under other settings."""
         other = copy.copy(self)
         other._configure(settings, self._segment)
-        return other
+        return other.of_replicate() if self._replicate else other
 
     def within(self, segment: Array, name: str | None = None) -> Evaluation:
         """The same study and settings for the flagged users alone. Its settings and findings then give the `name`."""
         other = copy.copy(self)
         other._segment_name = name
         other._configure(self.settings, segment)
+        return other.of_replicate() if self._replicate else other
+
+    def of_replicate(self, replicate: str | None = None) -> Evaluation:
+        """The same with one run for each system: that of a seed and fold such as "fold=0,seed=2", or the first.
+
+        A system that lacks the seed has its first one. One that lacks the fold is left out of `systems`.
+        """
+        if not self.metadata.replicated:
+            return self
+        other, runs = copy.copy(self), list(self.metadata.runs)
+        other._replicate = next((run for run in runs if run.replicate == replicate), self._replicate or runs[0])
+        other.memo = self.memo.get(("replicate", other._replicate.replicate), lambda: Memo(64))
         return other
 
     def with_runs(self, derive: Callable[[Study], Mapping[RunKey, RunInputs]]) -> Evaluation:
@@ -92,14 +108,23 @@ class Evaluation:
         other._configure(self.settings, self._segment)
         return other
 
+    def runs_of(self, system: str) -> list[RunKey]:
+        """The runs that stand behind a system's answers."""
+        runs = self.metadata.replicates.get(system, [])
+        return [self._replicate.counterpart(runs)] if self._replicate and runs else runs
+
     @property
     def configured(self) -> ConfiguredStudy:
-        """The truth, history and catalogue. The runs' rows may be elsewhere, so ask for those with a query."""
-        return self._configured
+        """The truth, history and catalogue. The runs' rows may be elsewhere, so ask for those with a query.
+
+        With folds they are the first fold's, or those of the fold that `of_replicate` chose.
+        """
+        return self._configured.of_fold(self._replicate.fold if self._replicate else None)
 
     @property
     def systems(self) -> list[str]:
-        return list(self.metadata.systems)
+        chosen = self._replicate
+        return [name for name in self.metadata.systems if not chosen or self.runs_of(name)[0].fold == chosen.fold]
 
     def spec(self, text: str) -> Spec:
         return parse_spec(text, self.settings)
@@ -120,11 +145,12 @@ class Evaluation:
 
     def _key(self, run: RunKey, query: Query) -> tuple[Hashable, ...]:
         """All that an answer depends on, with the segment first. A run's name matters only to a few queries."""
-        inputs, primitive, needs = self._study.inputs, self._configured.primitive, query.needs
+        inputs, primitive, needs = self._study.inputs, self._configured.of_fold(run.fold).primitive, query.needs
         return (
             self._segment_key,
             self._scope,
             inputs[run],
+            run.fold,
             query.key,
             run.system if "events" in needs else None,
             (run, *inputs.items()) if "two runs" in needs else None,
@@ -162,11 +188,13 @@ class Evaluation:
     def ask(
         self, queries: Sequence[Query], systems: Sequence[str], progress: Progress = silent
     ) -> dict[str, list[Answer]]:
-        """As `ask_runs`, for systems that have one run each."""
-        runs = [run for system in systems for run in self.metadata.runs if run.system == system]
-        answers = {run.system: own for run, own in self.ask_runs(queries, runs, progress).items()}
-        assert len(answers) == len(set(runs))
-        return answers
+        """As `ask_runs`, by system. The answers of a system's seeds and folds are pooled into one."""
+        runs = {system: own for system in systems if (own := self.runs_of(system))}
+        answers = self.ask_runs(queries, [run for own in runs.values() for run in own], progress)
+        return {
+            system: [pool(query, {run: answers[run][at] for run in own}) for at, query in enumerate(queries)]
+            for system, own in runs.items()
+        }
 
     def outcomes(self, spec: Spec, systems: Sequence[str]) -> dict[str, Outcome]:
         return {system: answers[0] for system, answers in self.ask([spec], systems).items()}
@@ -175,9 +203,13 @@ class Evaluation:
         return {system: outcome.score(spec.undefined) for system, outcome in self.outcomes(spec, systems).items()}
 
     def lists(self, systems: Sequence[str], k: int | None, user: int | None = None) -> dict[str, Lists]:
-        """The lists, cut at k, of those systems that have any: every user's, or that of the user with this code."""
-        listing = [system for system in systems if "run" in self.metadata.systems[system]]
-        return {system: answers[0] for system, answers in self.ask([TopLists(k, user)], listing).items()}
+        """The lists, cut at k, of those systems that have any: every user's, or that of the user with this code.
+
+        They are those of one replicate: the first, or the one that `of_replicate` chose.
+        """
+        one = self.of_replicate()
+        listing = [system for system in systems if "run" in self.metadata.runs[one.runs_of(system)[0]]]
+        return {system: answers[0] for system, answers in one.ask([TopLists(k, user)], listing).items()}
 
     def table(self, query: TableQuery, systems: Sequence[str]) -> pd.DataFrame:
         """The frames of the systems that have one, with a `system` column. Unavailable if none has."""

@@ -22,6 +22,7 @@ from metrics.inputs import (
     preview,
 )
 from metrics.inputs.columns.roles import find_header
+from metrics.inputs.sources.replicate_paths import is_replicate_name, replicate_entries
 from metrics.messages import argument, as_setting, worded
 from metrics.study import settings as setting
 from metrics.study.coding import SYSTEM_KINDS
@@ -102,7 +103,9 @@ def _is_study(source: Any) -> bool:
         return False
     if os.path.isdir(source):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
         names = {entry.name.lower().split(".")[0] for entry in os.scandir(str(source))}
-        return bool(names & {"runs", "predictions", "truth", "history", "events", "recscope"})
+        inner = (entry for entry in os.scandir(str(source)) if entry.is_dir() and is_replicate_name(entry.name))
+        usual = {"runs", "predictions", "truth", "history", "events", "recscope"}
+        return bool(names & usual) or any(_is_study(entry.path) for entry in inner)
     return is_study_archive(source)
 
 
@@ -156,12 +159,12 @@ def _texts(name: str, value: Any) -> tuple[str, ...]:
 
 def _entries(kind: Kind, value: Any) -> list[Entry]:
     if kind not in SYSTEM_KINDS:
-        return [Entry(kind, value)]
+        return replicate_entries(Entry(kind, value))
     if isinstance(value, Mapping):
-        return [Entry(kind, source, str(name)) for name, source in value.items()]
+        return [one for name, source in value.items() for one in replicate_entries(Entry(kind, source, str(name)))]
     parts = value if isinstance(value, list | tuple) else [value]
     named = [split_name(p) if isinstance(p, str) else p if isinstance(p, tuple) else (None, p) for p in parts]
-    return name_systems(Entry(kind, source, name) for name, source in named)
+    return name_systems(one for name, source in named for one in replicate_entries(Entry(kind, source, name)))
 
 
 def _override(entries: list[Entry], newer: list[Entry]) -> list[Entry]:

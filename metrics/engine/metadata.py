@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from metrics.kernels.arrays import Array, divide
 from metrics.kernels.memo import lazy
-from metrics.run_key import RunKey
+from metrics.run_key import RunKey, by_system
 from metrics.study.configured import ConfiguredStudy
 
 
@@ -22,6 +23,16 @@ class Source:
     label: str
     system: str | None
     digest: str
+
+
+def _user_columns(configured: ConfiguredStudy) -> dict[str, Array]:
+    columns = {"audience": configured.audience}
+    if configured.study.truth is not None:
+        columns["relevant"] = configured.relevant_count
+    if (history := configured.study.history) is not None:
+        columns["history"] = history.lengths
+        columns["taste"] = history.mean(configured.catalog.tiers(configured.settings.tiers)[history.item] == 0)
+    return columns
 
 
 class StudyMetadata:
@@ -52,7 +63,20 @@ class StudyMetadata:
     @lazy
     def systems(self) -> dict[str, list[str]]:
         """The same by system."""
-        return {key.system: inputs for key, inputs in self.runs.items()}
+        return {
+            system: list(dict.fromkeys(name for run in runs for name in self.runs[run]))
+            for system, runs in self.replicates.items()
+        }
+
+    @lazy
+    def replicates(self) -> dict[str, list[RunKey]]:
+        """Each system's runs, by fold and then by seed."""
+        return by_system(self.runs)
+
+    @property
+    def replicated(self) -> bool:
+        """Whether any system has several runs."""
+        return len(self.runs) > len(self.replicates)
 
     @lazy
     def recipes(self) -> dict[str, str]:
@@ -70,15 +94,21 @@ class StudyMetadata:
 
     @lazy
     def users(self) -> pa.Table:
-        """user, audience; with a truth, relevant; with a history, history (its length) and taste (its head share)."""
-        configured = self._configured
-        columns = {"user": configured.study.users.text, "audience": configured.audience}
-        if configured.study.truth is not None:
-            columns["relevant"] = configured.relevant_count
-        if (history := configured.study.history) is not None:
-            columns["history"] = history.lengths
-            columns["taste"] = history.mean(configured.catalog.tiers(configured.settings.tiers)[history.item] == 0)
-        return pa.table(columns)
+        """user, audience; with a truth, relevant; with a history, history (its length) and taste (its head share).
+
+        With folds, each is the mean over the folds that score the user, and counts are rounded up.
+        """
+        folds = [_user_columns(fold) for fold in self._configured.folds.values() or [self._configured]]
+        columns = folds[0]
+        if len(folds) > 1:
+            scored = np.array([fold["audience"] for fold in folds])
+            counted = scored | ~scored.any(axis=0)
+            for name in [name for name in columns if all(name in fold for fold in folds)]:
+                values = np.array([fold[name] for fold in folds], float)
+                kept = counted & ~np.isnan(values)
+                mean = divide(values.sum(axis=0, where=kept), kept.sum(axis=0), np.nan)
+                columns[name] = mean if name == "taste" else np.ceil(mean).astype(columns[name].dtype)
+        return pa.table({"user": self._configured.study.users.text, **columns})
 
     @lazy
     def items(self) -> pa.Table:

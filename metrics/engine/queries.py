@@ -23,6 +23,8 @@ from metrics.study.checks.sampling import ListCounts, count_complete_lists, samp
 if TYPE_CHECKING:
     import pandas as pd
 
+KEY_COLUMNS = "keys"  # in a frame's `attrs`: the columns that say what its sums are for
+
 
 @dataclass(frozen=True)
 class OverallScore:
@@ -66,20 +68,24 @@ class Aggregation:
 
     `count(context, *arguments)` returns a frame of sums, indexed by what they are sums for.
     `finish` gets the summed frame of all users, and may shrink it before it is cached or saved.
+    If its columns are then no sums, `unfinish` makes them sums again, so that seeds and folds can be averaged.
     """
 
     count: Callable[..., pd.DataFrame]
     needs: tuple[str, ...]
     finish: Callable[[pd.DataFrame], pd.DataFrame] | None = None
+    unfinish: Callable[[pd.DataFrame], pd.DataFrame] | None = None
 
     def __call__(self, k: int | None = None, *arguments: Any) -> TableQuery:
         return TableQuery(self, k, arguments)
 
 
 def aggregation(
-    needs: str, finish: Callable[[pd.DataFrame], pd.DataFrame] | None = None
+    needs: str,
+    finish: Callable[[pd.DataFrame], pd.DataFrame] | None = None,
+    unfinish: Callable[[pd.DataFrame], pd.DataFrame] | None = None,
 ) -> Callable[[Callable[..., pd.DataFrame]], Aggregation]:
-    return lambda count: Aggregation(count, tuple(needs.split(", ")), finish)
+    return lambda count: Aggregation(count, tuple(needs.split(", ")), finish, unfinish)
 
 
 def sums(keys: Mapping[str, Any], **values: Any) -> pd.DataFrame:
@@ -190,5 +196,8 @@ def merge_partitions(query: Query, parts: Sequence[Any]) -> Answer:
     import pandas as pd
 
     frame = pd.concat(parts)
-    frame = frame.groupby(level=list(frame.index.names)).sum().reset_index()
-    return query.aggregation.finish(frame) if query.aggregation.finish else frame
+    keys = list(frame.index.names)
+    frame = frame.groupby(level=keys).sum().reset_index()
+    frame = query.aggregation.finish(frame) if query.aggregation.finish else frame
+    frame.attrs[KEY_COLUMNS] = keys
+    return frame

@@ -37,7 +37,7 @@ class Preview:
 
 
 def read(entry: Entry) -> list[Table]:
-    """One table, or one for each system of a file that holds several."""
+    """One table, or one for each system, seed and fold of a file that holds several."""
     name = source_name(entry.source, entry)
     if entry.kind not in KINDS:
         raise InputError(f"{name}: {quote(entry.kind)} is no kind of input. Use one of {', '.join(KINDS)}.")

@@ -17,6 +17,7 @@ from metrics.inputs.columns.assignment import assign_roles
 from metrics.inputs.columns.attributes import catalog_extras
 from metrics.inputs.columns.headers import by_words, normalized
 from metrics.inputs.columns.ids import compact
+from metrics.inputs.columns.replicates import REPLICATE_ROLES, split_replicates
 from metrics.inputs.columns.roles import ROLES, VALUE_ROLE, how_to_name
 from metrics.inputs.columns.unused import explained_repeats
 from metrics.inputs.columns.values import read_columns, unknown_events
@@ -35,7 +36,7 @@ BLANK_ORDER = {role: f"some rows have a blank {role}" for role in ("score", "ran
 
 
 def standardize(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> list[Table]:
-    """One table, or one for each system."""
+    """One table, or one for each system, seed and fold."""
     parsed, may_be_empty = drop_filler_rows(parsed), inferences.chunked or entry.kind == "blocked"
     if not parsed.table.num_rows and not may_be_empty:
         raise InputError(f"{parsed.label}: has no rows of data. Check the export that wrote it.")
@@ -57,15 +58,20 @@ def standardize(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> li
     role, tables = VALUE_ROLE.get(entry.kind, ""), []
     chosen = role not in columns or role in entry.columns or "rank" in columns
     certain = chosen or (normalized(columns[role]) == role and len(by_words(list(parsed.headers), role)) == 1)
-    for system, rows in _systems(parsed, entry, data, inferences, keep):
+    labels = {name: data.pop(name) for name in REPLICATE_ROLES if name in data}
+    for system, seed, fold, rows in (
+        (system, *replicate)
+        for system, own in _systems(parsed, entry, data, inferences, keep)
+        for replicate in split_replicates(parsed.label, entry, labels, own)
+    ):
         findings += _blank_order(parsed, data, rows)
         table = Table(
             kind=entry.kind,
             label=parsed.label,
             data=_select({role: data[role] for role in ROLES[entry.kind] if role in data}, rows),
             system=system,
-            seed=entry.seed,
-            fold=entry.fold,
+            seed=seed,
+            fold=fold,
             attributes=attributes and attributes.filter(rows),
             layout=parsed.layout,
             headers=parsed.headers,

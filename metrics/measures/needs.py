@@ -48,7 +48,7 @@ _IS_MET: dict[str, Test] = {
     "primitive": lambda c, _: c.study.inputs[c.primitive].lists if c.primitive else c.study.history is not None,
     "primitive scores": _of_primitive(_has_column("score")),
     "primitive predictions": _of_primitive(lambda c, run: c.study.inputs[run].predictions),
-    "two runs": lambda c, _: len(c.study.runs_with_lists) > 1,
+    "two runs": lambda c, _: len({run.system for run in c.study.runs_with_lists}) > 1,
     "item-to-item": lambda c, _: c.settings.item_to_item,
 }
 

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+import statistics
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 from metrics.kernels.arrays import Array, divide
 from metrics.lacks import Lack
+from metrics.run_key import RunKey
 
 TOO_LARGE = Lack("the value is too large for a floating-point number")
 
@@ -22,6 +24,12 @@ class Score:
     value: float | None
     count: int = 0
     lack: Lack | None = None
+    replicates: Mapping[RunKey, float] = field(default_factory=dict, compare=False)  # the scores that it is the mean of
+
+    @property
+    def sd(self) -> float | None:
+        """The sample standard deviation of the replicates' scores; None with fewer than two."""
+        return statistics.stdev(self.replicates.values()) if len(self.replicates) > 1 else None
 
     @classmethod
     def of(cls, value: float, count: float, undefined: str) -> Score:

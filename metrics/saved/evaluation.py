@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import pyarrow as pa
 
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.metadata import Source, StudyMetadata
-from metrics.engine.queries import Answer, OverallScore, Query, TopLists
+from metrics.engine.queries import KEY_COLUMNS, Answer, OverallScore, Query, TopLists
 from metrics.errors import Unavailable
 from metrics.findings import Finding
 from metrics.kernels.arrays import Array
@@ -24,6 +24,18 @@ from metrics.study.settings import Settings
 
 NOT_SAVED = Score(None, 0, Lack("is not in this saved evaluation; evaluate the raw runs to get it"))
 _PLAIN = re.compile(r"\s*([\w-]+)\s*(?:@\s*(all|[1-9][0-9]{0,5}))?\s*")
+
+
+class SavedTable(NamedTuple):
+    """The sums behind a chart, and the columns that say what they are sums for."""
+
+    table: pa.Table
+    keys: list[str]
+
+    def frame(self) -> Answer:
+        frame = self.table.to_pandas()
+        frame.attrs[KEY_COLUMNS] = self.keys
+        return frame
 
 
 class SavedMetadata(StudyMetadata):
@@ -56,7 +68,7 @@ class SavedEvaluation(Evaluation):
         settings: Settings,
         metadata: StudyMetadata,
         specs: Mapping[str, Spec],
-        answers: Mapping[tuple[RunKey, str], Outcome | pa.Table],
+        answers: Mapping[tuple[RunKey, str], Outcome | SavedTable],
         findings: Mapping[int, list[Finding]],
     ) -> None:
         self.settings, self.metadata, self.memo = settings, metadata, Memo(64)
@@ -99,8 +111,8 @@ class SavedEvaluation(Evaluation):
             raise Unavailable(lack_of("raw data"))
         answer = self._answers.get((run, query.key))
         if answer is None and isinstance(query, OverallScore):
-            return self._answers.get((run, query.spec.key), NOT_SAVED).score(query.spec.undefined)
-        return NOT_SAVED if answer is None else answer.to_pandas() if isinstance(answer, pa.Table) else answer
+            return self._answer(run, query.spec).score(query.spec.undefined)
+        return NOT_SAVED if answer is None else answer.frame() if isinstance(answer, SavedTable) else answer
 
     def findings(self, k: int | None = None) -> list[Finding]:
         """Those at the nearest saved cut-off. Only `short-lists` depends on it, and it names its own."""

@@ -75,6 +75,7 @@ class StoredRatio(Struct, tag="ratio", tag_field="kind"):
 
 class StoredTable(Struct, tag="table", tag_field="kind"):
     table: str  # a member of the archive
+    keys: list[str] = []  # the columns that say what its sums are for; version 2 needs them
 
 
 class MetricAnswers(Struct, tag="metric", tag_field="kind"):

@@ -25,7 +25,7 @@ from metrics.measures.outcomes import Mean, Outcome, Ratio, Score
 from metrics.messages import Message, as_setting, worded
 from metrics.run_key import RunKey
 from metrics.saved.archive import Archive, allowance
-from metrics.saved.evaluation import SavedEvaluation, SavedMetadata
+from metrics.saved.evaluation import SavedEvaluation, SavedMetadata, SavedTable
 from metrics.saved.layout import VERSION, DamagedFile, is_saved
 from metrics.saved.manifest import (
     Described,
@@ -144,6 +144,10 @@ def _metadata(archive: Archive, manifest: Manifest) -> SavedMetadata:
     return SavedMetadata(runs, manifest.described, manifest.sources, tables)
 
 
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(_WHOLE(kind) or pa.types.is_floating(kind))
+
+
 def _are_codes(table: pa.Table, column: str, count: int) -> bool:
     if column not in table.column_names or not table.num_rows:
         return True
@@ -151,7 +155,7 @@ def _are_codes(table: pa.Table, column: str, count: int) -> bool:
     return codes.dtype.kind in "iu" and 0 <= codes.min() <= codes.max() < count
 
 
-def _answer(archive: Archive, metadata: SavedMetadata, values: pa.Table | None, stored: Any) -> Outcome | pa.Table:
+def _answer(archive: Archive, metadata: SavedMetadata, values: pa.Table | None, stored: Any) -> Outcome | SavedTable:
     def column(name: str) -> Array:
         if values is None or name not in values.column_names or values.num_rows != metadata.users.num_rows:
             raise DamagedFile(f"the values of '{name}' are not there for each user")
@@ -168,7 +172,10 @@ def _answer(archive: Archive, metadata: SavedMetadata, values: pa.Table | None, 
     if isinstance(stored, StoredTable):
         table = archive.table(stored.table)
         _require(_are_codes(table, "item", metadata.items.num_rows), f"{stored.table} names an unknown item")
-        return table
+        sums = [field.type for field in table.schema if field.name not in stored.keys]
+        sound = 0 < len(stored.keys) == table.num_columns - len(sums) and all(map(_is_number, sums))
+        _require(sound or not metadata.replicated, f"{stored.table} does not say what its sums are for")
+        return SavedTable(table, stored.keys)
     _require(
         stored.reason if stored.value is None else math.isfinite(stored.value), "a score has no value and no reason"
     )

@@ -15,7 +15,7 @@ from msgspec import to_builtins
 
 from metrics.analysis.chart_data import default_queries
 from metrics.analysis.score_table import ScoreTable
-from metrics.engine.queries import Answer, OverallScore, Query, TableQuery
+from metrics.engine.queries import KEY_COLUMNS, Answer, OverallScore, Query, TableQuery
 from metrics.files import check_writable, replacing
 from metrics.findings import Finding
 from metrics.kernels.arrays import Array
@@ -65,7 +65,7 @@ def _contents(scored: ScoreTable, progress: Progress) -> tuple[dict[str, Any], T
         {scored.depth, evaluation.settings.k, *(k for spec in asked if (k := spec.checked_depth or spec.k))}
     )
     manifest = {
-        "version": VERSION,
+        "version": VERSION if metadata.replicated else 1,
         "settings": asdict(evaluation.settings),
         "described": metadata.settings,
         "comparing": scored.comparing,
@@ -129,7 +129,7 @@ def _store(folder: str, queries: Sequence[Query], answers: Sequence[Answer], tab
         elif isinstance(query, TableQuery):
             frame = pa.Table.from_pandas(answer, preserve_index=False)
             tables[name := f"{folder}/{at}.parquet"] = frame.replace_schema_metadata()
-            entries.append({"kind": "table", "table": name})
+            entries.append({"kind": "table", "table": name, "keys": answer.attrs.get(KEY_COLUMNS, [])})
         else:
             entries.append(_score_to_json(answer.score(_spec_of(query).undefined)))
     if columns:

@@ -14,14 +14,25 @@ from metrics.errors import InputError
 from metrics.kernels.arrays import Array
 from metrics.measures.averaging import Over
 from metrics.measures.outcomes import Mean, Outcome, Ratio
+from metrics.measures.pooled import Pooled
 from metrics.measures.spec import Spec
 from metrics.messages import argument
+from metrics.run_key import RunKey
+from metrics.stats.replicates import Estimate, Uncertainty, on_shared_folds, over_scores, over_users, runs_of
 from metrics.stats.resampling import resampled_sums, sign_flip_p
 from metrics.study.settings import parse_choice
 
 TESTS = {"t": "paired t-test", "randomization": "paired randomisation test", "wilcoxon": "Wilcoxon signed-rank test"}
 BOOTSTRAP = "bootstrap"  # the test of every metric that is no mean over users
-TEST_NAMES = TESTS | {BOOTSTRAP: "bootstrap of the users"}
+# The tests of systems with several runs. The last two are for metrics that have no value for each user.
+REPLICATE_TESTS = {
+    "users+seeds": "t-test over users and seeds",
+    "users+folds": "t-test over users and folds",
+    "users+seeds+folds": "t-test over users, seeds and folds",
+    "seeds": "Welch's t-test over seeds",
+    "folds": "paired t-test over folds",
+}
+TEST_NAMES = TESTS | {BOOTSTRAP: "bootstrap of the users"} | REPLICATE_TESTS
 CORRECTIONS = {"holm": "Holm's correction", "bh": "the Benjamini–Hochberg correction", "none": "no correction"}
 POWER = 0.8
 NAN = math.nan
@@ -68,12 +79,21 @@ class Difference:
     users: int | None = None
     test: str | None = None  # the key in TEST_NAMES of the test that gave p
     ranks_disagree: bool = False  # Wilcoxon's signed ranks do not point the way that the mean does
+    seeds: tuple[int, ...] = (1, 1)  # of the system, and of the baseline
+    folds: int = 1  # that both have
+    uncertainty: Uncertainty | None = None  # what users, seeds and folds each add, if there are several runs
+    instead_of: str | None = None  # the test that was asked for, if it cannot count seeds or folds
+
+    @property
+    def replicated(self) -> bool:
+        return max(*self.seeds, self.folds) > 1
 
     def reversed(self) -> Difference:
         """Baseline minus system."""
         ends = {"low": -self.high, "high": -self.low}
         counts = {"wins": self.losses, "losses": self.wins}
-        return replace(self, estimate=-self.estimate, base=self.base + self.estimate, **ends, **counts)  # type: ignore[arg-type]
+        runs = {"seeds": self.seeds[::-1], "uncertainty": self.uncertainty and self.uncertainty.reversed()}
+        return replace(self, estimate=-self.estimate, base=self.base + self.estimate, **ends, **counts, **runs)  # type: ignore[arg-type]
 
 
 def adjust(p: Sequence[float] | Array, correction: str) -> Array:
@@ -116,6 +136,8 @@ def interval(outcome: Outcome, alpha: float) -> tuple[float, float]:
     """The 1 − alpha t-interval of one system's score. A quotient of sums gets that of the delta method."""
     if not isinstance(outcome, Mean | Ratio):
         return NAN, NAN
+    if isinstance(outcome, Pooled):
+        return _pooled_interval(outcome, alpha)
     ratio = _as_ratio(outcome)
     kept = ~np.isnan(ratio.numerator)
     numerator, users = ratio.numerator[kept], int(kept.sum())
@@ -129,6 +151,15 @@ def interval(outcome: Outcome, alpha: float) -> tuple[float, float]:
         ends = np.maximum(ends, 0)
     low, high = _combined(ratio, ends * (users if ratio.link == "total" else 1), np.ones(2))
     return float(low), float(high)
+
+
+def _pooled_interval(outcome: Pooled, alpha: float) -> tuple[float, float]:
+    if len(outcome.replicates) == 1:
+        return interval(next(iter(outcome.replicates.values())), alpha)
+    if not (estimate := over_users(outcome.replicates)) or not estimate.uncertainty:
+        return NAN, NAN
+    margin = estimate.uncertainty.margin(1 - alpha / 2)
+    return max(estimate.value - margin, -math.inf if (outcome.per_user < 0).any() else 0.0), estimate.value + margin
 
 
 def _combined(ratio: Ratio, numerator: Array, denominator: Array) -> Array:
@@ -150,11 +181,14 @@ def measure_differences(pairs: Sequence[Pair], test_config: TestConfig, seed: in
     measured: list[Difference] = []
     flipped: dict[bytes, list[int]] = {}
     resampled: dict[bytes, list[int]] = {}
+    pairs = [_on_shared_folds(pair) for pair in pairs]
     for at, pair in enumerate(pairs):
         spec, ours, theirs = pair
         if not (isinstance(ours, Mean | Ratio) and isinstance(theirs, Mean | Ratio)):
-            value, base = (outcome.score(spec.undefined).value for outcome in (ours, theirs))
-            measured.append(Difference() if value is None or base is None else Difference(value - base, base))
+            measured.append(_of_scores(pair, test_config))
+            continue
+        if isinstance(ours, Pooled) or isinstance(theirs, Pooled):
+            measured.append(_of_replicates(spec, ours, theirs, test_config))
             continue
         users = _users(pair)
         measured.append(_counted(pair, users))
@@ -173,6 +207,64 @@ def measure_differences(pairs: Sequence[Pair], test_config: TestConfig, seed: in
         for at, fields in zip(places, _of_sums([pairs[at] for at in places], test_config.alpha, seed), strict=True):
             measured[at] = replace(measured[at], **fields)
     return measured
+
+
+def _on_shared_folds(pair: Pair) -> Pair:
+    """Per-user outcomes cut down to the folds that both systems have. Where that leaves one run, it stands alone."""
+    spec, ours, theirs = pair
+    if not (isinstance(ours, Pooled) and isinstance(theirs, Pooled)):
+        return pair
+    shared = zip((ours, theirs), on_shared_folds(ours.replicates, theirs.replicates), strict=True)
+    ours, theirs = (
+        next(iter(runs.values())) if len(runs) == 1 else whole if len(runs) == len(whole.replicates) else Pooled(runs)
+        for whole, runs in shared
+    )
+    return spec, ours, theirs
+
+
+def _of_replicates(spec: Spec, ours: Mean | Ratio, theirs: Mean | Ratio, test_config: TestConfig) -> Difference:
+    runs = [runs_of(ours), runs_of(theirs)]
+    if not all(runs):
+        return Difference(users=0, folds=0)
+    if not all(isinstance(outcome, Pooled) for outcome in (ours, theirs)):  # so there is one fold
+        runs = [{replace(run, fold=None): outcome for run, outcome in own.items()} for own in runs]
+    users = _users((spec, ours, theirs))
+    difference = _counted((spec, ours, theirs), users)
+    if not (estimate := over_users(*runs)):
+        return difference
+    # Sums in another order differ in the last digits, which is no difference.
+    value = estimate.value if abs(estimate.value) > NOISE * abs(estimate.base) else 0.0
+    return _tested(difference, estimate._replace(value=value), test_config)
+
+
+def _of_scores(pair: Pair, test_config: TestConfig) -> Difference:
+    spec, *outcomes = pair
+    scores = [outcome.score(spec.undefined) for outcome in outcomes]
+    runs = [score.replicates or {RunKey(""): score.value} for score in scores if score.value is not None]
+    if len(runs) < 2:
+        return Difference()
+    ours, theirs = on_shared_folds(*runs)
+    return _tested(Difference(), over_scores(ours, theirs), test_config) if ours else Difference(folds=0)
+
+
+def _tested(difference: Difference, estimate: Estimate, test_config: TestConfig) -> Difference:
+    """The difference with the t-test of an estimate from several runs."""
+    value, base, uncertainty, seeds, folds = estimate
+    difference = replace(difference, estimate=value, base=base, seeds=seeds, folds=folds)
+    if uncertainty is None:
+        return difference
+    margin, sources = uncertainty.margin(1 - test_config.alpha / 2), (term.source for term in uncertainty.terms)
+    test = "+".join(dict.fromkeys(sources))
+    return replace(
+        difference,
+        low=value - margin,
+        high=value + margin,
+        p=float(t_test_p(value, np.float64(uncertainty.error), uncertainty.df + 1)),
+        detectable=margin + uncertainty.margin(POWER),
+        test=test if test in REPLICATE_TESTS else "t",
+        uncertainty=uncertainty,
+        instead_of=None if test_config.test == "t" else test_config.test,
+    )
 
 
 def _batches(groups: dict[bytes, list[int]]) -> Iterator[list[int]]:

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from uuid import UUID
+from uuid import UUID, uuid5
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.errors import InputError
+from metrics.findings import Finding, largest_findings
 from metrics.inputs.table import Table
 from metrics.kernels.threads import parallel
 from metrics.messages import argument
 from metrics.run_key import RunKey
+from metrics.study.folds import fold_names, in_folds, in_order, missing_folds, refuse_unseeded, tables_of
 from metrics.study.runs import Run, RunRows, RunSummary
 from metrics.study.shared_tables import SharedTables
 from metrics.study.study import RunInputs, Study
+from metrics.study.vocabulary import Vocabulary
 
 SYSTEM_KINDS = ("run", "predictions")
 
@@ -29,9 +31,9 @@ class StudyBuilder:
     """
 
     def __init__(self) -> None:
-        self._tables: tuple[Table, ...] = ()
-        self._shared = SharedTables(())
-        self._without_runs: Study | None = None
+        self._tables: tuple[Table | str, ...] | None = None  # with the names of the folds
+        self._shared: dict[str | None, SharedTables] = {}  # by fold
+        self._without_runs: dict[str | None, Study] = {}
         self._last: Study | None = None
 
     def build(self, tables: Iterable[Table | RunRows]) -> Study:
@@ -52,7 +54,8 @@ class StudyBuilder:
         while rows:
             run = rows.pop(0)
             own = coded[run.summary.token] if run.summary.token in coded else run.coded(study.users, study.items)
-            (runs if run.summary.kind == "run" else predictions)[run.summary.key] = own
+            for key in in_folds(run.summary.key, list(study.folds)):
+                (runs if run.summary.kind == "run" else predictions)[key] = own
         self._last = study = replace(study, runs=runs, predictions=predictions)
         if last and last.users.matches_zeros_like(study.users) and last.items.matches_zeros_like(study.items):
             _carry_rankings(last, study)
@@ -65,27 +68,51 @@ class StudyBuilder:
 
         `rated` holds the true ratings that prediction files carry. They are the truth if there is no other.
         """
-        _refuse_doubles(tables, summaries)
         rated = () if any(table.kind == "truth" for table in tables) else rated
-        if (*tables, *rated) != self._tables:
-            self._shared = SharedTables([*tables, *([truth_of_predictions(rated)] if rated else [])])
-            self._tables, self._without_runs, self._last = (*tables, *rated), None, None
-        shared, runs = self._shared, [summary for summary in summaries if summary.kind == "run"]
+        folds = fold_names(tables, summaries)
+        _refuse_doubles(tables, summaries, folds)
+        if (*tables, *rated, *folds) != self._tables:
+            self._shared = {fold: _shared_tables(fold, tables, rated) for fold in folds or (None,)}
+            self._tables, self._without_runs, self._last = (*tables, *rated, *folds), {}, None
         (users, user_findings), (items, item_findings) = parallel(
-            lambda role: shared.vocabulary(role, summaries), ["user", "item"]
+            lambda role: self._vocabulary(role, summaries), ["user", "item"]
         )
-        members, base = shared.catalog_members(items, runs), self._without_runs
-        if not (base and base.users == users and base.items == items and np.array_equal(base.catalog.member, members)):
-            self._without_runs = base = shared.coded(users, items, members)
-        listed = base.users.mask(*(run.users for run in runs))
-        study = replace(base, inputs=_inputs(summaries, base.events or {}), listed_users=listed)
-        study.findings += (
+        studies, of_tables, of_runs = {}, [], []
+        for fold, shared in self._shared.items():
+            own = [summary for summary in summaries if summary.key.fold in (None, fold)]
+            runs = [summary for summary in own if summary.kind == "run"]
+            members, base = shared.catalog_members(items, runs), self._without_runs.get(fold)
+            if not (base and (base.users, base.items) == (users, items) and (base.catalog.member == members).all()):
+                base = shared.coded(users, items, members)
+                self._without_runs = self._without_runs | {fold: base}  # a copy of this builder keeps its own
+            listed = base.users.mask(*(run.users for run in runs))
+            inputs = _inputs(own, base.events or {}, [fold] if fold else [])
+            studies[fold] = study = replace(base, inputs=inputs, listed_users=listed)
+            of_tables.append(study.findings)
+            of_runs.append(shared.check_runs(study, own))
+        if folds:
+            token = uuid5(study.token, "".join(str(one.token) for one in studies.values()))
+            inputs = _inputs(summaries, (), folds)
+            study = replace(studies[folds[0]], inputs=inputs, folds={f: studies[f] for f in folds}, token=token)
+        study.findings = (
+            *largest_findings(of_tables),
             *(finding for summary in summaries for finding in summary.findings),
-            *user_findings,
-            *item_findings,
-            *shared.check_runs(study, summaries),
+            *largest_findings([one] for one in (*user_findings, *item_findings)),
+            *largest_findings(of_runs),
+            *missing_folds(tables, study.inputs),
         )
         return study
+
+    def _vocabulary(self, role: str, summaries: Sequence[RunSummary]) -> tuple[Vocabulary, list[Finding]]:
+        """All the users or items of every fold and run."""
+        shared = [file for tables in self._shared.values() for file in tables.ids(role)]
+        own = [(summary.label, summary.users if role == "user" else summary.items) for summary in summaries]
+        return Vocabulary.of(role, shared + own)
+
+
+def _shared_tables(fold: str | None, tables: Sequence[Table], rated: Sequence[Table]) -> SharedTables:
+    rated = [table for table in rated if table.fold in (None, fold)]
+    return SharedTables([*tables_of(fold, tables), *([truth_of_predictions(rated)] if rated else [])])
 
 
 def _rows_by_token(study: Study) -> dict[UUID | None, Run]:
@@ -113,27 +140,39 @@ def truth_of_predictions(tables: Sequence[Table]) -> Table:
     return Table("truth", label, pa.table({**columns, "rating": data["rating"]}))
 
 
-def _refuse_doubles(tables: Sequence[Table], summaries: Sequence[RunSummary]) -> None:
-    seen: dict[tuple[str, RunKey | None], str] = {}
-    given: list[tuple[str, RunKey | None, str]] = [(table.kind, None, table.label) for table in tables]
-    for kind, key, label in given + [(summary.kind, summary.key, summary.label) for summary in summaries]:
+def _refuse_doubles(tables: Sequence[Table], summaries: Sequence[RunSummary], folds: Sequence[str]) -> None:
+    refuse_unseeded(summaries)
+    seen: dict[tuple[str, RunKey], str] = {}
+    given = [(str(table.kind), RunKey("", fold=table.fold), table.label) for table in tables]
+    given += [(run.kind, key, run.label) for run in summaries for key in in_folds(run.key, folds)]
+    for kind, key, label in given:
         if (kind, key) in seen:
-            what = f"the {kind} of a system named '{key}'" if key else f"the {kind}"
-            cure = "Give one of them another name" if key else "Keep one, or give the other its own role"
+            if not key.system:
+                what, cure = (
+                    f"the {kind}{f' of fold {key.fold}' * bool(key.fold)}",
+                    "Keep one, or give the other its own role",
+                )
+            elif key.replicate:
+                what, cure = f"{key.replicate} of '{key.system}'", "Remove one, or give it another seed or name"
+            else:
+                what, cure = f"the {kind} of a system named '{key}'", "Give one of them another name"
             raise InputError(f"{seen[kind, key]} and {label} are both {what}. {cure}.")
         seen[kind, key] = label
 
 
-def _inputs(summaries: Sequence[RunSummary], logged_systems: Iterable[str]) -> dict[RunKey, RunInputs]:
+def _inputs(
+    summaries: Sequence[RunSummary], logged_systems: Iterable[str], folds: Sequence[str]
+) -> dict[RunKey, RunInputs]:
     inputs: dict[RunKey, RunInputs] = {}
     for summary in sorted(summaries, key=lambda summary: summary.kind != "run"):
-        if summary.kind == "run":
-            inputs[summary.key] = RunInputs(summary.token, roles=summary.roles, trec=summary.trec, dated=summary.dated)
-        else:
-            inputs[summary.key] = replace(inputs.get(summary.key, RunInputs()), predictions=summary.token)
+        for key in in_folds(summary.key, folds):
+            if summary.kind == "run":
+                inputs[key] = RunInputs(summary.token, roles=summary.roles, trec=summary.trec, dated=summary.dated)
+            else:
+                inputs[key] = replace(inputs.get(key, RunInputs()), predictions=summary.token)
     if not (inputs := inputs or {RunKey(system): RunInputs() for system in logged_systems}):
         raise InputError(
             "There is no system to evaluate. Give a run (" + argument("run") + ", or runs/NAME.csv in a study folder) "
             "or predictions (" + argument("predictions") + ", or predictions/NAME.csv)."
         )
-    return inputs
+    return {key: inputs[key] for key in in_order(list(inputs))}

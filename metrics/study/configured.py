@@ -41,6 +41,21 @@ class ConfiguredStudy:
         self.user_count = len(study.users)
         self.segment = np.ones(self.user_count, bool) if segment is None else segment
 
+    def of_fold(self, fold: str | None) -> ConfiguredStudy:
+        """One fold under the same settings."""
+        return self.folds[fold] if fold is not None and self.study.folds else self
+
+    @lazy
+    def folds(self) -> dict[str, ConfiguredStudy]:
+        studies, primitive = {fold: self.study.of_fold(fold) for fold in self.study.folds}, self.settings.primitive
+        if primitive is not None and (fold := next((f for f in studies if primitive not in studies[f].systems), None)):
+            raise InputError(
+                argument("primitive") + f" names '{primitive}', which has no run for fold {fold}. Add one."
+            )
+        return {
+            f: ConfiguredStudy(study, self.settings, self.segment, self.segment_name) for f, study in studies.items()
+        }
+
     @lazy
     def memo(self) -> Memo[Any]:
         """A cache of work on the truth and history, shared by every run, segment and order of the lists."""

@@ -55,11 +55,9 @@ class SharedTables:
             for role in ("user", "item")
         }
 
-    def vocabulary(self, role: str, summaries: Sequence[RunSummary]) -> tuple[Vocabulary, list[Finding]]:
-        """All the users or items of these tables and runs."""
-        shared = [(self._labels[kind], ids) for kind, ids in self._distinct[role].items()]
-        own = [(summary.label, summary.users if role == "user" else summary.items) for summary in summaries]
-        return Vocabulary.of(role, shared + own)
+    def ids(self, role: str) -> list[tuple[str, pa.Array]]:
+        """Each table's label, with its distinct users or items."""
+        return [(self._labels[kind], ids) for kind, ids in self._distinct[role].items()]
 
     def catalog_members(self, items: Vocabulary, runs: Sequence[RunSummary]) -> Array:
         """Flags the catalogue's items. Those of the runs count only if there is no items table and no history."""

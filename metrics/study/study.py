@@ -13,7 +13,7 @@ from metrics.findings import Finding
 from metrics.kernels.arrays import Array
 from metrics.kernels.memo import Memo, lazy
 from metrics.kernels.ragged import Lists, Ragged, Sets
-from metrics.run_key import RunKey
+from metrics.run_key import RunKey, by_system
 from metrics.study.catalog import Catalog
 from metrics.study.ranking import Ranking
 from metrics.study.runs import Run
@@ -83,6 +83,9 @@ class Study:
 
     A study knows no setting, so one serves every k, threshold and preset. Where the runs are too large for memory,
     `runs` and `predictions` are empty here, and are filled in each partition.
+
+    A study with folds holds all the runs and its first fold's tables. Each run is scored in `of_fold`. All folds share
+    the codes of users and items.
     """
 
     users: Vocabulary
@@ -99,6 +102,7 @@ class Study:
     events: Mapping[str, Events] | None = None  # by system
     runs: Mapping[RunKey, Run] = field(default_factory=dict)
     predictions: Mapping[RunKey, Run] = field(default_factory=dict)
+    folds: Mapping[str, Study] = field(default_factory=dict)  # each fold's tables, without runs
     findings: tuple[Finding, ...] = ()
     first_user: int = 0  # in a partition, the code that its first user has in the whole study
     token: UUID = field(default_factory=uuid4)  # the same for studies that differ only in their runs
@@ -116,6 +120,24 @@ class Study:
     @property
     def runs_with_lists(self) -> list[RunKey]:
         return [run for run, inputs in self.inputs.items() if inputs.lists]
+
+    def peers(self, run: RunKey) -> list[RunKey]:
+        """A run with lists for each system: this one, and those to compare it with. Its other seeds are no rivals."""
+        return [run.counterpart(runs) for runs in by_system(self.runs_with_lists).values()]
+
+    def of_fold(self, fold: str | None) -> Study:
+        """One fold's tables and runs, as a study with no folds."""
+        return self._fold_studies[fold] if fold is not None and self.folds else self
+
+    @lazy
+    def _fold_studies(self) -> dict[str, Study]:
+        def own(fold: str, by_run: Mapping[RunKey, Any]) -> dict[RunKey, Any]:
+            return {run: value for run, value in by_run.items() if run.fold == fold}
+
+        return {
+            f: replace(tables, inputs=own(f, self.inputs), runs=own(f, self.runs), predictions=own(f, self.predictions))
+            for f, tables in self.folds.items()
+        }
 
     @lazy
     def rankings(self) -> Memo[Ranking]:
@@ -143,6 +165,7 @@ class Study:
             events=self.events and {name: events.between(first, last) for name, events in self.events.items()},
             runs={key: run.between(first, last) for key, run in self.runs.items()},
             predictions={key: run.between(first, last) for key, run in self.predictions.items()},
+            folds={fold: tables.between(first, last) for fold, tables in self.folds.items()},
             findings=(),
             first_user=first,
             gains=Memo(2),

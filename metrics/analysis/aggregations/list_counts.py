@@ -92,7 +92,7 @@ def transitions(c: Context, pairs: str) -> pd.DataFrame:
 @aggregation("run, two runs")
 def overlap(c: Context) -> pd.DataFrame:
     """This system's slots, and those whose item each later system lists too. The earlier ones have counted theirs."""
-    own, systems = Sets.of(c.lists.owner, c.lists.item, len(c.lists)), c.study.runs_with_lists
+    own, systems = Sets.of(c.lists.owner, c.lists.item, len(c.lists)), c.study.peers(c.run)
     others = systems[systems.index(c.run) + 1 :]
     ranks = (match(Context(c.configured, other, c.k).lists, own, len(c.study.items))[0] for other in others)
     return sums({"other": [run.system for run in (c.run, *others)]}, shared=[own.size, *map(np.count_nonzero, ranks)])

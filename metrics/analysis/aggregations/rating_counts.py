@@ -77,6 +77,11 @@ def _roc(counts: pd.DataFrame) -> pd.DataFrame:
     return curve.iloc[np.union1d(marks, (jumps - 1).clip(0))].reset_index(drop=True)
 
 
-@aggregation(NEEDS, finish=_roc)
+def _rows_at_cut(curve: pd.DataFrame) -> pd.DataFrame:
+    """The rows from each cut up to the next."""
+    return curve.assign(**{name: np.diff(curve[name], prepend=0) for name in ("positive", "negative")})
+
+
+@aggregation(NEEDS, finish=_roc, unfinish=_rows_at_cut)
 def rates_by_cut(c: Context) -> pd.DataFrame:
     return sums({"cut": c.pairs.prediction}, positive=c.pairs.relevant * 1, negative=~c.pairs.relevant * 1)

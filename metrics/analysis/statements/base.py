@@ -14,6 +14,8 @@ from metrics.engine.evaluation import Evaluation
 from metrics.kernels.arrays import Array
 from metrics.measures.outcomes import Mean, Ratio
 from metrics.measures.spec import Spec
+from metrics.run_key import by_fold
+from metrics.stats.replicates import runs_of
 from metrics.stats.significance import interval
 
 # A system is at chance level if its precision is not clearly above CHANCE_MARGIN times that of random lists,
@@ -123,13 +125,19 @@ def skipped_rows(evaluation: Evaluation, specs: Sequence[Spec], systems: Sequenc
     if not any(map(rests_on_predicted_rows, specs)):
         return None
     outcomes = evaluation.outcomes(evaluation.spec("rmse"), systems)
-    ratios = {name: one for name, one in outcomes.items() if isinstance(one, Ratio)}
-    rows = {name: np.where(np.isnan(one.numerator), 0, one.denominator) for name, one in ratios.items()}
-    if not rows:
+    folds: dict[str | None, dict[str, Array]] = {}  # the rows of each user that all of a system's seeds predict
+    for name, outcome in outcomes.items():
+        for fold, seeds in by_fold(runs_of(outcome) if isinstance(outcome, Mean | Ratio) else {}).items():
+            rows = [np.where(np.isnan(one.numerator), 0, one.denominator) for one in seeds if isinstance(one, Ratio)]
+            folds.setdefault(fold, {})[name] = np.min(rows, axis=0)
+    most = {fold: np.max(list(own.values()), axis=0) for fold, own in folds.items()}
+    short = {
+        name: np.sum([most[f] - own[name] for f, own in folds.items() if name in own], axis=0) for name in outcomes
+    }
+    if not (skipped := {name: count for name, own in short.items() if (count := int(own.sum()))}):
         return None
-    fewest, most = np.min(list(rows.values()), axis=0), np.max(list(rows.values()), axis=0)
-    skipped = {name: count for name, own in rows.items() if (count := int((most - own).sum()))}
-    return SkippedRows(skipped, int(most.sum()), (fewest == most) & (most > 0)) if skipped else None
+    total = np.sum(list(most.values()), axis=0)
+    return SkippedRows(skipped, int(total.sum()), (sum(short.values()) == 0) & (total > 0))
 
 
 def rests_on_predicted_rows(spec: Spec) -> bool:

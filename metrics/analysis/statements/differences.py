@@ -11,7 +11,8 @@ from metrics.analysis.comparing import Comparison
 from metrics.analysis.leaderboard import top
 from metrics.analysis.segments import FEWEST_USERS
 from metrics.analysis.statements.base import Statement
-from metrics.analysis.wording import agreeing, counted, formatter, inline, listed, number, percent, sample_size
+from metrics.analysis.statements.replicates import SHARED_TRAINING
+from metrics.analysis.wording import agreeing, counted, formatter, inline, listed, number, percent
 from metrics.stats.significance import CORRECTIONS, TEST_NAMES
 
 
@@ -26,17 +27,19 @@ class Method(Statement):
     tests: Mapping[str | None, tuple[str, ...]]  # the labels of the metrics by test; None for the untested
     correction: str  # "none" also if there was only one test to a metric
     alpha: float
+    caveats: tuple[str, ...] = ()  # sentences about seeds and folds
 
     def __str__(self) -> str:
         used = {test: labels for test, labels in self.tests.items() if test}
         if not used:
             return "Not tested."
         ways = [
-            f"a two-sided {TEST_NAMES[test]}" + (f" ({listed(labels)})" if len(used) > 1 else "")
+            f"a two-sided {TEST_NAMES[test]}" + (f" ({listed(labels)})" if len(set(used.values())) > 1 else "")
             for test, labels in used.items()
         ]
         untested = f" Not tested: {listed(self.tests[None])}." if None in self.tests else ""
-        return f"Tested by {listed(ways)} with {CORRECTIONS[self.correction]}, at alpha {self.alpha:g}.{untested}"
+        text = f"Tested by {listed(ways)} with {CORRECTIONS[self.correction]}, at alpha {self.alpha:g}.{untested}"
+        return " ".join([text, *self.caveats])
 
 
 def method(comparisons: Sequence[Comparison]) -> Method:
@@ -46,10 +49,17 @@ def method(comparisons: Sequence[Comparison]) -> Method:
         by_metric.setdefault(one.spec.label, []).extend(filter(None, [one.difference.test]))
     tests: dict[str | None, tuple[str, ...]] = {}
     for label, used in by_metric.items():
-        test = used[0] if used else None
-        tests[test] = (*tests.get(test, ()), label)
+        for test in dict.fromkeys(used) or [None]:
+            tests[test] = (*tests.get(test, ()), label)
     correction = next((one.correction for one in comparisons if one.corrected), "none")
-    return Method(tests, correction, comparisons[0].alpha)
+    caveats = [
+        f"The {TEST_NAMES[asked]} cannot count seeds or folds, so systems that have several got the t-test."
+        for asked in {one.difference.instead_of for one in comparisons}
+        if asked
+    ]
+    if any(one.difference.test and one.difference.folds > 1 for one in comparisons):
+        caveats.append(SHARED_TRAINING)
+    return Method(tests, correction, comparisons[0].alpha, tuple(caveats))
 
 
 @dataclass(frozen=True)
@@ -61,7 +71,7 @@ class Detectable(Statement):
     def __str__(self) -> str:
         one = self.comparison.difference
         share = f" ({percent(one.detectable / abs(one.base))})" if one.base else ""
-        return f"{sample_size(one.users)} can show a gap of about {number(one.detectable)}{share} or more."
+        return f"{self.comparison.sample} can show a gap of about {number(one.detectable)}{share} or more."
 
 
 def detectable(comparisons: Iterable[Comparison]) -> Detectable | None:

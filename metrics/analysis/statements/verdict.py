@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from metrics.analysis.comparing import Comparison
 from metrics.analysis.statements.base import Statement, set_aside
-from metrics.analysis.statements.differences import detectable
+from metrics.analysis.statements.differences import detectable, method
 from metrics.analysis.wording import (
     counted,
     formatter,
@@ -16,7 +16,6 @@ from metrics.analysis.wording import (
     named,
     p_phrase,
     percent,
-    sample_size,
     telling_apart,
 )
 from metrics.measures.spec import Spec
@@ -119,25 +118,26 @@ class Certainty(Statement):
         gap, ours, theirs = one.difference, named(one.system), named(one.baseline)
         if one.standing == "untested":
             why = "it is one number for all users together" if gap.users is None else "too few users have both values"
-            return f"Not tested against {theirs}: {why}."
+            return f"Not tested against {theirs}: {why if gap.folds else 'they share no fold'}."
         write = formatter([max(abs(gap.low), abs(gap.high))], 2, signed=True)
         corrected = f", corrected for {one.family} tests" * one.corrected
         figures = (
             f"({self.level} interval {write(gap.low)} to {write(gap.high)}; {p_phrase(one.p_adjusted)}{corrected})"
         )
+        caveats = "".join(f" {caveat}" for caveat in method([one]).caveats)
         if one.standing == "better":
-            return f"Over {sample_size(gap.users)}, its lead over {theirs} is more than chance {figures}."
+            return f"Over {one.sample}, its lead over {theirs} is more than chance {figures}.{caveats}"
         if one.standing == "mixed":
             text = (
                 f"The mean and the ranks disagree: {ours} does better than {theirs} "
                 f"for {counted(gap.wins or 0, 'user')} and worse for {gap.losses:,} {figures}."
             )
         elif one.standing == "worse":
-            text = f"Over the {sample_size(gap.users)} with both values, {theirs} is clearly ahead of {ours} {figures}."
+            text = f"Over the {one.sample} with both values, {theirs} is clearly ahead of {ours} {figures}."
         else:
             text = f"The gap between {ours} and {theirs} could be chance {figures}. {detectable([one]) or ''}".rstrip()
         beaten = [other.baseline for other in against if other.standing == "better"]
-        return text + (f" {ours} is clearly ahead of {_names(beaten)}." if beaten else "")
+        return text + (f" {ours} is clearly ahead of {_names(beaten)}." if beaten else "") + caveats
 
 
 @dataclass(frozen=True)

@@ -49,14 +49,15 @@ class ThreadExecutor(Executor):
         done: list[int] = []
 
         def work(job: tuple[RunKey, int | None, bool]) -> Iterator[tuple[int, list[Any]]]:
-            context = self._contexts.get((configured, *job), partial(Context, configured, *job))
+            context = self._contexts.get((configured, *job), partial(Context, configured.of_fold(job[0].fold), *job))
             for at in jobs[job]:
                 yield at, [tasks[at][1].compute(context)]
                 done.append(at)
 
         runs = {run for run, _ in tasks}
         if len(runs) == 1 < len(jobs) and (run := runs.pop()) in configured.study.runs:
-            configured.ranking(run)  # sort the only run on all cores, before each job is limited to one
+            # Sort the only run on all cores, before each job is limited to one.
+            configured.of_fold(run.fold).ranking(run)
         tick = None if progress is silent else lambda: progress(COMPUTING, len(done) / len(tasks))
         for results in in_order(lambda job: list(work(job)), jobs, tick):
             yield from results

@@ -92,7 +92,7 @@ class Scan:
             for finding in run.findings:
                 # A finding about a whole file goes to the file's first run, which may not be this chunk's first.
                 about = scanned if finding.summary in BLANK_ORDER.values() else next(iter(runs.values()))
-                about.findings.append(replace(finding, system=str(about.first.key)))
+                about.findings.append(replace(finding, system=about.first.key.system))
             if summary.rows:
                 self._samples.append((summary.sample, summary.rows))
 

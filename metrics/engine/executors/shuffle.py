@@ -11,6 +11,7 @@ import numpy as np
 
 from metrics.kernels.arrays import Array, take
 from metrics.run_key import RunKey
+from metrics.study.folds import in_folds
 from metrics.study.runs import COLUMNS, Run, RunRows, group
 from metrics.study.study import Study
 
@@ -53,7 +54,8 @@ def join(study: Study, first: int, last: int, *chunks: Sequence[Fragment]) -> Ru
     }
     fragments = defaultdict(list)
     for fragment in (fragment for chunk in chunks for fragment in chunk):
-        fragments[fragment.kind, fragment.key].append(fragment)
+        for key in in_folds(fragment.key, list(study.folds)):
+            fragments[fragment.kind, key].append(fragment)
     return {
         kind: {key: _joined(fragments[kind, key], columns, first, last) for key, columns in runs.items()}
         for kind, runs in roles.items()

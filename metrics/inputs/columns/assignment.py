@@ -23,7 +23,8 @@ from metrics.inputs.parsed_table import UNNAMED, Inferences, ParsedTable
 from metrics.inputs.refusals import BadCell, listing, quote
 from metrics.inputs.table import Entry
 
-POSITIONAL = {"run": 3, "predictions": 3, "items": 3, "users": 1, "blocked": 1}  # how many roles go by position
+# How many roles go by position.
+POSITIONAL = {"run": 3, "predictions": 3, "truth": 4, "history": 4, "items": 3, "users": 1, "blocked": 1}
 SAMPLED_USERS = 50
 INDEX = (UNNAMED, "Unnamed: 0")
 # Names that are too vague to go by, unless no other column has the role.

@@ -12,10 +12,10 @@ from metrics.messages import Message, argument
 
 # The roles of each kind of table. Those with a question mark are optional.
 _ROLES: dict[Kind, str] = {
-    "run": "user item score? rank? snapshot? system?",
-    "predictions": "user item prediction rating? system?",
-    "truth": "user item rating? time?",
-    "history": "user item rating? time?",
+    "run": "user item score? rank? snapshot? system? seed? fold?",
+    "predictions": "user item prediction rating? system? seed? fold?",
+    "truth": "user item rating? time? fold?",
+    "history": "user item rating? time? fold?",
     "known": "user item rating? time?",
     "items": "item title? categories? blocked? embedding?",
     "users": "user changed_at?",

@@ -82,7 +82,7 @@ def explained_repeats(
     if not unused or not len(users):
         return
     codes = users.indices if pa.types.is_dictionary(users.type) else users
-    keys = [columns[role] for role in ("user", "item", "system", "snapshot") if role in columns]
+    keys = [columns[role] for role in ("user", "item", "system", "snapshot", "seed", "fold") if role in columns]
     rows = parsed.table.select([*keys, *unused]).filter(pc.is_in(codes, codes[:: len(codes) // 20 + 1]))[: 20 * SAMPLE]
     pairs = list(zip(*(as_text(rows[key]).to_pylist() for key in keys), strict=True))
     if (copies := max(Counter(pairs).values())) == 1:

@@ -50,7 +50,7 @@ def _read_column(role: str, column: Column, parsed: ParsedTable, header: str, in
         return read_ids(column, parsed.decimal)
     if role == "event":
         return read_labels(column, _event_names)
-    if role in ("system", "team"):
+    if role in ("system", "team", "seed", "fold"):
         return read_labels(column)
     if role in ("blocked", "clicked"):
         return pa.array(read_flags(column))

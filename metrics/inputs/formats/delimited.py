@@ -69,7 +69,7 @@ def _read_regular(data: bytes, start: int, dialect: Dialect, entry: Entry | None
     for header, role in (wanted or {}).items():
         if role in NUMBER_ROLES and dialect.decimal != ",":
             typed[header] = pa.float64()
-        elif role in ("system", "event", "team"):
+        elif role in ("system", "event", "team", "seed", "fold"):
             typed[header] = pa.dictionary(pa.int32(), pa.string())
 
     for types in (typed, text):

@@ -8,10 +8,11 @@ import re
 import tomllib
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from metrics.errors import InputError
 from metrics.findings import EXAMPLES, Finding
@@ -21,9 +22,11 @@ from metrics.inputs.formats.encoding import to_utf8
 from metrics.inputs.sources import storage
 from metrics.inputs.sources.file_list import ListedFile, listed_files
 from metrics.inputs.sources.part_files import is_marker, is_part_name
-from metrics.inputs.sources.storage import File, is_hidden, label, stem
+from metrics.inputs.sources.replicate_paths import is_replicate_name, split_path
+from metrics.inputs.sources.storage import File, is_hidden, label, natural
 from metrics.inputs.table import Entry, Kind, Upload
 from metrics.messages import argument
+from metrics.run_key import RunKey
 
 SETTINGS = "recscope.toml"
 SYSTEM_FOLDERS: dict[str, Kind] = {"runs": "run", "predictions": "predictions"}
@@ -45,6 +48,15 @@ class Folder:
     listed: tuple[tuple[ListedFile, Entry], ...] = ()  # those that recscope.toml lists, unused ones too
 
 
+class Role(NamedTuple):
+    """What a file is to a study, which has room for one file in each role."""
+
+    kind: Kind
+    system: str | None
+    seed: str | None
+    fold: str | None
+
+
 def open_folder(source: Any) -> Folder:
     """List a study folder, a zip of one, or its uploaded settings alone."""
     file = storage.as_file(source)
@@ -54,7 +66,7 @@ def open_folder(source: Any) -> Folder:
         return Folder([], settings)
     if isinstance(file, Path) and os.path.isdir(file):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
         root = file
-        return _collect(str(root), _list_folder(root), lambda path: root / path)
+        return _collect(str(root), _walk(partial(_children, root)), lambda path: root / path)
     if isinstance(file, Path) and not os.path.exists(file):  # noqa: PTH110
         raise InputError(f"{file}: no such folder. Check the path.")
     if file is None or not storage.content(file, 0, 4).startswith(storage.ZIP_MAGIC):
@@ -67,8 +79,10 @@ def open_folder(source: Any) -> Folder:
         )
     with storage.open_zip(file) as archive:
         inside = _look_through(storage.members(archive))
-        tops = {PurePosixPath(*path.parts[: 2 if path.parts[0].lower() in SYSTEM_FOLDERS else 1]) for path in inside}
-        return _collect(label(file), tops, lambda path: _member(archive, inside, path))
+        children: dict[PurePosixPath, set[str]] = {}
+        for member in (member for path in inside for member in (path, *path.parents[:-1])):
+            children.setdefault(member.parent, set()).add(member.name)
+        return _collect(label(file), _walk(children.get), lambda path: _member(archive, inside, path))
 
 
 def is_study_archive(source: Any) -> bool:
@@ -82,7 +96,7 @@ def is_study_archive(source: Any) -> bool:
     except InputError:
         return False  # reading it as a table reports the fault
     paths = [path for path in paths if not is_marker(path)]
-    if any(len(path.parts) > 1 and path.parts[0].lower() == "runs" for path in paths):
+    if any(len(parts := split_path(path)[0]) > 1 and parts[0].lower() == "runs" for path in paths):
         return True
     return len({path.parts[0] for path in paths}) > 1 and not all(
         is_part_name(path.name) and all("=" in folder for folder in path.parts[:-1]) for path in paths
@@ -96,11 +110,17 @@ def name_systems(entries: Iterable[Entry]) -> list[Entry]:
     for at, entry in enumerate(entries):
         file = storage.as_file(entry.source)
         if entry.kind in SYSTEM_FOLDERS.values() and entry.system is None and isinstance(file, Path):
-            groups.setdefault((entry.kind, stem(file)), {})[at] = Path(os.path.abspath(file))  # noqa: PTH100
+            path = Path(os.path.abspath(file))  # noqa: PTH100
+            if entry.seed or entry.fold:
+                path = Path(*split_path(path)[0])
+                entries[at] = replace(entry, system=path.name or None)
+            groups.setdefault((entry.kind, storage.stem(path)), {})[at] = path
     for paths in groups.values():
-        if len(paths) > 1:
-            for at, name in zip(paths, _distinct_names(list(paths.values())), strict=False):
-                entries[at] = replace(entries[at], system=name)
+        # The replicates of one system share a path, and so a name. The same file twice gets none.
+        if len(distinct := list(dict.fromkeys(paths.values()))) > 1:
+            names = dict(zip(distinct, _distinct_names(distinct), strict=False))
+            for at, path in paths.items():
+                entries[at] = replace(entries[at], system=names.get(path, entries[at].system))
     return entries
 
 
@@ -113,15 +133,25 @@ def _distinct_names(paths: list[Path]) -> list[str]:
     return next((names for names in options if all(names) and max(Counter(names).values()) == 1), [])
 
 
-def _list_folder(root: Path) -> list[PurePosixPath]:
-    found = []
+def _children(root: Path, folder: PurePosixPath) -> list[str] | None:
+    """The names in a folder; None for a file."""
     try:
-        for child in root.iterdir():
-            inner = child.iterdir() if child.name.lower() in SYSTEM_FOLDERS and child.is_dir() else [child]
-            found += [PurePosixPath(path.relative_to(root).as_posix()) for path in inner if not is_hidden(path.name)]
+        path = root / folder
+        return [child.name for child in path.iterdir() if not is_hidden(child.name)] if path.is_dir() else None
     except OSError as error:
-        raise InputError(f"{root}: cannot be listed ({error.strerror}). Check its permissions.") from None
-    return found
+        raise InputError(f"{root / folder}: cannot be listed ({error.strerror}). Check its permissions.") from None
+
+
+def _walk(children: Callable[[PurePosixPath], Iterable[str] | None], *parts: str) -> Iterator[PurePosixPath]:
+    """The paths that may each be one input: a file, or a folder of parts."""
+    for name in children(PurePosixPath(*parts)) or ():
+        path = PurePosixPath(*parts, name)
+        plain = [part.lower() for part in split_path(path)[0]]
+        if not plain or (len(plain) == 1 and plain[0] in SYSTEM_FOLDERS):
+            holds_inputs = children(path) is not None
+        else:
+            holds_inputs = _role(path) is not None and any(map(is_replicate_name, children(path) or ()))
+        yield from _walk(children, *path.parts) if holds_inputs else [path]
 
 
 def _look_through(inside: dict[PurePosixPath, zipfile.ZipInfo]) -> dict[PurePosixPath, zipfile.ZipInfo]:
@@ -146,15 +176,16 @@ def _member(archive: zipfile.ZipFile, inside: dict[PurePosixPath, zipfile.ZipInf
     return Upload(path.name, packed.getvalue())
 
 
-def _role(path: PurePosixPath) -> tuple[Kind, str | None] | None:
-    if len(path.parts) == 2:
-        return SYSTEM_FOLDERS[path.parts[0].lower()], stem(path.name)
-    kind = SINGLE.get(path.name.lower().split(".")[0])
-    return (kind, None) if kind else None
+def _role(path: PurePosixPath) -> Role | None:
+    parts, seed, fold = split_path(path)
+    if len(parts) == 2 and parts[0].lower() in SYSTEM_FOLDERS:
+        return Role(SYSTEM_FOLDERS[parts[0].lower()], parts[1], seed, fold)
+    kind = SINGLE.get(parts[0].lower().split(".")[0]) if len(parts) == 1 else None
+    return Role(kind, None, None, fold) if kind else None
 
 
 def _collect(name: str, paths: Iterable[PurePosixPath], fetch: Callable[[PurePosixPath], File]) -> Folder:
-    claimed: dict[tuple[Kind, str | None], PurePosixPath] = {}
+    claimed: dict[Role, PurePosixPath] = {}
     paths, ignored = sorted(paths), []
     settings = next((_read_settings(fetch(path)) for path in paths if str(path).lower() == SETTINGS), {})
     listed = [(file, file.entry(fetch(PurePosixPath(file.path)))) for file in listed_files(settings)]
@@ -165,7 +196,8 @@ def _collect(name: str, paths: Iterable[PurePosixPath], fetch: Callable[[PurePos
         if (role := _role(path)) is None:
             ignored.append(str(path))
         elif role in claimed:
-            what = f"the {role[0]} of {role[1]}" if role[1] else f"the {role[0]}"
+            whose = RunKey(role.system or "", role.seed, role.fold)
+            what = f"the {role.kind} of {whose if role.system else whose.replicate}".removesuffix(" of ")
             raise InputError(f"{name}: both {claimed[role]} and {path} could be {what}. Remove or rename one.")
         else:
             claimed[role] = path
@@ -174,9 +206,9 @@ def _collect(name: str, paths: Iterable[PurePosixPath], fetch: Callable[[PurePos
             f"{name}: holds no input of a study. Name the files truth.csv, history.csv, items.csv and runs/NAME.csv, "
             "or give each with its own flag."
         )
-    order = sorted(claimed, key=lambda role: (KINDS.index(role[0]), role[1] or ""))
+    order = sorted(claimed, key=lambda role: (KINDS.index(role.kind), role.system or "", natural(str(claimed[role]))))
     entries = [entry for file, entry in listed if file.role not in (None, "saved") and not file.unused]
-    entries += [Entry(kind, fetch(claimed[kind, system]), system) for kind, system in order]
+    entries += [Entry(r.kind, fetch(claimed[r]), r.system, seed=r.seed, fold=r.fold) for r in order]
     ignored += [file.name or file.path for file, _ in listed if file.role is None or file.unused]
     finding = Finding(
         "ignored-files",

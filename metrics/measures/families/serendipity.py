@@ -126,6 +126,6 @@ def unserendipity(c: Context, similarity: str) -> Array:
     source="Bellogín et al. 2010",
 )
 def entropy_diversity(c: Context) -> Array:
-    ranks = np.array([c.configured.ranking(name).truth_rank[c.hits.row] for name in c.study.runs_with_lists])
+    ranks = np.array([c.configured.ranking(name).truth_rank[c.hits.row] for name in c.study.peers(c.run)])
     p = ((ranks > 0) & (ranks <= (c.k or np.inf))).mean(axis=0)
     return c.hits.sum(p * np.log2(1 / p))

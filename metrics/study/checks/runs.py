@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from metrics.findings import LEVELS, Finding, Level, merge_findings
+from metrics.findings import LEVELS, Finding, Level, largest_findings, merge_findings
 from metrics.kernels.arrays import Array
 from metrics.messages import Message, argument
-from metrics.run_key import RunKey
+from metrics.run_key import RunKey, by_system
 from metrics.study.checks.files import examples, repeats
 from metrics.study.configured import ConfiguredStudy
 
@@ -38,22 +38,19 @@ def all_findings(
     configured: ConfiguredStudy, by_run: Mapping[RunKey, Sequence[Finding]], digests: Mapping[RunKey, object]
 ) -> list[Finding]:
     """All findings of a study, gravest first. Runs with the same lists have equal `digests`."""
-    findings = [*configured.study.findings, *_no_relevant(configured)]
-    findings += [replace(finding, system=str(run)) for run, own in by_run.items() for finding in own]
+    folds = list(configured.folds.values()) or [configured]
+    findings = [*configured.study.findings, *largest_findings(map(_no_relevant, folds)), *_by_system(by_run)]
     if name := configured.segment_name:
-        summary, users = f"only the segment “{name}” is scored", int(configured.audience.sum())
+        summary, users = (
+            f"only the segment “{name}” is scored",
+            int(np.any([fold.audience for fold in folds], axis=0).sum()),
+        )
         findings.append(Finding("segment-only", "info", summary, users, "user", "The other users were left out."))
     if configured.settings.item_to_item:
         findings = [finding for finding in findings if finding.code != "swapped-columns"]
-    originals: dict[object, RunKey] = {}
-    for run, digest in digests.items():
-        if (first := originals.setdefault(digest, run)) != run:
-            summary, effect = f"its lists are the same as those of {first}", "Check that the right file was loaded."
-            findings.append(
-                Finding("identical-systems", "warning", summary, 0, "", "Both were scored.", effect, (), str(run))
-            )
-    systems = {str(run): place for place, run in enumerate(configured.study.inputs)}
-    most = configured.audience.sum() / 2
+    findings += _identical(digests)
+    systems = {system: place for place, system in enumerate(configured.study.systems)}
+    most = max(fold.audience.sum() for fold in folds) / 2
     graded = [
         replace(finding, level="serious") if finding.code in _GRADED and finding.count > most else finding
         for finding in merge_findings(findings)
@@ -62,6 +59,32 @@ def all_findings(
         graded,
         key=lambda f: (LEVELS.index(f.level), *_causes_first(f.code), systems.get(f.system or "", -1), f.summary),
     )
+
+
+def _by_system(by_run: Mapping[RunKey, Sequence[Finding]]) -> Iterator[Finding]:
+    """A system's seeds and folds give each finding once, with the count of the run that has most."""
+    for system, runs in by_system(by_run).items():
+        for finding in largest_findings(by_run[run] for run in runs):
+            if len(runs) > 1 and finding.count:
+                worst = next(run for run in runs if finding in merge_findings(by_run[run]))
+                finding = replace(
+                    finding, action=finding.action + f" The count is for {worst.replicate}; no run has more."
+                )
+            yield replace(finding, system=system)
+
+
+def _identical(digests: Mapping[RunKey, object]) -> Iterator[Finding]:
+    originals: dict[object, RunKey] = {}
+    for run, digest in digests.items():
+        if (first := originals.setdefault((run.fold, digest), run)) == run:
+            continue
+        if first.system == run.system:
+            code, summary = "identical-seeds", "some of its seeds have the same lists"
+            effect = "If the seed did not reach the training, the spread over seeds is too small."
+        else:
+            code, summary = "identical-systems", f"its lists are the same as those of {first.system}"
+            effect = "Check that the right file was loaded."
+        yield Finding(code, "warning", summary, 0, "", "Both were scored.", effect, (), run.system)
 
 
 def _causes_first(code: str) -> tuple[int, str]:

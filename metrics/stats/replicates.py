@@ -1,0 +1,183 @@
+"""The uncertainty of a score or a difference when systems have several seeds or folds. See docs/replicates.md."""
+
+from __future__ import annotations
+
+import math
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, TypeVar
+
+import numpy as np
+
+from metrics.kernels.arrays import Array
+from metrics.measures.outcomes import Mean, Ratio
+from metrics.measures.pooled import Pooled
+from metrics.run_key import RunKey, by_fold
+
+T = TypeVar("T")
+Source = Literal["users", "seeds", "folds"]
+
+
+@dataclass(frozen=True)
+class Term:
+    """The variance of a mean over `count` users, seeds or folds. `noise` is the part that the users' term has too."""
+
+    source: Source
+    count: int
+    variance: float
+    noise: float = 0.0
+    side: int | None = None  # of seeds: 0 for the system's, 1 for the baseline's
+
+    @property
+    def sd(self) -> float:
+        """The standard deviation of one seed's or fold's score."""
+        return math.sqrt(self.variance * self.count)
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """The independent sources of chance in an estimate."""
+
+    terms: tuple[Term, ...]
+
+    @property
+    def variance(self) -> float:
+        return sum(max(0.0, term.variance - term.noise) for term in self.terms)
+
+    @property
+    def error(self) -> float:
+        return math.sqrt(self.variance)
+
+    @property
+    def df(self) -> float:
+        """Satterthwaite's degrees of freedom."""
+        shares = [(t.variance / self.variance) ** 2 / (t.count - 1) for t in self.terms if t.variance > t.noise]
+        return max(1.0, 1 / sum(shares)) if shares else math.inf
+
+    def margin(self, probability: float) -> float:
+        """The error times a quantile of Student's t."""
+        from scipy.special import stdtrit
+
+        return float(stdtrit(self.df, probability)) * self.error
+
+    def doubled(self, source: Source) -> Uncertainty:
+        """What to expect with twice as many users, seeds or folds."""
+        averaged_out = sum(term.noise for term in self.terms if term.source == source) / 2
+
+        def expected(term: Term) -> Term:
+            if term.source == source:
+                return replace(term, count=2 * term.count, variance=term.variance / 2, noise=term.noise / 2)
+            if term.source == "users":
+                return replace(term, variance=max(term.variance - averaged_out, term.variance / 2))
+            fall = term.noise / 2 if source == "users" else 0.0
+            return replace(term, variance=max(0.0, term.variance - fall), noise=term.noise - fall)
+
+        return Uncertainty(tuple(map(expected, self.terms)))
+
+    def reversed(self) -> Uncertainty:
+        return Uncertainty(tuple(t if t.side is None else replace(t, side=1 - t.side) for t in self.terms))
+
+
+class Estimate(NamedTuple):
+    """The first system's score, less the second's if there is one. `uncertainty` is None if nothing measures it."""
+
+    value: float
+    base: float  # the last system's score
+    uncertainty: Uncertainty | None
+    seeds: tuple[int, ...]
+    folds: int
+
+
+def runs_of(outcome: Mean | Ratio) -> Mapping[RunKey, Mean | Ratio]:
+    return outcome.replicates if isinstance(outcome, Pooled) else {RunKey(""): outcome}
+
+
+def on_shared_folds(*systems: Mapping[RunKey, T]) -> list[dict[RunKey, T]]:
+    shared = set.intersection(*({run.fold for run in runs} for runs in systems))
+    return [{run: value for run, value in runs.items() if run.fold in shared} for runs in systems]
+
+
+def _present(outcome: Mean | Ratio) -> Array:
+    return ~np.isnan(outcome.numerator if isinstance(outcome, Ratio) else outcome.per_user)
+
+
+def _linear(outcome: Mean | Ratio, users: Array) -> Array:
+    """A run's score over the flagged users, followed by each user's part in its error; NaN if it has no score.
+
+    For a mean, a user's part is the distance from it over the number of users. A quotient of sums is made linear by
+    the delta method. Parts add across seeds and folds, also where these hold different users.
+    """
+    kept, row = users & _present(outcome), np.zeros(1 + len(users))
+    if not kept.any():
+        return row + np.nan
+    if isinstance(outcome, Mean):
+        outcome = Ratio(outcome.per_user, np.ones(len(users)))
+    above = outcome.numerator[kept]
+    below = np.ones(len(above)) if outcome.link == "total" else outcome.denominator[kept]
+    row[0] = score = float(outcome.combine(above.sum(), below.sum()))
+    slope = {"ratio": 1, "root": 0.5 / score if score else 0, "exp": score + outcome.shift, "total": len(above)}
+    row[1:][kept] = slope[outcome.link] * (above - above.sum() / below.sum() * below) / below.sum()
+    return row
+
+
+def _between(source: Source, rows: Array, users: int, side: int | None = None) -> Term:
+    """The term of some seeds or folds, from a row of `_linear` for each."""
+    count, squares = len(rows), ((rows - rows.mean(axis=0)) ** 2).sum(axis=0)
+    variance, noise = squares[0], squares[1:].sum() * users / (users - 1)
+    return Term(source, count, float(variance / (count - 1) / count), float(noise / (count - 1) / count), side=side)
+
+
+def _by_seed(folds: Sequence[Array]) -> Array:
+    """Each seed's distance from its fold's mean, averaged over the folds. The nth seeds of all folds go together."""
+    rows = np.zeros((max(map(len, folds)), folds[0].shape[1]))
+    for seeds in folds:
+        rows[: len(seeds)] += (seeds - seeds.mean(axis=0)) / len(folds)
+    return rows
+
+
+def over_users(*systems: Mapping[RunKey, Mean | Ratio]) -> Estimate | None:
+    """From the per-user outcomes of one system's runs, or of two systems' on the same folds. None without a value."""
+    grouped = [by_fold(runs) for runs in systems]
+    scored: list[list[Array]] = []  # by fold and system, a row for each seed
+    counted = []
+    with np.errstate(all="ignore"):
+        for fold in grouped[0]:
+            flags = np.all([np.any([_present(one) for one in own[fold]], axis=0) for own in grouped], axis=0)
+            rows = [np.array([_linear(one, flags) for one in own[fold]]) for own in grouped]
+            if all(map(len, rows := [own[np.isfinite(own[:, 0])] for own in rows])):
+                scored.append(rows)
+                counted.append(flags)
+        if not scored:
+            return None
+        gaps = np.array([ours.mean(axis=0) - sum(other.mean(axis=0) for other in rest) for ours, *rest in scored])
+        mean, users = gaps.mean(axis=0), int(np.any(counted, axis=0).sum())
+        seeds = [_by_seed(own) for own in zip(*scored, strict=True)]
+        base = statistics.fmean(rows[-1][:, 0].mean() for rows in scored)
+        estimate = Estimate(float(mean[0]), base, None, tuple(map(len, seeds)), len(scored))
+        if users < 2:
+            return estimate
+        terms = [Term("users", users, float((mean[1:] ** 2).sum()) * users / (users - 1))]
+        terms += [_between("seeds", own, users, side) for side, own in enumerate(seeds) if len(own) > 1]
+        terms += [_between("folds", gaps, users)] if len(gaps) > 1 else []
+    measured = all(math.isfinite(term.variance + term.noise) for term in terms)
+    return estimate._replace(uncertainty=Uncertainty(tuple(terms)) if measured else None)
+
+
+def over_scores(ours: Mapping[RunKey, float], theirs: Mapping[RunKey, float]) -> Estimate:
+    """From the scores of two systems' runs on the same folds: paired over the folds, or else Welch's over the seeds."""
+    grouped = by_fold(ours), by_fold(theirs)
+    means = np.array([[statistics.mean(own[fold]) for fold in grouped[0]] for own in grouped])
+    seeds, gaps = tuple(max(map(len, own.values())) for own in grouped), means[0] - means[1]
+    if len(gaps) > 1:
+        terms = [Term("folds", len(gaps), statistics.variance(gaps.tolist()) / len(gaps))]
+    else:
+        terms = [
+            Term("seeds", len(runs), statistics.variance(runs.values()) / len(runs), side=side)
+            for side, runs in enumerate((ours, theirs))
+            if len(runs) > 1
+        ]
+    uncertainty = Uncertainty(tuple(terms))
+    # Scores that do not vary but for rounding say nothing about chance.
+    varies = uncertainty.error > 1e-12 * np.abs(means).max()
+    return Estimate(float(gaps.mean()), float(means[1].mean()), uncertainty if varies else None, seeds, len(gaps))
