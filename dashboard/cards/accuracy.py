@@ -86,6 +86,7 @@ def confusion(view: View, cut: float) -> Card:
             Matrix.texts_of(cells, "{:,.0f}".format),
             cells / cells.sum() * [[2, -2], [-2, 2]],
             system,
+            values=cells,
         )
         for system, cells in counts.items()
     ]

@@ -73,6 +73,7 @@ def transitions(view: View, pairs: str) -> Card:
             shares,
             system,
             [f"n = {count:,.0f}" for count in counts],
+            values=shares,
         )
         for system, (shares, counts) in found.items()
     ]
@@ -91,7 +92,7 @@ def transition_difference(view: View, pairs: str, system: str, other: str) -> Ca
     points = pd.DataFrame(100 * (ours - theirs), TIER_NAMES, TIER_NAMES).round()
     texts = Matrix.texts_of(points, formatter([100], signed=True))
     reading = f"{system} minus {other}, in percentage points. Blue (+) is more often, orange (−) less."
-    matrix = Matrix(TIER_NAMES, [f"→ {name}" for name in TIER_NAMES], texts, points / 50)
+    matrix = Matrix(TIER_NAMES, [f"→ {name}" for name in TIER_NAMES], texts, points / 50, values=100 * (ours - theirs))
     return Card(tier_moves(system, other, points), reading, [matrix])
 
 
@@ -100,7 +101,7 @@ def overlap(view: View) -> Card:
     names, apart = list(shares.index), shares.mask(np.eye(len(shares), dtype=bool))
     write = percent if len(names) <= 12 else "{:.0%}".format
     reading = f"The share of the row system's top {view.k} that the column system also lists for the same user."
-    matrix = Matrix(names, names, Matrix.texts_of(apart, write), apart, systems=True)
+    matrix = Matrix(names, names, Matrix.texts_of(apart, write), apart, systems=True, values=apart)
     return Card(closest_pair(apart, "overlap", write), reading, [matrix])
 
 
@@ -113,7 +114,9 @@ def attribute_mix(view: View, column: str, divided: bool = False) -> Card:
     wanted = list(dict.fromkeys([*(value for _, value, *_ in statement.furthest), *largest]))[:MOST_VALUES]
     rows = pd.concat([references, listed]).loc[:, usual.index.isin(wanted)]
     shades = (rows - usual[rows.columns]) / ((listed - usual).abs().max().max() or 1)
-    matrix = Matrix(list(rows.index), list(rows.columns), Matrix.texts_of(rows, percent), shades, systems=True)
+    matrix = Matrix(
+        list(rows.index), list(rows.columns), Matrix.texts_of(rows, percent), shades, systems=True, values=rows
+    )
     reading = f"Shares by {column}. Blue is more than in the catalogue, orange less."
     if divided:
         reading += " An item with several values is divided among them."

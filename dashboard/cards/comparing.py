@@ -78,7 +78,8 @@ def each_against_each(view: View) -> Card:
 
     grid = [[pairs.get((row, column)) for column in systems] for row in systems]
     shades = [[SHADES.get(one.standing, 0) if one else 0 for one in row] for row in grid]
-    matrix = Matrix(systems, systems, [[text(one) for one in row] for row in grid], shades, systems=True)
+    values = [[one.difference.estimate if one else math.nan for one in row] for row in grid]
+    matrix = Matrix(systems, systems, [[text(one) for one in row] for row in grid], shades, systems=True, values=values)
     once = [one for (row, column), one in pairs.items() if row < column]
     reading = f"Row minus column. ▲ (blue): the row is clearly better; ▼ (orange): clearly worse. {method(once)}"
     if any(one.corrected for one in once):

@@ -102,7 +102,7 @@ def correlations(view: View, specs: Sequence[Spec], system: str) -> Card:
     names, apart = list(table.index), table.mask(np.eye(len(table), dtype=bool))
     write = formatter([0.5], 2)
     reading = f"Rank correlation over the users of {system}: 1 if two metrics always agree, −1 if they always disagree."
-    matrix = Matrix(names, names, Matrix.texts_of(apart, write), apart)
+    matrix = Matrix(names, names, Matrix.texts_of(apart, write), apart, values=apart)
     return Card(closest_pair(apart, "correlation", write), reading, [matrix])
 
 

@@ -132,6 +132,7 @@ def profile(view: View) -> Card:
         column_notes=[column_title(column.spec) for column in shown.values()],
         column_hints=[explain(column.spec) for column in shown.values()],
         systems=True,
+        values=[[values.get(name, nan) for values, _ in writers] for name in systems],
     )
     reading = "One metric stands for each family. The bluer a cell, the nearer it is to the best in its column."
     skipped = skipped_rows(view.evaluation, [column.spec for column in shown.values()], view.systems)

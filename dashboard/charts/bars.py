@@ -9,6 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from dashboard import escape
+from dashboard.charts.data import with_data
 from dashboard.charts.style import (
     FAINT,
     NEUTRAL,
@@ -86,7 +87,7 @@ def ranked_bars(
     ]
     span = _span([*(end for pair in bounds for end in pair), *marks.values()])
     ticks = {"tickvals": [0, 0.25, 0.5, 0.75, 1]} if axis.percent and 1 < span[1] <= 1.2 else {}
-    return figure(
+    chart = figure(
         [bars, labels],
         axis.layout() | ticks | {"range": span},
         rows_axis([palette.label(system) for system in names]),
@@ -95,6 +96,10 @@ def ranked_bars(
         shapes=[upright(x) for x in marks.values()],
         annotations=notes,
     )
+    data = pd.DataFrame({"system": names, "value": heights})
+    if intervals:
+        data[["low", "high"]] = [intervals.get(system, (math.nan, math.nan)) for system in names]
+    return with_data(chart, data.assign(**marks), value=axis)
 
 
 def forest(rows: Mapping[str, Comparison], palette: Palette, axis: Axis) -> go.Figure:
@@ -128,7 +133,7 @@ def forest(rows: Mapping[str, Comparison], palette: Palette, axis: Axis) -> go.F
     low, high = min(0, *reach), max(0, *reach)
     room = 0.05 * (high - low or 1)
     beside = {"x": 1, "xref": "paper", "xanchor": "left", "xshift": 6, "showarrow": False}
-    return figure(
+    chart = figure(
         traces,
         axis.layout() | {"range": [low - room, high + room]},
         rows_axis([palette.label(label) for label in rows]) | {"showgrid": True, "gridcolor": FAINT},
@@ -137,6 +142,7 @@ def forest(rows: Mapping[str, Comparison], palette: Palette, axis: Axis) -> go.F
         shapes=[upright(0)],
         annotations=[{"y": at, "text": text, **beside} for at, text in enumerate(texts)],
     )
+    return with_data(chart, pd.DataFrame({"row": label, **one.to_dict(str(one.spec))} for label, one in rows.items()))
 
 
 def stacked_shares(shares: pd.DataFrame, palette: Palette, axis: Axis) -> go.Figure:
@@ -160,16 +166,17 @@ def stacked_shares(shares: pd.DataFrame, palette: Palette, axis: Axis) -> go.Fig
         for part, colour in zip(shares.columns, TIER_COLOURS, strict=False)
     ]
     x = axis.layout() | {"range": [0, 1]}
-    return figure(
+    chart = figure(
         traces, x, rows_axis([*map(palette.label, shares.index)]), barmode="stack", height=rows_height(len(shares)) + 30
     )
+    return with_data(chart, shares.rename_axis("system").reset_index())
 
 
 def histogram(bins: pd.DataFrame, colours: Sequence[str], x: Axis, y: Axis) -> go.Figure:
     """`bins` has value and users, and there is a colour for each."""
     bars = {"type": "bar", "x": bins["value"].tolist(), "y": bins["users"].tolist(), "marker": {"color": list(colours)}}
     hover = {"hovertemplate": f"%{{y:,}} users near %{{x{x.hover}}}<extra></extra>", "showlegend": False}
-    return figure([bars | hover], x.layout(), y.layout(), bargap=0.08)
+    return with_data(figure([bars | hover], x.layout(), y.layout(), bargap=0.08), bins[["value", "users"]], value=x)
 
 
 def grouped_points(table: pd.DataFrame, palette: Palette, grouping: str, axis: Axis) -> go.Figure:
@@ -196,4 +203,4 @@ def grouped_points(table: pd.DataFrame, palette: Palette, grouping: str, axis: A
         )
     ticks = [f"{name(group, 24)}<br>n = {size:,}" for group, size in sizes.items()]
     x = Axis(grouping).layout() | {"tickvals": list(place.values()), "ticktext": ticks, "showgrid": False}
-    return figure(traces, x | {"zeroline": False}, axis.layout())
+    return with_data(figure(traces, x | {"zeroline": False}, axis.layout()), table, value=axis)

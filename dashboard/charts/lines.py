@@ -9,6 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from dashboard import escape
+from dashboard.charts.data import with_data
 from dashboard.charts.style import NEUTRAL, TIER_COLOURS, Axis, Palette, figure, guide, name, upright
 
 MOST_MARKERS = 21
@@ -49,7 +50,8 @@ def curves(
                 "hovertemplate": f"{escape.chart(system)}<br>%{{y{y.hover}}} at {across}{counted}<extra></extra>",
             }
         )
-    return figure(traces, x.layout(), y.layout(), shapes=[] if at is None else [upright(at)])
+    chart = figure(traces, x.layout(), y.layout(), shapes=[] if at is None else [upright(at)])
+    return with_data(chart, points, x=x, y=y)
 
 
 def long_tail(curve: pd.DataFrame, tiers: pd.DataFrame) -> go.Figure:
@@ -75,7 +77,8 @@ def long_tail(curve: pd.DataFrame, tiers: pd.DataFrame) -> go.Figure:
                 }
             )
     x, y = Axis("Items, most popular first (log scale)", log=True), Axis("Users in the history", zero=True)
-    return figure(traces, x.layout(), y.layout())
+    tier = tiers.index[tiers["items"].cumsum().searchsorted(curve["rank"])]
+    return with_data(figure(traces, x.layout(), y.layout()), curve.assign(tier=tier))
 
 
 def _height(curve: pd.DataFrame, rank: int) -> float:
@@ -97,4 +100,4 @@ def running_estimates(points: pd.DataFrame, palette: Palette, x: Axis, y: Axis) 
             "hovertemplate": "%{y:+.3f}",
         }
         traces.append({"type": "scatter", "x": own["x"].tolist(), "y": own["y"].tolist(), **line})
-    return figure(traces, x.layout(), y.layout())
+    return with_data(figure(traces, x.layout(), y.layout()), points, x=x, y=y)

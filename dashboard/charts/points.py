@@ -10,6 +10,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from dashboard import escape
+from dashboard.charts.data import with_data
 from dashboard.charts.style import FEW, Axis, Palette, figure, guide, name
 
 LABEL_WIDTH = 22
@@ -62,7 +63,8 @@ def trade_off(
                 "showlegend": len(sides) < len(points) or len(points) > FEW,
             }
         )
-    return figure(traces, x.layout() | {"range": across}, y.layout() | {"range": up})
+    data = pd.DataFrame([(s, *point, s in front) for s, point in points.items()], columns=["system", "x", "y", "front"])
+    return with_data(figure(traces, x.layout() | {"range": across}, y.layout() | {"range": up}), data, x=x, y=y)
 
 
 def cloud(cells: pd.DataFrame, colours: str | Sequence[str], x: Axis, y: Axis, diagonal: bool = False) -> go.Figure:
@@ -84,4 +86,5 @@ def cloud(cells: pd.DataFrame, colours: str | Sequence[str], x: Axis, y: Axis, d
         "showlegend": False,
     }
     ends = [float(cells[["x", "y"]].min().min()), float(cells[["x", "y"]].max().max())]
-    return figure([guide(ends, ends), points] if diagonal else [points], x.layout(), y.layout())
+    chart = figure([guide(ends, ends), points] if diagonal else [points], x.layout(), y.layout())
+    return with_data(chart, cells[["x", "y", "count", "text"]], x=x, y=y)

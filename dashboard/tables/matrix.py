@@ -23,6 +23,7 @@ class Matrix:
     column_notes: Sequence[str] = ()
     column_hints: Sequence[str] = ()
     systems: bool = False  # the rows are systems
+    values: ArrayLike | None = None  # the numbers that the texts round
 
     @staticmethod
     def texts_of(values: ArrayLike, write: Callable[[float], str]) -> list[list[str]]:
