@@ -21,6 +21,7 @@ from metrics.inputs.formats.dialect import sniff
 from metrics.inputs.formats.encoding import to_utf8
 from metrics.inputs.formats.frames import parse_object
 from metrics.inputs.formats.json_text import looks_like_json, parse_json
+from metrics.inputs.formats.matrices import parse_npz
 from metrics.inputs.formats.workbook import XLS, parse_workbook
 from metrics.inputs.parsed_table import ParsedTable
 from metrics.inputs.refusals import listing
@@ -80,6 +81,11 @@ def parse_file(file: File, name: str, entry: Entry | None, rows: int | None, enc
         return parse_parquet(file, name, entry, rows=rows)
     if head.startswith(ARROW):
         return parse_ipc(file, name)
+    if head.startswith(storage.ZIP_MAGIC):
+        with storage.open_zip(file) as archive:
+            arrays = storage.is_npz(archive)
+        if arrays:
+            return parse_npz(file, name, entry)
     if head.startswith((*storage.ZIP_MAGIC, XLS)):
         return parse_workbook(file, name, entry)
     if rows and storage.size(file) > PREVIEW_BYTES:

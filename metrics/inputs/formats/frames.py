@@ -15,6 +15,7 @@ import pyarrow as pa
 from metrics.errors import InputError
 from metrics.inputs.arrays import Column, in_threads
 from metrics.inputs.columns.roles import columns_to_parse
+from metrics.inputs.formats.matrices import parse_sparse, refuse_bare_ids
 from metrics.inputs.formats.python_values import from_values, parse_values
 from metrics.inputs.parsed_table import ParsedTable, distinct_headers, numbered
 from metrics.inputs.refusals import check_width
@@ -35,6 +36,10 @@ def parse_object(source: Any, name: str, entry: Entry | None) -> ParsedTable:
         source = source.collect()
     if hasattr(source, "__arrow_c_stream__"):
         return parse_arrow(source if isinstance(source, pa.Table) else pa.table(source), name, "Arrow table")
+    if hasattr(source, "tocsr"):  # of SciPy
+        return parse_sparse(source, name, entry)
+    if isinstance(source, np.ndarray) and entry and entry.kind == "run" and not entry.columns:
+        refuse_bare_ids(source, name)
     if isinstance(source, np.ndarray) or (pandas and isinstance(source, pandas.Index)):
         source = source.tolist()
     if isinstance(source, Mapping | list | tuple | set | frozenset):

@@ -72,7 +72,7 @@ def table_parts(file: File) -> list[tuple[File, dict[str, str]]]:
         return [(file, {})]
     else:
         with storage.open_zip(file) as archive:
-            if storage.is_workbook(archive):
+            if storage.is_one_table(archive):
                 return [(file, {})]
             if any(DELTA_LOG in path.parts for path in storage.members(archive)):
                 raise InputError(f"{storage.label(file)}: is a zipped Delta table. Unpack it, or export it as Parquet.")

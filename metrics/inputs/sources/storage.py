@@ -37,7 +37,7 @@ UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 EXTENSIONS = re.compile(
     r"(\.(csv|tsv|tab|psv|txt|dat|data|json|jsonl|ndjson|out|parquet|parq|pq|snappy|feather|arrow|ipc|xlsx|xlsm|xls"
-    r"|gz|bz2|xz|zst|zip|inter|item|user|trec|run|res|qrels))+$",
+    r"|npz|gz|bz2|xz|zst|zip|inter|item|user|trec|run|res|qrels))+$",
     re.IGNORECASE,
 )
 
@@ -143,9 +143,15 @@ def member_bytes(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
         return stream.read(info.file_size + 1)
 
 
-def is_workbook(archive: zipfile.ZipFile) -> bool:
-    """Whether a zip is a spreadsheet."""
-    return any(name in ("xl/workbook.xml", "xl/workbook.bin", "content.xml") for name in archive.namelist())
+def is_npz(archive: zipfile.ZipFile) -> bool:
+    """Whether a zip is NumPy's file of arrays."""
+    return {PurePosixPath(name).suffix for name in archive.namelist()} == {".npy"}
+
+
+def is_one_table(archive: zipfile.ZipFile) -> bool:
+    """Whether a zip is a format of its own: a spreadsheet, or NumPy's arrays."""
+    workbook = any(name in ("xl/workbook.xml", "xl/workbook.bin", "content.xml") for name in archive.namelist())
+    return workbook or is_npz(archive)
 
 
 def unpacker(file: File) -> Callable[[IO[bytes]], Any] | None:

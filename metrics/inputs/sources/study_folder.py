@@ -92,7 +92,7 @@ def is_study_archive(source: Any) -> bool:
         if file is None or not storage.content(file, 0, 4).startswith(storage.ZIP_MAGIC):
             return False
         with storage.open_zip(file) as archive:
-            paths = [] if storage.is_workbook(archive) else list(_look_through(storage.members(archive)))
+            paths = [] if storage.is_one_table(archive) else list(_look_through(storage.members(archive)))
     except InputError:
         return False  # reading it as a table reports the fault
     paths = [path for path in paths if not is_marker(path)]

@@ -1,0 +1,152 @@
+"""Arrays as models give them: top-k ids with their scores, sparse matrices, and NumPy's .npz files of either."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from metrics.errors import InputError
+from metrics.inputs.columns.roles import LISTED, VALUE_ROLE
+from metrics.inputs.formats.python_values import from_values
+from metrics.inputs.parsed_table import ParsedTable
+from metrics.inputs.refusals import listing, refusing
+from metrics.inputs.sources import storage
+from metrics.inputs.table import Entry
+
+PADDING_ID = -1
+LOWEST_SCORE = np.finfo(np.float32).min  # implicit gives it to the items that it should have left out
+WIDEST_TABLE = 4  # user, item, rank and score
+FEWEST_SORTED = 10  # rows; with fewer, a column may be in order by chance
+
+
+def as_array(values: Any, name: str) -> np.ndarray:
+    """An array, a list or a PyTorch tensor for NumPy."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        values = values.float() if values.is_floating_point() and values.element_size() < 4 else values
+    with refusing(name, (ValueError,), "has rows of different lengths", f"Pad the short ones with {PADDING_ID}."):
+        return np.asarray(values)
+
+
+def id_column(ids: Any, name: str) -> pa.Array:
+    """A sequence of ids, as a column."""
+    array = np.atleast_1d(as_array(ids, name))
+    if array.ndim > 1 or (array.dtype == object and np.ndim(ids) == 0):
+        raise InputError(f"{name}: must be a flat sequence of ids, in the order of their numbers. Give a list.")
+    return pa.array(array) if array.dtype.kind in "iu" else from_values(array.tolist())
+
+
+def ranked_lists(ids: Any, scores: Any = None, users: Any = None, items: Any = None) -> pa.Table:
+    """The table of `recscope.from_arrays`, which describes the arguments."""
+    ids, scores = as_array(ids, "ids"), None if scores is None else as_array(scores, "scores")
+    if ids.dtype.kind in "fb" or ids.ndim not in (1, 2):
+        raise InputError(
+            f"ids: is a {ids.ndim}-dimensional array of {ids.dtype}. Give the items' numbers, with a row for each "
+            "user, and then their scores. torch.topk and FAISS return the two the other way round."
+        )
+    if scores is not None and (scores.shape != ids.shape or scores.dtype.kind not in "fiu"):
+        raise InputError(
+            f"scores: is {scores.dtype} of shape {scores.shape}, and ids has shape {ids.shape}. "
+            "Give a number for each id."
+        )
+    names = None if users is None else id_column(users, "users")
+    pairs = ids.ndim == 1 and names is not None and len(names) > 1
+    ids = ids[:, None] if pairs else np.atleast_2d(ids)
+    if names is not None and len(names) != len(ids):
+        raise InputError(f"users: has {len(names):,} ids, and ids has {len(ids):,} rows. Give a user for each row.")
+    if names is not None and not pairs and len(names.unique()) < len(names):
+        raise InputError("users: names a user twice. Give each user one row of ids.")
+    listed = ids != PADDING_ID
+    if scores is not None:
+        scores = scores.reshape(ids.shape)
+        listed &= ~(scores <= LOWEST_SCORE)
+    row, position = np.nonzero(listed)
+    columns = {"user": row if names is None else names.take(row), "item": _item_ids(ids[listed], items)}
+    columns |= {} if pairs else {"rank": position + 1}
+    return pa.table(columns | ({} if scores is None else {"score": scores[listed].astype(float)}))
+
+
+def _item_ids(numbers: np.ndarray, items: Any) -> pa.Array:
+    if items is None:
+        return id_column(numbers, "ids")
+    names = id_column(items, "items")
+    if numbers.dtype.kind not in "iu":
+        raise InputError("ids: holds no column numbers for items to look up. Leave items out.")
+    if len(beyond := numbers[(numbers < 0) | (numbers >= len(names))]):
+        raise InputError(
+            f"ids: holds the number {beyond[0]}, and items has only {len(names):,} ids. "
+            "Give an id for each of the model's columns."
+        )
+    return names.take(numbers)
+
+
+def interactions(matrix: Any) -> Any:
+    """A CSR copy of a sparse matrix, with repeated entries added up and stored zeros dropped."""
+    rows = matrix.tocsr(copy=True)
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    return rows
+
+
+def parse_sparse(matrix: Any, name: str, entry: Entry | None) -> ParsedTable:
+    """A users × items matrix. The ids are its row and column numbers."""
+    if matrix.ndim != 2 or (entry and entry.kind not in LISTED):
+        raise InputError(f"{name}: a sparse matrix is read as users × items, for {listing(LISTED)}. Give a table.")
+    cells, value = interactions(matrix).tocoo(), VALUE_ROLE.get(entry.kind, "rating") if entry else "rating"
+    columns = {"user": cells.row.astype(np.int64), "item": cells.col.astype(np.int64), value: cells.data.astype(float)}
+    return ParsedTable(name, pa.table(columns), tuple(columns), "sparse matrix")
+
+
+def refuse_bare_ids(array: np.ndarray, name: str) -> None:
+    """Refuse rows of top-k ids, whose first three columns would pass for user, item and score."""
+    if array.ndim != 2 or array.shape[1] < 3 or array.dtype.kind not in "iuf" or not array.size:
+        return
+    if array.dtype.kind == "f" and (np.nan_to_num(array) % 1).any():
+        return
+    if array.shape[1] > WIDEST_TABLE:
+        rising = (array[1:, :2] > array[:-1, :2]).all(axis=0)
+        bare = len(array) < FEWEST_SORTED or rising.tolist() != [True, False]  # else a user starts each row
+    else:
+        # A list never repeats an item, and its places draw on the same items. A table's columns do neither.
+        ordered = np.sort(array, axis=1)
+        repeats = (ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] != PADDING_ID)
+        bare = not repeats.any() and np.isin(array[:, 2], array[:, :2]).mean() > 0.5
+    if bare:
+        raise InputError(
+            f"{name}: is a bare {len(array):,} × {array.shape[1]} array, which does not say what its columns are. "
+            "If each row is one user's item ids, give recscope.from_arrays(ids, scores, users=users). "
+            "If it is a table, give a DataFrame with named columns."
+        )
+
+
+def parse_npz(file: storage.File, name: str, entry: Entry | None) -> ParsedTable:
+    """What `scipy.sparse.save_npz` writes, the arguments of `from_arrays`, or a flat array for each column."""
+    from scipy import sparse
+
+    cure = "Save arrays of numbers or of str. Arrays of objects are pickles, which can run code and are never opened."
+    faults = (*storage.DAMAGE, KeyError, MemoryError, TypeError)
+    with storage.opened(file) as stream, refusing(name, faults, "its arrays cannot be read", cure):
+        arrays = dict(np.load(stream, allow_pickle=False))
+        matrix = None
+        if {"format", "shape", "data"} <= set(arrays):
+            stream.seek(0)
+            matrix = sparse.load_npz(stream)
+            if hasattr(matrix, "check_format"):
+                matrix.check_format()  # SciPy's routines trust the indices
+    if matrix is not None:
+        return parse_sparse(matrix, name, entry)
+    if "ids" in arrays:
+        try:
+            table = ranked_lists(*map(arrays.get, ("ids", "scores", "users", "items")))
+        except InputError as error:
+            raise InputError(f"{name}, array {error}") from None
+    elif len(shapes := {array.shape for array in arrays.values()}) == 1 and len(shapes.pop()) == 1:
+        table = pa.table(arrays)
+    else:
+        raise InputError(
+            f"{name}: its arrays ({listing(list(arrays))}) make no table. Name them, as in "
+            "numpy.savez(file, ids=ids, scores=scores, users=users)."
+        )
+    return ParsedTable(name, table, tuple(table.column_names), "NumPy arrays")
