@@ -34,6 +34,7 @@ class Server:
     library: Library = field(default_factory=lambda: MemoryLibrary(MEMORY_GIB * GIB))
     shared: bool = True  # whether it is for other people too
     tickets: set[str] = field(default_factory=set)  # each stands for the library's key, once
+    workspace: Workspace | None = None  # from `result.show()`, in place of a path
     _opened: Memo[Workspace] = field(default_factory=lambda: Memo(2))
 
     def demo(self) -> Workspace:
@@ -46,7 +47,7 @@ class Server:
     def starting(self) -> Workspace:
         """What a visitor with no study in their link sees. Files that have changed on disk are read again."""
         if (path := self.path) is None:
-            return self.demo()
+            return self.workspace or self.demo()
         return self._opened.get(stamp(path), lambda: Workspace.open(path, self.flags))
 
     def ticket(self) -> str:

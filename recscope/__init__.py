@@ -13,8 +13,21 @@ if _found and _found.origin and _Path(_found.origin).resolve() != _ours.resolve(
         "Rename yours, say to my_metrics, and restart Python."
     )
 
-from metrics import Finding, InputError, Result, evaluate, load, register  # noqa: E402
+from metrics import Finding, InputError, register  # noqa: E402
 from recscope import baselines as baselines  # noqa: E402
 from recscope import interleaving as interleaving  # noqa: E402
+from recscope.api import DataWarning, evaluate, load  # noqa: E402
+from recscope.arrays import from_arrays, from_factors  # noqa: E402
+from recscope.result import Result  # noqa: E402
 
-__all__ = ["Finding", "InputError", "Result", "evaluate", "load", "register"]
+__all__ = [
+    "DataWarning",
+    "Finding",
+    "InputError",
+    "Result",
+    "evaluate",
+    "from_arrays",
+    "from_factors",
+    "load",
+    "register",
+]

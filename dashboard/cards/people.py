@@ -79,7 +79,7 @@ def user_against_user(view: View, system: str) -> Card:
     chart = cloud(cells, colours, Axis(f"{spec.label} under {baseline}"), Axis(f"Under {system}"), diagonal=True)
     return Card(
         UserSplit(_counted(view, system)),
-        f"Each dot is a user, or several alike. Above the line, {system} scores higher. Select one to open it.",
+        f"Each dot is a user, or several alike. Above the line, {system} scores higher.",
         chart,
     )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dashboard.cards.card import Card, View
 from dashboard.charts.lines import curves, running_estimates
-from dashboard.charts.style import SERIES, Axis, Palette
+from dashboard.charts.style import COLOURS, SERIES, Axis, Palette
 from dashboard.tables.online import judgement_sheet, plan_sheet, records
 from metrics.analysis import curves as data
 from metrics.analysis.statements import curves as said
@@ -73,6 +73,13 @@ def winner(judgement: Judgement, alpha: float) -> Card:
     statement = Preferred(records(judgement.comparisons))
     reading = "An impression goes to the team with more clicks. Preference is 0 for a draw and +0.5 for winning all."
     return Card(statement, reading, judgement_sheet(judgement.comparisons, alpha))
+
+
+def teams_palette(view: View | None, judgement: Judgement) -> Palette:
+    """The loaded systems' looks, extended to the teams of the log, which need not be among them."""
+    teams = [*judgement.comparisons["system"], *judgement.comparisons["baseline"]]
+    names = list(dict.fromkeys([*(view.evaluation.systems if view else ()), *teams]))
+    return Palette(names, highlighted=teams if len(names) > len(COLOURS) else None)
 
 
 def running_preference(judgement: Judgement, palette: Palette) -> Card:

@@ -7,7 +7,6 @@ import streamlit as st
 
 from dashboard.cards import service
 from dashboard.cards.card import View
-from dashboard.charts.style import COLOURS, Palette
 from dashboard.session import visit
 from dashboard.widgets import downloads
 from dashboard.widgets.choices import number, pick_rival, pick_system, switch
@@ -18,7 +17,7 @@ from metrics.findings import Finding
 from metrics.inputs import Table
 from metrics.interleaving.planning import plan_test
 from metrics.interleaving.serving import build_lists
-from metrics.interleaving.verdict import Judgement, judge_table
+from metrics.interleaving.verdict import judge_table
 from metrics.lacks import lack_of
 from metrics.stats.significance import TestConfig
 
@@ -33,24 +32,17 @@ def warn(findings: list[Finding]) -> None:
             show_finding(finding)
 
 
-def teams_palette(view: View | None, judgement: Judgement) -> Palette:
-    """The loaded systems' looks, extended to the teams of the log, which need not be among them."""
-    teams = [*judgement.comparisons["system"], *judgement.comparisons["baseline"]]
-    names = list(dict.fromkeys([*(view.evaluation.systems if view else ()), *teams]))
-    return Palette(names, highlighted=teams if len(names) > len(COLOURS) else None)
-
-
 def show_judgement(view: View | None, log: Table) -> None:
     alpha, seed = (view.test_config.alpha, view.evaluation.settings.seed) if view else (TestConfig.alpha, 0)
     judgement = None
     with panel("The logged test", view) as logged:
         judgement = visit.current().workspace.memo.get((alpha, seed), lambda: judge_table(log, alpha=alpha, seed=seed))
-        logged.palette = teams_palette(view, judgement)
+        logged.palette = service.teams_palette(view, judgement)
         logged.show(service.winner(judgement, alpha))
         warn(judgement.findings)
     if judgement and len(judgement.curve):
         with panel("As impressions accumulate", view) as running:
-            running.palette = teams_palette(view, judgement)
+            running.palette = service.teams_palette(view, judgement)
             running.show(service.running_preference(judgement, running.palette))
 
 

@@ -1,6 +1,7 @@
 """Per-user scores."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -106,6 +107,7 @@ def show(view: View) -> None:
             with versus.controls():
                 system = pick_challenger(view)
             built = people.user_against_user(view, system)
+            built = replace(built, reading=f"{built.reading} Select one to open it.")
             versus.show(built, on_select=partial(open_point, view, versus.key))
         with right:
             card("The difference per user", people.difference_spread, view, system)

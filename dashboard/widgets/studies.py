@@ -27,11 +27,12 @@ def _size(workspace: Workspace) -> str:
 
 def study_switch(visit: Visit) -> None:
     """A menu if there is anything to switch to; otherwise the study's name."""
-    path, mine = server.current().path, identity.my_studies()
+    running, mine = server.current(), identity.my_studies()
     if not mine and visit.study is None:
         note(visit.workspace.title)
         return
-    names = {SERVERS: path.resolve().name, DEMO: "Demo"} if path else {SERVERS: "Demo"}
+    own = running.path.resolve().name if running.path else running.workspace and running.workspace.title
+    names = {SERVERS: own, DEMO: "Demo"} if own else {SERVERS: "Demo"}
     titles = [listing.title for listing in mine]
     for listing in mine:
         names[listing.id] = listing.title + (f" ({listing.id[:4]})" if titles.count(listing.title) > 1 else "")
@@ -46,7 +47,7 @@ def study_switch(visit: Visit) -> None:
 def study_notices(visit: Visit) -> None:
     """What is not kept yet, or was lost on the way."""
     if visit.offered:
-        what = "The demo" if visit.workspace.demo else "The folder that the server was started on"
+        what = "The demo" if visit.workspace.demo else "The study that the server was started on"
         text = f"{what} is never written to. Your change can go into a kept copy ({_size(visit.workspace)})."
         notice("warning", "Keep a copy?", text)
         with st.container(horizontal=True):

@@ -84,7 +84,7 @@ def serve(
         typer.echo(f"warning: the dashboard holds all runs in memory, and these are large. {cure}", err=True)
     threading.Thread(target=server.warm_up, args=(workspace,), daemon=True).start()
     threading.Thread(target=_announce, args=(running, host, port, not no_browser), daemon=True).start()
-    _run(server_options(host, port, allow_host or []))
+    run_app(server_options(host, port, allow_host or []))
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -162,7 +162,7 @@ def stop_address_lookups() -> None:
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
 
 
-def _run(options: dict[str, Any]) -> None:
+def run_app(options: dict[str, Any]) -> None:
     from streamlit.web import bootstrap
 
     stop_address_lookups()

@@ -1,0 +1,142 @@
+"""What `recscope.evaluate` returns. Plotly and the cards load only when they are first used."""
+
+from __future__ import annotations
+
+import os
+import re
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import metrics
+from metrics.analysis.score_table import ScoreTable
+from metrics.engine.job import Job
+from metrics.files import check_writable, replacing
+from metrics.kernels.memo import lazy
+from recscope.progress import progress_bar
+
+if TYPE_CHECKING:
+    from recscope.plots import Plots
+    from recscope.showing import Dashboard
+    from recscope.summary import Summary, Verdict
+
+LONGEST_PART = 120  # of a name in `to_dict`; MLflow allows 250 characters in all
+
+
+class Result(metrics.Result):
+    """The scores of one or more systems. It displays as its verdict, its table and its findings."""
+
+    def __init__(self, scored: ScoreTable, origin: Job | Path | None = None) -> None:
+        super().__init__(scored)
+        self._origin = origin  # the inputs, or the saved file
+
+    @lazy
+    def _summary(self) -> Summary:
+        from recscope.summary import Summary
+
+        return Summary(self._scored)
+
+    @property
+    def verdict(self) -> Verdict:
+        """Which system is best on the first metric that you named, or else on nDCG, and how sure that is."""
+        return self._summary.verdict
+
+    @lazy
+    def plot(self) -> Plots:
+        """The dashboard's charts as Plotly figures, as in `result.plot.lorenz()`."""
+        from recscope.plots import Plots
+
+        return Plots(self._scored, self._origin if isinstance(self._origin, Job) else None)
+
+    def show(
+        self, where: Literal["inline", "tab", "none"] | None = None, *, port: int | None = None, height: int = 800
+    ) -> Dashboard:
+        """Open the whole dashboard on this data. It listens on 127.0.0.1 until `close()`, or until Python ends.
+
+        Args:
+            where: "inline" in the notebook, in a "tab" of the browser, or "none" to only start it. The default is
+                inline in a notebook, and otherwise a tab.
+            port: The port to listen on. The default is any free one.
+            height: The height inline, in pixels.
+
+        Raises:
+            InputError: The port is taken, or the inputs have changed since they were scored.
+        """
+        from recscope.showing import show
+
+        return show(self._scored, self._origin, where, port, height)
+
+    def report(
+        self,
+        path: str | os.PathLike[str] = "report.html",
+        *,
+        baseline: str | None = None,
+        title: str | None = None,
+        per_user: bool = False,
+    ) -> Path:
+        """Write one HTML file with the verdict, the main charts and the method, and return its path. It works offline.
+
+        Args:
+            path: The file. If it exists, it is replaced only once the new one is complete.
+            baseline: The system to beat. The default is the verdict's.
+            title: The heading.
+            per_user: Include each user's scores.
+        """
+        from dashboard.report import Contents, render_report
+
+        check_writable(path)
+        view, specs = self._summary.against(baseline), list(self._scored.specs.values())
+        contents = Contents(view.systems, specs, view.test_config, view.baseline, title, per_user, view.metric)
+        with progress_bar() as step:
+            page = render_report(view.evaluation, contents, step)
+        with replacing(path) as stream:
+            stream.write(page.encode())
+        return Path(path)
+
+    def to_latex(self, baseline: str | None = None, *, digits: int = 4) -> str:
+        """The scores as a booktabs table, with the best in bold and clear differences from the baseline marked.
+
+        Args:
+            baseline: The system to beat. The default is the verdict's.
+            digits: The significant digits of each column's largest value.
+        """
+        from dashboard.tables.sheet import to_latex
+
+        return to_latex(self._summary.sheet(baseline, digits))
+
+    def to_markdown(self, baseline: str | None = None, *, digits: int = 4) -> str:
+        """The table of `to_latex`, in Markdown."""
+        from dashboard.tables.sheet import to_markdown
+
+        return to_markdown(self._summary.sheet(baseline, digits))
+
+    def to_dict(self) -> dict[str, float]:
+        """The scores under flat names that `mlflow.log_metrics` accepts, such as "als/ndcg_at_10".
+
+        A missing score is left out. Other signs become "_", and a name that is then taken gets a number.
+        """
+        systems, texts = _plain_names(list(self._scored.scores)), _plain_names(list(self._scored.specs))
+        return {
+            f"{systems[system]}/{texts[text]}": float(score.value)
+            for system, row in self._scored.scores.items()
+            for text, score in row.items()
+            if score.value is not None
+        }
+
+    def __repr__(self) -> str:
+        return self._summary.text()
+
+    def _repr_html_(self) -> str:
+        return self._summary.html()
+
+
+def _plain_names(names: list[str]) -> dict[str, str]:
+    """A distinct name for each, of letters, digits and "_.-". One that is plain already stays as it is."""
+    plain = {name: re.sub(r"[^\w.-]+", "_", name.replace("@", "_at_")) for name in names}
+    plain = {name: re.sub("_+", "_", text).strip("._") if text != name else text for name, text in plain.items()}
+    plain = {name: text[:LONGEST_PART].strip(".") or "_" for name, text in plain.items()}
+    given = {name: name for name in names if plain[name] == name}
+    for name in (name for name in names if name not in given):
+        options = (plain[name] + f"_{number}" * (number > 1) for number in count(1))
+        given[name] = next(text for text in options if text not in given.values())
+    return given
