@@ -29,7 +29,7 @@ def make_tables(seed: int = SEED) -> dict[str, pd.DataFrame]:
     viewers = make_viewers(films, next(streams))
     viewing = make_viewing(viewers, next(streams))
     lists = make_lists(films, viewing.history, viewing.browsing, next(streams))
-    latest = {name: snapshots[-1] for name, snapshots in lists.items()}
+    latest = {name: snapshots[-1] for name, snapshots in lists.items() if "seed=" not in name}
     pairs = viewing.truth[["user", "item"]].sort_values(["user", "item"])
     predictions = make_predictions(films, viewing.history, pairs, viewing.browsing[0].shape, next(streams))
 
@@ -42,6 +42,8 @@ def make_tables(seed: int = SEED) -> dict[str, pd.DataFrame]:
         **{f"runs/{name}.parquet": _run(snapshots) for name, snapshots in lists.items()},
         **{f"predictions/{name}.parquet": pairs.assign(prediction=stars) for name, stars in predictions.items()},
     }
+    for path in ("runs/factors.parquet", "predictions/factors.parquet"):
+        coded[path] = coded[path].assign(seed=0)
     changed_at = np.where(viewers.changing, str(np.datetime64(CHANGED_AT, "s").astype("datetime64[D]")), "")
     return {
         "items.csv": films.table,

@@ -66,7 +66,7 @@ class View:
 
     def palette_with(self, *picked: str) -> Palette:
         """With more systems than colours, only the leader, the baseline and the chosen or `picked` ones get one."""
-        loaded = self.evaluation.systems
+        loaded = list(self.evaluation.metadata.systems)
         if len(loaded) <= len(COLOURS):
             return Palette(loaded)
         chosen = self.systems if len(self.systems) <= len(COLOURS) else []
@@ -125,6 +125,13 @@ class View:
         everyone = self.evaluation.scores(self.metric, self.evaluation.systems).values()
         setting = "system" if sum(score.value is not None for score in everyone) > 1 else "metrics"
         raise Unavailable(Lack(f"of the chosen systems, only {self.baseline} has a value of {label}", setting=setting))
+
+    def of_replicate(self, replicate: str) -> View:
+        """The view of one seed and fold, without the systems that lack the fold."""
+        evaluation = self.evaluation.of_replicate(replicate)
+        systems = [name for name in self.systems if name in evaluation.systems]
+        baseline = self.baseline if self.baseline in systems else usual_baseline(systems)
+        return replace(self, evaluation=evaluation, systems=systems, baseline=baseline)
 
     def systems_with(self, what: str) -> list[str]:
         """The chosen systems that have a run, snapshots, predictions or events."""

@@ -32,8 +32,11 @@ MOST_VALUES = 12
 
 def lorenz(view: View, of_views: bool = False, from_top: bool = True) -> Card:
     """How unequally items are recommended or viewed: `from_top` on a log scale, or as the classic Lorenz curves."""
-    counts = (data.views if of_views else data.exposure)(view.evaluation, view.systems)
-    frame = data.lorenz(view.evaluation.metadata, counts).rename(columns={"items": "x", "share": "y"})
+    if of_views:
+        frame = data.lorenz(view.evaluation.metadata, data.views(view.evaluation, view.systems))
+    else:
+        frame = data.mean_lorenz(view.evaluation, view.systems)
+    frame = frame.rename(columns={"items": "x", "share": "y"})
     what, verb = ("views", "viewed") if of_views else ("slots", "recommended")
     statement = said.concentration(frame, view.focus, what)
     notes = legend_notes(frame.groupby("system")["gini"].first().to_dict(), "{:.2f}".format, "Gini")
@@ -43,6 +46,7 @@ def lorenz(view: View, of_views: bool = False, from_top: bool = True) -> Card:
     x, diagonal = Axis(f"Share of the catalogue, least {verb} first", percent=True), [0.0, 1.0]
     if from_top:
         frame = frame[frame["x"] < 1].assign(x=1 - frame["x"], y=1 - frame["y"]).iloc[::-1]
+        frame = frame.assign(low=1 - frame["high"], high=1 - frame["low"]) if "low" in frame else frame
         x = Axis(f"Share of the catalogue, most {verb} first (log scale)", percent=True, log=True)
         diagonal = np.geomspace(frame["x"].min(), 1, 50).tolist()
     chart = curves(frame, view.palette, x, Axis(f"Share of the {what}", percent=True), diagonal=diagonal, notes=notes)

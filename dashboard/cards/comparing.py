@@ -13,6 +13,7 @@ from dashboard.tables.scores import MARKS, comparison_sheet
 from dashboard.tables.sheet import Sheet
 from metrics.analysis.comparing import Comparison, against_baseline, all_pairs
 from metrics.analysis.statements.differences import AgainstBaseline, ClearDifferences, detectable, method
+from metrics.analysis.statements.replicates import training_luck
 from metrics.analysis.wording import formatter, inline
 from metrics.errors import Unavailable
 from metrics.measures.spec import Spec
@@ -50,6 +51,8 @@ def versus_baseline(view: View) -> Card:
         )
         if not statement.having("better") and (smallest := detectable(row)):
             reading += f" {smallest}"
+        if luck := training_luck(row):
+            reading += f" The test of {luck.comparison.system} is over {luck.comparison.sample}." + f" {luck}" * luck.notable
     axis = Axis(f"Difference in {inline(view.metric.label)}")
     return Card(statement, reading, forest({one.system: one for one in row}, view.palette, axis))
 

@@ -25,6 +25,7 @@ from metrics.analysis.statements.differences import (
     method,
 )
 from metrics.analysis.statements.matrices import closest_pair
+from metrics.analysis.statements.replicates import training_luck
 from metrics.analysis.statements.scores import who_leads
 from metrics.analysis.wording import counted, formatter, inline, percent
 from metrics.measures.spec import Spec
@@ -35,7 +36,7 @@ MOST_SEGMENTS = 15
 
 def distribution(view: View, cumulative: bool) -> Card:
     spec = view.metric
-    values = user_scores.per_user_values(view.evaluation, spec, view.systems)
+    values = user_scores.values_of_runs(view.evaluation, spec, view.systems)
     zeros, medians = user_scores.zeros_and_medians(values)
     many_zeros = spec.sign > 0 and max(zeros.values()) > 0.05
     if many_zeros:
@@ -144,6 +145,8 @@ def where_it_loses(view: View, system: str) -> Card:
         f"{system} minus {view.baseline} where it does worst, of {counted(len(found), 'segment')} tried. "
         f"A filled marker is a clear difference. {method(list(found.values()))}"
     )
+    if luck := training_luck(list(found.values())[:1]):
+        reading += f" The first is tested over {luck.comparison.sample}." + f" {luck}" * luck.notable
     chart = bars.forest(shown, view.palette_with(system), Axis(f"Difference in {inline(view.metric.label)}"))
     sheet = comparison_sheet({"": list(found.values())}, view.test_config)
     cells = [[Cell(str(segment)), *row[2:]] for segment, row in zip(found, sheet.rows, strict=True)]

@@ -55,7 +55,9 @@ def price_of(view: View) -> str:
 def bars(view: View, metric: str | Spec, share: bool = False) -> Card:
     column = view.column(metric, intervals=True)
     whiskers = f" Whiskers span the {view.test_config.level} interval." if column.intervals else ""
-    chart = ranked_bars(column.values, view.palette, axis_of(column.spec, share), column.intervals)
+    whiskers += " Each dot is one seed or fold." if column.replicates else ""
+    axis = axis_of(column.spec, share)
+    chart = ranked_bars(column.values, view.palette, axis, column.intervals, replicates=column.replicates)
     return Card(leader(view, column, percent if share else None), meaning(column.spec) + whiskers, chart)
 
 

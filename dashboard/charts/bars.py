@@ -46,6 +46,20 @@ def _whiskers(values: Sequence[float], bounds: Sequence[tuple[float, float]], co
     return {"array": up, "arrayminus": down, "color": colour, "thickness": 1.6, "width": 4}
 
 
+def _dots(row: int, system: str, scores: Mapping[str, float], palette: Palette, write: Write) -> dict:
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": list(scores.values()),
+        "y": [row + 0.4] * len(scores),
+        "marker": {"color": palette.colour(system), "size": 7, "opacity": 0.7},
+        "hovertext": [escape.chart(f"{system}, {run}: {write(value)}") for run, value in scores.items()],
+        "hoverinfo": "text",
+        "showlegend": False,
+        "cliponaxis": False,
+    }
+
+
 def ranked_bars(
     values: Mapping[str, float],
     palette: Palette,
@@ -53,8 +67,12 @@ def ranked_bars(
     intervals: Mapping[str, tuple[float, float]] | None = None,
     marks: Mapping[str, float] | None = None,
     write: Write | None = None,
+    replicates: Mapping[str, Mapping[str, float]] | None = None,
 ) -> go.Figure:
-    """A bar for each name, in the order given. `marks` are upright lines, such as a target; `write` prints values."""
+    """A bar for each name, in the order given. `marks` are upright lines, such as a target; `write` prints values.
+
+    `replicates` has the scores of a system's seeds and folds, which become dots under its bar.
+    """
     names, heights, marks = list(values), list(values.values()), marks or {}
     bounds = [(intervals or {}).get(system, (value, value)) for system, value in values.items()]
     write = write or (percent if axis.percent else formatter(heights))
@@ -63,7 +81,7 @@ def ranked_bars(
         "orientation": "h",
         "x": heights,
         "y": list(range(len(names))),
-        "width": 0.62,
+        "width": 0.5 if replicates else 0.62,
         "marker": {"color": [palette.colour(system) for system in names], "cornerradius": 3},
         "error_x": _whiskers(heights, bounds) if intervals else None,
         "hovertext": [f"{escape.chart(system)}: {write(value)}" for system, value in values.items()],
@@ -85,10 +103,11 @@ def ranked_bars(
         }
         for at, (text, x) in enumerate(marks.items())
     ]
-    span = _span([*(end for pair in bounds for end in pair), *marks.values()])
+    dots = [_dots(names.index(system), system, own, palette, write) for system, own in (replicates or {}).items()]
+    span = _span([*(end for pair in bounds for end in pair), *marks.values(), *(x for own in dots for x in own["x"])])
     ticks = {"tickvals": [0, 0.25, 0.5, 0.75, 1]} if axis.percent and 1 < span[1] <= 1.2 else {}
     chart = figure(
-        [bars, labels],
+        [bars, labels, *dots],
         axis.layout() | ticks | {"range": span},
         rows_axis([palette.label(system) for system in names]),
         height=rows_height(len(names)) + 16 * len(marks),
@@ -99,6 +118,9 @@ def ranked_bars(
     data = pd.DataFrame({"system": names, "value": heights})
     if intervals:
         data[["low", "high"]] = [intervals.get(system, (math.nan, math.nan)) for system in names]
+    if replicates:
+        runs = pd.DataFrame([replicates.get(system, {}) for system in names])
+        data = data.assign(sd=runs.std(axis=1)).join(runs)
     return with_data(chart, data.assign(**marks), value=axis)
 
 

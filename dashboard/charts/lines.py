@@ -13,6 +13,13 @@ from dashboard.charts.data import with_data
 from dashboard.charts.style import NEUTRAL, TIER_COLOURS, Axis, Palette, figure, guide, name, upright
 
 MOST_MARKERS = 21
+BANDS = "Bands span the seeds and folds"
+
+
+def _band(points: pd.DataFrame, colour: str) -> dict[str, Any]:
+    outline = {"x": [*points["x"], *points["x"][::-1]], "y": [*points["high"], *points["low"][::-1]]}
+    quiet = {"mode": "none", "showlegend": False, "hoverinfo": "skip", "opacity": 0.2}
+    return {"type": "scatter", "fill": "toself", "fillcolor": colour, **outline, **quiet}
 
 
 def curves(
@@ -26,7 +33,7 @@ def curves(
     notes: Mapping[str, str] | None = None,
     shape: str = "linear",
 ) -> go.Figure:
-    """A line for each system of a frame with system, x, y and perhaps n.
+    """A line for each system of a frame with system, x, y and perhaps n; in a band, where it has low and high.
 
     `diagonal` gives points of the line x = y, `at` places an upright line, and `notes` follow names in the legend.
     `shape` is Plotly's: linear, or hv and hvh for steps.
@@ -35,11 +42,14 @@ def curves(
     across = "%{x}" if points["x"].dtype.kind == "M" else f"%{{x{x.hover}}}"
     for system in sorted(points["system"].unique(), key=palette.place):
         own = points[points["system"] == system]
-        counted = " (n = %{customdata:,})" if "n" in own else ""
+        counted = " (n = %{customdata:,.0f})" if "n" in own else ""
+        if "low" in own and len(band := own.dropna(subset="low")):
+            traces.append(_band(band, palette.colour(system)) | {"legendgroup": system})
         traces.append(
             {
                 "type": "scatter",
                 "mode": "lines+markers",
+                "legendgroup": system if "low" in own else None,
                 "name": name(palette.label(system)) + (notes or {}).get(system, ""),
                 "x": own["x"].tolist(),
                 "y": own["y"].tolist(),
@@ -51,6 +61,9 @@ def curves(
             }
         )
     chart = figure(traces, x.layout(), y.layout(), shapes=[] if at is None else [upright(at)])
+    if "low" in points:
+        corner = {"x": 1, "y": 0, "xref": "paper", "yref": "paper", "xanchor": "right", "yanchor": "bottom"}
+        chart.add_annotation(text=BANDS, showarrow=False, opacity=0.7, font={"size": 11}, **corner)
     return with_data(chart, points, x=x, y=y)
 
 
@@ -89,10 +102,7 @@ def running_estimates(points: pd.DataFrame, palette: Palette, x: Axis, y: Axis) 
     """A line in a band for each system of a frame with system, x, y, low and high."""
     traces = [guide([0, points["x"].max()], [0, 0])]
     for system, own in points.dropna(subset="y").groupby("system", sort=False):
-        band = own.dropna()
-        outline = {"x": [*band["x"], *band["x"][::-1]], "y": [*band["high"], *band["low"][::-1]]}
-        quiet = {"mode": "none", "showlegend": False, "hoverinfo": "skip", "opacity": 0.2}
-        traces.append({"type": "scatter", "fill": "toself", "fillcolor": palette.colour(system), **outline, **quiet})
+        traces.append(_band(own.dropna(), palette.colour(system)))
         line = {
             "mode": "lines",
             "name": name(palette.label(system)),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,8 +15,9 @@ from dashboard.state.workspace import Workspace
 from dashboard.tables import bulk
 from metrics.baselines import fit_study
 from metrics.baselines.simple import baseline_runs
-from metrics.engine.job import make_job
+from metrics.engine.job import SYSTEM_KINDS, make_job
 from metrics.inputs import Entry, Table, Upload, guess_kind, is_study_archive
+from metrics.inputs.sources.replicate_paths import split_path
 from metrics.inputs.sources.storage import stem
 from metrics.inputs.sources.study_folder import SETTINGS
 from metrics.progress import Progress
@@ -32,7 +34,11 @@ def unpack(upload: Upload) -> Workspace:
     if is_study_archive(upload):
         return Workspace.of_job(make_job(upload), stem(upload))
     kind = guess_kind(upload)
-    return Workspace(files=(File(Entry(kind or "run", upload), unsure=kind is None),))
+    parts, seed, fold = split_path(PurePosixPath(upload.name))
+    entry = Entry(kind or "run", upload, fold=fold)
+    if entry.kind in SYSTEM_KINDS and (seed or fold):
+        entry = replace(entry, system=parts[-1] if parts else "system", seed=seed)
+    return Workspace(files=(File(entry, unsure=kind is None),))
 
 
 def merged(workspace: Workspace, brought: Workspace) -> Workspace:
@@ -68,7 +74,7 @@ def _audience(rows: RunRows) -> Table:
     """A run as the baselines need it: its name and its users."""
     users = rows.summary.users
     data = pa.table({"user": users if pa.types.is_integer(users.type) else pc.dictionary_encode(users)})
-    return Table("run", rows.summary.label, data, rows.summary.key.system)
+    return Table("run", rows.summary.label, data, rows.summary.key.system, fold=rows.summary.key.fold)
 
 
 def from_ratings(file: File, split: str, progress: Progress) -> Workspace:

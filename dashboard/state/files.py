@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import secrets
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dashboard.cures import error_text
 from metrics.engine.fingerprint import Fingerprint
@@ -19,6 +19,21 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SHOWN_ROWS = 5
+
+
+class Place(NamedTuple):
+    """A role that a file fills. A study has room for one file in each."""
+
+    kind: str
+    system: str | None
+    seed: str | None
+    fold: str | None
+
+    def overlaps(self, other: Place) -> bool:
+        """A run with no seed or fold stands for all. A table with no fold serves only the folds that have none."""
+        if self.system is None or self[:2] != other[:2]:
+            return self == other
+        return all(None in pair or pair[0] == pair[1] for pair in zip(self[2:], other[2:], strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,10 +106,11 @@ class File:
         )
 
     @property
-    def places(self) -> set[tuple[str, str | None]]:
-        """The roles that it fills, each with its system if it has one. A study has room for one file in each."""
-        names: tuple[str | None, ...] = self.contents.systems or (None,)
-        return set() if self.contents.error else {(self.entry.kind, name) for name in names}
+    def places(self) -> list[Place]:
+        kind, parts = self.entry.kind, self.contents.parts
+        runs = [part.summary.key for part in parts if isinstance(part, RunRows)]
+        tables = [Place(kind, None, None, part.fold) for part in parts if isinstance(part, Table)]
+        return [*(Place(kind, run.system, run.seed, run.fold) for run in runs), *tables]
 
     @lazy
     def preview(self) -> Preview | None:

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from dashboard.state.files import File
+from dashboard.state.files import File, Place
 from metrics.analysis.score_table import ScoreTable
 from metrics.analysis.view_state import ViewState
 from metrics.engine.cache import AnswerCache
@@ -21,6 +21,7 @@ from metrics.findings import Finding
 from metrics.inputs import Entry, Table
 from metrics.kernels.memo import Memo, lazy
 from metrics.progress import Progress, silent
+from metrics.run_key import RunKey
 from metrics.saved import is_saved, open_saved
 from metrics.study.coding import StudyBuilder
 from metrics.study.settings import Settings
@@ -86,9 +87,11 @@ class Workspace:
         files = list(self.files)
         for file in added:
             taken = {place for other in files for place in other.places}
-            if file.places & taken and len(file.contents.systems) == 1:
+            if any(own.overlaps(place) for own in file.places for place in taken) and len(file.contents.systems) == 1:
                 names = (f"{file.contents.systems[0]} ({number})" for number in count(2))
-                file = file.renamed(next(name for name in names if (file.entry.kind, name) not in taken))
+                file = file.renamed(
+                    next(name for name in names if (file.entry.kind, name) not in {p[:2] for p in taken})
+                )
             files.append(file)
         return self.with_files(files)
 
@@ -109,10 +112,12 @@ class Workspace:
     @lazy
     def problems(self) -> dict[str, str]:
         """By token, why a file is not used."""
-        problems, taken = {}, dict[tuple[str, str | None], File]()
+        problems, taken = {}, dict[Place, File]()
         for file in self.files:
-            if clash := next((place for place in file.places if place in taken), None):
-                what, cure = (f"{clash[0]} of {clash[1]}", "name") if clash[1] else (clash[0], "role")
+            if clash := next((place for place in taken for own in file.places if own.overlaps(place)), None):
+                run = RunKey(clash.system or "", clash.seed, clash.fold)
+                what = f"{clash.kind} of {run if run.system else run.replicate}".removesuffix(" of ")
+                cure = "name or seed" if clash.system else "role"
                 problems[file.token] = (
                     f"{file.name} is not used, as {taken[clash].name} is the {what} already. "
                     f"Give one of them another {cure}, or remove one."

@@ -148,8 +148,7 @@ def comparison_sheet(
     everything = [one for comparisons in compared.values() for one in comparisons]
     notes = [f"Against {everything[0].baseline}. {method(everything)}"]
     if luck := training_luck(everything):
-        one = luck.comparison
-        notes.append(f"On {inline(one.spec.label)}, {one.system} is tested over {one.sample}. {luck}")
+        notes.append(f"On {inline(luck.comparison.spec.label)}: {luck}")
         heads.append(Head("Tested over", False))
         for row, one in zip(rows, everything, strict=True):
             row.append(Cell(one.sample if one.difference.test else MISSING))

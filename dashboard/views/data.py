@@ -13,6 +13,7 @@ from dashboard.widgets.files import file_editor
 from dashboard.widgets.frame import title, view_notices, why_no_view
 from dashboard.widgets.health import show_findings
 from dashboard.widgets.panel import folded, note, notice, panel, progress
+from dashboard.widgets.seeds import seed_groups
 from dashboard.widgets.studies import study_actions
 from dashboard.widgets.uploader import uploader
 from metrics.analysis.view_state import ViewState
@@ -86,6 +87,7 @@ def show(visit: Visit) -> None:
             listing.heading(
                 f"{workspace.title}: {counted(len(workspace.files), 'file')}", "Open one to see how it is read."
             )
+            seed_groups(visit)
             with st.container(gap="xsmall"):
                 for file in workspace.files:
                     file_editor(file, workspace.problems.get(file.token))

@@ -9,7 +9,7 @@ from dashboard.cards import service
 from dashboard.cards.card import View
 from dashboard.session import visit
 from dashboard.widgets import downloads
-from dashboard.widgets.choices import number, pick_rival, pick_system, switch
+from dashboard.widgets.choices import number, pick_replicate, pick_rival, pick_system, switch
 from dashboard.widgets.frame import banners, current_view, title
 from dashboard.widgets.panel import folded, missing, panel, show_finding
 from metrics.errors import Unavailable
@@ -64,6 +64,7 @@ def show_lists(view: View, pair: tuple[str, str], method: str) -> None:
 
 
 def show_next_test(view: View) -> None:
+    view = pick_replicate(view)
     if len(systems := view.systems_with("run")) < 2:
         raise view.needing("two runs")
     configured, alpha = view.evaluation.configured, view.test_config.alpha

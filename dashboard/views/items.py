@@ -5,7 +5,7 @@ import pyarrow as pa
 from dashboard.cards import catalog
 from dashboard.cards.card import View
 from dashboard.widgets import downloads
-from dashboard.widgets.choices import pick_column, pick_run, switch
+from dashboard.widgets.choices import pick_column, pick_replicate, pick_run, switch
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.items import item_table
 from dashboard.widgets.panel import card, controls, panel
@@ -16,6 +16,7 @@ from metrics.analysis.statements.catalog import NeverListed, most_listed
 def show(view: View) -> None:
     with controls("items"):
         system = pick_run(view)
+        view = pick_replicate(view, [system])
     with panel("Item by item", view) as table:
         frame = data.item_table(view.evaluation, system)
         with table.controls():

@@ -7,7 +7,7 @@ from dashboard.cards.card import View
 from dashboard.cards.scores import by_standing
 from dashboard.cures import error_text
 from dashboard.markup import part
-from dashboard.widgets.choices import text
+from dashboard.widgets.choices import pick_replicate, text
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.items import item_table
 from dashboard.widgets.panel import card, controls, note, notice, panel
@@ -41,6 +41,7 @@ def show(view: View) -> None:
     example = first_user(view.evaluation)
     with controls("user"):
         name = text("User id", "id", placeholder=example, width=280) or example
+        view = pick_replicate(view)
     try:
         user = find_user(view.evaluation, name)
     except InputError as error:

@@ -13,7 +13,9 @@ from dashboard.session import visit
 from dashboard.state.resolving import menu, spec_named
 from dashboard.tables.scores import explain
 from dashboard.widgets.panel import note, notice
+from metrics.analysis.replicates import replicate_names
 from metrics.analysis.view_state import NAMES, PAGE, PAGE_SYSTEM
+from metrics.analysis.wording import listed
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError, Unavailable
 from metrics.lacks import lack_of
@@ -138,3 +140,12 @@ def pick_column(view: View, key: str) -> str:
     if not (columns := list(view.evaluation.metadata.item_columns)):
         raise Unavailable(lack_of("items"))
     return pick("Attribute", columns, key)
+
+
+def pick_replicate(view: View, among: Sequence[str] | None = None) -> View:
+    """For a page that shows lists: the view of one seed and fold of the systems. With none, there is no control."""
+    if not (names := replicate_names(view.evaluation, among or view.systems)):
+        return view
+    label = listed([role for role in ("fold", "seed") if any(f"{role}=" in name for name in names)]).capitalize()
+    hint = "Lists cannot be averaged, so one run is shown. A system that lacks this seed shows its first."
+    return view.of_replicate(pick(label, names, "replicate", width=170, help=hint))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -11,9 +12,10 @@ from dashboard import escape
 from dashboard.session import visit
 from dashboard.state.files import SHOWN_ROWS, File
 from dashboard.widgets.panel import note, notice, show_finding
-from metrics.analysis.wording import counted, listed
+from metrics.analysis.wording import counted, listed, replication
 from metrics.engine.job import SYSTEM_KINDS
 from metrics.inputs import KINDS, REQUIRED, ROLES
+from metrics.run_key import RunKey, replicate_label
 
 GUESS, NONE = "(guess)", "(none)"
 ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1254", "shift_jis", "gb18030", "euc_kr")
@@ -29,11 +31,16 @@ def _set_kind(file: File, key: str) -> None:
 
 
 def _set_name(file: File, key: str) -> None:
-    """The view follows a run to its new name. It follows predictions only if their system has no run."""
+    """The view follows a run to its new name. It stays if the old name keeps a run, or another file of this role."""
     renamed, others = file.renamed(st.session_state.pop(key).strip() or None), visit.current().workspace.usable
     old, new = "".join(file.contents.systems), "".join(renamed.contents.systems)
-    follows = file.entry.kind == "run" or not any(("run", old) in other.places for other in others)
+    staying = {p.kind for other in others if other.token != file.token for p in other.places if p.system == old}
+    follows = not staying & {"run", file.entry.kind}
     _replace(file, renamed, (old, new) if follows and old and new else None)
+
+
+def _set_replicate(role: str, file: File, key: str) -> None:
+    _replace(file, file.changed(**{role: replicate_label(st.session_state.pop(key)) or None}))
 
 
 def _set_encoding(file: File, key: str) -> None:
@@ -74,6 +81,11 @@ def _role_and_name(file: File) -> None:
         if kind in SYSTEM_KINDS and len(systems) < 2 and not file.unsure:
             name = file.entry.system or "".join(systems)
             st.text_input("System name", name, 200, **editing(_set_name, "name", 316))
+        for role in ("seed", "fold"):
+            several = len({getattr(place, role) for place in file.places}) > 1
+            if role in ROLES[kind] and not file.unsure and not several:
+                value, change = getattr(file.entry, role) or "", partial(_set_replicate, role)
+                st.text_input(role.capitalize(), value, 20, **editing(change, role, 80))
         if (
             (current := file.entry.encoding)
             or file.contents.error
@@ -101,6 +113,9 @@ def _first_rows(file: File) -> None:
 def file_editor(file: File, problem: str | None) -> None:
     contents, kind = file.contents, file.entry.kind
     role = f"{kind} of {listed(contents.systems)}" if contents.systems else kind
+    runs = [RunKey("", place.seed, place.fold) for place in file.places]
+    if replicates := replication({*runs}) or (runs and runs[0].replicate):
+        role += f" · {replicates}"
     facts = "not used" if problem else f"{role} · {counted(contents.rows, 'row')}"
     doubtful = any(finding.level != "info" for finding in contents.findings)
     icon = ":material/error:" if problem else ":material/warning:" if doubtful else ":material/check:"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -12,6 +14,7 @@ from metrics.baselines.lists import fixed_lists, popularity_order, random_lists,
 from metrics.baselines.neighbours import ItemKNN
 
 K = 20
+MORE_SEEDS = (1, 2)  # of the factor model, beside 0
 CANDIDATES = 100  # how many of the factor model's films the re-ranker chooses from
 STAR_WEIGHTS = np.array([0, 0.1, 0.25, 0.6, 1.0, 1.3])  # how much a rating of 1 to 5 says "more like this"
 # Older signals are multiplied by these each fortnight. The content system forgets faster than the others.
@@ -21,7 +24,7 @@ SLOW_DECAY, FAST_DECAY = 0.85, 0.5
 def make_lists(
     films: Films, history: pd.DataFrame, browsing: list[sparse.csr_array], rng: np.random.Generator
 ) -> dict[str, np.ndarray]:
-    """For each system a (snapshots, viewers, K) array of film codes. None is shown the truth."""
+    """For each run a (snapshots, viewers, K) array of film codes. None is shown the truth."""
     shape = browsing[0].shape
     seen = sparse.csr_array((STAR_WEIGHTS[history["rating"]], (history["user"], history["item"])), shape=shape)
     signals, recent = seen, seen
@@ -39,7 +42,8 @@ def _fit_all(
     users = np.arange(seen.shape[0])
     popular = popularity_order(signals)
     allowed = popular[films.table["blocked"].to_numpy()[popular] == "no"]  # only the re-ranker checks this
-    factors = Factors(signals, factors=24, regularization=20, rounds=8)
+    fit = partial(Factors, signals, factors=24, regularization=20, rounds=8)
+    factors = fit(seed=0)
     candidates = scored_lists(factors.scores, seen, users, CANDIDATES, allowed)
 
     features = films.features - films.features.mean(axis=0)
@@ -49,6 +53,7 @@ def _fit_all(
         "popularity": fixed_lists(popular, seen, users, K),
         "item-knn": scored_lists(ItemKNN(signals, neighbours=40, shrink=2).scores, seen, users, K, popular),
         "factors": scored_lists(factors.scores, seen, users, K, popular),
+        **{f"factors_seed={seed}": scored_lists(fit(seed=seed).scores, seen, users, K, popular) for seed in MORE_SEEDS},
         # Rounding lets popularity, and not float error, order the films that have the same attributes.
         "content": scored_lists(lambda block: (profiles[block] @ features.T).round(9), seen, users, K, popular),
         "diverse": _diversify(candidates, films.genres),

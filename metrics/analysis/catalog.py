@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.analysis.aggregations import list_counts, time_counts
+from metrics.analysis.replicates import each_replicate
 from metrics.analysis.user_scores import grid_points
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.metadata import StudyMetadata
@@ -17,6 +19,8 @@ from metrics.errors import Unavailable
 from metrics.kernels.arrays import Array, divide
 from metrics.lacks import lack_of
 from metrics.measures.families.aggregate_diversity import gini_index
+from metrics.measures.pooled import weights
+from metrics.run_key import RunKey
 from metrics.study.attributes import Labels
 from metrics.study.catalog import TIERS
 
@@ -86,6 +90,29 @@ def lorenz(metadata: StudyMetadata, counts: dict[str, Array]) -> pd.DataFrame:
     if not frames:
         raise Unavailable("no item of the catalogue is counted")
     return pd.concat(frames, ignore_index=True)
+
+
+def mean_lorenz(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFrame:
+    """`lorenz` of the lists. With several runs it is the mean of their curves, and `low` and `high` are their range.
+
+    The curve of their summed counts would look more even than any of them is.
+    """
+    summed = lorenz(evaluation.metadata, exposure(evaluation, systems))
+    runs: dict[str, dict[RunKey, pd.DataFrame]] = {}
+    for one, own in each_replicate(evaluation, [name for name in systems if len(evaluation.runs_of(name)) > 1]):
+        with suppress(Unavailable):
+            for system, curve in lorenz(one.metadata, exposure(one, own)).groupby("system"):
+                runs.setdefault(str(system), {})[one.runs_of(str(system))[0]] = curve
+    for system, curves in runs.items():
+        rows, shares = summed["system"] == system, weights(list(curves))
+        heights = np.array(
+            [np.interp(summed.loc[rows, "items"], own["items"], own["share"]) for own in curves.values()]
+        )
+        summed.loc[rows, "share"] = shares @ heights
+        summed.loc[rows, "low"], summed.loc[rows, "high"] = heights.min(axis=0), heights.max(axis=0)
+        for column in ("gini", "few"):
+            summed.loc[rows, column] = np.dot(shares, [own[column].iloc[0] for own in curves.values()])
+    return summed
 
 
 def popularity_curve(metadata: StudyMetadata) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -184,7 +211,18 @@ def attribute_values(metadata: StudyMetadata, column: str) -> list[str]:
 
 
 def blocked_rows(evaluation: Evaluation, systems: Sequence[str]) -> pa.Table:
-    """system, user, rank, item and title of each slot that holds a blocked item."""
+    """system, user, rank, item and title of each slot that holds a blocked item; with several runs, replicate too."""
+    if not evaluation.metadata.replicated:
+        return _blocked_rows(evaluation, systems)
+    tables = []
+    for one, own in each_replicate(evaluation, systems):
+        with suppress(Unavailable):
+            rows = _blocked_rows(one, own)
+            tables.append(rows.add_column(1, "replicate", pa.repeat(one.runs_of(own[0])[0].replicate, len(rows))))
+    return pa.concat_tables(tables) if tables else _blocked_rows(evaluation, systems)
+
+
+def _blocked_rows(evaluation: Evaluation, systems: Sequence[str]) -> pa.Table:
     rows, metadata = evaluation.table(list_counts.blocked_slots(evaluation.settings.k), systems), evaluation.metadata
     items = metadata.items.take(rows["item"].to_numpy())
     described = {name: items[name] for name in ("item", "title") if name in items.column_names}

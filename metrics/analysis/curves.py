@@ -9,6 +9,7 @@ import pandas as pd
 
 from metrics.analysis.aggregations import list_counts, rating_counts, time_counts
 from metrics.analysis.chart_data import cutoffs, rounding, takes_cutoff
+from metrics.analysis.replicates import banded
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.queries import OverallScore
 from metrics.errors import Unavailable
@@ -40,11 +41,15 @@ def against_k(evaluation: Evaluation, spec: Spec, systems: Sequence[str], progre
         for k, answer in zip(depths, found, strict=True)
     ]
     rows = [(name, k, score.value) for name, k, score in points if score.value is not None]
+    runs = [list(score.replicates.values()) for _, _, score in points if score.value is not None]
     if not rows:
         raise Unavailable(points[0][2].lack or "no system has a value")
-    return pd.DataFrame(rows, columns=["system", "x", "y"])
+    frame = pd.DataFrame(rows, columns=["system", "x", "y"])
+    band = {name: [end(own) if len(own) > 1 else np.nan for own in runs] for name, end in (("low", min), ("high", max))}
+    return frame.assign(**band) if max(map(len, runs)) > 1 else frame
 
 
+@banded
 def precision_recall(evaluation: Evaluation, systems: Sequence[str], points: int, raw: bool) -> pd.DataFrame:
     """Precision at each recall level, over the whole lists: interpolated, or `raw` at the hit that reaches it."""
     table = evaluation.table(list_counts.precision_by_recall(None, points, rounding(evaluation)), systems)
@@ -56,12 +61,14 @@ def _from_origin(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([origins, frame], ignore_index=True)
 
 
+@banded
 def list_roc(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFrame:
     table = evaluation.table(list_counts.rates_by_depth(), systems)
     table["rate"] = divide(table["false"], table["users"])
     return _from_origin(_curve(table, "rate", "true", "users").drop_duplicates())
 
 
+@banded
 def prediction_roc(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFrame:
     table = evaluation.table(rating_counts.rates_by_cut(), systems)
     totals = table.groupby("system")[["positive", "negative"]].transform("max")
@@ -73,12 +80,14 @@ def prediction_roc(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFra
     )
 
 
+@banded
 def error_spread(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFrame:
     table = evaluation.table(rating_counts.error_spread(), systems)
     table["all"] = table.groupby("system")["rows"].transform("sum")
     return _curve(table, "error", "rows", "all")
 
 
+@banded
 def by_true_rating(evaluation: Evaluation, systems: Sequence[str], what: str) -> pd.DataFrame:
     """The mean of `what`, "predicted" or "missed" (the absolute error), at each true rating."""
     table = evaluation.table(rating_counts.predicted_by_true(), systems)
@@ -98,6 +107,7 @@ def confusion(evaluation: Evaluation, systems: Sequence[str], cut: float) -> dic
     return matrices
 
 
+@banded
 def over_time(evaluation: Evaluation, systems: Sequence[str], what: str) -> pd.DataFrame:
     """At each snapshot: "hit" (rate), or the share of the lists that is "novel" or "changed"."""
     table = evaluation.table(time_counts.by_snapshot(evaluation.settings.k), systems)
@@ -129,6 +139,7 @@ def lists_to_recover(curve: pd.DataFrame) -> dict[str, int | None]:
     return found
 
 
+@banded
 def hits_by_confidence(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFrame:
     table = evaluation.table(list_counts.hits_by_confidence(evaluation.settings.k), systems)
     return _curve(table, "confidence", "hits", "slots", FEWEST_SLOTS)

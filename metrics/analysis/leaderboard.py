@@ -42,6 +42,12 @@ class MetricColumn:
         return dict(sorted(values.items(), key=lambda pair: -(self.spec.sign or 1) * pair[1]))
 
     @property
+    def replicates(self) -> dict[str, dict[str, float]]:
+        """For each system with several runs, their scores by seed and fold."""
+        several = {system: score.replicates for system, score in self.scores.items() if score.sd is not None}
+        return {system: {run.replicate: value for run, value in own.items()} for system, own in several.items()}
+
+    @property
     def best(self) -> list[str]:
         """The best systems at the usual three digits."""
         return self.best_at(formatter(self.values.values()))

@@ -15,6 +15,7 @@ from metrics.kernels.arrays import Array, changes, sort_order
 from metrics.lacks import Lack
 from metrics.measures.outcomes import Mean, Ratio
 from metrics.measures.spec import Spec
+from metrics.stats.replicates import runs_of
 
 BINS = 20
 GRID = 50
@@ -56,6 +57,15 @@ def per_user_values(
     evaluation: Evaluation, spec: Spec, systems: Sequence[str], every: bool = False
 ) -> dict[str, Array]:
     return {name: outcome.per_user for name, outcome in per_user_outcomes(evaluation, spec, systems, every).items()}
+
+
+def values_of_runs(evaluation: Evaluation, spec: Spec, systems: Sequence[str]) -> dict[str, Array]:
+    """Each system's per-user values, those of its seeds and folds end to end.
+
+    A user's mean over them would hide how many users get nothing from any one training.
+    """
+    outcomes = per_user_outcomes(evaluation, spec, systems).items()
+    return {name: np.concatenate([one.per_user for one in runs_of(own).values()]) for name, own in outcomes}
 
 
 def _present(values: Array) -> Array:

@@ -55,7 +55,7 @@ def verdict(
         return Verdict(unfair, points, leader, False)
     if spec.sign:
         points["How sure"] = Certainty(headline, test_config.level)
-        if luck := training_luck([headline.doubt or headline.against[0]]):
+        if (luck := training_luck([headline.doubt or headline.against[0]])) and luck.notable:
             points[luck.title] = luck
         if costs := _costs(evaluation, headline):
             points["What it gives up" if headline.clear else f"What {named(leader)} gives up"] = costs

@@ -27,6 +27,8 @@ def make_study(
     test_share: float = 0.2,
     k: int = 20,
     seed: int = 0,
+    seeds: int = 1,
+    folds: int = 1,
     overwrite: bool = False,
     column: Mapping[str, str] | None = None,
     encoding: str | None = None,
@@ -42,6 +44,9 @@ def make_study(
         test_share: The share of (user, item) pairs to hold out. "last" ignores it.
         k: The length of the lists.
         seed: The seed of the random split, the random lists and the factor model.
+        seeds: How many seeds the random lists and the factor model get, counting up from `seed`.
+        folds: How many splits to make. "random" deals out all of each user's items; "time" cuts `test_share` into
+            windows, and each fold's history is all that came before its window.
         overwrite: Allow a folder that is not empty. Only the files that this function writes are replaced.
         column: The headers of columns that were not recognised, by role, such as {"rating": "stars"}.
         progress: Called with the name of each step and the share of the work that is done.
@@ -58,6 +63,8 @@ def make_study(
             test_share=test_share,
             k=k,
             seed=seed,
+            seeds=seeds,
+            folds=folds,
             column=column,
             encoding=encoding,
             progress=progress,
@@ -73,7 +80,8 @@ def make_study(
 def _entry_path(entry: Entry) -> str:
     """Where an entry goes in the folder."""
     subfolder = {"run": "runs", "predictions": "predictions"}.get(entry.kind)
-    return f"{subfolder}/{entry.system}.csv" if subfolder else f"{entry.kind}.csv"
+    stem = f"{subfolder}/{entry.system}" if subfolder else entry.kind
+    return f"fold={entry.fold}/" * bool(entry.fold) + stem + f"_seed={entry.seed}" * bool(entry.seed) + ".csv"
 
 
 def _check(folder: Path, ratings: Any, overwrite: bool) -> None:
@@ -101,7 +109,9 @@ def _check(folder: Path, ratings: Any, overwrite: bool) -> None:
 
 def _existing_files(folder: Path) -> list[Path]:
     """The paths in the folder that have the name of one of the study's files, with any extension or none."""
-    return [path for name in FILE_STEMS for pattern in (name, f"{name}.*") for path in folder.glob(pattern)]
+    endings = ("", ".*", "_seed=[0-9]*.csv")
+    patterns = (fold + name + ending for fold in ("", "fold=[0-9]*/") for name in FILE_STEMS for ending in endings)
+    return [path for pattern in patterns for path in folder.glob(pattern)]
 
 
 def _write(folder: Path, entries: list[Entry]) -> None:
@@ -114,15 +124,15 @@ def _write(folder: Path, entries: list[Entry]) -> None:
         for entry, draft in zip(entries, drafts.values(), strict=True):
             csv.write_csv(entry.source, draft)
         for path, draft in drafts.items():
-            path.parent.mkdir(exist_ok=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
             draft.replace(path)
-    for path in {folder / f"{name}.csv" for name in FILE_STEMS} - set(drafts):
-        path.unlink(missing_ok=True)  # the bias files of an earlier split, where this one has no ratings
+    for path in set(_existing_files(folder)) - set(drafts):
+        path.unlink()  # of an earlier study with other seeds or folds, or with ratings where this one has none
 
 
 def _other_systems(folder: Path) -> list[Finding]:
-    own = {folder / f"{name}.csv" for name in FILE_STEMS}
-    others = sorted({*folder.glob("runs/[!.]*"), *folder.glob("predictions/[!.]*")} - own)
+    patterns = [f"{fold}{name}/[!.]*" for fold in ("", "fold=*/") for name in ("runs", "predictions")]
+    others = sorted({path for pattern in patterns for path in folder.glob(pattern)} - set(_existing_files(folder)))
     if not others:
         return []
     finding = Finding(

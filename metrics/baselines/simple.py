@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -20,10 +21,18 @@ def baseline_runs(tables: Iterable[Table], *, k: int = 20, seed: int = 0) -> lis
     """Runs named `popularity` (if there is a history) and `random`, for the truth's users, or else the runs'.
 
     `tables` are the study's, `k` is the length of the lists, and `seed` seeds the random ones. A name that is taken
-    gets `-baseline` added. Raises `Unavailable` if no list can be made.
+    gets `-baseline` added. Each fold gets its own runs. Raises `Unavailable` if no list can be made.
     """
     k, seed = parse_setting("k", k), parse_setting("seed", seed)
-    tables = list(tables)
+    tables, entries = list(tables), []
+    folds = dict.fromkeys(table.fold for table in tables if table.fold and table.kind in ("truth", "history"))
+    for fold in folds or (None,):
+        own = [table for table in tables if table.fold in (None, fold) or fold is None]
+        entries += [replace(entry, fold=fold) for entry in _runs(own, k, seed)]
+    return entries
+
+
+def _runs(tables: list[Table], k: int, seed: int) -> list[Entry]:
     vocabularies = {role: _vocabulary(role, tables) for role in ("user", "item")}
 
     def columns(role: str, *kinds: str) -> list[pa.ChunkedArray]:

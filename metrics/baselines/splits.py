@@ -25,8 +25,42 @@ class Split:
     findings: tuple[Finding, ...]
 
 
-def split_interactions(rows: Interactions, method: str, test_share: float, seed: int, label: str) -> Split:
-    """Put each (user, item) pair on the side of its first row. `label` names the input in messages."""
+def split_folds(rows: Interactions, method: str, test_share: float, seed: int, label: str, folds: int) -> list[Split]:
+    """Splits whose truths share no pair: each user's items dealt out at random, or windows of time in order."""
+    if folds == 1:
+        return [split_interactions(rows, method, test_share, seed, label)]
+    if method == "last":
+        raise InputError(
+            "A user has only one last item, so the 'last' split makes no "
+            + argument("folds")
+            + ". Use "
+            + argument("split", "time")
+            + " or "
+            + argument("split", "random")
+            + "."
+        )
+    window = test_share / folds
+    splits = [split_interactions(rows, method, window, seed, label, (folds - 1, folds))]
+    for later in range(1, folds):
+        if rows.time is not None and splits[0].truth.time is not None and splits[0].method == "time":
+            rows = rows.take(rows.time < splits[0].truth.time.min())
+        try:
+            share, fold = window / (1 - later * window), (folds - 1 - later, folds)
+            splits.insert(0, split_interactions(rows, splits[0].method, share, seed, label, fold))
+        except InputError:
+            raise InputError(
+                f"{label}: there are too few items or times for {folds} folds. Lower " + argument("folds") + "."
+            ) from None
+    return splits
+
+
+def split_interactions(
+    rows: Interactions, method: str, test_share: float, seed: int, label: str, fold: tuple[int, int] | None = None
+) -> Split:
+    """Put each (user, item) pair on the side of its first row. `label` names the input in messages.
+
+    With `fold`, a number and the count of folds, the random split holds out that fold in place of a share.
+    """
     timed = rows.time is not None and bool(np.isfinite(rows.time).any())
     findings = []
     if method == "auto":
@@ -56,7 +90,7 @@ def split_interactions(rows: Interactions, method: str, test_share: float, seed:
     pairs = rows.take(first)
 
     if method == "random":
-        held = _random_share(pairs.user, test_share, seed)
+        held = _random_fold(pairs.user, *fold, seed) if fold else _random_share(pairs.user, test_share, seed)
         usable = np.ones(len(rows), dtype=bool)
     else:
         boundary = (
@@ -122,4 +156,13 @@ def _random_share(user: np.ndarray, test_share: float, seed: int) -> np.ndarray:
         quota[counts.argmax()] = 1
     held = np.empty(len(user), dtype=bool)
     held[np.lexsort((rng.random(len(user)), user))] = Ragged.by_owner(user, len(counts)).position < quota[user]
+    return held
+
+
+def _random_fold(user: np.ndarray, fold: int, folds: int, seed: int) -> np.ndarray:
+    """Flag one fold of the pairs, shuffled within each user and dealt out in turn. A user's only pair is in none."""
+    dealt = np.flatnonzero(np.bincount(user)[user] > 1)
+    order = dealt[np.lexsort((np.random.default_rng(seed).random(len(dealt)), user[dealt]))]
+    held = np.zeros(len(user), dtype=bool)
+    held[order[folds - 1 - fold :: folds]] = True
     return held

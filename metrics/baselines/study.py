@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from numbers import Real
+from dataclasses import dataclass, field, replace
+from functools import partial
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -15,16 +16,18 @@ from metrics.baselines.factors import Factors
 from metrics.baselines.interactions import Interactions
 from metrics.baselines.lists import fixed_lists, popularity_order, random_lists, scored_lists
 from metrics.baselines.neighbours import ItemKNN
-from metrics.baselines.splits import METHODS, Split, split_interactions
+from metrics.baselines.splits import METHODS, Split, split_folds
 from metrics.errors import InputError
-from metrics.findings import Finding, merge_findings
+from metrics.findings import Finding, largest_findings, merge_findings
 from metrics.inputs import read
 from metrics.inputs.table import Entry
 from metrics.messages import argument
 from metrics.progress import Progress, silent
+from metrics.run_key import RunKey
 from metrics.study.settings import parse_setting
 
 SYSTEMS = ("popularity", "random", "item-knn", "factors", "bias")
+MOST_REPLICATES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +46,19 @@ class BaselineStudy:
 
     @property
     def inputs(self) -> dict[str, Any]:
-        """Arrow tables as keywords of `evaluate`: history and truth, and run and predictions by system name."""
+        """Arrow tables as keywords of `evaluate`: history and truth, and run and predictions by system name.
+
+        A table with several seeds or folds has a column for them.
+        """
         inputs: dict[str, Any] = {}
         for entry in self.entries:
             place = inputs.setdefault(entry.kind, {}) if entry.system else inputs
-            place[entry.system or entry.kind] = entry.source
+            table, name = entry.source, entry.system or entry.kind
+            for role, label in (("seed", entry.seed), ("fold", entry.fold)):
+                table = table.append_column(role, pa.repeat(int(label), len(table))) if label else table
+            place[name] = (
+                pa.concat_tables([place[name], table], promote_options="permissive") if name in place else table
+            )
         return inputs
 
 
@@ -58,6 +69,8 @@ def fit_study(
     test_share: float = 0.2,
     k: int = 20,
     seed: int = 0,
+    seeds: int = 1,
+    folds: int = 1,
     column: Mapping[str, str] | None = None,
     encoding: str | None = None,
     progress: Progress | None = None,
@@ -71,6 +84,9 @@ def fit_study(
         test_share: The share of (user, item) pairs to hold out. "last" ignores it.
         k: The length of the lists.
         seed: The seed of the random split, the random lists and the factor model.
+        seeds: How many seeds the random lists and the factor model get, counting up from `seed`.
+        folds: How many splits to make. "random" deals out all of each user's items; "time" cuts `test_share` into
+            windows, and each fold's history is all that came before its window.
         column: The headers of columns that were not recognised, by role, such as {"rating": "stars"}.
         progress: Called with the name of each step and the share of the work that is done.
 
@@ -83,52 +99,66 @@ def fit_study(
         raise InputError(
             argument("test_share") + f" cannot be {test_share!r}. Give a share between 0 and 1, such as 0.2."
         )
+    for name, count in (("seeds", seeds), ("folds", folds)):
+        if not isinstance(count, Integral) or not 1 <= int(count) <= MOST_REPLICATES:
+            raise InputError(argument(name) + f" cannot be {count!r}. Give a whole number from 1 to {MOST_REPLICATES}.")
     k, seed = parse_setting("k", k), parse_setting("seed", seed)
     report = progress or silent
 
     report("Reading", 0.0)
-    table = read(Entry("history", ratings, columns=column or {}, encoding=encoding))[0]
+    table = read(Entry("history", ratings, columns={**(column or {}), "fold": ""}, encoding=encoding))[0]
     if table.data.num_rows == 0:
         raise InputError(f"{table.label}: there are no rows. Give a file with a row for each user and item.")
     report("Splitting", 0.1)
-    sides = split_interactions(Interactions.from_table(table.data), split, test_share, seed, table.label)
-    entries = [Entry("history", sides.history.table()), Entry("truth", sides.truth.table())]
-    entries += _fit(sides, k, seed, report)
+    splits = split_folds(Interactions.from_table(table.data), split, test_share, seed, table.label, folds)
+    entries = []
+    for at, sides in enumerate(splits):
+        own = [Entry("history", sides.history.table()), Entry("truth", sides.truth.table())]
+        own += _fit(sides, k, range(seed, seed + seeds), partial(_report_fold, report, at, folds))
+        entries += [replace(entry, fold=str(at) if folds > 1 else None) for entry in own]
     if not any(entry.kind == "run" for entry in entries):
         raise InputError(
             f"{table.label}: every user in the truth already has every item of the history, so there is "
             "nothing to recommend. Check the user and item columns, or give more rows."
         )
     report("Done", 1.0)
-    return BaselineStudy(
-        entries, sides.method, merge_findings([*table.findings, *sides.findings, *_cold_user_findings(sides)])
-    )
+    findings = largest_findings([*sides.findings, *_cold_user_findings(sides)] for sides in splits)
+    return BaselineStudy(entries, splits[0].method, merge_findings([*table.findings, *findings]))
 
 
-def _fit(sides: Split, k: int, seed: int, report: Progress) -> list[Entry]:
+def _report_fold(report: Progress, fold: int, folds: int, step: str, done: float) -> None:
+    report(step, max(0.1, (fold + done) / folds))
+
+
+def _fit(sides: Split, k: int, seeds: range, report: Progress) -> list[Entry]:
     history, truth = sides.history, sides.truth
     users, seen = np.unique(truth.user), history.matrix()
     popular = popularity_order(seen)
     # A rating of 0 or less is no sign of interest, though the item has been seen.
     liked = seen if history.rating is None else history.take(~(history.rating <= 0)).matrix()
 
-    lists = {"popularity": fixed_lists(popular, seen, users, k)}
-    if (lists["popularity"] < 0).all():
+    lists = {RunKey("popularity"): fixed_lists(popular, seen, users, k)}
+    if (lists[RunKey("popularity")] < 0).all():
         return []
-    lists["random"] = random_lists(seen, users, k, np.random.default_rng(seed))
+    labels = {seed: str(seed) if len(seeds) > 1 else None for seed in seeds}
+    for seed, label in labels.items():
+        lists[RunKey("random", label)] = random_lists(seen, users, k, np.random.default_rng(seed))
     report("Fitting item-knn", 0.2)
-    lists["item-knn"] = scored_lists(ItemKNN(liked).scores, seen, users, k, popular)
+    lists[RunKey("item-knn")] = scored_lists(ItemKNN(liked).scores, seen, users, k, popular)
     report("Fitting factors", 0.5)
-    lists["factors"] = scored_lists(Factors(liked, seed=seed).scores, seen, users, k, popular)
+    for seed, label in labels.items():
+        lists[RunKey("factors", label)] = scored_lists(Factors(liked, seed=seed).scores, seen, users, k, popular)
 
     predictions = []
     if bias := _fit_bias(history):
         report("Fitting bias", 0.9)
-        lists["bias"] = fixed_lists(popular[np.argsort(-bias.items[popular], kind="stable")], seen, users, k)
+        best_rated = popular[np.argsort(-bias.items[popular], kind="stable")]
+        lists[RunKey("bias")] = fixed_lists(best_rated, seen, users, k)
         pairs = truth.table().select(["user", "item"])
         predicted = pairs.append_column("prediction", pa.array(bias.predict(truth.user, truth.item)))
         predictions.append(Entry("predictions", predicted, "bias"))
-    return [Entry("run", history.run(users, items), name) for name, items in lists.items()] + predictions
+    runs = [Entry("run", history.run(users, items), run.system, seed=run.seed) for run, items in lists.items()]
+    return runs + predictions
 
 
 def _fit_bias(history: Interactions) -> Bias | None:

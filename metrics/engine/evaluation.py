@@ -99,6 +99,7 @@ class Evaluation:
         other, runs = copy.copy(self), list(self.metadata.runs)
         other._replicate = next((run for run in runs if run.replicate == replicate), self._replicate or runs[0])
         other.memo = self.memo.get(("replicate", other._replicate.replicate), lambda: Memo(64))
+        other.metadata = self.metadata.of_fold(other._replicate.fold)
         return other
 
     def with_runs(self, derive: Callable[[Study], Mapping[RunKey, RunInputs]]) -> Evaluation:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -82,6 +83,19 @@ class StudyMetadata:
     def recipes(self) -> dict[str, str]:
         """The recipe of each derived system."""
         return self.settings.get("derive", {})
+
+    def of_fold(self, fold: str | None) -> StudyMetadata:
+        """The same runs, with the users and items as one fold has them."""
+        if fold is None:
+            return self
+        other, own = copy.copy(self), self._folds.get(fold, self)
+        other.users, other.items = own.users, own.items
+        other.audience_size, other.catalog_size = own.audience_size, own.catalog_size
+        return other
+
+    @lazy
+    def _folds(self) -> dict[str, StudyMetadata]:
+        return {fold: StudyMetadata(configured) for fold, configured in self._configured.folds.items()}
 
     @lazy
     def settings(self) -> dict[str, Any]:

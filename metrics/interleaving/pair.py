@@ -42,6 +42,10 @@ def choose_pair(evaluation: Evaluation, systems: Sequence[str] | None) -> tuple[
     for name in names:
         if name not in listing:
             raise InputError(argument("system") + f" names '{name}', which has no run. {suggest(name, listing)}")
+        if name not in evaluation.of_replicate().systems:
+            raise InputError(
+                f"Interleaving uses the first fold, and '{name}' has no run for it. Give the files of one fold."
+            )
     return names[0], names[1]
 
 

@@ -49,6 +49,7 @@ class SavedMetadata(StudyMetadata):
         tables: Mapping[str, pa.Table],
     ) -> None:
         self.runs, self.settings, self.sources = runs, settings, sources
+        self._folds = {}  # the users and items are saved for all folds together
         self.users, self.items = tables["users"], tables["items"]
         self.user_columns, self.item_columns = (
             _columns(tables.get("user_columns")),

@@ -58,7 +58,9 @@ def in_folds(key: RunKey, folds: Sequence[str]) -> list[RunKey]:
 def in_order(keys: Sequence[RunKey]) -> list[RunKey]:
     """The systems as they were given, each with its runs by fold and then by seed."""
     place = {system: at for at, system in enumerate(dict.fromkeys(key.system for key in keys))}
-    return sorted(keys, key=lambda key: (place[key.system], natural(key.fold or ""), natural(key.seed or "")))
+    return sorted(
+        keys, key=lambda key: (place[key.system], natural(key.fold or ""), not key.seed, natural(key.seed or ""))
+    )
 
 
 def refuse_unseeded(summaries: Sequence[RunSummary]) -> None:

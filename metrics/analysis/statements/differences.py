@@ -38,7 +38,7 @@ class Method(Statement):
             for test, labels in used.items()
         ]
         untested = f" Not tested: {listed(self.tests[None])}." if None in self.tests else ""
-        text = f"Tested by {listed(ways)} with {CORRECTIONS[self.correction]}, at alpha {self.alpha:g}.{untested}"
+        text = f"Tested by {listed(ways, len(ways))} with {CORRECTIONS[self.correction]}, at alpha {self.alpha:g}.{untested}"
         return " ".join([text, *self.caveats])
 
 
@@ -130,8 +130,9 @@ class UserSplit(Statement):
     def __str__(self) -> str:
         one, counts = self.comparison, self.comparison.difference
         wins, losses = (percent((count or 0) / (counts.users or 1)) for count in (counts.wins, counts.losses))
+        mean = ", on average over the runs" * counts.replicated
         more, less = ("better", "worse") if one.spec.sign else ("higher", "lower")
-        return f"{one.system} is {more} than {one.baseline} for {wins} of users, and {less} for {losses}"
+        return f"{one.system} is {more} than {one.baseline} for {wins} of users, and {less} for {losses}{mean}"
 
 
 @dataclass(frozen=True)

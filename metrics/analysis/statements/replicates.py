@@ -29,6 +29,12 @@ class TrainingLuck(Statement):
         return max((t for t in self.uncertainty.terms if t.source == source), key=lambda t: t.sd, default=None)
 
     @property
+    def notable(self) -> bool:
+        """Whether the gap is unclear, or smaller than the spread of the seeds."""
+        seeds, one = self.widest("seeds"), self.comparison
+        return one.standing == "unclear" or bool(seeds and seeds.sd > abs(one.difference.estimate))
+
+    @property
     def narrowing(self) -> dict[str, float]:
         """The share by which twice as many users, seeds or folds should narrow the interval, the largest first."""
         now, level = self.uncertainty, 1 - self.comparison.alpha / 2
@@ -39,13 +45,13 @@ class TrainingLuck(Statement):
 
     def _spread(self) -> list[str]:
         one, gap, sentences = self.comparison, abs(self.comparison.difference.estimate), []
+        pair = f"{one.system} and {one.baseline}"
         if seeds := self.widest("seeds"):
             write, whose = telling_apart([seeds.sd, gap], seeds.sd, gap), one.baseline if seeds.side else one.system
             figures = f"sd {write(seeds.sd)} for {whose}, against a gap of {write(gap)}"
-            pair = f"{one.system} and {one.baseline}"
             sentences.append(f"The seeds differ {'more' if seeds.sd > gap else 'no more'} than {pair} do: {figures}.")
         if folds := self.widest("folds"):
-            sentences.append(f"From fold to fold, the gap has an sd of {number(folds.sd)}.")
+            sentences.append(f"From fold to fold, the gap between {pair} has an sd of {number(folds.sd)}.")
         return sentences
 
     def __str__(self) -> str:

@@ -1,0 +1,67 @@
+"""Grouping files as the seeds of one system."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping
+
+from dashboard.state.files import File
+from dashboard.state.workspace import Workspace
+from metrics.errors import InputError
+from metrics.inputs.sources.storage import natural
+from metrics.run_key import replicate_label
+
+_SEEDED = re.compile(r"(.*?)(?:^|[-_., ]|(?<=[a-z0-9])(?=Seed))(?i:seed)[-_= ]?([0-9]+)(.*)")
+
+
+def _split(system: str) -> tuple[str, str] | None:
+    """`bpr_seed1` is seed 1 of bpr."""
+    found = _SEEDED.fullmatch(system)
+    return ((found[1] + found[3]).strip("-_., ") or "system", replicate_label(found[2])) if found else None
+
+
+def _sole_system(file: File) -> str | None:
+    """The system of a file that holds one system and no seed."""
+    unseeded = all(place.seed is None for place in file.places)
+    return file.contents.systems[0] if unseeded and len(file.contents.systems) == 1 else None
+
+
+def ungrouped(workspace: Workspace) -> list[str]:
+    """The systems that could become seeds."""
+    fixed = {system for file in workspace.usable if not _sole_system(file) for system in file.contents.systems}
+    return sorted({system for file in workspace.usable for system in file.contents.systems} - fixed, key=natural)
+
+
+def seeds_of(systems: Collection[str]) -> Mapping[str, str]:
+    """A seed for each system: that in its name if each has its own, and else its place from 0."""
+    named = {system: found[1] for system in systems if (found := _split(system))}
+    return named if len(set(named.values())) == len(systems) else {name: str(at) for at, name in enumerate(systems)}
+
+
+def offered_groups(workspace: Workspace) -> dict[str, list[str]]:
+    """By the name that they would get, the systems whose names differ only in a seed."""
+    groups: dict[str, list[str]] = {}
+    for system in ungrouped(workspace):
+        if found := _split(system):
+            groups.setdefault(found[0], []).append(system)
+    seeded = {place.system for file in workspace.usable for place in file.places if place.seed}
+    return {name: systems for name, systems in groups.items() if len(systems) > 1 or name in seeded}
+
+
+def grouped(workspace: Workspace, systems: Collection[str], name: str) -> Workspace:
+    """The study with these systems as seeds of the system `name`, which may have seeds already."""
+    if not (name := name.strip()):
+        raise InputError("The group has no name. Type the name of the system that these are seeds of.")
+    seeds = seeds_of(systems)
+    moved = {
+        file.token: file.changed(system=name, seed=seeds[system])
+        for file in workspace.usable
+        if (system := _sole_system(file)) and system in seeds
+    }
+    result = workspace.with_files(moved.get(file.token, file) for file in workspace.files)
+    if result.problems.keys() - workspace.problems.keys():
+        raise InputError(
+            f"Nothing was grouped: there is a system '{name}' already, with no seed or with one of these. "
+            "Choose another name, or set each file's seed by hand."
+        )
+    return result
