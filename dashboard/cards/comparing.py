@@ -52,7 +52,9 @@ def versus_baseline(view: View) -> Card:
         if not statement.having("better") and (smallest := detectable(row)):
             reading += f" {smallest}"
         if luck := training_luck(row):
-            reading += f" The test of {luck.comparison.system} is over {luck.comparison.sample}." + f" {luck}" * luck.notable
+            reading += (
+                f" The test of {luck.comparison.system} is over {luck.comparison.sample}." + f" {luck}" * luck.notable
+            )
     axis = Axis(f"Difference in {inline(view.metric.label)}")
     return Card(statement, reading, forest({one.system: one for one in row}, view.palette, axis))
 

@@ -25,6 +25,7 @@ from metrics.engine.starting import start
 from metrics.errors import InputError
 from metrics.measures.registry import FAMILIES, REGISTRY
 from tests.engine.studies import assert_same, every_query, write_full
+from tests.replicates.studies import random_files, write
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 RECSCOPE = str(Path(sys.executable).with_name("recscope"))
@@ -94,6 +95,14 @@ def test_every_metric_and_finding_with_no_run_read_here(cluster, full, monkeypat
     ours._executor.close()
     with Client(cluster.address, set_as_default=False) as client:
         assert len(client.nthreads()) == 2, "someone else's cluster stays up"
+
+
+def test_seeds_and_folds(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(partitioned, "PARTITION_ROWS", 1500)
+    folder = write(tmp_path, random_files())
+    ours, theirs = start(make_job(folder, scheduler=cluster.address)), start(make_job(folder))
+    assert_same(ours, theirs, [theirs.spec(text) for text in ("ndcg", "gini", "rmse")])
+    ours._executor.close()
 
 
 def test_a_worker_killed_during_the_shuffle(cluster, full):

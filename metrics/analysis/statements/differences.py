@@ -38,7 +38,8 @@ class Method(Statement):
             for test, labels in used.items()
         ]
         untested = f" Not tested: {listed(self.tests[None])}." if None in self.tests else ""
-        text = f"Tested by {listed(ways, len(ways))} with {CORRECTIONS[self.correction]}, at alpha {self.alpha:g}.{untested}"
+        how = f"{listed(ways, len(ways))} with {CORRECTIONS[self.correction]}"
+        text = f"Tested by {how}, at alpha {self.alpha:g}.{untested}"
         return " ".join([text, *self.caveats])
 
 
