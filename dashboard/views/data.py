@@ -9,7 +9,7 @@ from dashboard.state import additions
 from dashboard.state.examples import example_study
 from dashboard.state.resolving import Resolved
 from dashboard.widgets import downloads
-from dashboard.widgets.files import file_editor
+from dashboard.widgets.files import file_editor, unsure_files
 from dashboard.widgets.frame import title, view_notices, why_no_view
 from dashboard.widgets.health import show_findings
 from dashboard.widgets.panel import folded, note, notice, panel, progress
@@ -73,6 +73,7 @@ def show(visit: Visit) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         downloads.button("Example files", example_study, "recscope-example.zip")
         note("CSV, Parquet, JSON, Excel, TREC and more; a zipped study folder; or a saved evaluation.")
+    unsure_files(workspace)
     if resolved:
         show_actions(visit, resolved)
         with panel("Data health", resolved.view) as health:

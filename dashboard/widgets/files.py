@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dashboard.state.workspace import Workspace
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -86,11 +87,8 @@ def _role_and_name(file: File) -> None:
             if role in ROLES[kind] and not file.unsure and not several:
                 value, change = getattr(file.entry, role) or "", partial(_set_replicate, role)
                 st.text_input(role.capitalize(), value, 20, **editing(change, role, 80))
-        if (
-            (current := file.entry.encoding)
-            or file.contents.error
-            or any("encoding" in one.code for one in file.contents.findings)
-        ):
+        misread = file.contents.error or any("encoding" in one.code for one in file.contents.findings)
+        if (current := file.entry.encoding) or (misread and not file.unsure):
             options = list(dict.fromkeys([*filter(None, [current]), *ENCODINGS]))
             look: dict[str, Any] = {"placeholder": "detected", "accept_new_options": True}
             st.selectbox("Encoding", options, 0 if current else None, **look, **editing(_set_encoding, "encoding", 150))
@@ -108,6 +106,18 @@ def _first_rows(file: File) -> None:
         with right:
             note("As understood:")
             st.dataframe(file.contents.first_rows, hide_index=True)
+
+
+def _as_runs(workspace: Workspace) -> Workspace:
+    return workspace.with_files(file.changed(kind="run") if file.unsure else file for file in workspace.files)
+
+
+def unsure_files(workspace: Workspace) -> None:
+    """Ask for the roles that could not be told. Such files are most often runs, so one press settles them all."""
+    if (names := [file.name for file in workspace.files if file.unsure]) and not visit.current().read_only:
+        what, answer = ("are", "They are all runs") if names[1:] else ("is", "It is a run")
+        notice("warning", f"What {what} {listed(names)}?", "Choose a role under Files, or confirm the likeliest here.")
+        st.button(answer, type="primary", on_click=visit.current().edit, args=(_as_runs,))
 
 
 def file_editor(file: File, problem: str | None) -> None:

@@ -29,6 +29,10 @@ def upload(page, files):
     page.locator("input[type=file]").set_input_files(payloads)
     expect(page.get_by_role("heading", name=f"Untitled study: {len(files)} files")).to_be_visible()
     settle(page)
+    if (confirm := page.get_by_role("button", name=re.compile("They are all runs|It is a run"))).count():
+        confirm.click()
+        expect(confirm).to_have_count(0)
+        settle(page)
 
 
 def files_of(folder):
@@ -88,7 +92,7 @@ def test_choices_survive_a_page_switch_and_are_in_the_url(page, address):
 
 def test_a_mistyped_metric_in_the_url_is_explained(page, address):
     visit(page, f"{address}/?metric=ndgc")
-    expect(page.get_by_text("Did you mean ndcg")).to_be_visible()
+    expect(page.get_by_text("Did you mean ndcg").first).to_be_visible()
 
 
 def test_a_point_of_the_chart_opens_its_user(page, address):

@@ -136,7 +136,7 @@ def test_grouped_points_and_their_whiskers(page):
 
 
 def test_lorenz_curves(page):
-    (figure,) = charts(page("coverage"), mode="lines+markers")
+    (figure,) = charts(page("coverage").set("lorenz", "Least first"), mode="lines+markers")
     # From the least listed item up, alpha's eight slots go 0, 1, 2, 2, 3 and beta's 0, 0, 1, 3, 4.
     for system, slots in {"alpha": [0, 0, 1, 3, 5, 8], "beta": [0, 0, 0, 1, 4, 8]}.items():
         assert named(figure, system)["x"] == approx([0, 0.2, 0.4, 0.6, 0.8, 1])
