@@ -54,6 +54,11 @@ def chart(text: object, width: int | None = None) -> str:
     return html.escape(plain, quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
 
 
+def image_url(url: str | None) -> str | None:
+    """The URL if a page may show it: an https address, or a picture that is held in the URL itself."""
+    return url if url and url.lower().startswith(("https://", "data:image/")) else None
+
+
 def latex(text: object) -> str:
     """For a LaTeX document that loads no package for fonts or symbols."""
     signs = unicodedata.normalize("NFC", line(text))

@@ -6,17 +6,26 @@ import math
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
+from dashboard import escape
 from dashboard.cards.card import Card, View
 from dashboard.tables.online import records
 from dashboard.tables.scores import leaderboard_sheet
+from dashboard.tables.tiles import Row, Tile
 from metrics.analysis.defaults import COSTS, headline
+from metrics.analysis.example_users import Example, ExtremeUser, TypicalUser, example_user
 from metrics.analysis.leaderboard import MetricColumn
 from metrics.analysis.one_user import UserRecord, user_scores
 from metrics.analysis.statements.scores import who_leads
-from metrics.analysis.wording import counted, formatter, inline
+from metrics.analysis.user_scores import per_user_metric
+from metrics.analysis.wording import counted, formatter, inline, listed
 from metrics.errors import Unavailable
 from metrics.lacks import Lack
 from metrics.measures.outcomes import Score
+
+MOST_TILES = 20
+TIER_WORDS = {"head": "Popular", "mid": "Less known", "tail": "Niche"}
 
 
 def scores(view: View, user: int, name: str) -> Card:
@@ -39,33 +48,72 @@ def scores(view: View, user: int, name: str) -> Card:
     return Card(statement, "The best value of each metric is bold.", sheet)
 
 
-def lists(record: UserRecord) -> dict[str, tuple[str, list[dict[str, Any]]]]:
-    """Per system, a summary and the entries of its list."""
-    return {
-        system: (
+def rivals(view: View) -> tuple[str, str | None]:
+    """The leader, and the system that it is set against."""
+    system, *others = view.focus.spoken_of(view.scored() or view.systems)
+    return system, next(iter(others), None)
+
+
+def example(view: View, which: Example) -> TypicalUser | ExtremeUser:
+    metric = per_user_metric(view.evaluation, view.metric, view.systems)
+    return example_user(view.evaluation, metric, which, *rivals(view))
+
+
+def reading(record: UserRecord) -> str:
+    hits = " A green tile is a hit: an item that the user went on to like."
+    return "Each row is one system's list, with its first choice on the left." + hits * (record.truth is not None)
+
+
+def portrait(record: UserRecord) -> list[Row]:
+    """What the systems knew of the user, and what the user went on to like."""
+    rows = []
+    if (history := record.history) is not None:
+        known = history.sort_values("popularity", ascending=False, kind="stable")
+        summary = counted(len(history), "item") + _favourites(history)
+        rows.append(Row("What they had before", summary, [_tile(row) for row in records(known.head(MOST_TILES))]))
+    if (truth := record.truth) is not None:
+        liked = truth[truth["relevant"]]
+        summary = counted(len(liked), "item") + _favourites(liked)
+        rows.append(Row("What they went on to like", summary, [_tile(row) for row in records(liked.head(MOST_TILES))]))
+    return rows
+
+
+def _favourites(items: pd.DataFrame) -> str:
+    if "categories" not in items:
+        return ""
+    counts = items["categories"].dropna().str.split(", ").explode().replace("", None).value_counts()
+    repeated = [f"{count:,} {name}" for name, count in counts[counts > 1].head(3).items()]
+    return f", of which {listed(repeated)}" if repeated else ""
+
+
+def lists(record: UserRecord) -> list[Row]:
+    """A row for each system."""
+    return [
+        Row(
+            system,
             counted(int(frame["hit"].sum()), "hit") if "hit" in frame and len(frame) else counted(len(frame), "item"),
-            [_entry(row) for row in records(frame)],
+            [_tile(row) for row in records(frame)],
+            system=True,
         )
         for system, frame in record.lists.items()
-    }
-
-
-def _entry(row: dict[str, Any]) -> dict[str, Any]:
-    rating, distance = row.get("rating"), row.get("distance")
-    flags = {
-        "✓ liked": row.get("hit"),
-        f"rated {rating or 0:g}": rating is not None and not row["hit"],
-        "seen before": row.get("seen"),
-        "blocked": row.get("blocked"),
-    }
-    about = [
-        (row.get("tier") or "").upper(),
-        row.get("categories"),
-        None if distance is None else f"distance {distance:.2f}",
     ]
-    return {
-        "title": row.get("title") or row["item"],
-        "hit": row.get("hit"),
-        "flags": [flag for flag, holds in flags.items() if holds],
-        "about": " · ".join(filter(None, about)),
+
+
+def _tile(row: dict[str, Any]) -> Tile:
+    title, rating, distance = row.get("title") or row["item"], row.get("rating"), row.get("distance")
+    flags = {
+        "✓ Liked": row.get("hit"),
+        f"Rated {rating or 0:g}": rating is not None and not row.get("hit"),
+        "Had it before": row.get("seen"),
+        "Blocked": row.get("blocked"),
     }
+    about = [TIER_WORDS.get(row.get("tier", "")), row.get("categories")]
+    hint = [title, *about, None if distance is None else f"Distance from the rest of the list: {distance:.2f}"]
+    return Tile(
+        title,
+        escape.image_url(row.get("image")),
+        bool(row.get("hit")),
+        [flag for flag, holds in flags.items() if holds],
+        " · ".join(filter(None, about)),
+        "\n".join(filter(None, hint)),
+    )

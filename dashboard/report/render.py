@@ -14,9 +14,10 @@ from typing import Any
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from dashboard.cards import accuracy, catalog, comparing, people, scores
+from dashboard.cards import accuracy, catalog, people, scores
 from dashboard.cards.card import Card, View
 from dashboard.cards.findings import finding_groups, health
+from dashboard.cards.story import whole_story
 from dashboard.charts.style import CONFIG
 from dashboard.markup import styles, templates
 from dashboard.tables.scores import WIDEST, column_title, explain, in_blocks
@@ -27,7 +28,6 @@ from metrics.analysis.defaults import headline, main_metric, opening_metrics, us
 from metrics.analysis.score_table import per_user_table
 from metrics.analysis.segments import groupings
 from metrics.analysis.statements.differences import method
-from metrics.analysis.verdict import rests_on, verdict
 from metrics.analysis.wording import formatter
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import Unavailable
@@ -50,22 +50,19 @@ class Contents:
 
 
 def _plan(view: View, specs: Sequence[Spec]) -> dict[str, list[Callable[[], Card]]]:
-    """Per section, its cards. Those that lack an input are left out."""
+    """Per section after the story, its cards. Those that lack an input are left out."""
     challenger = next((name for name in view.scored() if name != view.baseline), None)
-    for_whom = [partial(people.by_group, view, grouping) for grouping in groupings(view.evaluation.metadata)[:1]]
-    for_whom += [partial(people.where_it_loses, view, challenger)] if challenger else []
+    losses = [partial(people.where_it_loses, view, challenger)] if challenger else []
+    spread = [partial(people.distribution, view, False)] if groupings(view.evaluation.metadata) else []
     by_metric = len(specs) > WIDEST >= len(view.systems)
     board = partial(scores.table, view, intervals=True, tested=True, by_metric=by_metric)
     return {
-        "Which is better?": [
+        "The scores in full": [
             *(partial(board, block) for block in ([specs] if by_metric else in_blocks(specs))),
-            partial(scores.bars, view, view.metric),
-            partial(comparing.versus_baseline, view),
             partial(accuracy.precision_recall, view, POINTS, False),
         ],
-        "For whom?": [partial(people.distribution, view, False), *for_whom],
-        "At what cost?": [
-            partial(scores.trade, view, scores.price_of(view), view.metric),
+        "More on the users": [*spread, *losses],
+        "More on the costs": [
             partial(scores.profile, view),
             partial(catalog.lorenz, view),
             partial(catalog.tier_shares, view),
@@ -126,9 +123,10 @@ def render_report(evaluation: Evaluation, contents: Contents, progress: Progress
     baseline = contents.baseline or usual_baseline(contents.systems)
     view = View(evaluation, contents.systems, metric, baseline, contents.test_config).with_scored_baseline()
     try:
-        found, no_verdict = verdict(evaluation, metric, view.systems, view.baseline, view.test_config), ""
+        view.column(metric)
+        no_verdict = ""
     except Unavailable as reason:
-        found, no_verdict = None, f"{metric.label}: {reason}."
+        no_verdict = f"{metric.label}: {reason}."
     rows = against_baseline(evaluation, specs, view.systems, view.baseline, view.test_config)
     compared = [one for row in rows for one in row if not math.isnan(one.difference.estimate)]
     findings = evaluation.findings(max(spec.k or 0 for spec in (*specs, metric)) or None)
@@ -139,11 +137,9 @@ def render_report(evaluation: Evaluation, contents: Contents, progress: Progress
         .render(
             title=contents.title or "Recommender systems compared",
             view=view,
-            verdict=found,
+            story=whole_story(view),
             no_verdict=no_verdict,
-            rests_on=found and rests_on(evaluation, metric, view.systems, view.test_config),
             tests=method(compared) if compared else "",
-            meaning=f"{metric.label}: {scores.meaning(metric)}",
             sections=_sections(view, specs, progress),
             health=health(findings),
             findings=finding_groups(findings),

@@ -23,6 +23,10 @@ ONE_ENTRY_PER_PAGE = """history.pushState = function (state, title, url) {
     History.prototype[samePage ? "replaceState" : "pushState"].call(history, state, title, url);
 };"""
 
+# Streamlit drops a picture's own referrer policy, so the whole page gets one.
+NO_REFERRER = """document.querySelector("meta[name=referrer]") || document.head.append(
+    Object.assign(document.createElement("meta"), {name: "referrer", content: "no-referrer"}));"""
+
 
 def to_parameters(study: str | None, view: ViewState, opening: ViewState | None) -> dict[str, list[str]]:
     """`opening` is the study's own view, if that never changes. A link to just that stays short."""
@@ -45,7 +49,8 @@ def follow(visit: Visit, page: str) -> None:
     if key and not identity.accept_key(key[-1]):
         visit.messages.append("The key in this link is wrong or used up. Open the link that `recscope` printed.")
     with st.container(key="hidden"):
-        st.html(f"<script>{ONE_ENTRY_PER_PAGE} {identity.cookie_script()}</script>", unsafe_allow_javascript=True)
+        script = f"{ONE_ENTRY_PER_PAGE} {NO_REFERRER} {identity.cookie_script()}"
+        st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
     visit.moved |= written is not None and page != last_page and not incoming  # the navigation empties the URL
     if written is None or (not visit.moved and incoming != written):
         _arrive(visit, incoming, first=written is None)

@@ -26,7 +26,7 @@ NO_SUCH_STUDY = (
     "This link names no study on this server. It was deleted, the link is incomplete, "
     "or the server keeps studies in memory and has been restarted."
 )
-PASSING = ("present", "id", "q")  # choices that are in the link, but are not kept with the study
+PASSING = ("present", "screen", "id", "q")  # choices that are in the link, but are not kept with the study
 
 Change = Callable[[Workspace], Workspace]
 

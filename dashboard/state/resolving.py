@@ -82,7 +82,7 @@ class Resolved:
         """All that is needed to show this view again without the runs."""
         view, texts = self.view, [str(spec) for spec in self.leaderboard]
         comparing = {"baseline": view.baseline, **vars(view.test_config)}
-        return ScoreTable(view.evaluation, texts, comparing, view=state.without([*self.problems, "present"]))
+        return ScoreTable(view.evaluation, texts, comparing, view=state.without([*self.problems, "present", "screen"]))
 
 
 def _settings(state: ViewState, systems: list[str], problems: Problems) -> Settings:

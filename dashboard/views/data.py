@@ -55,7 +55,8 @@ def show_from_ratings(visit: Visit) -> None:
         return
     note("The file is split, and five systems are fitted on its earlier part. They become a new study.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        file = files[st.selectbox("Ratings", range(len(files)), format_func=lambda at: files[at].name, width=260)]
+        names = [file.name for file in files]
+        file = files[st.selectbox("Ratings", range(len(files)), format_func=names.__getitem__, width=260)]
         split = SPLITS[st.selectbox("Hold out", list(SPLITS), width=240)]
         pressed = st.button("Make the study", type="primary")
     if pressed:

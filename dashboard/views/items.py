@@ -5,7 +5,7 @@ import pyarrow as pa
 from dashboard.cards import catalog
 from dashboard.cards.card import View
 from dashboard.widgets import downloads
-from dashboard.widgets.choices import pick_column, pick_replicate, pick_run, switch
+from dashboard.widgets.choices import pick_column, pick_replicate, pick_run, switch, toggle
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.items import item_table
 from dashboard.widgets.panel import card, controls, panel
@@ -37,7 +37,9 @@ def show(view: View) -> None:
     with panel("Exposure by attribute", view) as mix:
         with mix.controls():
             column = pick_column(view, "item-column")
-        mix.show(catalog.attribute_mix(view, column))
+            several = pa.types.is_list(view.evaluation.metadata.item_columns[column].type)
+            divided = several and toggle("Divide an item among its values", "divided")
+        mix.show(catalog.attribute_mix(view, column, divided))
 
 
 results_page("Items", show)

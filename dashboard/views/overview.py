@@ -6,15 +6,17 @@ import streamlit as st
 
 from dashboard.cards import scores
 from dashboard.cards.card import View
+from dashboard.markup import styles
 from dashboard.report import Contents, render_report
 from dashboard.session import visit
 from dashboard.state.resolving import Resolved, menu
 from dashboard.tables.scores import WIDEST, leaderboard_sheet
 from dashboard.tables.sheet import Sheet
 from dashboard.widgets import downloads
-from dashboard.widgets.choices import TYPED, control
-from dashboard.widgets.frame import results_page
+from dashboard.widgets.choices import TYPED, chosen, control
+from dashboard.widgets.frame import current_view, results_page, view_notices
 from dashboard.widgets.panel import card, controls, folded, note, notice, pair, panel, progress
+from dashboard.widgets.story import show_story
 from dashboard.widgets.verdict import verdict_above, with_scored_baseline
 from metrics.analysis.leaderboard import leaderboard
 from metrics.analysis.wording import counted
@@ -89,4 +91,9 @@ def show(view: View) -> None:
         show_results(view)
 
 
-results_page("Overview", show, findings=False)
+if chosen("present") == "true" and (presented := current_view()):
+    st.html(f"<style>{styles('story')}</style>")
+    view_notices(segment=False)
+    show_story(with_scored_baseline(presented))
+else:
+    results_page("Overview", show, findings=False)

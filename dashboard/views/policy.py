@@ -60,8 +60,6 @@ def show_shares(view: View) -> None:
             value = pick_value(view, column, "policy-value")
             share = pick_target()
         target.show(catalog.against_target(view, column, value, share))
-    if view.evaluation.metadata.item_columns:
-        card("The whole distribution", catalog.attribute_mix, view, column)
 
 
 def warn_of_unmatched_events(view: View) -> bool:

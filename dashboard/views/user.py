@@ -1,5 +1,6 @@
-"""One user's history, truth, lists and scores."""
+"""Who one user is, what each system shows them, and their scores."""
 
+from streamlit.delta_generator import DeltaGenerator
 import streamlit as st
 
 from dashboard.cards import one_user
@@ -7,17 +8,20 @@ from dashboard.cards.card import View
 from dashboard.cards.scores import by_standing
 from dashboard.cures import error_text
 from dashboard.markup import part
-from dashboard.widgets.choices import pick_replicate, text
+from dashboard.session import visit
+from dashboard.widgets.choices import chosen, pick_replicate, text
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.items import item_table
-from dashboard.widgets.panel import card, controls, note, notice, panel
-from metrics.analysis.one_user import UserRecord, find_user, first_user, user_attributes, user_record
+from dashboard.widgets.panel import card, controls, folded, missing, notice, panel
+from metrics.analysis.example_users import Example
+from metrics.analysis.one_user import UserRecord, find_user, user_attributes, user_record
 from metrics.analysis.statements.catalog import found_for_user
 from metrics.analysis.wording import counted
 from metrics.errors import InputError, Unavailable
 from metrics.lacks import lack_of
 
 HIDDEN = ["popularity", "blocked"]
+EXAMPLES: dict[Example, str] = {"typical": "A typical user", "win": "The biggest win", "loss": "The biggest loss"}
 
 
 def show_truth(view: View, record: UserRecord) -> None:
@@ -37,37 +41,70 @@ def show_history(view: View, record: UserRecord) -> None:
         item_table(history.drop(columns=HIDDEN, errors="ignore"), 300)
 
 
+def take_example() -> None:
+    visit.current().choose({"page.example": st.session_state["example"], "id": None})
+
+
+def pick_user(view: View, row: DeltaGenerator) -> tuple[int, str]:
+    """The user's code, and why they are shown. An id that is typed goes before an example."""
+    offered = list(EXAMPLES)[: 3 if len(view.systems) > 1 else 1]
+    example = next((one for one in offered if one == chosen("example")), offered[0])
+    st.session_state["example"] = None if chosen("id") else example
+    with row:
+        st.segmented_control("Show", offered, format_func=EXAMPLES.__getitem__, key="example", on_change=take_example)
+        name = text("User id", "id", placeholder="or type an id", width=280)
+    if name:
+        return find_user(view.evaluation, name), "The user that you chose"
+    try:
+        found = one_user.example(view, example)
+    except Unavailable as error:
+        if example != "typical":
+            raise
+        missing("No user can be called typical", error.lack)
+        return int(view.evaluation.metadata.users["audience"].to_numpy().argmax()), "The first user"
+    return found.user, str(found)
+
+
+def show_person(view: View, user: int, name: str, why: str, record: UserRecord | None) -> None:
+    with panel("Who they are", view) as who:
+        attributes = [f"{column}: {value}" for column, value in user_attributes(view.evaluation, user).items()]
+        who.heading(why, " · ".join([f"User {name}", *attributes]))
+        if record and (rows := one_user.portrait(record)):
+            st.html(part("tiles", rows, view.palette))
+
+
 def show(view: View) -> None:
-    example = first_user(view.evaluation)
-    with controls("user"):
-        name = text("User id", "id", placeholder=example, width=280) or example
+    with (row := controls("user")):
         view = pick_replicate(view)
     try:
-        user = find_user(view.evaluation, name)
+        user, why = pick_user(view, row)
     except InputError as error:
         notice("warning", "No such user.", error_text(error))
         return
-    if attributes := user_attributes(view.evaluation, user):
-        note(" · ".join(f"{column}: {value}" for column, value in attributes.items()))
-    record, first = None, st.container()
+    name, record = view.evaluation.metadata.users["user"][user].as_py(), None
+    first = st.container()
     with panel("Their lists", view) as lists:
         record = user_record(view.evaluation, user, by_standing(view))
-        if not record.in_segment:
-            with first:
-                cure = "So they have no scores here. To see those, clear “Users” in the sidebar."
-                notice("warning", "This user is outside the chosen segment.", cure)
         if not record.lists:
             raise Unavailable(lack_of("run"))
-        reading = "Under each item: its popularity tier, its categories, and its mean distance to the rest of the list."
-        lists.heading(found_for_user(name, record), reading)
-        st.html(part("lists", one_user.lists(record), view.palette))
+        lists.heading(found_for_user(name, record), one_user.reading(record))
+        st.html(part("tiles", one_user.lists(record), view.palette))
+    with first:
+        if record and not record.in_segment:
+            cure = "So they have no scores here. To see those, clear “Users” in the sidebar."
+            notice("warning", "This user is outside the chosen segment.", cure)
+        show_person(view, user, name, why, record)
+        # The predictions stand in the truth's table, so it comes first when they are what is judged.
+        if record and (judged := "predictions" in view.metric.needs):
+            show_truth(view, record)
     if record is None or record.in_segment:
         card("Their scores", one_user.scores, view, user, name)
     if record:
-        # The predictions stand in the truth's table, so it comes first when they are what is judged.
-        with first if "predictions" in view.metric.needs else st.container():
-            show_truth(view, record)
-        show_history(view, record)
+        with folded("Their truth and history in full") as is_open:
+            if is_open:
+                if not judged:
+                    show_truth(view, record)
+                show_history(view, record)
 
 
 results_page("One user", show)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dashboard.state.workspace import Workspace
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,6 +11,7 @@ import streamlit as st
 from dashboard import escape
 from dashboard.session import visit
 from dashboard.state.files import SHOWN_ROWS, File
+from dashboard.state.workspace import Workspace
 from dashboard.widgets.panel import note, notice, show_finding
 from metrics.analysis.wording import counted, listed, replication
 from metrics.engine.job import SYSTEM_KINDS
@@ -23,7 +23,15 @@ ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1254", "shift_j
 
 
 def _replace(file: File, new: File | None, renames: tuple[str, str] | None = None) -> None:
-    visit.current().edit(lambda workspace: workspace.with_file(file.token, new), renames)
+    token = file.token
+    visit.current().edit(lambda workspace: workspace.with_file(token, new), renames)
+
+
+def _on_file(change: Callable[..., None], token: str, *arguments: Any) -> None:
+    """Streamlit keeps a callback's arguments for the whole session. A token there lets a removed file be freed."""
+    for file in visit.current().workspace.files:
+        if file.token == token:
+            change(file, *arguments)
 
 
 def _set_kind(file: File, key: str) -> None:
@@ -66,7 +74,7 @@ def _column_pickers(file: File, headers: tuple[str, ...]) -> None:
             options = list(dict.fromkeys([GUESS, *([] if role in REQUIRED[kind] else [NONE]), *headers, current]))
             key = f"{file.token}-{kind}-{role}-{current}"
             label = f"{role.replace('_', ' ').capitalize()} column"
-            editing = {"key": key, "on_change": _set_column, "args": (file, role, key), "width": 150}
+            editing = {"key": key, "on_change": _on_file, "args": (_set_column, file.token, role, key), "width": 150}
             st.selectbox(label, options, options.index(current), disabled=visit.current().read_only, **editing)  # type: ignore[call-overload]
 
 
@@ -75,7 +83,8 @@ def _role_and_name(file: File) -> None:
 
     def editing(change: Callable[[File, str], None], what: str, width: int) -> dict[str, Any]:
         key = f"{file.token}-{what}"
-        return {"key": key, "on_change": change, "args": (file, key), "width": width, "disabled": locked}
+        arguments = change, file.token, key
+        return {"key": key, "on_change": _on_file, "args": arguments, "width": width, "disabled": locked}
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox("Role", KINDS, None if file.unsure else KINDS.index(kind), **editing(_set_kind, "kind", 150))
@@ -92,8 +101,8 @@ def _role_and_name(file: File) -> None:
             options = list(dict.fromkeys([*filter(None, [current]), *ENCODINGS]))
             look: dict[str, Any] = {"placeholder": "detected", "accept_new_options": True}
             st.selectbox("Encoding", options, 0 if current else None, **look, **editing(_set_encoding, "encoding", 150))
-        key = f"{file.token}-remove"
-        st.button("Remove", icon=":material/delete:", key=key, on_click=_replace, args=(file, None), disabled=locked)
+        key, arguments = f"{file.token}-remove", (_replace, file.token, None)
+        st.button("Remove", icon=":material/delete:", key=key, on_click=_on_file, args=arguments, disabled=locked)
 
 
 def _first_rows(file: File) -> None:

@@ -16,7 +16,7 @@ from dashboard.resources import STATIC
 from dashboard.session import url, visit
 from dashboard.session.visit import Visit
 from dashboard.state.resolving import resolve
-from dashboard.widgets.choices import choose, chosen, toggle
+from dashboard.widgets.choices import choose, chosen
 from dashboard.widgets.panel import missing, notice, progress, show_finding
 from dashboard.widgets.sidebar import Sidebar
 from dashboard.widgets.studies import study_notices, study_switch
@@ -63,7 +63,9 @@ def _prepare(visitor: Visit) -> None:
         study_switch(visitor)
         if visitor.resolved:
             Sidebar(visitor, visitor.resolved).show()
-        toggle("Present", "present", help="Hide the controls, and keep the findings and charts.")
+        if visitor.resolved and st.button("Present", icon=":material/slideshow:", help="The study in six screens."):
+            visitor.choose({"present": True, "screen": None})
+            st.switch_page("views/overview.py")
 
 
 def current_view() -> View | None:
@@ -98,13 +100,13 @@ def banners(view: View, findings: bool = True) -> None:
     view_notices()
 
 
-def view_notices() -> None:
+def view_notices(segment: bool = True) -> None:
     """Says which choices are not followed, and whether only some users are shown."""
     if resolved := visit.current().resolved:
         for name, problem in resolved.problems.items():
             if name != "add":  # that one stands beside its control
                 notice("warning", "A choice is not followed.", problem)
-        if resolved.segment:
+        if segment and resolved.segment:
             users = counted(resolved.view.evaluation.metadata.audience_size, "user")
             notice("info", f"Only one segment is shown, with {users}.", f"{resolved.segment}.")
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from demo_data._generator.covers import cover
+
 FILMS = 1000
 STYLES = 6  # hidden dimensions of taste that no attribute shows, and only other viewers' choices reveal
 BLOCKED_FAME_RANKS = [14, 90, 150, 260, 420, 700]
@@ -99,8 +101,9 @@ def make_films(rng: np.random.Generator) -> Films:
             "blocked": np.where(np.isin(fame_rank, BLOCKED_FAME_RANKS), "yes", "no"),
         }
     )
+    painter = rng.spawn(1)[0]
     return Films(
-        table=table,
+        table=table.assign(image=[cover(genre / len(names), painter) for genre in drawn[:, 0]]),
         genres=genres / np.sqrt(counts)[:, None],
         studios=np.eye(len(STUDIOS))[studio],
         languages=np.eye(len(LANGUAGES))[language],

@@ -23,7 +23,7 @@ MOST_LISTED = 100
 
 @dataclass(frozen=True, eq=False)
 class UserRecord:
-    """Each frame has the columns of `describe_items`."""
+    """Each frame has the columns of `describe_items`, and `image` if the items have one."""
 
     history: pd.DataFrame | None
     truth: pd.DataFrame | None  # and rating, relevant
@@ -38,15 +38,6 @@ def find_user(evaluation: Evaluation, name: str) -> int:
     if (code := pc.index(evaluation.metadata.users["user"], name.strip()).as_py()) < 0:
         raise InputError(f"No file has a user '{name}'. Ids are text, so check the letter case and any leading zeros.")
     return int(code)
-
-
-def first_user(evaluation: Evaluation) -> str:
-    """Someone to show when no one is chosen: the first of the audience who liked something."""
-    users = evaluation.metadata.users
-    shown = users["audience"].to_numpy()
-    if "relevant" in users.column_names and (liking := shown & (users["relevant"].to_numpy() > 0)).any():
-        shown = liking
-    return str(users["user"][int(shown.argmax())].as_py())
 
 
 def user_attributes(evaluation: Evaluation, user: int) -> dict[str, str]:
@@ -70,17 +61,22 @@ def user_scores(evaluation: Evaluation, user: int, specs: Sequence[Spec], system
 def user_record(evaluation: Evaluation, user: int, systems: Sequence[str]) -> UserRecord:
     configured, metadata = evaluation.configured, evaluation.metadata
     study, history, truth = configured.study, None, None
+
+    def described(codes: Array) -> pd.DataFrame:
+        frame = describe_items(metadata, codes)
+        if "image" in metadata.items.column_names:
+            frame["image"] = metadata.items["image"].take(codes).to_pylist()
+        return frame
+
     if study.history is not None:
-        history = describe_items(metadata, study.history.between(user, user + 1).item)
+        history = described(study.history.between(user, user + 1).item)
     if study.truth is not None:
         rows = study.truth.between(user, user + 1)
-        truth = describe_items(metadata, rows.item).assign(
-            rating=rows.rating, relevant=configured.is_relevant(rows.rating)
-        )
+        truth = described(rows.item).assign(rating=rows.rating, relevant=configured.is_relevant(rows.rating))
         truth = truth.sort_values("rating", ascending=False, kind="stable")
     lists = {}
     for system, own in evaluation.lists(systems, min(evaluation.settings.k, MOST_LISTED), user).items():
-        frame = describe_items(metadata, own.item).assign(rank=own.rank)
+        frame = described(own.item).assign(rank=own.rank)
         if truth is not None:
             frame = frame.assign(
                 rating=truth["rating"].reindex(frame.index), hit=frame.index.isin(truth.index[truth["relevant"]])

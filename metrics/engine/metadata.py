@@ -126,12 +126,13 @@ class StudyMetadata:
 
     @lazy
     def items(self) -> pa.Table:
-        """item, member (of the catalogue); where they are known, title, blocked, popularity and tier."""
+        """item, member (of the catalogue); where they are known, title, image, blocked, popularity and tier."""
         configured, catalog = self._configured, self._configured.catalog
         columns = {
             "item": catalog.items.text,
             "member": catalog.member,
             "title": catalog.titles,
+            "image": catalog.images,
             "blocked": catalog.blocked,
         }
         if catalog.history is not None:

@@ -42,6 +42,7 @@ class Catalog:
     history: Sets | None  # of all users
     top_rating: Array  # in the truth; -inf if none is judged
     titles: pa.Array | None = None
+    images: pa.Array | None = None  # URLs
     columns: Mapping[str, pa.Array] = field(default_factory=dict)  # categories and attributes
     headers: Mapping[str, str] = field(default_factory=dict)  # role -> the file's own name for it
     embedding: Array | None = None
@@ -89,7 +90,8 @@ class Catalog:
     @lazy
     def described_by(self) -> dict[str, pa.Array]:
         """Every column that a metric can name."""
-        roles = {"title": self.titles, "blocked": None if self.blocked is None else pa.array(self.blocked)}
+        blocked = None if self.blocked is None else pa.array(self.blocked)
+        roles = {"title": self.titles, "image": self.images, "blocked": blocked}
         return {role: column for role, column in roles.items() if column is not None} | dict(self.columns)
 
     @property

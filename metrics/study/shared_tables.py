@@ -172,7 +172,7 @@ class _Coder:
         if "items" in self.files:
             table, rows = self.files["items"].table, self.rows("items", "item", self.items)
             roles = {role: place(table.data[role], rows) for role in table.data.column_names if role != "item"}
-            catalog.titles, catalog.headers = roles.get("title"), table.columns
+            catalog.titles, catalog.images, catalog.headers = roles.get("title"), roles.get("image"), table.columns
             has_categories = "categories" in roles and len(pc.list_flatten(roles["categories"]))
             catalog.columns = ({"categories": roles["categories"]} if has_categories else {}) | _attributes(table, rows)
             if "blocked" in roles:

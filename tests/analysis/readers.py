@@ -12,6 +12,7 @@ import pytest
 from scipy import stats
 
 from dashboard.tables.sheet import Sheet
+from metrics.analysis import example_users
 from metrics.analysis.statements import (
     base,
     catalog,
@@ -427,6 +428,25 @@ def _(said, body, study):
     assert (said.liked, said.found) == (len(own), own.merge(listed)["item"].nunique())
 
 
+@reads(example_users.TypicalUser)
+def _(said, body, study):
+    values = pd.Series(study.view.evaluation.outcomes(said.spec, [said.system])[said.system].per_user).dropna()
+    if "score above 0" in str(said):
+        assert agrees(numbers(said)[0], (values > 0).mean())
+        values = values[values > 0]
+    assert (values < values[said.user]).mean() <= 0.5 >= (values > values[said.user]).mean()
+
+
+@reads(example_users.ExtremeUser)
+def _(said, body, study):
+    outcomes = study.view.evaluation.outcomes(said.spec, [said.system, said.rival])
+    ours, theirs = (pd.Series(outcomes[name].per_user) for name in (said.system, said.rival))
+    lead = ((ours - theirs) * (said.spec.sign or 1) * (1 if "biggest win" in str(said) else -1)).dropna()
+    assert lead[said.user] == lead.max() > 0
+    among, own, other = numbers(str(said).split(" among ")[1])[:3]
+    assert read(among)[0] == len(lead) and agrees(own, ours[said.user]) and agrees(other, theirs[said.user])
+
+
 @reads(matrices.ClosestPair)
 def _(said, body, study):
     cells = parsed(grid(body).stack())
@@ -558,6 +578,8 @@ def _(said, body, study):
 
 @reads(verdict.Certainty)
 def _(said, body, study):
+    for words in ("is more than chance", "could be chance"):
+        assert (words in said.in_brief) == (words in str(said))
     text, tested = str(said), [one for one in said.headline.against if one.standing != "untested"]
     assert ("more than chance" in text) == (said.headline.clear and bool(tested))
     assert ("corrected" in text) == (len(tested) > 1 and study.view.test_config.correction != "none")
@@ -565,6 +587,8 @@ def _(said, body, study):
 
 @reads(verdict.Costs)
 def _(said, body, study):
+    named = {word for word in said.measured if word.lower() in said.in_brief("it")}
+    assert "nothing notable" in said.in_brief("it") if not said.losses else named == set(said.losses)
     names = {"Coverage": "catalog_coverage", "Novelty": "self_information", "Variety": "ild"}
     for word, (own, rival, best) in said.losses.items():
         values = values_of(study, study.view.spec(names[word]))

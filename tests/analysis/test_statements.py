@@ -108,6 +108,9 @@ def statements(study, seed):
         yield catalog_statements.most_listed(first, items[items["lists"] > 0], found.metadata.audience_size), None
         yield catalog_statements.NeverListed(first, int((items["lists"] == 0).sum()), view.k), None
         yield catalog_statements.blocked(found, view.systems), None
+    for which in ("typical", "win", "loss"):
+        with suppress(Unavailable):
+            yield one_user.example(view, which), None
     yield skipped_rows(found, [view.spec("mae")], view.systems), None
     yield catalog_statements.found_for_user("7", user_record(found, find_user(found, "7"), view.systems)), None
 

@@ -118,28 +118,20 @@ def test_a_row_or_a_typed_id_opens_a_user(page, address):
 
 def test_the_downloaded_report_tells_the_same_story_offline(page, address, tmp_path):
     visit(page, address)
-    verdict = page.locator(".rs-verdict").inner_text()
+    verdict = page.locator(".rs-verdict :is(h2, dd)").all_inner_texts()
     downloaded(page, "Download the report").save_as(tmp_path / "report.html")
     errors = []
     page.on("pageerror", errors.append)
     page.context.set_offline(True)
     page.goto((tmp_path / "report.html").as_uri())
-    assert page.locator(".rs-verdict").inner_text().split() == verdict.split()
+    story = " ".join(" ".join(page.locator(".screen").all_inner_texts()).split())
+    assert len(verdict) == 5 and all(" ".join(sentence.split()) in story for sentence in verdict)
     expect(page.locator(".chart .cartesianlayer")).to_have_count(page.locator(".chart").count())
     assert page.locator(".chart").count() >= 6 and not errors
     page.emulate_media(media="print")
     page.set_viewport_size({"width": 726, "height": 1000})  # A4 between the margins
     edges = page.locator("table").evaluate_all("tables => tables.map(table => table.getBoundingClientRect().right)")
     assert max(edges) <= 726
-
-
-def test_the_presentation_mode_hides_the_controls_and_keeps_the_verdict(page, address):
-    visit(page, f"{address}/?present=true")
-    expect(page.locator(".rs-verdict")).to_be_visible()
-    expect(page.get_by_test_id("stSidebar")).to_be_hidden()
-    expect(page.get_by_role("button", name="Download the report")).to_be_hidden()
-    page.get_by_role("button", name="Show the controls").click()
-    expect(page.get_by_test_id("stSidebar")).to_be_visible()
 
 
 def test_the_persistence_from_clicks_reaches_the_ranking_page(page, address):

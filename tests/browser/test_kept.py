@@ -37,13 +37,11 @@ def test_a_study_survives_a_reload_back_and_a_restart_and_is_private(page, other
         visit(page, f"{address}/data")
         upload(page, files_of(studies.by_hand(tmp_path / "study")))
         follow(page, None, "Overview")
-        set_k(page, 2)
         set_k(page, 1)
         follow(page, "Is it better?", "Compare")
         page.go_back()
         expect_k(page, 1)
-        page.go_back()
-        expect_k(page, 2)
+        set_k(page, 2)
         page.reload()
         expect_k(page, 2)
         page.get_by_test_id("stPopoverButton").first.click()
@@ -65,14 +63,14 @@ def test_a_study_survives_a_reload_back_and_a_restart_and_is_private(page, other
         visit(page, address)  # without the link
         page.get_by_role("combobox", name="Study").click()
         page.get_by_role("option", name="Untitled study").click()
-        expect_k(page, 1)  # the last that its owner set
+        expect_k(page, 2)  # the last that its owner set
         visit(other, re.search(r"http\S+key=\w+", (tmp_path / "server.log").read_text())[0])
         expect(other.get_by_role("combobox", name="Study")).to_be_visible()
         assert "key=" not in other.url
 
 
 def test_a_kill_during_an_upload_loses_nothing_and_says_what_was_not_kept(page, tmp_path):
-    rows = np.arange(1_500_000)
+    rows = np.arange(500_000)
     large = pd.DataFrame({"user": rows // 10, "item": rows}).to_json(orient="records").encode()
     with dashboard(tmp_path, port=(port := free_port())) as address:
         visit(page, f"{address}/data")

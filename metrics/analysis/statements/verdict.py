@@ -112,6 +112,15 @@ class Certainty(Statement):
     headline: Headline
     level: str
 
+    @property
+    def in_brief(self) -> str:
+        leader, doubt = named(self.headline.leader), self.headline.doubt
+        if self.headline.clear and self.headline.against[0].standing == "better":
+            return f"The lead of {leader} is more than chance"
+        if doubt and doubt.standing == "unclear":
+            return f"The gap between {leader} and {named(doubt.baseline)} could be chance"
+        return f"The tests do not show that {leader} is the best"
+
     def __str__(self) -> str:
         against = self.headline.against
         one = self.headline.doubt or against[0]
@@ -147,6 +156,11 @@ class Costs(Statement):
     losses: Mapping[str, tuple[float, str, float]]  # by the cost's name: the leader's value, the best rival, its value
     measured: tuple[str, ...]
     rivals: tuple[str, ...]
+
+    def in_brief(self, leader: str) -> str:
+        if self.losses:
+            return f"{named(leader)} gives up some {listed([word.lower() for word in self.losses])}"
+        return f"{named(leader)} gives up nothing notable in {listed([word.lower() for word in self.measured])}"
 
     def __str__(self) -> str:
         lines = []

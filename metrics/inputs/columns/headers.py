@@ -72,6 +72,7 @@ NAMES: dict[str, Tiers] = {
     ),
     "time": TIME,
     "title": _tiers("title", f"{_ids('item ' + _THINGS, 'title')}", f"name prodname {_ids('item ' + _THINGS, 'name')}"),
+    "image": _tiers("image", "poster imageurl", "posterurl cover coverurl thumbnail thumbnailurl"),
     "categories": _tiers("categories", "genres", "category genre", "class categoryname categoryid", "tags topics"),
     "blocked": _tiers("blocked", "isblocked ng isng banned blocklisted blacklisted"),
     "embedding": _tiers("embedding", "embeddings emb vector itememb itemembedding factors"),

@@ -17,7 +17,7 @@ _ROLES: dict[Kind, str] = {
     "truth": "user item rating? time? fold?",
     "history": "user item rating? time? fold?",
     "known": "user item rating? time?",
-    "items": "item title? categories? blocked? embedding?",
+    "items": "item title? categories? blocked? embedding? image?",
     "users": "user changed_at?",
     "events": "user item time event system session? position? value?",
     "blocked": "item blocked?",
@@ -84,7 +84,7 @@ def match_names(entry: Entry, name: str, headers: Sequence[str], fixed: Mapping[
     for role in ROLES[entry.kind]:
         found = candidates(entry.kind, role, [header for header in headers if header not in chosen.values()])
         if found and role not in chosen:
-            if len(found) > 1 and role != "title":  # a title changes no score
+            if len(found) > 1 and role not in ("title", "image"):  # these change no score
                 raise undecided(name, role, found)
             chosen[role] = found[0]
     return {role: chosen[role] for role in ROLES[entry.kind] if chosen.get(role)}

@@ -54,7 +54,7 @@ def _read_column(role: str, column: Column, parsed: ParsedTable, header: str, in
         return read_labels(column)
     if role in ("blocked", "clicked"):
         return pa.array(read_flags(column))
-    if role == "title":
+    if role in ("title", "image"):
         return read_labels(column).cast(pa.string())
     if role == "categories":
         return read_categories(column, header)

@@ -1,0 +1,112 @@
+"""The study as a story of a few screens, for people who do not know the metrics. Present and the report tell it."""
+
+from __future__ import annotations
+
+from metrics.analysis.statements.base import SkippedRows
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import plotly.graph_objects as go
+
+from dashboard.cards import one_user, people, scores
+from dashboard.cards.card import View
+from dashboard.charts.bars import forest
+from dashboard.charts.style import Axis
+from dashboard.tables.matrix import Matrix
+from dashboard.tables.sheet import Sheet
+from dashboard.tables.tiles import Row
+from metrics.analysis.one_user import user_record
+from metrics.analysis.segments import groupings
+from metrics.analysis.statements.verdict import Certainty, Costs, Margin
+from metrics.analysis.user_scores import per_user_metric
+from metrics.analysis.verdict import Verdict, rests_on, verdict
+from metrics.errors import Unavailable
+from metrics.lacks import lack_of
+
+ELSEWHERE = (Margin, SkippedRows, Costs)  # the parts of the verdict that are not about how sure it is
+
+
+@dataclass(frozen=True)
+class Screen:
+    """Its heading and lines are statements. `reading` says how to read the body."""
+
+    question: str
+    heading: str
+    lines: Sequence[str] = ()
+    reading: str = ""
+    body: go.Figure | Sheet | list[Matrix] | None = None
+    rows: Sequence[Row] = ()  # in place of a body
+
+
+def _verdict(view: View) -> Verdict:
+    return verdict(view.evaluation, view.metric, view.systems, view.baseline, view.test_config)
+
+
+def _better(view: View, question: str) -> Screen:
+    found = _verdict(view)
+    lines = [str(said) for said in found.points.values() if isinstance(said, Margin | SkippedRows)]
+    reading = f"{view.metric.label}: {scores.meaning(view.metric)}"
+    return Screen(question, str(found.headline), lines, reading, scores.bars(view, view.metric).body)
+
+
+def _how_sure(view: View, question: str) -> Screen:
+    found = _verdict(view)
+    others = rests_on(view.evaluation, view.metric, view.systems, view.test_config)
+    lines = [str(said) for said in (*found.points.values(), others) if said and not isinstance(said, ELSEWHERE)]
+    if len(view.scored()) == 1:
+        return Screen(question, f"Only {found.leader} has a score, so nothing is compared", lines)
+    if not isinstance(certainty := found.points.get("How sure"), Certainty):
+        return Screen(question, str(found.headline), lines)
+    gaps = {f"against {view.palette.label(one.baseline)}": one for one in certainty.headline.against}
+    chart = forest(gaps, view.palette, Axis(f"{view.palette.label(found.leader)} minus the other system"))
+    reading = f"Each bar is the {view.test_config.level} interval of a gap. A filled marker is a clear difference."
+    return Screen(question, certainty.in_brief, lines, reading, chart)
+
+
+def _for_whom(view: View, question: str) -> Screen:
+    view = replace(view, metric=per_user_metric(view.evaluation, view.metric, view.systems))
+    ways = groupings(view.evaluation.metadata)
+    card = people.by_group(view, ways[0]) if ways else people.distribution(view, False)
+    return Screen(question, card.heading, (), card.reading, card.body)
+
+
+def _one_user(view: View, question: str) -> Screen:
+    """It does not say who the user is, so that it can be shown in a room or passed on in a report."""
+    single = view.evaluation.of_replicate()
+    view = replace(view, evaluation=single, systems=[name for name in view.systems if name in single.systems])
+    found = one_user.example(view, "typical")
+    record = user_record(view.evaluation, found.user, list(filter(None, one_user.rivals(view))))
+    if not record.lists:
+        raise Unavailable(lack_of("run"))
+    return Screen(question, str(found), reading=one_user.reading(record), rows=one_user.lists(record))
+
+
+def _cost(view: View, question: str) -> Screen:
+    found, card = _verdict(view), scores.trade(view, scores.price_of(view), view.metric)
+    if costs := next((said for said in found.points.values() if isinstance(said, Costs)), None):
+        return Screen(question, costs.in_brief(found.leader), [str(costs)], card.reading, card.body)
+    return Screen(question, card.heading, (), card.reading, card.body)
+
+
+SCREENS: dict[str, Callable[[View, str], Screen]] = {
+    "Which is better?": _better,
+    "How sure are we?": _how_sure,
+    "For whom?": _for_whom,
+    "What does a user see?": _one_user,
+    "What does it cost?": _cost,
+}
+
+
+def screen(view: View, question: str) -> Screen:
+    """Raises Unavailable if the inputs cannot answer the question."""
+    return SCREENS[question](view, question)
+
+
+def whole_story(view: View) -> list[Screen]:
+    """The screens that the inputs allow."""
+    screens = []
+    for question in SCREENS:
+        with suppress(Unavailable):
+            screens.append(screen(view, question))
+    return screens
