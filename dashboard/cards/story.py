@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from metrics.analysis.statements.base import SkippedRows
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -18,6 +17,7 @@ from dashboard.tables.sheet import Sheet
 from dashboard.tables.tiles import Row
 from metrics.analysis.one_user import user_record
 from metrics.analysis.segments import groupings
+from metrics.analysis.statements.base import SkippedRows
 from metrics.analysis.statements.verdict import Certainty, Costs, Margin
 from metrics.analysis.user_scores import per_user_metric
 from metrics.analysis.verdict import Verdict, rests_on, verdict

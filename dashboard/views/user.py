@@ -1,7 +1,7 @@
 """Who one user is, what each system shows them, and their scores."""
 
-from streamlit.delta_generator import DeltaGenerator
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.cards import one_user
 from dashboard.cards.card import View
