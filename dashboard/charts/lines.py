@@ -13,7 +13,7 @@ from dashboard.charts.data import with_data
 from dashboard.charts.style import NEUTRAL, TIER_COLOURS, Axis, Palette, figure, guide, name, upright
 
 MOST_MARKERS = 21
-BANDS = "Bands span the seeds and folds"
+BANDS = "range of runs"  # what the legend calls the bands
 
 
 def _band(points: pd.DataFrame, colour: str) -> dict[str, Any]:
@@ -60,10 +60,9 @@ def curves(
                 "hovertemplate": f"{escape.chart(system)}<br>%{{y{y.hover}}} at {across}{counted}<extra></extra>",
             }
         )
-    chart = figure(traces, x.layout(), y.layout(), shapes=[] if at is None else [upright(at)])
     if "low" in points:
-        corner = {"x": 1, "y": 0, "xref": "paper", "yref": "paper", "xanchor": "right", "yanchor": "bottom"}
-        chart.add_annotation(text=BANDS, showarrow=False, opacity=0.7, font={"size": 11}, **corner)
+        traces.append(_band(points.dropna(subset="low").head(1), NEUTRAL) | {"name": BANDS, "showlegend": True})
+    chart = figure(traces, x.layout(), y.layout(), shapes=[] if at is None else [upright(at)])
     return with_data(chart, points, x=x, y=y)
 
 

@@ -28,7 +28,10 @@ class Interactions:
     def from_table(cls, data: pa.Table) -> Interactions:
         """Encode the `data` of a `metrics.inputs.Table`."""
         user_ids, item_ids = sorted_ids([data["user"]]), sorted_ids([data["item"]])
-        rating, time = (data[role].to_numpy() if role in data.column_names else None for role in ("rating", "time"))
+        rating, time = (
+            data[role].to_numpy().astype(float, copy=False) if role in data.column_names else None
+            for role in ("rating", "time")
+        )
         return cls(codes(data["user"], user_ids), codes(data["item"], item_ids), rating, time, user_ids, item_ids)
 
     def __len__(self) -> int:

@@ -43,7 +43,8 @@ def split_folds(rows: Interactions, method: str, test_share: float, seed: int, l
     splits = [split_interactions(rows, method, window, seed, label, (folds - 1, folds))]
     for later in range(1, folds):
         if rows.time is not None and splits[0].truth.time is not None and splits[0].method == "time":
-            rows = rows.take(rows.time < splits[0].truth.time.min())
+            # Coded anew, so that no model knows of an item that comes only later.
+            rows = Interactions.from_table(rows.take(rows.time < splits[0].truth.time.min()).table())
         try:
             share, fold = window / (1 - later * window), (folds - 1 - later, folds)
             splits.insert(0, split_interactions(rows, splits[0].method, share, seed, label, fold))

@@ -234,7 +234,9 @@ def _of_replicates(spec: Spec, ours: Mean | Ratio, theirs: Mean | Ratio, test_co
         return difference
     # Sums in another order differ in the last digits, which is no difference.
     value = estimate.value if abs(estimate.value) > NOISE * abs(estimate.base) else 0.0
-    return _tested(difference, estimate._replace(value=value), test_config)
+    if (own := estimate.uncertainty) and own.error <= NOISE * abs(estimate.base):
+        own = Uncertainty(tuple(replace(term, variance=0.0, noise=0.0) for term in own.terms))
+    return _tested(difference, estimate._replace(value=value, uncertainty=own), test_config)
 
 
 def _of_scores(pair: Pair, test_config: TestConfig) -> Difference:

@@ -89,7 +89,7 @@ class StudyBuilder:
             inputs = _inputs(own, base.events or {}, [fold] if fold else [])
             studies[fold] = study = replace(base, inputs=inputs, listed_users=listed)
             of_tables.append(study.findings)
-            of_runs.append(shared.check_runs(study, own))
+            of_runs += shared.check_runs(study, own)
         if folds:
             token = uuid5(study.token, "".join(str(one.token) for one in studies.values()))
             inputs = _inputs(summaries, (), folds)
@@ -98,7 +98,7 @@ class StudyBuilder:
             *largest_findings(of_tables),
             *(finding for summary in summaries for finding in summary.findings),
             *largest_findings([one] for one in (*user_findings, *item_findings)),
-            *largest_findings(of_runs),
+            *largest_findings([one] for one in of_runs),
             *missing_folds(tables, study.inputs),
         )
         return study

@@ -40,6 +40,12 @@ def test_time_folds_are_windows_with_only_their_past_as_history(ratings):
         assert sorted(truth["time"] - START) == list(range(first, first + 12))
 
 
+def test_an_early_fold_lists_no_item_of_the_future(ratings):
+    ratings.loc[ratings["time"].idxmax(), "item"] = 99
+    lists = fit_study(ratings, folds=2).inputs["run"]["random"].to_pandas()
+    assert set(lists.loc[lists["item"] == "99", "fold"]) == {1}
+
+
 def test_the_folder_scores_as_the_tables_do_and_is_replaced_whole(ratings, tmp_path):
     study = make_study(ratings, tmp_path, seed=5, seeds=2, folds=2, k=3)
     runs = metrics.evaluate(tmp_path, metrics="ndcg@3").replicates

@@ -143,3 +143,9 @@ def test_partitions_and_a_saved_file_give_what_memory_gives(tmp_path, monkeypatc
     assert_same_answers(parts, memory, queries[:5] + queries[-14:])
     assert len(parts._executor._partitions) > 1 and parts.findings() == memory.findings()
     assert metrics.load(tmp_path / "saved.recscope").compare().equals(result.compare())
+
+
+def test_a_finding_about_several_seeds_stands_once_under_the_system():
+    run = stacked("seed", [pairs(u="a x", v="a b"), pairs(u="x y", v="a b")])
+    findings = metrics.evaluate({"s": run}, truth=TRUTH[0], history=pairs(w="a b")).findings
+    assert [(one.system, one.count) for one in findings if one.code == "unknown-items"] == [("s", 2)]

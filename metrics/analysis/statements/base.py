@@ -97,7 +97,7 @@ def at_chance(evaluation: Evaluation) -> frozenset[str]:
             name
             for name, one in means.items()
             if scores[name] < RIVAL * max(scores.values())
-            and interval(one, 0.05)[0] <= CHANCE_MARGIN * by_luck[~np.isnan(one.per_user)].mean()
+            and interval(Mean(one.per_user), 0.05)[0] <= CHANCE_MARGIN * by_luck[~np.isnan(one.per_user)].mean()
         )
 
     return evaluation.memo.get(("chance", evaluation.settings.k), compute)

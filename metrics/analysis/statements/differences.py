@@ -50,6 +50,9 @@ def method(comparisons: Sequence[Comparison]) -> Method:
         by_metric.setdefault(one.spec.label, []).extend(filter(None, [one.difference.test]))
     tests: dict[str | None, tuple[str, ...]] = {}
     for label, used in by_metric.items():
+        # The test over users, seeds and folds is the plain t-test where there is one of each.
+        if counting := [test for test in used if test.startswith("users+")]:
+            used = [max(counting, key=len) if test == "t" or test in counting else test for test in used]
         for test in dict.fromkeys(used) or [None]:
             tests[test] = (*tests.get(test, ()), label)
     correction = next((one.correction for one in comparisons if one.corrected), "none")

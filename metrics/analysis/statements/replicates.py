@@ -32,7 +32,8 @@ class TrainingLuck(Statement):
     def notable(self) -> bool:
         """Whether the gap is unclear, or smaller than the spread of the seeds."""
         seeds, one = self.widest("seeds"), self.comparison
-        return one.standing == "unclear" or bool(seeds and seeds.sd > abs(one.difference.estimate))
+        in_doubt = one.standing == "unclear" and self.uncertainty.error > 0
+        return in_doubt or bool(seeds and seeds.sd > abs(one.difference.estimate))
 
     @property
     def narrowing(self) -> dict[str, float]:
@@ -48,6 +49,7 @@ class TrainingLuck(Statement):
         pair = f"{one.system} and {one.baseline}"
         if seeds := self.widest("seeds"):
             write, whose = telling_apart([seeds.sd, gap], seeds.sd, gap), one.baseline if seeds.side else one.system
+            whose += " (averaged over the folds)" * bool(self.widest("folds"))
             figures = f"sd {write(seeds.sd)} for {whose}, against a gap of {write(gap)}"
             sentences.append(f"The seeds differ {'more' if seeds.sd > gap else 'no more'} than {pair} do: {figures}.")
         if folds := self.widest("folds"):
@@ -67,7 +69,7 @@ class TrainingLuck(Statement):
 
 
 def training_luck(comparisons: Iterable[Comparison]) -> TrainingLuck | None:
-    """For the first unclear comparison that counts seeds or folds, or else for the first that counts them."""
+    """Of the comparisons that count seeds or folds, for the first that is notable, or else the first."""
     counted = [TrainingLuck(one, one.difference.uncertainty) for one in comparisons if one.difference.uncertainty]
     counted = [luck for luck in counted if luck.title]
-    return min(counted, key=lambda luck: luck.comparison.standing != "unclear", default=None)
+    return min(counted, key=lambda luck: not luck.notable, default=None)

@@ -94,7 +94,7 @@ def _numbered_snapshots(study: Study, run: RunSummary) -> Finding:
         effect="The truth's times are dates, so learning rate and days to a hit have no value."
         if study.truth_dated
         else "Days to a hit has no value.",
-        system=str(run.key),
+        system=run.key.system,
         source=run.label,
     )
 
@@ -175,7 +175,7 @@ def _against_the_rest(study: Study, distinct: Distinct, run: RunSummary) -> Iter
             "They keep their places in the lists.",
             "They are never hits, and coverage, Gini and AUC leave them out.",
             examples(item=(study.items, unknown)),
-            str(run.key),
+            run.key.system,
             run.label,
         )
     if study.truth is None:
@@ -184,12 +184,12 @@ def _against_the_rest(study: Study, distinct: Distinct, run: RunSummary) -> Iter
     described = study.items.mask(*(items[kind] for kind in ("items", "history") if kind in items))
     all_users = judged_users if study.history is None else judged_users | (study.history.lengths > 0)
     if _looks_swapped(study, all_users, judged_items | described, run.users, run.items):
-        yield _swapped(run.label, str(run.key))
+        yield _swapped(run.label, run.key.system)
     if not _share(study.users, judged_users, run.users):
-        yield _no_overlap("user", run.users, users["truth"], "serious", run.label, str(run.key))
+        yield _no_overlap("user", run.users, users["truth"], "serious", run.label, run.key.system)
     # Where both files use the catalogue's ids, the system merely has no hit.
     if not (listed & judged_items).any() and not ((listed & described).any() and (judged_items & described).any()):
-        yield _no_overlap("item", run.items, items["truth"], "serious", run.label, str(run.key))
+        yield _no_overlap("item", run.items, items["truth"], "serious", run.label, run.key.system)
 
 
 def _shared_tables(study: Study, labels: Mapping[str, str], distinct: Distinct) -> Iterator[Finding]:
