@@ -20,6 +20,7 @@ PAGES = {
         ("segments", "Segments", "workspaces"),
         ("items", "Items", "category"),
     ],
+    "Why?": [("misses", "Misses", "search_off"), ("what_if", "What if", "lightbulb")],
     "At what cost?": [
         ("tradeoffs", "Trade-offs", "balance"),
         ("coverage", "Coverage and long tail", "area_chart"),

@@ -29,7 +29,12 @@ LABELS = {
     "correction": "Correction",
     "alpha": "Alpha",
 }
-ELSEWHERE = {"column": "the column picker", "split": "“Hold out”", "encoding": "the file's encoding picker"}
+ELSEWHERE = {
+    "derive": "Recscope",
+    "column": "the column picker",
+    "split": "“Hold out”",
+    "encoding": "the file's encoding picker",
+}
 # The file that supplies a need, or else the argument that the need names.
 FILES = {
     "run": "a run for each system: user, item, and a score or rank",
@@ -48,6 +53,7 @@ FILES = {
 # The needs that a loaded file can fail, so that adding the same file would be no cure.
 COLUMNS = {
     "scores": "the run again with a score column",
+    "history dates": "the history again with dates in a time column",
     "truth times": "the truth again with a time column",
     "dated snapshots": "the run again with dates in its snapshot column",
     "one clock": "the run again with snapshots of the same kind as the truth's times",

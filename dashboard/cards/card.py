@@ -66,11 +66,11 @@ class View:
 
     def palette_with(self, *picked: str) -> Palette:
         """With more systems than colours, only the leader, the baseline and the chosen or `picked` ones get one."""
-        loaded = list(self.evaluation.metadata.systems)
+        loaded, recipes = list(self.evaluation.metadata.systems), self.evaluation.metadata.recipes
         if len(loaded) <= len(COLOURS):
-            return Palette(loaded)
+            return Palette(loaded, recipes=recipes)
         chosen = self.systems if len(self.systems) <= len(COLOURS) else []
-        return Palette(loaded, highlighted=[self.focus.order[0], self.baseline, *chosen, *picked])
+        return Palette(loaded, highlighted=[self.focus.order[0], self.baseline, *chosen, *picked], recipes=recipes)
 
     @property
     def k(self) -> int:

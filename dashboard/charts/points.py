@@ -13,6 +13,7 @@ from dashboard import escape
 from dashboard.charts.data import with_data
 from dashboard.charts.style import FEW, Axis, Palette, figure, guide, name
 
+Point = tuple[float, float]
 LABEL_WIDTH = 22
 # A label's size as shares of a narrow plot: per letter across, and up.
 LETTER, LINE = 0.017, 0.06
@@ -41,10 +42,14 @@ def _place_labels(spots: Mapping[str, tuple[float, float]]) -> dict[str, str]:
 
 
 def trade_off(
-    points: Mapping[str, tuple[float, float]], front: Sequence[str], palette: Palette, x: Axis, y: Axis
+    points: Mapping[str, Point], front: Sequence[str], palette: Palette, x: Axis, y: Axis, reach: Sequence[Point] = ()
 ) -> go.Figure:
-    """A named point for each system, and a line through those of `front`. A legend holds names that do not fit."""
-    across, up = _padded([p[0] for p in points.values()], 0.16), _padded([p[1] for p in points.values()], 0.14)
+    """A named point for each system, and a line through those of `front`. A legend holds names that do not fit.
+
+    The axes take in the points of `reach` too.
+    """
+    shown = [*points.values(), *reach]
+    across, up = _padded([p[0] for p in shown], 0.16), _padded([p[1] for p in shown], 0.14)
     shares = {s: (float(np.interp(a, across, [0, 1])), float(np.interp(b, up, [0, 1]))) for s, (a, b) in points.items()}
     sides = _place_labels(dict(sorted(shares.items(), key=lambda pair: pair[0] not in front)))
     traces = [guide([points[system][0] for system in front], [points[system][1] for system in front])]
@@ -65,6 +70,17 @@ def trade_off(
         )
     data = pd.DataFrame([(s, *point, s in front) for s, point in points.items()], columns=["system", "x", "y", "front"])
     return with_data(figure(traces, x.layout() | {"range": across}, y.layout() | {"range": up}), data, x=x, y=y)
+
+
+def with_path(chart: go.Figure, path: Mapping[float, Point], ringed: float, colour: str, x: Axis, y: Axis) -> go.Figure:
+    """The chart with a line through a point for each strength, and a ring around one of them."""
+    across, up = zip(*path.values(), strict=True)
+    hover = f"Strength %{{customdata}}<br>%{{x{x.hover}}}, %{{y{y.hover}}}<extra></extra>"
+    line = {"mode": "lines+markers", "line": {"color": colour, "width": 2}, "marker": {"size": 5}}
+    chart.add_scatter(x=across, y=up, customdata=list(path), hovertemplate=hover, showlegend=False, **line)
+    ring = {"symbol": "circle-open", "size": 18, "color": colour, "line": {"width": 3}}
+    chart.add_scatter(x=[path[ringed][0]], y=[path[ringed][1]], marker=ring, hoverinfo="skip", showlegend=False)
+    return chart
 
 
 def cloud(cells: pd.DataFrame, colours: str | Sequence[str], x: Axis, y: Axis, diagonal: bool = False) -> go.Figure:

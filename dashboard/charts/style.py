@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -38,6 +38,7 @@ class Palette:
     systems: Sequence[str]
     colours: Sequence[str] = COLOURS
     highlighted: Sequence[str] | None = None
+    recipes: Mapping[str, str] = field(default_factory=dict)  # of the derived systems
 
     def place(self, system: str) -> int:
         return self.systems.index(system) if system in self.systems else len(self.systems)

@@ -46,6 +46,8 @@ def settings_text(workspace: Workspace, view: ViewState, unusable: Collection[st
     ]
     metrics = {"metric": list(workspace.metrics)} if workspace.metrics else {}
     settings = {"version": VERSION, "title": workspace.title, **metrics, **view.to_toml(unusable)}
+    if workspace.recipes:
+        settings["derive"] = {name: str(recipe) for name, recipe in workspace.recipes.items()}
     return tomli_w.dumps(settings | {"file": msgspec.to_builtins(listed)}).encode(errors="replace")
 
 

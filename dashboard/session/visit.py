@@ -165,8 +165,11 @@ class Visit:
 
     def _add(self, brought: Workspace, names: Sequence[str]) -> None:
         library = server.current().library
-        if not brought.files and self.workspace.has_systems:  # settings alone
+        if not brought.files and not brought.recipes and self.workspace.has_systems:  # settings alone
             self.set_view(self.view | brought.view)
+            return
+        if not brought.files and self.workspace.has_systems and not self.editable:  # recipes need their parents
+            self._offer(brought)
             return
         if not self.editable or self.workspace.saved_file:
             self.start(Workspace(), ViewState())
@@ -181,7 +184,7 @@ class Visit:
     def _offer(self, brought: Workspace) -> None:
         """The server's folder is never written to, so new files wait for a kept copy. Settings apply at once."""
         self.set_view(self.view | brought.view)
-        if brought.files:
+        if brought.files or brought.recipes:
             earlier, renames = self.offered or (lambda workspace: workspace, None)
             self.offered = (lambda workspace: merged(earlier(workspace), brought)), renames
 

@@ -15,7 +15,10 @@ from dashboard.state.workspace import Workspace
 from dashboard.tables import bulk
 from metrics.baselines import fit_study
 from metrics.baselines.simple import baseline_runs
+from metrics.derived.recipes import Recipe, free_name
+from metrics.derived.systems import with_derived
 from metrics.engine.job import SYSTEM_KINDS, make_job
+from metrics.errors import InputError
 from metrics.inputs import Entry, Table, Upload, guess_kind, is_study_archive
 from metrics.inputs.sources.replicate_paths import split_path
 from metrics.inputs.sources.storage import stem
@@ -47,7 +50,27 @@ def merged(workspace: Workspace, brought: Workspace) -> Workspace:
     sources = ((file, file.entry.source) for file in brought.files)
     new = [file for file, source in sources if (file.name, hashlib.sha256(source.data).hexdigest()) not in held]
     title = brought.title if workspace.title == Workspace.title else workspace.title
-    return replace(workspace.with_added(new), title=title, metrics=brought.metrics or workspace.metrics)
+    recipes = dict(workspace.recipes)
+    for name, recipe in brought.recipes.items():
+        if recipes.get(name) != recipe:
+            recipes[free_name(name, recipes)] = recipe
+    workspace = workspace.with_added(new).with_recipes(recipes)
+    return replace(workspace, title=title, metrics=brought.metrics or workspace.metrics)
+
+
+def with_recipe(workspace: Workspace, name: str, recipe: Recipe) -> Workspace:
+    """The study with one more derived system. Raises InputError if it cannot be made."""
+    if name in (*workspace.recipes, *workspace.evaluation().systems):
+        raise InputError(f"This study has a system named '{name}' already. Choose another name.")
+    with_derived(workspace.evaluation(), {name: recipe})
+    return workspace.with_recipes({**workspace.recipes, name: recipe})
+
+
+def without_recipe(workspace: Workspace, name: str) -> Workspace:
+    children = [other for other, recipe in workspace.recipes.items() if name in recipe.systems]
+    if children and name not in workspace.refused:
+        raise InputError(f"'{name}' is not removed, as '{children[0]}' is made from it. Remove that one first.")
+    return workspace.with_recipes({other: recipe for other, recipe in workspace.recipes.items() if other != name})
 
 
 def _made_here(entries: Iterable[Entry]) -> list[File]:
@@ -61,7 +84,7 @@ def _made_here(entries: Iterable[Entry]) -> list[File]:
 def missing_baselines(workspace: Workspace) -> list[str]:
     """Those of "popularity" and "random" that the study has no system for."""
     systems = {system for file in workspace.usable for system in file.contents.systems}
-    return [name for name in ("popularity", "random") if name not in systems]
+    return [name for name in ("popularity", "random") if name not in (*systems, *workspace.recipes)]
 
 
 def with_baselines(workspace: Workspace, k: int, seed: int) -> Workspace:

@@ -12,6 +12,8 @@ from typing import Any
 from dashboard.state.files import File, Place
 from metrics.analysis.score_table import ScoreTable
 from metrics.analysis.view_state import ViewState
+from metrics.derived.recipes import Recipe, parse_recipes
+from metrics.derived.systems import refusals, with_derived
 from metrics.engine.cache import AnswerCache
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.job import Job, make_job
@@ -40,6 +42,7 @@ class Workspace:
     view: ViewState = field(default_factory=ViewState)  # the one that came with it
     metrics: tuple[str, ...] = ()  # those that its recscope.toml names
     findings: tuple[Finding, ...] = ()  # about its folder
+    recipes: Mapping[str, Recipe] = field(default_factory=dict)  # of its derived systems
     demo: bool = False
     builder: StudyBuilder = field(default_factory=StudyBuilder)
     cache: AnswerCache = field(default_factory=AnswerCache)
@@ -66,7 +69,8 @@ class Workspace:
             saved = files.pop() if record.role == "saved" else saved
         files += [File(entry) for entry in job.entries if not listed or entry in used.values()]
         findings = () if listed else job.findings
-        return cls(str(stored.get("title", title)), tuple(files), saved, view, job.metrics, findings)
+        title, recipes = str(stored.get("title", title)), parse_recipes(*job.derive)
+        return cls(title, tuple(files), saved, view, job.metrics, findings, recipes)
 
     @classmethod
     def of_saved(cls, file: File) -> Workspace:
@@ -87,6 +91,7 @@ class Workspace:
         files = list(self.files)
         for file in added:
             taken = {place for other in files for place in other.places}
+            taken |= {Place(kind, name, None, None) for kind in ("run", "predictions") for name in self.recipes}
             if any(own.overlaps(place) for own in file.places for place in taken) and len(file.contents.systems) == 1:
                 names = (f"{file.contents.systems[0]} ({number})" for number in count(2))
                 file = file.renamed(
@@ -98,6 +103,13 @@ class Workspace:
     def with_file(self, token: str, file: File | None) -> Workspace:
         """Replace a file, or remove it."""
         return self.with_files(filter(None, (file if other.token == token else other for other in self.files)))
+
+    def with_recipes(self, recipes: Mapping[str, Recipe]) -> Workspace:
+        return replace(self, recipes=recipes, builder=copy.copy(self.builder), demo=False)
+
+    def with_renamed_parent(self, old: str, new: str) -> Workspace:
+        """The recipes follow a system to its new name."""
+        return self.with_recipes({name: recipe.renamed(old, new) for name, recipe in self.recipes.items()})
 
     def unloaded(self) -> Workspace:
         """The same study without anything that was read or computed."""
@@ -142,8 +154,13 @@ class Workspace:
         return Memo(4)
 
     @lazy
-    def _evaluation(self) -> Memo[Evaluation]:
+    def _evaluation(self) -> Memo[tuple[Evaluation, dict[str, InputError]]]:
         return Memo(1)
+
+    @property
+    def refused(self) -> dict[str, InputError]:
+        """By name, why a derived system cannot be made. Its recipe is kept, and works again once that is mended."""
+        return self._evaluation.get(None, self._evaluate)[1] if self.recipes else {}
 
     def evaluation(self, progress: Progress = silent) -> Evaluation:
         """Under the default settings, unless it is a saved one. Use `under` for others."""
@@ -152,10 +169,12 @@ class Workspace:
         for done, file in enumerate(self.files):
             progress(f"Reading {file.name}", done / len(self.files))
             _ = file.contents
-        return self._evaluation.get(None, self._evaluate)
+        return self._evaluation.get(None, self._evaluate)[0]
 
-    def _evaluate(self) -> Evaluation:
+    def _evaluate(self) -> tuple[Evaluation, dict[str, InputError]]:
         study = self.builder.build(part for file in self.usable for part in file.contents.parts)
         study.findings = (*self.findings, *study.findings)
         sources = [Source(f.entry.kind, f.name, f.entry.system, f.contents.digest) for f in self.usable]
-        return Evaluation(study, Settings(), sources=sources.copy, cache=self.cache)
+        loaded = Evaluation(study, Settings(), sources=sources.copy, cache=self.cache)
+        refused = refusals(loaded, self.recipes)
+        return with_derived(loaded, {n: recipe for n, recipe in self.recipes.items() if n not in refused}), refused

@@ -162,3 +162,9 @@ def _standing(one: Comparison) -> str:
     if one.standing == "mixed":
         return "no winner: mean and ranks disagree"
     return "no value" if math.isnan(one.difference.estimate) else one.standing
+
+
+def recipe_notes(recipes: Mapping[str, str], systems: Sequence[str]) -> list[str]:
+    """A line that gives the recipe of each derived one among these systems; none if there is none."""
+    derived = [f"{name} = {recipes[name]}" for name in systems if name in recipes]
+    return [f"Derived: {'; '.join(derived)}."] if derived else []

@@ -1,10 +1,11 @@
 """The verdict and the leaderboard."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import streamlit as st
 
-from dashboard.cards import scores
+from dashboard.cards import scores, what_if
 from dashboard.cards.card import View
 from dashboard.markup import styles
 from dashboard.report import Contents, render_report
@@ -20,6 +21,7 @@ from dashboard.widgets.story import show_story
 from dashboard.widgets.verdict import verdict_above, with_scored_baseline
 from metrics.analysis.leaderboard import leaderboard
 from metrics.analysis.wording import counted
+from metrics.errors import Unavailable
 from metrics.measures.spec import Spec
 
 
@@ -85,10 +87,21 @@ def show_results(view: View) -> None:
     note(f"{counted(metadata.audience_size, 'user')} and {counted(metadata.catalog_size, 'item')} in the catalogue.")
 
 
+def show_remedy(view: View) -> None:
+    with suppress(Unavailable), progress() as report:
+        found = what_if.search(view, progress=lambda _, done: report("Trying what might help", done))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            notice("good" if found.offered else "info", "What might help.", view.palette.shorten(f"{found.statement}."))
+            st.page_link("views/what_if.py", label="What if", icon=":material/lightbulb:")
+
+
 def show(view: View) -> None:
     view = with_scored_baseline(view)
     with verdict_above(view):
+        remedy = st.container()
         show_results(view)
+    with remedy:  # last, as it scores more systems than all the rest of the page
+        show_remedy(view)
 
 
 if chosen("present") == "true" and (presented := current_view()):

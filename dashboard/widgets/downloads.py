@@ -13,6 +13,7 @@ import streamlit as st
 
 from dashboard.session import visit
 from dashboard.tables import bulk
+from dashboard.tables.scores import recipe_notes
 from dashboard.tables.sheet import WRITERS, Sheet
 
 MOST_LETTERS = 40
@@ -40,11 +41,12 @@ def button(label: str, make: Callable[[], str | bytes], file_name: str, primary:
 def sheet_menu(stem: str, make: Callable[[str], Sheet]) -> None:
     """`make` is given the format."""
 
-    provenance = _provenance()
+    provenance, resolved = _provenance(), visit.current().resolved
+    recipes = recipe_notes(resolved.view.evaluation.metadata.recipes, resolved.view.systems) if resolved else []
 
     def write(format: str) -> bytes:
         sheet = make(format)
-        sheet = replace(sheet, notes=[*sheet.notes, f"{'; '.join(provenance)}."])
+        sheet = replace(sheet, notes=[*sheet.notes, *recipes, f"{'; '.join(provenance)}."])
         # Excel takes a CSV file for UTF-8 only if it begins with a byte-order mark.
         return WRITERS[format](sheet).encode("utf-8-sig" if format == "csv" else "utf-8")
 
@@ -65,3 +67,11 @@ def table_menu(
                 partial(lambda ending: bulk.to_bytes(make(), ending, exact), ending),
                 file_name([stem, *_provenance()], ending),
             )
+
+
+def run_menu(system: str, make: Callable[[], pa.Table], key: str) -> None:
+    """A system's lists, as a file that Recscope reads again. Ids are written as they are."""
+    with st.popover("Download as a run", icon=ICON):
+        for label, ending in (("CSV", "csv"), ("Parquet", "parquet")):
+            data = partial(lambda ending: bulk.to_bytes(make(), ending, exact=True), ending)
+            st.download_button(label, data, file_name([system], ending), key=f"{key}-{ending}", on_click="ignore")

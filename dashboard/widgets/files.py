@@ -24,7 +24,12 @@ ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1254", "shift_j
 
 def _replace(file: File, new: File | None, renames: tuple[str, str] | None = None) -> None:
     token = file.token
-    visit.current().edit(lambda workspace: workspace.with_file(token, new), renames)
+
+    def change(workspace: Workspace) -> Workspace:
+        workspace = workspace.with_file(token, new)
+        return workspace.with_renamed_parent(*renames) if renames else workspace
+
+    visit.current().edit(change, renames)
 
 
 def _on_file(change: Callable[..., None], token: str, *arguments: Any) -> None:

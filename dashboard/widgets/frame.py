@@ -16,8 +16,9 @@ from dashboard.resources import STATIC
 from dashboard.session import url, visit
 from dashboard.session.visit import Visit
 from dashboard.state.resolving import resolve
+from dashboard.tables.scores import recipe_notes
 from dashboard.widgets.choices import choose, chosen
-from dashboard.widgets.panel import missing, notice, progress, show_finding
+from dashboard.widgets.panel import missing, note, notice, progress, show_finding
 from dashboard.widgets.sidebar import Sidebar
 from dashboard.widgets.studies import study_notices, study_switch
 from metrics.analysis.user_scores import per_user_metric
@@ -97,7 +98,11 @@ def banners(view: View, findings: bool = True) -> None:
         notice("serious", f"{len(serious) - MOST_BANNERS} more serious findings are on the Data page.")
     if unused := [file.name for file in workspace.files if file.token in workspace.problems]:
         notice("warning", f"Not used: {', '.join(unused)}.", "The Data page says why.")
+    for error in workspace.refused.values():
+        notice("warning", "A derived system is left out.", error_text(error))
     view_notices()
+    for text in recipe_notes(view.evaluation.metadata.recipes, view.systems):
+        note(text)
 
 
 def view_notices(segment: bool = True) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -13,8 +14,13 @@ LAZY_ROWS = 5_000  # from here up the browser fetches only the rows in view
 ROW_PIXELS = 35
 
 
-def item_table(frame: pd.DataFrame, height: int = 400, predictions: Mapping[str, pd.Series] | None = None) -> None:
-    """Show the columns of `frame` that are named below. `predictions` adds a column for each system, by item code."""
+def item_table(
+    frame: pd.DataFrame, height: int = 400, predictions: Mapping[str, pd.Series] | None = None, **selecting: Any
+) -> None:
+    """Show the columns of `frame` that are named below. `predictions` adds a column for each system, by item code.
+
+    `key` and `on_select` let the reader select a row.
+    """
     column, predictions = st.column_config, predictions or {}
     predicted = {
         f"predicted {at}": column.NumberColumn(escape.line(f"Predicted by {system}"), format="%.2f")
@@ -27,6 +33,9 @@ def item_table(frame: pd.DataFrame, height: int = 400, predictions: Mapping[str,
         "lists": column.NumberColumn("Lists", format="localized"),
         "hits": column.NumberColumn("Hits", format="localized"),
         "hit_rate": column.NumberColumn("Hit rate", format="percent", step=0.001),
+        "misses": column.NumberColumn("Misses", format="localized"),
+        "liked": column.NumberColumn("Liked by", format="localized"),
+        "age": column.TextColumn("Age", help="From its first row in the history to the history's end."),
         "rating": column.NumberColumn("Rating"),
         **predicted,
         "relevant": column.CheckboxColumn("Liked"),
@@ -42,4 +51,6 @@ def item_table(frame: pd.DataFrame, height: int = 400, predictions: Mapping[str,
         height=height if ROW_PIXELS * (len(frame) + 1) > height else "auto",
         lazy=len(frame) > LAZY_ROWS,
         placeholder="–",
+        selection_mode=["single-row", "single-cell"],
+        **selecting,
     )

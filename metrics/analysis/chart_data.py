@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from metrics.analysis.aggregations import list_counts, rating_counts, time_counts
+from metrics.analysis.aggregations import list_counts, miss_counts, rating_counts, time_counts
 from metrics.analysis.defaults import PROFILE, headline
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.queries import OverallScore, Query
@@ -64,6 +64,8 @@ def default_queries(evaluation: Evaluation, specs: Sequence[Spec]) -> list[Query
         list_counts.rates_by_depth(),
         *(list_counts.transitions(k, pairs) for pairs in PAIRS.words),
         list_counts.overlap(k),
+        miss_counts.liked_items(k),
+        miss_counts.perfect_order(k),
         rating_counts.error_spread(),
         rating_counts.predicted_by_true(),
         rating_counts.rates_by_cut(),

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain, count
 from typing import Any
 
 from metrics.errors import InputError
@@ -219,3 +220,8 @@ def _problem(recipe: Recipe) -> str | None:
                 f"weights cannot be '{typed['weights']}'. Give a number of 0 or more for each system, as in {example}."
             )
     return None
+
+
+def free_name(name: str, taken: Collection[str]) -> str:
+    """The name, with a number if it is taken."""
+    return next(one for one in chain([name], (f"{name} ({n})" for n in count(2))) if one not in taken)

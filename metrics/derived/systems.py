@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from uuid import UUID
+from uuid import UUID, uuid4
 
 import numpy as np
+import pyarrow as pa
 
 from metrics.derived import combining, reranking
 from metrics.derived.popular import holds, popular
 from metrics.derived.recipes import Recipe
 from metrics.engine.evaluation import Evaluation
+from metrics.engine.queries import TopLists
 from metrics.errors import InputError
 from metrics.kernels.arrays import Array
 from metrics.kernels.ragged import Lists
@@ -117,18 +119,54 @@ def missing_inputs(recipe: Recipe, study: Study) -> list[str]:
 
 def with_derived(evaluation: Evaluation, recipes: Mapping[str, Recipe]) -> Evaluation:
     """The evaluation with a system for each recipe. Raises InputError if one cannot be made."""
-    return evaluation.with_runs(lambda study: derived_runs(study, recipes)) if recipes else evaluation
+    return evaluation.with_runs(derived_runs(evaluation.study, recipes)) if recipes else evaluation
 
 
-def derived_runs(study: Study, recipes: Mapping[str, Recipe]) -> dict[RunKey, RunInputs]:
-    """A run for each recipe and each replicate of its parents. The recipes may name each other in any order."""
+def with_trials(evaluation: Evaluation, recipes: Sequence[Recipe]) -> tuple[Evaluation, list[str]]:
+    """The evaluation with these recipes under names that no system has, and those names."""
+    names = [uuid4().hex for _ in recipes]
+    return with_derived(evaluation, dict(zip(names, recipes, strict=True))), names
+
+
+def possible(evaluation: Evaluation, recipe: Recipe) -> bool:
+    """Whether the evaluation has the systems and inputs that the recipe needs."""
+    return not refusals(evaluation, {uuid4().hex: recipe})
+
+
+def refusals(evaluation: Evaluation, recipes: Mapping[str, Recipe]) -> dict[str, InputError]:
+    """By name, why each of the recipes that cannot be made cannot."""
+    errors = {}
+    for name in recipes:
+        try:
+            derived_runs(evaluation.study, recipes, [name])
+        except InputError as error:
+            errors[name] = error
+    return errors
+
+
+def run_table(evaluation: Evaluation, system: str) -> pa.Table:
+    """A system's whole lists as a run file has them: system, user, item and rank, with any seed and fold."""
+    metadata, tables = evaluation.metadata, []
+    for run, (lists,) in evaluation.ask_runs([TopLists(None)], evaluation.runs_of(system)).items():
+        key = {name: pa.repeat(text, lists.size) for name in ("system", "seed", "fold") if (text := getattr(run, name))}
+        rows = {"user": metadata.users["user"].take(lists.owner), "item": metadata.items["item"].take(lists.item)}
+        tables.append(pa.table(key | rows | {"rank": lists.rank}))
+    return pa.concat_tables(tables, promote_options="default")
+
+
+def derived_runs(
+    study: Study, recipes: Mapping[str, Recipe], names: Sequence[str] | None = None
+) -> dict[RunKey, RunInputs]:
+    """A run for each replicate of each recipe, or of those in `names`. The recipes may name each other in any order."""
     made: dict[str, Runs] = {}
 
     def runs_named(name: str, path: tuple[str, ...]) -> Runs:
-        if name in path:
+        if name in path and name not in study.systems:
             circle = " needs ".join(f"'{step}'" for step in (*path[path.index(name) :], name))
             raise _refusal(path[-1], f"The recipes go in a circle: {circle}. Let one start from a loaded system.")
         if name in recipes:
+            if name in study.systems:
+                raise _refusal(name, "A loaded system has that name. Choose another.")
             if name not in made:
                 made[name] = runs_of(recipes[name], (*path, name))
             return made[name]
@@ -141,19 +179,19 @@ def derived_runs(study: Study, recipes: Mapping[str, Recipe]) -> dict[RunKey, Ru
 
     def runs_of(recipe: Recipe, path: tuple[str, ...]) -> Runs:
         parents = [runs_named(p, path) if isinstance(p, str) else runs_of(p, path) for p in recipe.parents]
-        if needs := missing_inputs(recipe, study):
-            lack = lack_of(*needs)
-            raise _refusal(path[-1], f"{recipe} {lack}. " + lack.cure_message)
-        flags = None
-        if recipe.kind == "popular":
-            flags = study.listed_users if study.truth is None else study.listed_users | (study.truth.lengths > 0)
-        elif segment := recipe.options.get("segment"):
-            flags = _segment(study, segment, path[-1])
-        return {key: Derived(recipe, own, flags).inputs for key, own in _paired(study, parents, path[-1]).items()}
+        flags = _segment(study, segment, path[-1]) if (segment := recipe.options.get("segment")) else None
+        runs = {}
+        for (seed, fold), own in _paired(study, parents, path[-1]).items():
+            tables = study.of_fold(fold)
+            if needs := missing_inputs(recipe, tables):
+                lack = lack_of(*needs)
+                raise _refusal(path[-1], f"{recipe} {lack}. " + lack.cure_message)
+            if recipe.kind == "popular":
+                flags = tables.listed_users | (tables.truth is not None and tables.truth.lengths > 0)
+            runs[seed, fold] = Derived(recipe, own, flags).inputs
+        return runs
 
-    for name in (name for name in recipes if name in study.systems):
-        raise _refusal(name, "A loaded system has that name. Choose another.")
-    return {RunKey(name, *key): inputs for name in recipes for key, inputs in runs_named(name, ()).items()}
+    return {RunKey(name, *key): inputs for name in names or recipes for key, inputs in runs_named(name, ()).items()}
 
 
 def _refusal(name: str, why: str) -> InputError:
@@ -183,7 +221,7 @@ def routable_segments(study: Study) -> dict[str, Array]:
     from metrics.analysis.segments import RELEVANT, all_segments  # it loads pandas
 
     usual, wide = (all_segments(Evaluation(study, Settings(audience=audience))) for audience in ("truth", "all"))
-    audience = ConfiguredStudy(study, Settings()).audience
+    audience = Evaluation(study, Settings()).metadata.users["audience"].to_numpy()
     # A group takes in the users outside the truth too, where it has the same name with them as without.
     return {
         str(segment): wide[segment] if segment in wide and (wide[segment] & audience == flags).all() else flags

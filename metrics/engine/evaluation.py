@@ -102,10 +102,10 @@ class Evaluation:
         other.metadata = self.metadata.of_fold(other._replicate.fold)
         return other
 
-    def with_runs(self, derive: Callable[[Study], Mapping[RunKey, RunInputs]]) -> Evaluation:
-        """The same evaluation with the derived runs that `derive` gives for its study. The two share their answers."""
+    def with_runs(self, derived: Mapping[RunKey, RunInputs]) -> Evaluation:
+        """The same evaluation with these derived runs too. The two share their answers."""
         other = copy.copy(self)
-        other._study, other._variants = self._study.with_runs(derive(self._study)), Memo(VARIANTS)
+        other._study, other._variants = self._study.with_runs(derived), Memo(VARIANTS)
         other._configure(self.settings, self._segment)
         return other
 
@@ -121,6 +121,11 @@ class Evaluation:
         With folds they are the first fold's, or those of the fold that `of_replicate` chose.
         """
         return self._configured.of_fold(self._replicate.fold if self._replicate else None)
+
+    @property
+    def study(self) -> Study:
+        """The whole study, with all its folds."""
+        return self._study
 
     @property
     def systems(self) -> list[str]:

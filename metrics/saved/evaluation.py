@@ -86,7 +86,8 @@ class SavedEvaluation(Evaluation):
     def within(self, segment: Array, name: str | None = None) -> NoReturn:
         raise Unavailable(lack_of("raw data"))
 
-    def with_runs(self, derive: Any) -> NoReturn:
+    @property
+    def study(self) -> NoReturn:
         raise Unavailable(lack_of("raw data"))
 
     def spec(self, text: str) -> Spec:

@@ -145,9 +145,11 @@ class Study:
         return Memo(5 * sum(1 + bool(inputs.predictions) for inputs in self.inputs.values()))
 
     def with_runs(self, derived: Mapping[RunKey, RunInputs]) -> Study:
-        """The same study with these derived runs too. The two share all that was computed."""
-        study = replace(self, inputs={**self.inputs, **derived})
-        study.rankings = self.rankings
+        """The same study with these derived runs too. The two share the rankings of the loaded runs."""
+        folds = {fold: replace(tables, derived=Memo(DERIVED_RUNS)) for fold, tables in self.folds.items()}
+        study = replace(self, inputs={**self.inputs, **derived}, folds=folds, derived=Memo(DERIVED_RUNS))
+        for fold in (None, *folds):
+            study.of_fold(fold).rankings = self.of_fold(fold).rankings
         return study
 
     def between(self, first: int, last: int) -> Study:

@@ -11,7 +11,7 @@ import typer
 
 from dashboard import escape
 from dashboard.tables import bulk
-from dashboard.tables.scores import WIDEST, comparison_sheet, in_blocks, leaderboard_sheet, missing_notes
+from dashboard.tables.scores import WIDEST, comparison_sheet, in_blocks, leaderboard_sheet, missing_notes, recipe_notes
 from metrics.analysis.comparing import choose_system
 from metrics.analysis.gates import Gate, Requirement, check_no_worse, check_requirement
 from metrics.analysis.leaderboard import leaderboard
@@ -85,6 +85,7 @@ def _print_scores(scored: ScoreTable, format: str) -> None:
         for block in earlier:
             print_sheet(block, format)
             print()
+    notes += recipe_notes(evaluation.metadata.recipes, systems)
     if format == "csv" and notes:
         typer.echo("\n".join(map(escape.line, notes)), err=True)
     print_sheet(replace(sheet, notes=[*sheet.notes, *notes]), format)
@@ -111,6 +112,7 @@ def compare(
         notes = missing_notes(
             leaderboard(scored.evaluation, [*scored.specs.values()], scored.evaluation.systems), flags=True
         )
+        notes += recipe_notes(scored.evaluation.metadata.recipes, scored.evaluation.systems)
         print_sheet(replace(sheet, notes=[*sheet.notes, *notes]), format)
         return
     summary = scored.to_dict()

@@ -1,0 +1,55 @@
+"""Cards on the liked items that the systems missed."""
+
+from __future__ import annotations
+
+from dashboard.cards.card import Card, View, axis_of
+from dashboard.cards.scores import by_standing
+from dashboard.charts import misses as charts
+from dashboard.charts.style import Axis, Palette
+from dashboard.tables.misses import causes_sheet
+from metrics.analysis import misses as data
+from metrics.analysis.statements.misses import headroom, main_cause, most_missed_group
+
+# grouping -> what a heading calls a group, and how to read the chart
+GROUPS = {
+    "age": ("item age", "An item's age is the time from its first row in the history to the history's end."),
+    "tier": ("popularity tier", "Head items are the most popular in the history, and tail items the least."),
+    "category": ("category", "The categories with most misses. An item counts in each of its categories."),
+}
+
+
+def depth(view: View) -> int:
+    """The cut-off that decides what is a miss: the main metric's, or else k."""
+    return view.metric.k or view.k
+
+
+def listing(view: View) -> list[str]:
+    """The chosen systems that have lists, best first."""
+    if not (systems := [name for name in by_standing(view) if name in view.systems_with("run")]):
+        raise view.needing("run")
+    return systems
+
+
+def causes(view: View, system: str | None = None) -> Card:
+    """Each system's misses by cause. The heading gives the main cause for `system`, by default the leader."""
+    counts = data.by_system(view.evaluation, listing(view), depth(view))
+    system = system if system and system in counts.index else view.focus.leader(counts.index)
+    reading = f"A miss is a liked item that is not in its user's top {depth(view)}. Each miss has one cause."
+    reading += " Counts are means over the seeds and folds." * view.evaluation.metadata.replicated
+    chart = charts.stacked_causes(counts[list(data.CAUSES)], view.palette, Axis("Misses"))
+    return Card(main_cause(system, counts.loc[system]), reading, chart, causes_sheet(counts))
+
+
+def by_group(view: View, system: str, grouping: str) -> Card:
+    """One system's liked items by "age", "tier" or "category"."""
+    counts, (kind, reading) = data.by_group(view.evaluation, system, depth(view), grouping), GROUPS[grouping]
+    chart = charts.stacked_causes(counts, Palette([]), Axis("Liked items"))
+    return Card(most_missed_group(system, kind, counts), reading, chart)
+
+
+def perfect_order(view: View, system: str | None = None) -> Card:
+    """How much a perfect re-ranking of each system's own lists could gain."""
+    table, spec = data.perfect_order(view.evaluation, listing(view), depth(view)), view.spec("ndcg").at(depth(view))
+    system = system if system and system in table.index else view.focus.leader(table.index)
+    reading = "The pale bar is a ceiling: it takes knowing the truth. Longer lists have a higher one."
+    return Card(headroom(system, spec.label, table), reading, charts.ceilings(table, view.palette, axis_of(spec)))

@@ -1,0 +1,57 @@
+"""Cards on systems that are only tried: remedies, and the trade-off curve of a re-ranking."""
+
+from __future__ import annotations
+
+from dashboard.cards.card import Card, View, axis_of
+from dashboard.charts import points as points_chart
+from dashboard.tables.misses import how_chosen, remedies_sheet
+from dashboard.tables.sheet import Cell, Head, Sheet
+from metrics.analysis.statements.scores import Front, trade_off
+from metrics.analysis.wording import formatter, inline, listed, opening
+from metrics.derived.recipes import Recipe, free_name
+from metrics.derived.remedies import Remedies, find_remedies
+from metrics.derived.systems import with_derived
+from metrics.derived.trade_off import Curve
+from metrics.progress import Progress, silent
+
+
+def search(view: View, system: str | None = None, progress: Progress = silent) -> Remedies:
+    """The remedies for a system, by default the leader. The first call scores about fifteen recipes."""
+    return find_remedies(view.evaluation, view.metric, view.systems, system, view.test_config.alpha, progress)
+
+
+def remedies(view: View, system: str | None = None, progress: Progress = silent) -> Card:
+    """What might help. Raises Unavailable if nothing can be tried, as in a saved evaluation."""
+    found = search(view, system, progress)
+    rows = [[Cell(str(one.recipe)), Cell(opening(one.words))] for one in found.tried]
+    tried = Sheet([Head("Recipe tried", False), Head("What it does", False)], rows)
+    if not found.offered:
+        reading = "A recipe is offered only if it wins on one half of the users, and again on the other half."
+        return Card(found.statement, reading, Sheet([], []), tried)
+    return Card(found.statement, how_chosen(found), remedies_sheet(found, view.test_config.level), tried)
+
+
+def strength_curve(view: View, curve: Curve, strength: float) -> Card:
+    """The systems on two metrics, with the path that one of them takes as it is re-ranked more strongly."""
+    x, y = view.column(curve.across), view.column(curve.up)
+    points = {name: (value, y.values[name]) for name, value in x.values.items() if name in y.values}
+    front = list(found.points) if isinstance(found := trade_off(x, y, view.focus, ""), Front) else []
+    palette, statement = view.palette_with(curve.system, *front), curve.statement(strength)
+    axes = axis_of(x.spec), axis_of(y.spec)
+    chart = points_chart.trade_off(points, front, palette, *axes, reach=list(curve.points.values()))
+    chart = points_chart.with_path(chart, curve.points, strength, palette.colour(curve.system), *axes)
+    reading = " ".join(f"{move.spec.label}: {' → '.join(move.texts)}." for move in (statement.paid, statement.bought))
+    reading += " The solid line runs through every strength, and the ring marks this one."
+    return Card(statement, reading + " The dotted line is the systems' Pareto front." * (len(front) > 1), chart)
+
+
+def preview(view: View, recipe: Recipe) -> str:
+    """What a recipe would score, beside the systems that it is made from. Raises InputError if it cannot be made."""
+    name = free_name("new", view.evaluation.systems)
+    others = recipe.systems or view.focus.order[:1]
+    scores = with_derived(view.evaluation, {name: recipe}).scores(view.metric, [name, *others])
+    if (own := scores.pop(name)).value is None:
+        return f"It would have no {inline(view.metric.label)}: {own.lack}."
+    write = formatter([own.value, *(score.value for score in scores.values())])
+    beside = listed([f"{write(score.value)} for {other}" for other, score in scores.items()])
+    return f"Its {inline(view.metric.label)} would be {write(own.value)}, against {beside}."

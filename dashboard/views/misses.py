@@ -1,0 +1,105 @@
+"""Why are liked items missed?"""
+
+from functools import partial
+
+import pandas as pd
+import pyarrow as pa
+import streamlit as st
+
+from dashboard.cards import misses
+from dashboard.cards.card import Card, View
+from dashboard.session import visit
+from dashboard.widgets import downloads
+from dashboard.widgets.choices import choose, chosen, pick, pick_run, switch
+from dashboard.widgets.frame import results_page
+from dashboard.widgets.items import item_table
+from dashboard.widgets.panel import card, controls, note, pair, panel
+from metrics.analysis import misses as data
+from metrics.analysis.statements.misses import CAUSE_NAMES, most_missed_item
+from metrics.analysis.wording import counted
+
+ANY = "Any cause"
+CAUSES = {name: cause for cause, name in CAUSE_NAMES.items()}
+GROUPINGS = {"Item age": "age", "Popularity tier": "tier", "Category": "category"}
+
+
+def open_part(built: Card, key: str) -> None:
+    """A click on a part of a bar chooses its system and its cause."""
+    for point in st.session_state[key].selection.points[:1]:
+        assert built.details is not None
+        choose("system-run-system", built.details.rows[point["y"]][0].text)
+        choose("cause", built.body.data[point["curve_number"]].name)  # type: ignore[union-attr]
+        choose("missed-item", None)
+
+
+def selected(values: pd.Series, key: str) -> str | None:
+    selection = st.session_state[key].selection
+    return next((values.iloc[row] for row in [*selection.rows, *(row for row, _ in selection.cells)]), None)
+
+
+def show_users(view: View, system: str, cause: str | None, items: pd.DataFrame) -> None:
+    rows = items[items["item"] == chosen("missed-item")]
+    item = (rows if len(rows) else items).iloc[0]
+    users = data.users_who_missed(view.evaluation, system, misses.depth(view), int(str(item.name)), cause)
+    with panel("Who missed it", view) as table:
+        title = item["title"] if pd.notna(item.get("title")) else item["item"]
+        where = " in at least one seed or fold" * view.evaluation.metadata.replicated
+        reading = f"They liked it, and it is not in their top {misses.depth(view)}{where}. Select one to open them."
+        table.heading(f"{title}: {counted(len(users), 'user')}", reading)
+        key = f"missed-by-{item.name}"
+        st.dataframe(
+            users,
+            column_config={"user": st.column_config.TextColumn("User"), "rank": "Rank in their list"},
+            hide_index=True,
+            height=min(400, 38 + 35 * len(users)),
+            placeholder="not listed",
+            key=key,
+            on_select=lambda: st.session_state.update(opened=selected(users["user"], key)),
+            selection_mode=["single-row", "single-cell"],
+        )
+
+
+def show_items(view: View, system: str) -> None:
+    left, right = st.container(key="pair-missed").columns([2, 1])
+    with left, panel("Most-missed items", view) as table:
+        with table.controls():
+            cause = CAUSES.get(pick("Cause", [ANY, *CAUSES], "cause", label_visibility="collapsed"))
+            items = data.by_item(view.evaluation, system, misses.depth(view), cause)
+            downloads.table_menu("missed", partial(pa.Table.from_pandas, items, preserve_index=False), len(items))
+        only = f"Only misses of one cause are counted: {CAUSE_NAMES[cause].lower()}. " if cause else ""
+        table.heading(most_missed_item(system, items), f"{only}Select an item to see who missed it.")
+        if items.empty:
+            return
+        key = f"missed-items-{system}-{cause}"
+        item_table(items, key=key, on_select=lambda: choose("missed-item", selected(items["item"], key)))
+        if visit.current().workspace.saved:
+            note("A saved evaluation does not hold who missed each item.")
+            return
+        with right:
+            show_users(view, system, cause, items)
+
+
+def show(view: View) -> None:
+    if user := st.session_state.pop("opened", None):
+        choose("id", user)
+        st.switch_page("views/user.py")
+    with controls("misses"):
+        system = pick_run(view)
+    built = misses.causes(view, system)
+    with panel("Causes", view) as causes:
+        causes.show(built, on_select=partial(open_part, built, causes.key))
+        note("Click a part of a bar to see its items.")
+    show_items(view, system)
+    left, right = pair("misses", view)
+    with left, panel("Misses by kind of item", view) as groups:
+        with groups.controls():
+            usable = data.groupings(view.evaluation, system, misses.depth(view))
+            options = dict(sorted(GROUPINGS.items(), key=lambda option: option[1] not in usable))
+            grouping = switch("Group by", options, "missed-by", label_visibility="collapsed")
+        groups.show(misses.by_group(view, system, grouping))
+    with right:
+        card("A perfect re-ranking", misses.perfect_order, view, system)
+    st.page_link("views/what_if.py", label="What would help?", icon=":material/lightbulb:")
+
+
+results_page("Misses", show)

@@ -1,0 +1,82 @@
+"""What would help?"""
+
+from dashboard.cards import what_if
+from dashboard.cards.card import View
+from dashboard.session import visit
+from dashboard.widgets.choices import number, pick_metric, pick_run, switch, text
+from dashboard.widgets.frame import results_page
+from dashboard.widgets.panel import controls, folded, panel, progress
+from dashboard.widgets.recipes import BUILDERS, add_button, derived_systems, where_it_is_kept
+from metrics.derived.recipes import Recipe
+from metrics.derived.remedies import accuracy_metric
+from metrics.derived.systems import possible
+from metrics.derived.trade_off import STEP, trade_off_curve
+from metrics.errors import Unavailable
+from metrics.lacks import lack_of
+
+# label -> the method, and the metric that it is meant to improve
+METHODS = {
+    "Less popular items": ("popularity", "catalog_coverage"),
+    "More variety (MMR)": ("mmr", "ild"),
+    "Calibrated": ("calibrated", "miscalibration"),
+}
+
+
+def show_remedies(view: View, system: str) -> None:
+    with panel("What might help", view) as box, progress() as report:
+        built = what_if.remedies(view, system, report)
+        box.heading(built.statement, built.reading)
+        if offered := what_if.search(view, system).offered:
+            box.body(built.body)
+            with controls("remedies"):
+                for candidate, _ in offered:
+                    add_button(view.palette.shorten(f"Add {candidate.recipe}"), candidate.recipe, candidate.idea)
+        with folded("All that was tried") as is_open:
+            if is_open and built.details:
+                box.body(built.details)
+
+
+def show_curve(view: View, system: str) -> None:
+    with panel("Re-rank", view) as box:
+        usable = {m: possible(view.evaluation, Recipe.of("rerank", system, method=m)) for m, _ in METHODS.values()}
+        methods = dict(sorted(METHODS.items(), key=lambda option: not usable[option[1][0]]))
+        with box.controls():
+            method, aim = switch("Towards", methods, "rerank")
+            across = pick_metric(view, "Across", f"across-{method}", aim)
+            judged = "relevant" in view.evaluation.metadata.users.column_names
+            up = accuracy_metric(view.evaluation, view.metric) if judged else view.metric
+        with progress() as report:
+            curve = trade_off_curve(view.evaluation, system, method, across, up, report)
+        with controls("strength"):
+            key, usual = f"strength-{method}", curve.usual_strength
+            strength = curve.nearest(number("Strength", key, STEP, 1.0, usual, slider=True, step=STEP, width=420))
+            recipe = curve.recipe(strength)
+            add_button("Add this point as a system", recipe, f"{system}-{method}-{strength:g}", key="point")
+        box.show(what_if.strength_curve(view, curve, strength))
+
+
+def show_builder(view: View) -> None:
+    with panel("Make a system", view) as box:
+        with box.controls():
+            build = switch("Recipe", BUILDERS, "builder", label_visibility="collapsed")
+        with controls("recipe"):
+            recipe, idea = build(view)
+        box.heading(str(recipe), what_if.preview(view, recipe))
+        with controls("adding"):
+            name = text("Name", "new-name", placeholder=idea, max_chars=200, width=240).strip()
+            add_button("Add the system", recipe, idea, name, key="built")
+
+
+def show(view: View) -> None:
+    if visit.current().workspace.saved:
+        raise Unavailable(lack_of("raw data"))
+    derived_systems(view)
+    with controls("what-if"):
+        system = pick_run(view)
+    where_it_is_kept()
+    show_remedies(view, system)
+    show_curve(view, system)
+    show_builder(view)
+
+
+results_page("What if", show)

@@ -1,0 +1,156 @@
+"""Recipes that are tried unasked. They are chosen on one half of the users, and reported on the other half."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from metrics.analysis.comparing import NUMBERS, Comparison, compare_within
+from metrics.analysis.leaderboard import leaderboard
+from metrics.analysis.segments import FEWEST_USERS
+from metrics.analysis.statements.base import Statement
+from metrics.analysis.statements.what_if import Helps, NothingHelps
+from metrics.analysis.wording import counted, listed
+from metrics.derived.recipes import Recipe
+from metrics.derived.systems import possible, with_trials
+from metrics.engine.evaluation import Evaluation
+from metrics.errors import Unavailable
+from metrics.kernels.arrays import Array
+from metrics.lacks import Lack, lack_of
+from metrics.measures.outcomes import Mean
+from metrics.measures.spec import Spec
+from metrics.progress import Progress, silent
+from metrics.stats.significance import TestConfig
+from metrics.study.study import DAY
+
+WINDOWS = (3, 7, 14, 30, 90)  # days of recent popularity
+MOST_CHOSEN = 3
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`idea` is shared by the variants of one recipe, of which at most one is chosen. It names the system, if added."""
+
+    idea: str
+    recipe: Recipe
+    words: str
+
+
+@dataclass(frozen=True)
+class Remedies:
+    """`offered` holds the recipes that beat the system in the reporting half, in the order of the choosing half."""
+
+    system: str
+    spec: Spec
+    tried: tuple[Candidate, ...]
+    chosen: int
+    offered: tuple[tuple[Candidate, Comparison], ...]
+
+    @property
+    def statement(self) -> Statement:
+        if not self.offered:
+            return NothingHelps(self.system, self.spec, len(self.tried))
+        return Helps(self.system, self.offered[0][0].words, self.offered[0][1])
+
+    def to_list(self) -> list[dict[str, Any]]:
+        """As `explain --format json` prints them."""
+        return [
+            {"system": self.system, "recipe": str(candidate.recipe), "metric": str(self.spec)}
+            | {key: value for key, value in comparison.to_dict("").items() if key in (*NUMBERS, "users")}
+            for candidate, comparison in self.offered
+        ]
+
+
+def accuracy_metric(evaluation: Evaluation, spec: Spec) -> Spec:
+    """The metric itself if it judges each user's list by the truth; otherwise nDCG at its cut-off."""
+    if spec.sign and "truth" in spec.needs and "run" in spec.needs and not {"two runs", "snapshots"} & set(spec.needs):
+        outcomes = evaluation.outcomes(spec, evaluation.metadata.systems_with("run")).values()
+        if any(isinstance(outcome, Mean) for outcome in outcomes):
+            return spec
+    return evaluation.spec("ndcg").at(spec.k or evaluation.settings.k)
+
+
+def candidates(evaluation: Evaluation, system: str, rivals: Sequence[str]) -> Iterator[Candidate]:
+    """What is worth trying for any system. `rivals` are the other systems with lists, best first."""
+    study = evaluation.configured.study
+    log, always = study.catalog.dated_history, Recipe("popular")
+    span = 0 if log is None else (log.end - np.nanmin(log.time)) / DAY
+    popular = {
+        f"the most popular items of the last {n} days": Recipe.of("popular", days=n) for n in WINDOWS if n < span
+    }
+    popular["the most popular items"] = always
+    for words, recipe in popular.items():
+        idea = "popular" if recipe == always else "recent"
+        yield Candidate(idea, recipe, f"recommend {words}")
+        if recipe.options["days"] in (None, 7, 30):
+            yield Candidate(f"{system}+{idea}", Recipe("fuse", (system, recipe)), f"fuse {system} with {words}")
+    filling = f"fill the short and missing lists of {system} with the most popular items"
+    yield Candidate(f"{system}-filled", Recipe("fallback", (system, always)), filling)
+    if study.history is not None:
+        few = int(np.quantile(study.history.lengths[evaluation.configured.audience], 0.25)) + 1
+        routing = f"give the most popular items to users with fewer than {counted(few, 'history item')}"
+        yield Candidate(f"{system}-routed", Recipe.of("route", system, always, history_below=few), routing)
+    dropping = f"drop the known items from the lists of {system}"
+    yield Candidate(f"{system}-unseen", Recipe.of("without", system, seen="true"), dropping)
+    for count in range(1, min(len(rivals), 2) + 1):
+        fusing = f"fuse {system} with {listed(rivals[:count])}"
+        yield Candidate(f"{system}-fused", Recipe("fuse", (system, *rivals[:count])), fusing)
+
+
+def halves(evaluation: Evaluation) -> tuple[Array, Array]:
+    """Flags for the users to choose on and to report on. They follow from the seed and the ids, not from file order."""
+    audience = np.flatnonzero(evaluation.metadata.users["audience"].to_numpy())
+    by_id = audience[np.argsort(evaluation.configured.study.users.text_rank[audience])]
+    half = np.full(evaluation.metadata.users.num_rows, -1)
+    half[np.random.default_rng(evaluation.settings.seed).permutation(by_id)] = np.arange(len(by_id)) % 2
+    return half == 0, half == 1
+
+
+def find_remedies(
+    evaluation: Evaluation,
+    metric: Spec,
+    systems: Sequence[str],
+    system: str | None = None,
+    alpha: float = 0.05,
+    progress: Progress = silent,
+) -> Remedies:
+    """What would beat `system`, by default the best of `systems`. Raises Unavailable if nothing can be tried."""
+    spec = accuracy_metric(evaluation, metric)
+    column = leaderboard(evaluation, [spec], [system] if system else systems)[0]
+    if not column.values:
+        raise Unavailable(column.lack)
+    target = next(iter(column.values))
+    rivals = tuple(name for name in leaderboard(evaluation, [spec], systems)[0].values if name != target)
+    key = "remedies", spec, str(spec), target, rivals[:2], alpha
+    return evaluation.memo.get(key, lambda: _search(evaluation, spec, target, rivals, alpha, progress))
+
+
+def _search(
+    evaluation: Evaluation, spec: Spec, system: str, rivals: Sequence[str], alpha: float, progress: Progress
+) -> Remedies:
+    if evaluation.scores(spec, [system])[system].count < 2 * FEWEST_USERS:
+        raise Unavailable(Lack(f"trying remedies takes {2 * FEWEST_USERS} scored users or more"))
+    tried = tuple(one for one in candidates(evaluation, system, rivals) if possible(evaluation, one.recipe))
+    if not tried:
+        raise Unavailable(lack_of("history"))
+    trial, names = with_trials(evaluation, [one.recipe for one in tried])
+    answers = trial.ask([spec], names, progress)
+    named = {name: one for name, one in zip(names, tried, strict=True) if isinstance(answers[name][0], Mean)}
+
+    def test(among: Sequence[str], users: Array, config: TestConfig) -> list[Comparison]:
+        found = compare_within(trial, spec, [(name, system, users) for name in among], config) if among else []
+        return [one for one in found if one.standing == "better"]
+
+    choosing, reporting = halves(evaluation)
+    # A one-sided test at alpha keeps hopeless recipes from diluting the correction in the second half.
+    promising = test(list(named), choosing, TestConfig("t", "none", min(2 * alpha, 0.5)))
+    best: dict[str, str] = {}
+    for one in sorted(promising, key=lambda one: -spec.sign * one.difference.estimate):
+        best.setdefault(named[one.system].idea, one.system)
+    chosen = list(best.values())[:MOST_CHOSEN]
+    confirmed = test(chosen, reporting, TestConfig("t", "holm", alpha))
+    offered = tuple((named[one.system], replace(one, system=str(named[one.system].recipe))) for one in confirmed)
+    return Remedies(system, spec, tried, len(chosen), offered)
