@@ -52,7 +52,8 @@ def test_every_page_shows_something_for_an_unusual_study(visit, tmp_path, make):
     for page in PAGES:
         text = visitor.go(page, unfold=True).text
         assert headings(visitor) or re.search("This needs|Nothing to show", text) or page == "glossary", page
-        assert not re.search(r"\b(nan|None|inf)\b", text) and "<img" not in visitor.markup, page
+        assert not re.search(r"\b(nan|None|inf)\b", text), page
+        assert not re.search('<img (?!src="data:image/svg)', visitor.markup), page  # but for the demo's covers
 
 
 @pytest.mark.parametrize("metric", ["Gini", "RMSE", "Head share", "Click-through rate"])
