@@ -42,7 +42,7 @@ TOLERANCE = 1e-9
 RECSCOPE = Path(sys.executable).with_name("recscope")
 
 
-def _in_subprocess(function: Callable[..., Any], *arguments: Any) -> Any:
+def in_subprocess(function: Callable[..., Any], *arguments: Any) -> Any:
     """Keep this process small: the peak memory that a timed child reports starts from its parent's."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
@@ -54,7 +54,7 @@ def study(users: int, five: bool = False) -> Path:
     return (
         folder
         if folder.exists()
-        else _in_subprocess(write_study, folder, users, list(SYSTEMS)[: 5 if five else 1], five)
+        else in_subprocess(write_study, folder, users, list(SYSTEMS)[: 5 if five else 1], five)
     )
 
 
@@ -68,7 +68,7 @@ def _per_user(folder: Path, binary: bool) -> dict[str, Array]:
 
 @cache
 def _expected(users: int, binary: bool) -> dict[str, Array]:
-    return _in_subprocess(_per_user, study(users), binary)
+    return in_subprocess(_per_user, study(users), binary)
 
 
 def _compute_means(folder: Path) -> dict[str, float]:
@@ -77,7 +77,7 @@ def _compute_means(folder: Path) -> dict[str, float]:
 
 @cache
 def _expected_means(users: int) -> dict[str, float]:
-    return _in_subprocess(_compute_means, study(users))
+    return in_subprocess(_compute_means, study(users))
 
 
 def _check(tool: str, name: str, values: Any, expected: Any) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
@@ -74,25 +74,45 @@ def _rows(users: Array, items: Array) -> dict[str, Array]:
     return {"user": np.repeat(users, (items >= 0).sum(axis=1)), "item": items[items >= 0]}
 
 
-def _block(users: Array, systems: Sequence[str], seed: int) -> Iterator[tuple[str, pa.Table]]:
-    rng, count = np.random.default_rng([seed, users[0]]), len(users)
+def _own_items(rng: np.random.Generator, count: int) -> Array:
+    """A row for each user: the history, and then the truth."""
     own = _draw(rng, (count, MAX_HISTORY + MAX_TRUTH), 0.9)
     own[:, :MAX_HISTORY][np.arange(MAX_HISTORY) >= rng.integers(5, MAX_HISTORY + 1, (count, 1))] = -1
     own[:, MAX_HISTORY:][np.arange(MAX_TRUTH) >= rng.integers(5, MAX_TRUTH + 1, (count, 1))] = -1
-    own = _without_repeats(own)
+    return _without_repeats(own)
+
+
+def _known(rng: np.random.Generator, users: Array, own: Array) -> Iterator[tuple[str, pa.Table]]:
     truth = _rows(users, own[:, MAX_HISTORY:])
     yield "truth", pa.table(truth | {"rating": rng.integers(1, 6, len(truth["user"]))})
     yield "history", pa.table(_rows(users, own[:, :MAX_HISTORY]))
+
+
+def _run(rng: np.random.Generator, users: Array, own: Array, skill: float, skew: float, depth: int) -> pa.Table:
+    pool = _without_repeats(np.hstack([own, _draw(rng, (len(users), 2 * depth), skew)]))[:, MAX_HISTORY:]
+    score = rng.normal(size=pool.shape) + skill * (np.arange(pool.shape[1]) < MAX_TRUTH)
+    top = np.argsort(np.where(pool >= 0, -score, np.inf), axis=1)[:, :depth]
+    # Scores stay apart even as 32-bit floats, so no tool's rule for ties comes into play.
+    score = np.take_along_axis(score, top, 1) - np.arange(depth) * 1e-4
+    items = np.take_along_axis(pool, top, 1)
+    return pa.table(_rows(users, items) | {"score": score[items >= 0]})
+
+
+def _block(users: Array, systems: Sequence[str], seed: int) -> Iterator[tuple[str, pa.Table]]:
+    rng = np.random.default_rng([seed, users[0]])
+    yield from _known(rng, users, own := _own_items(rng, len(users)))
     for system in systems:
-        skill, skew = SYSTEMS[system]
         rng = np.random.default_rng([seed, users[0], list(SYSTEMS).index(system) + 1])
-        pool = _without_repeats(np.hstack([own, _draw(rng, (count, 2 * DEPTH), skew)]))[:, MAX_HISTORY:]
-        score = rng.normal(size=pool.shape) + skill * (np.arange(pool.shape[1]) < MAX_TRUTH)
-        top = np.argsort(np.where(pool >= 0, -score, np.inf), axis=1)[:, :DEPTH]
-        # Scores stay apart even as 32-bit floats, so no tool's rule for ties comes into play.
-        score = np.take_along_axis(score, top, 1) - np.arange(DEPTH) * 1e-4
-        items = np.take_along_axis(pool, top, 1)
-        yield f"runs/{system}", pa.table(_rows(users, items) | {"score": score[items >= 0]})
+        yield f"runs/{system}", _run(rng, users, own, *SYSTEMS[system], DEPTH)
+
+
+def sweep_tables(count: int, runs: Mapping[str, tuple[float, float]], depth: int) -> Iterator[tuple[str, pa.Table]]:
+    """Each table of a study of `count` users, by its path. `runs` describes systems as `SYSTEMS` does."""
+    rng, users = np.random.default_rng(0), np.arange(count)
+    yield from _known(rng, users, own := _own_items(rng, count))
+    yield "items", _items(rng)
+    for system, (skill, skew) in runs.items():
+        yield f"runs/{system}", _run(rng, users, own, skill, skew, depth)
 
 
 def _items(rng: np.random.Generator) -> pa.Table:

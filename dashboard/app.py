@@ -13,6 +13,7 @@ PAGES = {
         ("ranking", "Ranking", "format_list_numbered"),
         ("ratings", "Ratings", "star"),
         ("conventions", "Conventions", "rule"),
+        ("experiments", "Experiments", "science"),
     ],
     "For whom?": [
         ("users", "Users", "group"),

@@ -1,10 +1,10 @@
-"""What all visitors of one server share: the demo, the study that it was started on, and the library."""
+"""What all visitors of one server share: the demo, the studies that it was started on, and the library."""
 
 from __future__ import annotations
 
 import os
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,18 +16,21 @@ from dashboard.library.memory import MemoryLibrary
 from dashboard.resources import DEMO
 from dashboard.state.resolving import resolve
 from dashboard.state.workspace import Workspace
+from metrics.analysis.experiments.datasets import name_datasets
 from metrics.analysis.verdict import verdict
 from metrics.engine.fingerprint import stamp
 from metrics.errors import InputError, Unavailable
-from metrics.kernels.memo import Memo
+from metrics.kernels.memo import Memo, lazy
 
 STUDY_VARIABLE = "RECSCOPE_STUDY"  # names the study under `streamlit run`
 MEMORY_GIB = 2
+DEMO_STUDY = "demo"  # stands for a study's id in the URL
+DEMO_SWEEP = {"validation": "demo-validation", "test": "demo-test"}  # the ids of its sweep, by folder
 
 
 @dataclass(eq=False)
 class Server:
-    """`path` comes from the command line. No page or URL takes one."""
+    """`path` and `more_paths`, the other data sets, come from the command line. No page or URL takes a path."""
 
     path: Path | None = None
     flags: Mapping[str, Any] = field(default_factory=dict)
@@ -35,20 +38,48 @@ class Server:
     shared: bool = True  # whether it is for other people too
     tickets: set[str] = field(default_factory=set)  # each stands for the library's key, once
     workspace: Workspace | None = None  # from `result.show()`, in place of a path
-    _opened: Memo[Workspace] = field(default_factory=lambda: Memo(2))
+    more_paths: Sequence[Path] = ()
+    _demos: Memo[Workspace] = field(default_factory=lambda: Memo(3))
+    _folders: dict[Path, Memo[Workspace]] = field(default_factory=dict)
+
+    @lazy
+    def _paths(self) -> dict[str, Path]:
+        return name_datasets([self.path, *self.more_paths]) if self.path else {}
+
+    @property
+    def datasets(self) -> dict[str, str | None]:
+        """The id of each study that the server was started on, by its name. The first has None."""
+        return {name: f"folder-{name}" if at else None for at, name in enumerate(self._paths)}
+
+    def holds(self, study: str | None) -> bool:
+        """Whether the id is of a demo or of a study that the server was started on, and not of a kept one."""
+        return study in (None, DEMO_STUDY, *DEMO_SWEEP.values(), *self.datasets.values())
+
+    def beside(self, study: str | None) -> dict[str, str | None]:
+        """The ids of the studies that belong with this one, by name."""
+        group: Mapping[str, str | None] = DEMO_SWEEP if study in DEMO_SWEEP.values() else self.datasets
+        return {name: other for name, other in group.items() if other != study}
+
+    def open(self, study: str | None) -> Workspace:
+        """A study that it `holds`. Files that have changed on disk are read again."""
+        if path := next((self._paths[name] for name, own in self.datasets.items() if own == study), None):
+            return self._folders.setdefault(path, Memo(1)).get(stamp(path), lambda: Workspace.open(path, self.flags))
+        if part := next((part for part, own in DEMO_SWEEP.items() if own == study), None):
+            title = f"Demo: a synthetic sweep, {part}"
+            folder = DEMO / "_sweep" / part
+            return self._demos.get(part, lambda: replace(Workspace.open(folder), title=title, demo=True))
+        return self.workspace if self.workspace and study is None else self.demo()
 
     def demo(self) -> Workspace:
         def load() -> Workspace:
             workspace = Workspace.open(DEMO, None if self.path else self.flags)
             return replace(workspace, title="Demo: a synthetic film service", demo=True)
 
-        return self._opened.get(None, load)
+        return self._demos.get(None, load)
 
     def starting(self) -> Workspace:
-        """What a visitor with no study in their link sees. Files that have changed on disk are read again."""
-        if (path := self.path) is None:
-            return self.workspace or self.demo()
-        return self._opened.get(stamp(path), lambda: Workspace.open(path, self.flags))
+        """What a visitor with no study in their link sees."""
+        return self.open(None)
 
     def ticket(self) -> str:
         self.tickets.add(ticket := secrets.token_hex(16))

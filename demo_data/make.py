@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from demo_data._generator.films import make_films
 from demo_data._generator.online import make_events, make_interleaving
 from demo_data._generator.predictors import make_predictions
+from demo_data._generator.sweep import FOLDERS, make_sweep
 from demo_data._generator.systems import make_lists
 from demo_data._generator.viewers import make_viewers
 from demo_data._generator.viewing import CHANGED_AT, LIKED, SNAPSHOTS, make_viewing
@@ -41,6 +42,7 @@ def make_tables(seed: int = SEED) -> dict[str, pd.DataFrame]:
         "interleaving.parquet": make_interleaving(latest, viewers.after, next(streams)),
         **{f"runs/{name}.parquet": _run(snapshots) for name, snapshots in lists.items()},
         **{f"predictions/{name}.parquet": pairs.assign(prediction=stars) for name, stars in predictions.items()},
+        **make_sweep(viewing.history, viewing.truth, viewing.browsing[0].shape),
     }
     for path in ("runs/factors.parquet", "predictions/factors.parquet"):
         coded[path] = coded[path].assign(seed=0)
@@ -77,7 +79,8 @@ def write(folder: Path) -> None:
         plain = "item" if name.startswith("runs/") else None
         dictionary = [column for column in data.column_names if column not in ("user", plain)]
         pq.write_table(data, path, compression="zstd", compression_level=12, use_dictionary=dictionary)
-    (folder / "recscope.toml").write_text(SETTINGS, encoding="utf-8")
+    for study in (".", *FOLDERS):
+        (folder / study / "recscope.toml").write_text(SETTINGS, encoding="utf-8")
 
 
 if __name__ == "__main__":

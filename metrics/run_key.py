@@ -32,7 +32,8 @@ class RunKey:
     @property
     def model(self) -> str:
         """The name up to its first parameter: "als" for `als_factors=16_reg=0.1`."""
-        first = re.search(r"[_,/][^_,/=]+=", self.system)
+        # After a comma, a parameter's own name may hold underscores, as learning_rate does.
+        first = re.search(r",[^,/=]+=|[_/][^_,/=]+=", self.system)
         return self.system[: first.start()] if first else self.system
 
     def __str__(self) -> str:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import pandas as pd
+
 from dashboard.cards.card import Card, View
 from dashboard.charts.lines import curves, running_estimates
 from dashboard.charts.style import COLOURS, SERIES, Axis, Palette
 from dashboard.tables.online import judgement_sheet, plan_sheet, records
 from metrics.analysis import curves as data
 from metrics.analysis.statements import curves as said
-from metrics.analysis.statements.base import Statement
 from metrics.analysis.statements.online import PreferenceSoFar, Preferred, ReadsOn, UsersNeeded
 from metrics.analysis.statements.scores import who_leads
 from metrics.analysis.wording import percent
@@ -26,30 +27,26 @@ OVER_TIME = {
 }
 
 
+def snapshot_axis(frame: pd.DataFrame) -> Axis:
+    """Numbered snapshots get a tick each."""
+    numbers = sorted(set(frame["x"])) if frame["x"].dtype.kind != "M" else []
+    return Axis("Snapshot", ticks=numbers if 0 < len(numbers) <= MOST_TICKS else None)
+
+
 def over_time(view: View, what: str) -> Card:
     frame, (title, reading) = data.over_time(view.evaluation, view.systems, what), OVER_TIME[what]
     latest = frame[frame["x"] == frame["x"].max()].set_index("system")["y"].to_dict()
     statement = who_leads(f"{title.lower()} at the last snapshot", latest, view.focus, int(what == "hit"), percent)
-    numbers = sorted(set(frame["x"])) if frame["x"].dtype.kind != "M" else []
-    x = Axis("Snapshot", ticks=numbers if 0 < len(numbers) <= MOST_TICKS else None)
-    return Card(statement, reading, curves(frame, view.palette, x, Axis(title, percent=True, zero=True)))
+    y = Axis(title, percent=True, zero=True)
+    return Card(statement, reading, curves(frame, view.palette, snapshot_axis(frame), y))
 
 
 def recovery(view: View) -> Card:
-    frame, changed = data.recovery(view.evaluation, view.systems)
-    x = Axis(
-        "Lists since the change of taste" if changed else "Lists since the user's first", ticks=frame["x"].unique()
-    )
-    chart = curves(frame, view.palette, x, Axis("Hit rate", percent=True, zero=True), at=0.5 if changed else None)
-    statement: Statement = said.recovery(frame, view.focus)
-    if not changed:
-        statement = said.course(frame, view.focus, "the hit rate", "list", "{:.0f}".format, percent)
-    reading = (
-        "Users whose taste changed at the dotted line. A quick learner climbs back soon after it."
-        if changed
-        else "No user has a changed_at in the users table, so lists are counted from each user's first."
-    )
-    return Card(statement, reading, chart)
+    frame = data.recovery(view.evaluation, view.systems)
+    x = Axis("Lists since the change of taste", ticks=frame["x"].unique())
+    chart = curves(frame, view.palette, x, Axis("Hit rate", percent=True, zero=True), at=0.5)
+    reading = "Users whose taste changed at the dotted line. A quick learner climbs back soon after it."
+    return Card(said.recovery(frame, view.focus), reading, chart)
 
 
 def confidence(view: View) -> Card:

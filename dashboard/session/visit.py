@@ -21,7 +21,6 @@ from metrics.errors import InputError, Unavailable
 from metrics.inputs import Upload
 from metrics.progress import Progress
 
-DEMO = "demo"  # stands for a study's id in the URL
 NO_SUCH_STUDY = (
     "This link names no study on this server. It was deleted, the link is incomplete, "
     "or the server keeps studies in memory and has been restarted."
@@ -74,15 +73,15 @@ class Visit:
         """Show another study, in its own view unless one is given."""
         self.study, self.kept, self.workspace, self.offered = study, None, Workspace(), None
         with self.reporting():
-            if study in (None, DEMO):
-                self.workspace = server.current().demo() if study else server.current().starting()
+            if server.current().holds(study):
+                self.workspace = server.current().open(study)
             else:
                 self.refresh()
         self.view, self.moved, self.unkept = view or self.opening_view, True, False
 
     def refresh(self) -> None:
         """Take up the edits that were made in other tabs."""
-        if self.study not in (None, DEMO):
+        if not server.current().holds(self.study):
             self.kept, self.workspace = None, Workspace()
             if (kept := server.current().library.open(self.study or "")) is None:
                 raise InputError(NO_SUCH_STUDY)
@@ -156,7 +155,7 @@ class Visit:
                     before = self.before_saved if self.workspace.saved_file else (self.study, self.view)
                     self.start(brought, brought.view)
                     self.before_saved = before
-                elif self.study is None and self.workspace.files and not self.workspace.demo:
+                elif self.kept is None and self.workspace.files and not self.workspace.demo:
                     waiting.append(brought)
                 else:
                     self._add(brought, [later.name for later in uploads[done:]])

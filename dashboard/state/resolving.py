@@ -11,10 +11,13 @@ from dashboard.cards.card import View
 from dashboard.cures import as_control, error_text
 from dashboard.state.workspace import Workspace
 from metrics.analysis.defaults import each_metric, main_metric, opening_metrics, usual_baseline
+from metrics.analysis.experiments.datasets import protocol
+from metrics.analysis.experiments.sweeps import best_settings
+from metrics.analysis.leaderboard import leaderboard
 from metrics.analysis.score_table import ScoreTable
 from metrics.analysis.segments import only_segment
 from metrics.analysis.view_state import SETTINGS, STATISTICS, ViewState
-from metrics.analysis.wording import counted, listed
+from metrics.analysis.wording import inline, listed
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
 from metrics.measures.registry import REGISTRY
@@ -62,6 +65,11 @@ class Resolved:
     everyone: Evaluation  # without the segment
     leaderboard: list[Spec]
     problems: dict[str, str]
+    all_settings: list[str]  # the chosen systems, before each model is cut down to its best setting
+
+    @property
+    def folded(self) -> bool:
+        return len(self.view.systems) < len(self.all_settings)
 
     @property
     def segment(self) -> str | None:
@@ -69,14 +77,8 @@ class Resolved:
 
     def protocol(self) -> list[str]:
         """What the numbers rest on, for the caption and the file name of an export."""
-        evaluation = self.view.evaluation
-        settings = evaluation.settings
-        relevant = "relevant above 0" if settings.threshold is None else f"relevant from {settings.threshold:g}"
-        usual = Settings.of(preset=settings.preset, k=settings.k, threshold=settings.threshold).to_dict()
-        changed = [f"{name} {value}" for name, value in settings.to_dict().items() if value != usual[name]]
-        preset = [f"preset {settings.preset}"] * (settings.preset != "default")
-        users = counted(evaluation.metadata.audience_size, "user")
-        return [f"k = {settings.k}", relevant, *preset, *changed, *filter(None, [self.segment]), users]
+        best = f"each model at its best {inline(self.view.metric.label)}"
+        return [*protocol(self.view.evaluation), *[best] * self.folded]
 
     def to_save(self, state: ViewState) -> ScoreTable:
         """All that is needed to show this view again without the runs."""
@@ -135,5 +137,10 @@ def resolve(workspace: Workspace, state: ViewState, progress: Progress = silent)
     for text in [*(asked if len(asked) <= MOST_ASKED else []), *state.all("add")]:
         with problems.checking("add", "It was left out."):
             shown.append(spec_named(evaluation, text))
+    all_settings = systems
+    if state.get("best-settings") == "true":
+        best = best_settings(leaderboard(evaluation, [metric], systems, progress=progress)[0])
+        systems = [name for name in systems if name in (*best, state.get("baseline"))]
+        baseline = baseline if baseline in systems else usual_baseline(systems)
     view = View(evaluation, systems, metric, baseline, TestConfig(**statistics))
-    return Resolved(view, everyone, list(dict.fromkeys([*shown, metric])), problems.texts)
+    return Resolved(view, everyone, list(dict.fromkeys([*shown, metric])), problems.texts, all_settings)

@@ -38,17 +38,23 @@ def button(label: str, make: Callable[[], str | bytes], file_name: str, primary:
     )
 
 
-def sheet_menu(stem: str, make: Callable[[str], Sheet]) -> None:
-    """`make` is given the format."""
-
-    provenance, resolved = _provenance(), visit.current().resolved
+def sheet_menu(stem: str, make: Callable[[str], Sheet], provenance: Sequence[str] = ()) -> None:
+    """`make` is given the format. `provenance` is for a sheet that is not of the open study."""
+    resolved = None if provenance else visit.current().resolved
     recipes = recipe_notes(resolved.view.evaluation.metadata.recipes, resolved.view.systems) if resolved else []
+    provenance = provenance or _provenance()
 
-    def write(format: str) -> bytes:
+    def write(format: str) -> str:
         sheet = make(format)
-        sheet = replace(sheet, notes=[*sheet.notes, *recipes, f"{'; '.join(provenance)}."])
+        return WRITERS[format](replace(sheet, notes=[*sheet.notes, *recipes, f"{'; '.join(provenance)}."]))
+
+    text_menu(stem, write, provenance)
+
+
+def text_menu(stem: str, make: Callable[[str], str], provenance: Sequence[str]) -> None:
+    def write(format: str) -> bytes:
         # Excel takes a CSV file for UTF-8 only if it begins with a byte-order mark.
-        return WRITERS[format](sheet).encode("utf-8-sig" if format == "csv" else "utf-8")
+        return make(format).encode("utf-8-sig" if format == "csv" else "utf-8")
 
     with st.popover("Download", icon=ICON):
         for label, format, ending in (("CSV", "csv", "csv"), ("Markdown", "markdown", "md"), ("LaTeX", "latex", "tex")):

@@ -111,6 +111,10 @@ def view_notices(segment: bool = True) -> None:
         for name, problem in resolved.problems.items():
             if name != "add":  # that one stands beside its control
                 notice("warning", "A choice is not followed.", problem)
+        if resolved.folded:
+            shown = f"{len(resolved.view.systems):,} of {len(resolved.all_settings):,} systems are shown"
+            text = "They were chosen on the data that scores them, which flatters a model with many settings."
+            notice("info", f"{shown}: each model at its best {inline(resolved.view.metric.label)}.", text)
         if segment and resolved.segment:
             users = counted(resolved.view.evaluation.metadata.audience_size, "user")
             notice("info", f"Only one segment is shown, with {users}.", f"{resolved.segment}.")

@@ -11,9 +11,10 @@ from dashboard.cures import LABELS
 from dashboard.session.visit import Visit
 from dashboard.state.resolving import Resolved, menu
 from dashboard.tables.scores import explain
-from dashboard.widgets.choices import TYPED, choose, control, title_in
+from dashboard.widgets.choices import TYPED, choose, control, title_in, toggle
 from dashboard.widgets.panel import note, notice
 from metrics.analysis.defaults import suggested_threshold
+from metrics.analysis.experiments.sweeps import sweeps_of
 from metrics.analysis.segments import all_segments
 from metrics.analysis.view_state import as_text
 from metrics.stats.significance import CORRECTIONS, TESTS
@@ -74,6 +75,8 @@ class Sidebar:
         loaded, offered, short = view.evaluation.systems, menu(view.evaluation), view.palette.label
         options = list(dict.fromkeys([*loaded, *chosen]))
         self._control(st.multiselect, "system", chosen, options, placeholder=f"All {len(loaded)}", format_func=short)
+        if sweeps_of(self.resolved.all_settings):
+            toggle("One row per model", "best-settings", help="Show only each model's best setting, and the baseline.")
         # With nothing chosen the default follows the inputs, as when the truth is loaded after the runs.
         first, hint = title_in(offered, view.evaluation, view.metric.metric.name), f"{explain(view.metric)} {TYPED}"
         self._select("metric", list(offered), placeholder=first, accept_new_options=True, help=hint)

@@ -11,7 +11,7 @@ from dashboard import escape, server
 from dashboard.library.base import all_files, file_size, size_text
 from dashboard.library.study_files import as_zip
 from dashboard.session import identity
-from dashboard.session.visit import DEMO, PASSING, Visit
+from dashboard.session.visit import PASSING, Visit
 from dashboard.state.workspace import Workspace
 from dashboard.widgets import downloads
 from dashboard.widgets.panel import note, notice
@@ -28,11 +28,12 @@ def _size(workspace: Workspace) -> str:
 def study_switch(visit: Visit) -> None:
     """A menu if there is anything to switch to; otherwise the study's name."""
     running, mine = server.current(), identity.my_studies()
-    if not mine and visit.study is None:
+    folders = {running.workspace.title: None} if running.workspace else running.datasets
+    if not mine and visit.study is None and len(folders) < 2:
         note(visit.workspace.title)
         return
-    own = running.path.resolve().name if running.path else running.workspace and running.workspace.title
-    names = {SERVERS: own, DEMO: "Demo"} if own else {SERVERS: "Demo"}
+    names = {study or SERVERS: name for name, study in folders.items()}
+    names[server.DEMO_STUDY if folders else SERVERS] = "Demo"
     titles = [listing.title for listing in mine]
     for listing in mine:
         names[listing.id] = listing.title + (f" ({listing.id[:4]})" if titles.count(listing.title) > 1 else "")

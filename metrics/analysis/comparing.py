@@ -100,7 +100,7 @@ def choose_system(keyword: str, name: str | None, systems: Sequence[str]) -> str
     return systems[0] if name is None else name
 
 
-def _corrected(
+def corrected(
     spec: Spec, pairs: Sequence[tuple[str, str]], differences: Sequence[Difference], test_config: TestConfig
 ) -> list[Comparison]:
     """The comparisons of one family of tests."""
@@ -120,7 +120,7 @@ def compare_within(
     per_user = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Mean | Ratio)}
     tested = [(spec, subset(per_user[a], flags), subset(per_user[b], flags)) for a, b, flags in pairs]
     differences = measure_differences(tested, test_config, evaluation.settings.seed)
-    return _corrected(spec, [pair[:2] for pair in pairs], differences, test_config)
+    return corrected(spec, [pair[:2] for pair in pairs], differences, test_config)
 
 
 def subset(outcome: Mean | Ratio, flags: Array) -> Mean | Ratio:
@@ -142,7 +142,7 @@ def compare_pairs(
         answers = evaluation.ask(specs, list(dict.fromkeys(name for pair in pairs for name in pair)))
         tested = [(spec, answers[a][at], answers[b][at]) for at, spec in enumerate(specs) for a, b in pairs]
         measured = iter(measure_differences(tested, test_config, evaluation.settings.seed))
-        return [_corrected(spec, pairs, [next(measured) for _ in pairs], test_config) for spec in specs]
+        return [corrected(spec, pairs, [next(measured) for _ in pairs], test_config) for spec in specs]
 
     return evaluation.memo.get(("compare", tuple(specs), tuple(map(str, specs)), tuple(pairs), test_config), compute)
 

@@ -115,17 +115,17 @@ def over_time(evaluation: Evaluation, systems: Sequence[str], what: str) -> pd.D
         raise Unavailable(lack_of("truth", "truth times"))
     if what != "hit" and not table["later"].any():
         raise Unavailable("no user has two lists")
-    numbered = {finding.system for finding in evaluation.findings() if finding.code == "numbered-snapshots"}
-    if not numbered & {None, *table["system"]}:
+    if time_counts.are_dates(table):
         table["time"] = pd.to_datetime(table["time"].clip(-9e9, 9e9), unit="s")
     return _curve(table, "time", what, "judged" if what == "hit" else "later")
 
 
-def recovery(evaluation: Evaluation, systems: Sequence[str]) -> tuple[pd.DataFrame, bool]:
-    """Hit rate by lists since the change of taste, and whether any user has one; if none has, since the start."""
+def recovery(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFrame:
+    """Hit rate by lists since the change of taste, for the users who have one."""
     table = evaluation.table(time_counts.recovery(evaluation.settings.k), systems)
-    changed = bool(table["changed"].any())
-    return _curve(table[table["changed"] == changed], "step", "hit", "judged"), changed
+    if not table["changed"].any():
+        raise Unavailable("no user has a changed_at in the users table")
+    return _curve(table[table["changed"]], "step", "hit", "judged")
 
 
 def lists_to_recover(curve: pd.DataFrame) -> dict[str, int | None]:

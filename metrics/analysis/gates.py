@@ -29,7 +29,7 @@ _OPERATORS = {
     "<": operator.lt,
     "=": operator.eq,
 }
-_CONDITION = re.compile(rf"(.+?)\s*({'|'.join(_OPERATORS)})\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*")
+_CONDITION = re.compile(rf"(.+?)\s*({'|'.join(_OPERATORS)})\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(%?)\s*")
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,14 @@ class Requirement:
     bound: float
 
     @classmethod
-    def of(cls, text: str) -> Requirement:
+    def of(cls, text: str, keyword: str = "require") -> Requirement:
+        """`keyword` is the argument that gave the text. A bound may be a percentage."""
         if not (found := _CONDITION.fullmatch(text)):
             raise InputError(
-                argument("require") + f" cannot be '{text}'. Write a metric, one of >= > <= < == !=, and a number, "
+                argument(keyword) + f" cannot be '{text}'. Write a metric, one of >= > <= < == !=, and a number, "
                 "in quotes so that the shell leaves it alone: 'ndcg@10>=0.1'."
             )
-        return cls(found[1].strip(), found[2], float(found[3]))
+        return cls(found[1].strip(), found[2], float(found[3]) / (100 if found[4] else 1))
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from metrics.study import settings
 SETTINGS = tuple(name.replace("_", "-") for name in settings.NAMES)
 STATISTICS = ("test", "correction", "alpha")
 FLAGS = (*SETTINGS, *STATISTICS, "baseline", "segment")
-NAMES = (*FLAGS, "system", "metric", "add", "id", "q", "present", "screen")
+NAMES = (*FLAGS, "system", "best-settings", "metric", "add", "id", "q", "present", "screen")
 PAGE = "page."  # starts the name of a control inside a page
 PAGE_SYSTEM = f"{PAGE}system-"  # starts that of a control that picks a system
 

@@ -15,7 +15,7 @@ import typer
 from metrics.errors import InputError
 from metrics.messages import as_flag, worded
 from metrics.suggest import suggest
-from recscope.cli import baselines, explain, glossary, interleave, scoring, serve, studies
+from recscope.cli import baselines, explain, glossary, interleave, scoring, select, serve, studies
 from recscope.cli.console import complain
 
 HELP = """Compare recommender systems: which is better, by how much, for whom and at what cost.
@@ -27,6 +27,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "evaluate": scoring.evaluate,
     "compare": scoring.compare,
     "check": scoring.check,
+    "select": select.select,
     "explain": explain.explain,
     "report": scoring.report,
     "studies": studies.studies,

@@ -16,6 +16,7 @@ from metrics.api import run_job
 from metrics.custom import load_plugins
 from metrics.engine.job import Job, make_job
 from metrics.errors import InputError
+from metrics.inputs.columns.roles import KINDS
 from metrics.saved import is_saved, open_saved
 from metrics.study.settings import CHOICES
 from recscope.cli.console import progress
@@ -41,6 +42,12 @@ Encoding = Annotated[
     str | None, typer.Option(metavar="NAME", help="Of text that is not UTF-8, such as cp1250. Default: detected.")
 ]
 Plugins = Annotated[list[Path] | None, typer.Option(metavar="FILE", help="A Python file that registers metrics.")]
+Folders = Annotated[
+    list[Path] | None,
+    typer.Argument(
+        metavar="[FOLDER]...", help="A study folder, a zip of one, or a saved evaluation, for each data set."
+    ),
+]
 SHARED: dict[str, Any] = {
     "folder": Annotated[
         Path | None, typer.Argument(metavar="[FOLDER]", help="A study folder, a zip of one, or a saved evaluation.")
@@ -81,6 +88,15 @@ SHARED: dict[str, Any] = {
 class Inputs:
     folder: Path | None
     flags: dict[str, Any]  # only those given
+    folders: Sequence[Path] = ()  # all of them, for a command that takes several
+
+    @property
+    def file_flags(self) -> list[str]:
+        return [name for name in self.flags if name in KINDS]
+
+    def for_folder(self, folder: Path) -> Inputs:
+        """The same settings for another study, without the flags that name files."""
+        return Inputs(folder, {name: value for name, value in self.flags.items() if name not in KINDS})
 
     def job(self, **more: Any) -> Job:
         if self.folder is not None and is_saved(self.folder):
@@ -103,15 +119,22 @@ class Inputs:
         return ScoreTable(saved.evaluation, texts, saved.comparing | given, view=saved.view)
 
 
-def takes_inputs(command: Callable[..., None], names: Iterable[str] = SHARED) -> Callable[..., None]:
-    """Gives a command the shared options with these names, and hands them to it as its first argument."""
-    options = {name: SHARED[name] for name in names}
+def takes_inputs(
+    command: Callable[..., None], names: Iterable[str] = SHARED, several: bool = False
+) -> Callable[..., None]:
+    """Gives a command the shared options with these names, and hands them to it as its first argument.
+
+    With `several`, it takes any number of folders.
+    """
+    options = {name: Folders if several and name == "folder" else SHARED[name] for name in names}
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
         shared = {name: value for name in options if (value := given.pop(name)) not in (None, False, [])}
         load_plugins(shared.pop("plugin", ()))
-        command(Inputs(shared.pop("folder", None), shared), **given)
+        found = shared.pop("folder", [])
+        folders = [found] if isinstance(found, Path) else list(found)
+        command(Inputs(next(iter(folders), None), shared, folders), **given)
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     own = list(inspect.signature(command, eval_str=True).parameters.values())[1:]

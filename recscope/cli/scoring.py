@@ -20,6 +20,7 @@ from metrics.errors import InputError
 from metrics.files import check_writable, replacing
 from metrics.saved import write_saved
 from recscope.cli.console import Format, print_findings, print_json, print_sheet, progress
+from recscope.cli.datasets import evaluate_datasets
 from recscope.cli.inputs import All, Inputs, Metrics, takes_inputs
 
 NAMES_ACROSS = 100  # the characters that the systems may take as the columns of a terminal
@@ -30,7 +31,7 @@ Correction = Annotated[str | None, typer.Option(metavar="holm|bh|none", help="Fo
 Alpha = Annotated[float | None, typer.Option(metavar="X", help="The level of tests and intervals. Default: 0.05.")]
 
 
-@takes_inputs
+@partial(takes_inputs, several=True)
 def evaluate(
     inputs: Inputs,
     metric: Metrics = None,
@@ -46,9 +47,14 @@ def evaluate(
         Path | None, typer.Option(metavar="FILE", help="Save the evaluation, to open without the raw runs.")
     ] = None,
 ) -> None:
-    """Score systems."""
+    """Score systems, on one data set or several."""
     if per_user:
         bulk.check_name(per_user)
+    if len(inputs.folders) > 1:
+        if save:
+            raise InputError("--save holds one data set. Save each folder on its own, and evaluate the saved files.")
+        evaluate_datasets(inputs, metric, all, format, baseline, per_user)
+        return
     if save:
         check_writable(save)
     scored = inputs.scored(metric, all, digests=bool(save), baseline=baseline)

@@ -35,7 +35,7 @@ DISK_GIB = 50
 PORTS = range(8501, 8601)
 
 
-@partial(takes_inputs, names=["folder", *settings.NAMES, "segment", "derive", "column", "encoding", "plugin"])
+@partial(takes_inputs, several=True, names=["folder", *settings.NAMES, "segment", "derive", "column", "encoding", "plugin"])
 def serve(
     inputs: Inputs,
     baseline: Baseline = None,
@@ -60,10 +60,12 @@ def serve(
     from dashboard.library.base import GIB
     from dashboard.library.disk import DiskLibrary, default_folder
 
-    if inputs.folder and inputs.flags and is_saved(inputs.folder):
-        raise InputError(f"{inputs.folder}: a saved evaluation's settings are fixed. Leave the flags out.")
+    if inputs.flags and (saved := next(filter(is_saved, inputs.folders), None)):
+        raise InputError(f"{saved}: a saved evaluation's settings are fixed. Leave the flags out.")
     shared, path = host not in OWN_NAMES or bool(allow_host), inputs.folder and inputs.folder.absolute()
-    running = server.Server(path, inputs.flags | {"baseline": baseline}, shared=shared)
+    more = [folder.absolute() for folder in inputs.folders[1:]]
+    running = server.Server(path, inputs.flags | {"baseline": baseline}, shared=shared, more_paths=more)
+    entries = [file.entry for study in running.datasets.values() for file in running.open(study).files]
     workspace, port = running.starting(), _free_port(host, port)
     if library_gib is not None:
         running.library.limit = library_gib * GIB
@@ -79,7 +81,7 @@ def serve(
                 f"warning: {error} Until you give --library, studies last only while this server runs.", err=True
             )
     server.run_as(running)
-    if is_large(Job([file.entry for file in workspace.files])):
+    if is_large(Job(entries)):
         cure = "If it runs out, open the file that `recscope evaluate --save FILE` writes instead."
         typer.echo(f"warning: the dashboard holds all runs in memory, and these are large. {cure}", err=True)
     threading.Thread(target=server.warm_up, args=(workspace,), daemon=True).start()

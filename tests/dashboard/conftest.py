@@ -9,7 +9,7 @@ from dashboard.library.disk import DiskLibrary
 from dashboard.resources import PACKAGE
 from metrics.kernels.memo import Memo
 
-DEMO_READ = Memo(2)  # the tests share one reading of the demo
+DEMO_READ = Memo(3)  # the tests share one reading of the demo
 
 
 class Visitor:
@@ -92,9 +92,11 @@ def serve(monkeypatch, tmp_path_factory):
     monkeypatch.setattr(server, "_running", [])
     folder = tmp_path_factory.mktemp("library")
 
-    def start(study=None, limit=2**30, **flags):
-        shared = {} if study or flags else {"_opened": DEMO_READ}
-        server.run_as(running := server.Server(study, flags, DiskLibrary(folder, limit), shared=False, **shared))
+    def start(study=None, limit=2**30, more=(), **flags):
+        shared = {} if study or flags else {"_demos": DEMO_READ}
+        server.run_as(
+            running := server.Server(study, flags, DiskLibrary(folder, limit), shared=False, more_paths=more, **shared)
+        )
         return running
 
     return start

@@ -11,6 +11,7 @@ from metrics.measures.context import Context
 from metrics.measures.families.policy import view_counts
 from metrics.measures.families.temporal import change_time, freshness, timely_hits
 from metrics.measures.needs import on_one_clock
+from metrics.study.runs import has_dates
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,7 +20,12 @@ MOST_TIMES = 60
 REACH = 12  # lists before and after a change of taste
 
 
-def _pool_times(counts: pd.DataFrame) -> pd.DataFrame:
+def are_dates(points: pd.DataFrame) -> bool:
+    """Whether the `time` of every `system` is a date. If one counts steps, all are shown as numbers."""
+    return all(has_dates(own.to_numpy()) for _, own in points.groupby("system")["time"])
+
+
+def pool_times(counts: pd.DataFrame) -> pd.DataFrame:
     """Where users have their own snapshot times, equal stretches of time stand for them."""
     if len(counts) <= MOST_TIMES:
         return counts
@@ -28,7 +34,7 @@ def _pool_times(counts: pd.DataFrame) -> pd.DataFrame:
     return pooled.groupby("time", as_index=False).sum()
 
 
-@aggregation("snapshots", finish=_pool_times)
+@aggregation("snapshots", finish=pool_times)
 def by_snapshot(c: Context) -> pd.DataFrame:
     """`later` counts the lists after a user's first; `judged` those with a relevant truth row in their time."""
     snapshots = c.timeline.snapshots

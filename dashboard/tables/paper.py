@@ -1,0 +1,155 @@
+"""The table of a paper: data sets across, a block of systems for each metric, and the protocol as its caption."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dashboard import escape
+from dashboard.tables.scores import column_title, leaderboard_sheet
+from dashboard.tables.sheet import WRITERS, Cell, Head, Sheet
+from metrics.analysis.experiments.datasets import DataSet, all_metrics, all_systems, mean_ranks, ranked_on
+from metrics.analysis.leaderboard import top
+from metrics.analysis.statements.differences import method
+from metrics.analysis.wording import MISSING, listed
+
+CLEAR_BEST = "†"
+_write_rank = "{:.2f}".format
+
+
+def _scored(datasets: Sequence[DataSet], metric: str) -> list[str]:
+    """The systems that have the metric anywhere."""
+    scored = {name for one in datasets if metric in one.columns for name in one.columns[metric].values}
+    return [name for name in all_systems(datasets) if name in scored]
+
+
+def _cells(dataset: DataSet, metric: str, digits: int) -> dict[str, Cell]:
+    if metric not in dataset.columns:
+        return {}
+    rows = leaderboard_sheet([dataset.columns[metric]], dataset.systems, digits=digits).rows
+    cells = {name: row[1] for name, row in zip(dataset.systems, rows, strict=True)}
+    if best := dataset.clear_best(metric):
+        cells[best] = replace(cells[best], mark=CLEAR_BEST)
+    return cells
+
+
+def _title(datasets: Sequence[DataSet], metric: str) -> str:
+    """Data sets with their own k may give one metric several titles."""
+    return " / ".join(
+        dict.fromkeys(column_title(one.columns[metric].spec) for one in datasets if metric in one.columns)
+    )
+
+
+def _block(datasets: Sequence[DataSet], metric: str, digits: int) -> list[list[Cell]]:
+    ranks = mean_ranks(datasets, metric)
+    best = top(ranks, _write_rank, -1)
+    grid = [_cells(one, metric, digits) for one in datasets]
+    grid.append({name: Cell(_write_rank(r), r, name in best and len(best) < len(ranks)) for name, r in ranks.items()})
+    return [
+        [Cell(name, system=True), *(cells.get(name, Cell(MISSING)) for cells in grid)]
+        for name in _scored(datasets, metric)
+    ]
+
+
+def _marks(datasets: Sequence[DataSet]) -> list[str]:
+    """What the marks mean and how they were tested, for each way in which the data sets were."""
+    groups: dict[str, list[str]] = {}
+    for one in datasets:
+        tests = [test for own in one.tests.values() for test in own if not math.isnan(test.difference.estimate)]
+        meaning = f"{CLEAR_BEST} is significantly better than every other system."
+        if one.baseline:
+            meaning = f"▲ is significantly better and ▼ worse than {one.baseline}."
+        groups.setdefault(f"{meaning} {method(tests)}" if tests else "Nothing was tested.", []).append(one.name)
+    return [text if len(groups) == 1 else f"On {listed(names, len(names))}: {text}" for text, names in groups.items()]
+
+
+def caption(datasets: Sequence[DataSet]) -> list[str]:
+    """The protocol, in sentences."""
+    notes = [f"{one.name}: {', '.join(one.protocol)}." for one in datasets]
+    if any(sd is not None for one in datasets for metric in one.columns for sd in _sds(one, metric).values()):
+        notes.append("Scores are the mean ± the standard deviation over seeds and folds.")
+    notes += _marks(datasets)
+    left_out: dict[tuple[str, ...], list[str]] = {}
+    absent = []
+    for metric in all_metrics(datasets):
+        ranked = ranked_on(datasets, metric)
+        if not _scored(datasets, metric):
+            absent.append(metric)
+        elif ranked and (names := tuple(one.name for one in datasets if one.name not in ranked)):
+            left_out.setdefault(names, []).append(metric)
+    notes.append("Mean rank is a system's mean place over the data sets that score every system; 1 is best.")
+    notes += [f"For {listed(texts)} it leaves out {listed(names, len(names))}." for names, texts in left_out.items()]
+    return notes + ([f"No data set has a value of {listed(absent)}."] if absent else [])
+
+
+def _sds(dataset: DataSet, metric: str) -> dict[str, float | None]:
+    return dict.fromkeys(dataset.systems)
+
+
+def _heads(datasets: Sequence[DataSet]) -> list[Head]:
+    return [Head("System", False), *(Head(one.name) for one in datasets), Head("Mean rank")]
+
+
+def paper_sheet(datasets: Sequence[DataSet], digits: int = 4) -> Sheet:
+    """A metric is named in the first row of its block."""
+    rows = [
+        [Cell("" if at else _title(datasets, metric)), *row]
+        for metric in all_metrics(datasets)
+        for at, row in enumerate(_block(datasets, metric, digits))
+    ]
+    return Sheet([Head("Metric", False), *_heads(datasets)], rows, caption(datasets))
+
+
+def _tidy_sheet(datasets: Sequence[DataSet]) -> Sheet:
+    """A row for each score, with every digit, for a program to read."""
+    rows = []
+    for metric in all_metrics(datasets):
+        ranks = mean_ranks(datasets, metric)
+        for one in (one for one in datasets if metric in one.columns):
+            tests, sds = {test.system: test for test in one.tests[metric]}, _sds(one, metric)
+            for name, score in one.columns[metric].scores.items():
+                test = tests.get(name)
+                texts = one.name, name, metric, test.baseline if test else ""
+                numbers = score.value, sds.get(name), test.p_adjusted if test else None, ranks.get(name)
+                rows.append([*map(Cell, texts), *(Cell("", number) for number in numbers)])
+    heads = [Head(key, False) for key in ("dataset", "system", "metric", "tested_against")]
+    return Sheet([*heads, *map(Head, ("score", "sd", "p_adjusted", "mean_rank"))], rows)
+
+
+def _latex_cell(cell: Cell) -> str:
+    text = rf"\textbf{{{escape.latex(cell.text)}}}" if cell.best else escape.latex(cell.text)
+    mark = r"$^{\dagger}$" if cell.mark == CLEAR_BEST else escape.latex(cell.mark)
+    return text + (rf"\rlap{{{mark}}}" if mark else "")  # a mark takes no width, so that the digits stay in line
+
+
+def _latex_table(datasets: Sequence[DataSet]) -> str:
+    heads, body = _heads(datasets), []
+    for metric in all_metrics(datasets):
+        if rows := _block(datasets, metric, 4):
+            title = rf"\multicolumn{{{len(heads)}}}{{l}}{{\textit{{{escape.latex(_title(datasets, metric))}}}}} \\"
+            body += [r"\midrule", title, *(" & ".join(map(_latex_cell, row)) + r" \\" for row in rows)]
+    text = escape.latex(" ".join(["The best value is bold.", *caption(datasets)]))
+    lines = [
+        r"% Needs \usepackage{booktabs}",
+        r"\begin{table}",
+        r"\centering",
+        # The short caption keeps users' text out of the list of tables, where some commands would break.
+        rf"\caption[Results]{{{text}}}",
+        r"\label{tab:results}",
+        rf"\begin{{tabular}}{{l{'r' * (len(heads) - 1)}}}",
+        r"\toprule",
+        " & ".join(escape.latex(head.text) for head in heads) + r" \\",
+        *body,
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join([*lines, ""])
+
+
+def write_paper_table(datasets: Sequence[DataSet], format: str) -> str:
+    """In one of the formats of `WRITERS`."""
+    if format == "latex":
+        return _latex_table(datasets)
+    return WRITERS[format](_tidy_sheet(datasets) if format == "csv" else paper_sheet(datasets))

@@ -1,0 +1,42 @@
+"""The chosen settings as a sheet."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from dashboard.tables.scores import column_title, leaderboard_sheet
+from dashboard.tables.sheet import Cell, Head, Sheet
+from metrics.analysis.experiments.selection import Selection
+from metrics.analysis.experiments.sweeps import by_model
+from metrics.analysis.leaderboard import MetricColumn
+from metrics.analysis.statements.differences import method
+from metrics.analysis.wording import MISSING
+
+
+def _cells(column: MetricColumn, systems: list[str], digits: int) -> list[Cell]:
+    """The leaderboard's cells, with none marked best: the order of the rows says who won."""
+    present = [name for name in systems if name in column.scores]
+    rows = dict(zip(present, leaderboard_sheet([column], present, digits=digits).rows, strict=True))
+    return [replace(rows[name][1], best=False) if name in rows else Cell(MISSING) for name in systems]
+
+
+def selection_sheet(selection: Selection, digits: int = 3) -> Sheet:
+    """A row for each model that has an eligible setting, the winner's first."""
+    systems, column = list(selection.chosen.values()), selection.column
+    tried, eligible = by_model(column.scores), by_model(selection.eligible)
+    heads = [Head("Model", False, "model"), Head("Chosen", False, "system"), Head("Eligible", key="eligible")]
+    shown = {Head(column_title(column.spec), key="score"): column}
+    if confirmation := selection.confirmation:
+        shown[Head(f"On {confirmation.study}", key="confirmed")] = confirmation.column
+    shown |= {Head(column_title(own.spec), key=wanted.metric): own for wanted, own in selection.conditions}
+    grid = [_cells(own, systems, digits) for own in shown.values()]
+    rows = [
+        [
+            Cell(model),
+            Cell(system, system=True),
+            Cell(f"{len(eligible[model]):,} of {len(tried[model]):,}", len(eligible[model])),
+            *(cells[at] for cells in grid),
+        ]
+        for at, (model, system) in enumerate(selection.chosen.items())
+    ]
+    return Sheet([*heads, *shown], rows, [str(method(selection.against))] if selection.against else [])
