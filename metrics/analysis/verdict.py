@@ -21,6 +21,7 @@ from metrics.measures.spec import Spec
 from metrics.stats.significance import TestConfig
 
 NOTABLE = 0.05  # a cost counts from this share below the best rival
+MOST_RIVALS = 20  # of a large sweep, costs are measured against only this many of the closest
 EXACT = "{:.12g}".format  # equal but for rounding error
 
 
@@ -92,7 +93,7 @@ def _costs(evaluation: Evaluation, headline: Headline) -> Costs | None:
     leader, second, *rest = values
     worst = values[leader] * RIVAL if spec.sign > 0 else values[leader] / RIVAL
     rivals = [second, *(name for name in rest if (values[name] - worst) * spec.sign >= 0)]
-    rivals = [name for name in rivals if name not in at_chance(evaluation)]
+    rivals = [name for name in rivals if name not in at_chance(evaluation)][:MOST_RIVALS]
     specs = {word: evaluation.spec(text) for word, text in COSTS.items() if text != spec.metric.name}
     measured, losses = [], {}
     for word, column in zip(specs, leaderboard(evaluation, list(specs.values()), [leader, *rivals]), strict=True):

@@ -176,11 +176,14 @@ class ConfiguredStudy:
     def ranking(self, run: RunKey) -> Ranking:
         return self.ranking_of(self.study.inputs[run])
 
+    @lazy
+    def _rows_by_token(self) -> dict[UUID | None, Run]:
+        return {self.study.inputs[run].lists: rows for run, rows in self.study.runs.items()}
+
     def ranking_of(self, inputs: RunInputs) -> Ranking:
         study, settings = self.study, self.settings
         if (derivation := inputs.derivation) is None:
-            rows = next(rows for run, rows in study.runs.items() if study.inputs[run].lists == inputs.lists)
-            return self._ranking(inputs.lists, rows, self._ordered_by(inputs))
+            return self._ranking(inputs.lists, self._rows_by_token[inputs.lists], self._ordered_by(inputs))
 
         def derive() -> Ranking:
             lists = derivation.lists(self)
