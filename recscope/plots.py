@@ -7,13 +7,14 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any, Unpack, get_args
 
-from dashboard.cards import accuracy, catalog, comparing, people, scores, service
+from dashboard.cards import accuracy, catalog, comparing, experiments, people, scores, service, versions
 from dashboard.cards.card import Card, View
 from dashboard.charts.standalone import Chart, Style, standalone
 from dashboard.tables.sheet import Sheet
 from metrics.analysis.catalog import attribute_values
 from metrics.analysis.chart_data import POINTS
 from metrics.analysis.defaults import PROFILE, headline
+from metrics.analysis.experiments.sweeps import Sweep, sweeps_of
 from metrics.analysis.score_table import ScoreTable
 from metrics.analysis.segments import groupings
 from metrics.analysis.user_scores import per_user_metric
@@ -118,6 +119,38 @@ class Plots:
         usual = self._scored.evaluation.metadata.settings["cut"]
         return self._draw(options, lambda view: accuracy.confusion(view, usual if cut is None else cut))
 
+    def parameter(self, name: str | None = None, *, model: str | None = None, **options: Unpack[Options]) -> Chart:
+        """A model's score against one of the parameters in its systems' names."""
+
+        def build(view: View) -> Card:
+            sweep = _sweep(view, model)
+            return experiments.against_parameter(view, sweep, _one_of("name", name, sweep.varied))
+
+        return self._draw(options, build)
+
+    def heat_map(
+        self,
+        down: str | None = None,
+        across: str | None = None,
+        *,
+        model: str | None = None,
+        **options: Unpack[Options],
+    ) -> Chart:
+        """A model's score at each combination of two parameters."""
+
+        def build(view: View) -> Card:
+            if len((sweep := _sweep(view, model)).varied) < 2:
+                raise Unavailable(f"only one parameter of {sweep.model} varies")
+            first = _one_of("down", down, [name for name in sweep.varied if name != across])
+            second = _one_of("across", across, [name for name in sweep.varied if name != first])
+            return experiments.heat_map(view, sweep, first, second)
+
+        return self._draw(options, build)
+
+    def all_settings(self, across: str = "catalog_coverage", **options: Unpack[Options]) -> Chart:
+        """Every setting on the metric and on `across`, coloured by model, with the Pareto front."""
+        return self._draw(options, lambda view: experiments.front(view, view.spec(across)))
+
     # For whom?
 
     def distribution(self, *, cumulative: bool = False, **options: Unpack[Options]) -> Chart:
@@ -213,6 +246,10 @@ class Plots:
         """Snapshot by snapshot: the "hit" rate, or the share of each list that is "novel" or "changed"."""
         return self._draw(options, lambda view: service.over_time(view, _one_of("what", what, service.OVER_TIME)))
 
+    def versions(self, *, timely: bool | None = None, **options: Unpack[Options]) -> Chart:
+        """The metric at each snapshot, with regressions ringed. `timely` judges a list only until the next one."""
+        return self._draw(options, lambda view: versions.by_version(view, timely))
+
     def recovery(self, **options: Unpack[Options]) -> Chart:
         """The hit rate before and after a change of taste."""
         return self._draw(options, service.recovery)
@@ -306,6 +343,13 @@ def _two(view: View, system: str | None, other: str | None) -> tuple[str, str]:
     first = _system(view, system, "run") if system or not other else view.focus.leader(set(among) - {other})
     rest = [name for name in among if name != first]
     return first, _one_of("other", other or (view.baseline if view.baseline in rest else view.focus.leader(rest)), rest)
+
+
+def _sweep(view: View, model: str | None) -> Sweep:
+    """The model that is named, or the first with several settings."""
+    if not (sweeps := sweeps_of(view.systems)):
+        raise Unavailable("no model has several settings, with names such as als_factors=16 and als_factors=32")
+    return sweeps[_one_of("model", model, sweeps)]
 
 
 def _by_user(view: View) -> View:

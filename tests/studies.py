@@ -106,3 +106,22 @@ def only_predictions(folder):
 def only_events(folder):
     log = rows("u i 1 impression a, u i 2 click a, v i 1 impression b", "user", "item", "time", "event", "system")
     return write(folder, {"events": log})
+
+
+SWEEP = {
+    "als_factors=8_reg=1": 50,
+    "als_factors=8_reg=10": 20,
+    "als_factors=16_reg=1": 80,
+    "als_factors=16_reg=10": 79,
+    "knn_k=5": 40,
+}
+
+
+def sweep(folder, hits=SWEEP):
+    """100 users like the one item a. A system lists it for its first `hits` users, and for each other their own item.
+
+    So the more hits, the less coverage: 50 hits cover 51 of the 81 items that the default systems list.
+    """
+    users, liked = np.arange(100), f"a in {folder.name}"
+    runs = {f"runs/{name}": {"user": users, "item": np.where(users < n, liked, users)} for name, n in hits.items()}
+    return write(folder, runs | {"truth": {"user": users, "item": liked}}, "k = 1")

@@ -58,6 +58,7 @@ def heat_map(view: View, sweep: Sweep, down: str, across: str) -> Card:
         [f"{across}={value}" for value in columns],
         [[statement.printed.get((row, value), MISSING) for value in columns] for row in rows],
         [[shades.get((row, value), math.nan) for value in columns] for row in rows],
+        values=[[values.get((row, value), math.nan) for value in columns] for row in rows],
     )
     reading = f"The bluer a cell, the {'better' if column.spec.sign else 'higher'}."
     reading += " Each holds the best of the settings with those two values." * (max(map(len, places.values())) > 1)
@@ -79,7 +80,7 @@ def front(view: View, across: Spec, selection: Selection | None = None) -> Card:
     models = by_model(name for name in view.systems if name in points)
     bound = selection.conditions[0][0].bound if selection and selection.conditions else None
     reading = "Each point is a setting."
-    reading += " No other beats one on the dotted line on both metrics." * (len(on_front) > 1)
+    reading += " The larger ones, joined by a line, are the Pareto front." * (len(on_front) > 1)
     reading += " Pale points miss the condition." * (bound is not None)
     chart = front_of_settings(
         {model: {name: points[name] for name in own} for model, own in models.items()},

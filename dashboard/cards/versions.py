@@ -38,7 +38,8 @@ def _steps_sheet(found: Versions) -> Sheet:
 
 def by_version(view: View, timely: bool | None = None, progress: Progress = silent) -> Card:
     """`timely` is as in `AtSnapshot`; None leaves it to the data."""
-    systems = view.systems_with("snapshots")
+    if not (systems := view.systems_with("snapshots")):
+        raise view.needing("snapshots")
     found = versions(view.evaluation, view.metric, systems, view.test_config, timely, progress)
     statement = Regressions(found)
     flagged = {(point.system, point.time) for point in statement.found}

@@ -9,6 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from dashboard import escape
+from dashboard.charts.data import with_data
 from dashboard.charts.lines import curves
 from dashboard.charts.style import COLOURS, MUTED, Axis, Palette, figure, guide, name, upright
 
@@ -49,7 +50,9 @@ def along_parameter(scores: Mapping[str, Mapping[str, float]], x: Axis, y: Axis)
     line |= {"mode": "lines+markers", "line": {"color": COLOURS[0]}, "showlegend": bool(others)}
     traces = [_dots(others, "Other settings", {"color": MUTED, "size": 7}, hover)] if others else []
     ticks = {"tickvals": list(range(len(scores))), "ticktext": [name(value, 16) for value in scores], "zeroline": False}
-    return figure([*traces, line], x.layout() | ticks, y.layout())
+    rows = [(system, value, score) for value, own in scores.items() for system, score in own.items()]
+    chart = figure([*traces, line], x.layout() | ticks, y.layout())
+    return with_data(chart, pd.DataFrame(rows, columns=["system", "x", "y"]), x=x, y=y)
 
 
 def front_of_settings(
@@ -70,7 +73,9 @@ def front_of_settings(
         traces.append(_dots(own, model, palette.marker(model, line={"width": 0}) | look, hover))
     if winner in points:
         traces.append(_dots({winner: points[winner]}, "The winner", _ring(ALARM, 22), hover))
-    return figure(traces, x.layout(), y.layout(), shapes=[] if bound is None else [upright(bound)])
+    data = pd.DataFrame([(s, *point, s in front) for s, point in points.items()], columns=["system", "x", "y", "front"])
+    chart = figure(traces, x.layout(), y.layout(), shapes=[] if bound is None else [upright(bound)])
+    return with_data(chart, data, x=x, y=y)
 
 
 def versions_chart(points: pd.DataFrame, palette: Palette, x: Axis, y: Axis, flag: str) -> go.Figure:

@@ -84,7 +84,8 @@ class Resolved:
         """All that is needed to show this view again without the runs."""
         view, texts = self.view, [str(spec) for spec in self.leaderboard]
         comparing = {"baseline": view.baseline, **vars(view.test_config)}
-        return ScoreTable(view.evaluation, texts, comparing, view=state.without([*self.problems, "present", "screen"]))
+        shown = state.without([*self.problems, "present", "screen"])
+        return ScoreTable(view.evaluation, texts, comparing, view=shown, chosen=[view.metric])
 
 
 def _settings(state: ViewState, systems: list[str], problems: Problems) -> Settings:

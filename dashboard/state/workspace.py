@@ -22,11 +22,14 @@ from metrics.errors import InputError
 from metrics.findings import Finding
 from metrics.inputs import Entry, Table
 from metrics.kernels.memo import Memo, lazy
+from metrics.kernels.threads import in_order
 from metrics.progress import Progress, silent
 from metrics.run_key import RunKey
 from metrics.saved import is_saved, open_saved
 from metrics.study.coding import StudyBuilder
 from metrics.study.settings import Settings
+
+MANY_FILES = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,9 +169,11 @@ class Workspace:
         """Under the default settings, unless it is a saved one. Use `under` for others."""
         if self.saved:
             return self.saved.evaluation
+        # A few files may be large, so they are read one at a time. Those of a sweep are read side by side.
+        contents = (in_order if len(self.files) > MANY_FILES else map)(lambda file: file.contents, self.files)
         for done, file in enumerate(self.files):
             progress(f"Reading {file.name}", done / len(self.files))
-            _ = file.contents
+            next(contents)
         return self._evaluation.get(None, self._evaluate)[0]
 
     def _evaluate(self) -> tuple[Evaluation, dict[str, InputError]]:

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dashboard import escape
-from dashboard.tables.scores import column_title, leaderboard_sheet
+from dashboard.tables.scores import column_title, leaderboard_sheet, spread_note
 from dashboard.tables.sheet import WRITERS, Cell, Head, Sheet
 from metrics.analysis.experiments.datasets import DataSet, all_metrics, all_systems, mean_ranks, ranked_on
 from metrics.analysis.leaderboard import top
 from metrics.analysis.statements.differences import method
-from metrics.analysis.wording import MISSING, listed
+from metrics.analysis.wording import MISSING, inline, listed
 
 CLEAR_BEST = "†"
 _write_rank = "{:.2f}".format
@@ -36,9 +36,8 @@ def _cells(dataset: DataSet, metric: str, digits: int) -> dict[str, Cell]:
 
 def _title(datasets: Sequence[DataSet], metric: str) -> str:
     """Data sets with their own k may give one metric several titles."""
-    return " / ".join(
-        dict.fromkeys(column_title(one.columns[metric].spec) for one in datasets if metric in one.columns)
-    )
+    specs = [one.columns[metric].spec for one in datasets if metric in one.columns]
+    return " / ".join(dict.fromkeys(map(column_title, specs)))
 
 
 def _block(datasets: Sequence[DataSet], metric: str, digits: int) -> list[list[Cell]]:
@@ -67,8 +66,9 @@ def _marks(datasets: Sequence[DataSet]) -> list[str]:
 def caption(datasets: Sequence[DataSet]) -> list[str]:
     """The protocol, in sentences."""
     notes = [f"{one.name}: {', '.join(one.protocol)}." for one in datasets]
-    if any(sd is not None for one in datasets for metric in one.columns for sd in _sds(one, metric).values()):
-        notes.append("Scores are the mean ± the standard deviation over seeds and folds.")
+    spreads = {one.name: spread_note(list(one.columns.values())) for one in datasets}
+    alike = len(set(spreads.values())) == 1
+    notes += dict.fromkeys(text if alike else f"On {name}: {inline(text)}" for name, text in spreads.items() if text)
     notes += _marks(datasets)
     left_out: dict[tuple[str, ...], list[str]] = {}
     absent = []
@@ -81,10 +81,6 @@ def caption(datasets: Sequence[DataSet]) -> list[str]:
     notes.append("Mean rank is a system's mean place over the data sets that score every system; 1 is best.")
     notes += [f"For {listed(texts)} it leaves out {listed(names, len(names))}." for names, texts in left_out.items()]
     return notes + ([f"No data set has a value of {listed(absent)}."] if absent else [])
-
-
-def _sds(dataset: DataSet, metric: str) -> dict[str, float | None]:
-    return dict.fromkeys(dataset.systems)
 
 
 def _heads(datasets: Sequence[DataSet]) -> list[Head]:
@@ -107,11 +103,11 @@ def _tidy_sheet(datasets: Sequence[DataSet]) -> Sheet:
     for metric in all_metrics(datasets):
         ranks = mean_ranks(datasets, metric)
         for one in (one for one in datasets if metric in one.columns):
-            tests, sds = {test.system: test for test in one.tests[metric]}, _sds(one, metric)
+            tests = {test.system: test for test in one.tests[metric]}
             for name, score in one.columns[metric].scores.items():
                 test = tests.get(name)
                 texts = one.name, name, metric, test.baseline if test else ""
-                numbers = score.value, sds.get(name), test.p_adjusted if test else None, ranks.get(name)
+                numbers = score.value, score.sd, test.p_adjusted if test else None, ranks.get(name)
                 rows.append([*map(Cell, texts), *(Cell("", number) for number in numbers)])
     heads = [Head(key, False) for key in ("dataset", "system", "metric", "tested_against")]
     return Sheet([*heads, *map(Head, ("score", "sd", "p_adjusted", "mean_rank"))], rows)
@@ -120,6 +116,7 @@ def _tidy_sheet(datasets: Sequence[DataSet]) -> Sheet:
 def _latex_cell(cell: Cell) -> str:
     text = rf"\textbf{{{escape.latex(cell.text)}}}" if cell.best else escape.latex(cell.text)
     mark = r"$^{\dagger}$" if cell.mark == CLEAR_BEST else escape.latex(cell.mark)
+    text += escape.latex(cell.spread)
     return text + (rf"\rlap{{{mark}}}" if mark else "")  # a mark takes no width, so that the digits stay in line
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from dashboard.tables.scores import column_title, leaderboard_sheet
+from dashboard.tables.scores import column_title, leaderboard_sheet, spread_note
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.experiments.selection import Selection
 from metrics.analysis.experiments.sweeps import by_model
@@ -33,10 +33,11 @@ def selection_sheet(selection: Selection, digits: int = 3) -> Sheet:
     rows = [
         [
             Cell(model),
-            Cell(system, system=True),
+            Cell(system),
             Cell(f"{len(eligible[model]):,} of {len(tried[model]):,}", len(eligible[model])),
             *(cells[at] for cells in grid),
         ]
         for at, (model, system) in enumerate(selection.chosen.items())
     ]
-    return Sheet([*heads, *shown], rows, [str(method(selection.against))] if selection.against else [])
+    notes = [spread_note([column]), str(method(selection.against)) if selection.against else ""]
+    return Sheet([*heads, *shown], rows, list(filter(None, notes)))

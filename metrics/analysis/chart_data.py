@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from metrics.analysis.aggregations import list_counts, miss_counts, rating_counts, time_counts
-from metrics.analysis.defaults import PROFILE, headline
+from metrics.analysis.defaults import PROFILE, headline, main_metric
+from metrics.analysis.experiments.versions import snapshot_queries, varies_by_snapshot
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.queries import OverallScore, Query
 from metrics.errors import Unavailable
@@ -46,8 +48,11 @@ def rounding(evaluation: Evaluation) -> str:
     return str(evaluation.spec("iprec").options["rounding"])
 
 
-def default_queries(evaluation: Evaluation, specs: Sequence[Spec]) -> list[Query]:
-    """`specs` are the metrics that the user asked for. Curves against k are for the headline metrics."""
+def default_queries(evaluation: Evaluation, specs: Sequence[Spec], chosen: Sequence[Spec] = ()) -> list[Query]:
+    """`specs` are the metrics that the user asked for, and `chosen` any that they judge by in the dashboard.
+
+    Curves against k are for the headline metrics.
+    """
     k, leading = evaluation.settings.k, [evaluation.spec(text) for text in headline(evaluation)]
     others = [evaluation.spec(text) for text in (*PROFILE.values(), *LEADS)]
     curves = [spec for spec in leading if spec.k] + [evaluation.spec("catalog_coverage")]
@@ -74,4 +79,9 @@ def default_queries(evaluation: Evaluation, specs: Sequence[Spec]) -> list[Query
         time_counts.recovery(k),
         time_counts.views(),
     ]
+    if evaluation.metadata.systems_with("snapshots"):
+        # Each takes a column of per-user values for each snapshot, so only the metrics to judge by get them.
+        main = [evaluation.spec(main_metric(evaluation)), *specs[:1], *chosen]
+        with suppress(Unavailable):
+            queries += [one for spec in main if varies_by_snapshot(spec) for one in snapshot_queries(evaluation, spec)]
     return list({query.key: query for query in queries}.values())

@@ -32,9 +32,11 @@ class ScoreTable:
         comparing: Mapping[str, Any] | None = None,
         progress: Progress = silent,
         view: ViewState | None = None,
+        chosen: Sequence[Spec] = (),
     ) -> None:
         self.evaluation, self.comparing = evaluation, dict(comparing or {})
         self.view = view or ViewState()  # what the dashboard showed when it saved these scores
+        self.chosen = chosen  # the metric that it judged by
         self.specs = {text: evaluation.spec(text) for text in texts}
         answers = evaluation.ask(list(self.specs.values()), evaluation.systems, progress)
         self.outcomes = {system: dict(zip(self.specs, row, strict=True)) for system, row in answers.items()}

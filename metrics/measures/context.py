@@ -70,7 +70,7 @@ class Context:
     def rated(self) -> MatchedTruth:
         """The listed items that have a truth row. Their ranks may have gaps, so find them in `lists` with `slots`."""
         matched = self.ranking.matched
-        rated = matched.where(matched.rank <= self.lengths[matched.owner])
+        rated = matched.where(matched.rank <= np.repeat(self.lengths, matched.lengths))
         return replace(rated, rank=self.stated_rank(rated)) if self.settings.rank_gaps else rated
 
     def stated_rank(self, matched: MatchedTruth) -> Array:

@@ -93,6 +93,11 @@ class TableAnswers(Struct, tag="statistic", tag_field="kind"):
     answers: list[StoredScore | StoredTable]
 
 
+class SnapshotAnswers(Struct, tag="snapshot", tag_field="kind"):
+    key: str
+    answers: list[StoredScore | StoredMean | StoredRatio]
+
+
 class StoredRun(Struct):
     name: str
     brings: list[str]
@@ -119,3 +124,4 @@ class Manifest(Struct):
     asked: dict[str, StoredSpec]
     questions: list[MetricAnswers | OverallAnswers | TableAnswers]
     view: dict[str, list[str]] = {}
+    snapshots: list[SnapshotAnswers] = []

@@ -31,6 +31,7 @@ from metrics.saved.manifest import (
     Described,
     Manifest,
     OverallAnswers,
+    SnapshotAnswers,
     StoredFinding,
     StoredMean,
     StoredRatio,
@@ -92,8 +93,9 @@ def _evaluation(archive: Archive, manifest: Manifest) -> SavedEvaluation:
     asked = {text: reader.spec(stored) for text, stored in manifest.asked.items()}
     values = [archive.table(run.values) if run.values else None for run in manifest.systems]
     specs, answers = {}, {}
-    for query in manifest.questions:
-        if isinstance(query, TableAnswers):
+    questions: list[Any] = [*manifest.questions, *manifest.snapshots]
+    for query in questions:
+        if isinstance(query, TableAnswers | SnapshotAnswers):
             key = query.key
         elif isinstance(query, OverallAnswers):
             key = OverallScore(reader.spec(query.spec)).key

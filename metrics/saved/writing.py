@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 from msgspec import to_builtins
 
+from metrics.analysis.aggregations.snapshot_scores import AtSnapshot
 from metrics.analysis.chart_data import default_queries
 from metrics.analysis.score_table import ScoreTable
 from metrics.engine.queries import KEY_COLUMNS, Answer, OverallScore, Query, TableQuery
@@ -47,7 +48,7 @@ def saved_bytes(scored: ScoreTable, progress: Progress = silent) -> bytes:
 def _contents(scored: ScoreTable, progress: Progress) -> tuple[dict[str, Any], Tables]:
     evaluation, asked = scored.evaluation, list(scored.specs.values())
     metadata = evaluation.metadata
-    queries = default_queries(evaluation, asked)
+    queries = default_queries(evaluation, asked, scored.chosen)
     answers = evaluation.ask_runs(queries, list(metadata.runs), progress)
 
     shared = {"users": metadata.users, "items": metadata.items}
@@ -64,6 +65,11 @@ def _contents(scored: ScoreTable, progress: Progress) -> tuple[dict[str, Any], T
     depths = sorted(
         {scored.depth, evaluation.settings.k, *(k for spec in asked if (k := spec.checked_depth or spec.k))}
     )
+    questions = [
+        _describe(query) | {"answers": stored}
+        for query, *stored in zip(queries, *rows, strict=True)
+        if stored[0].get("reason") != NOT_SAVED.reason
+    ]
     manifest = {
         "version": VERSION if metadata.replicated else 1,
         "settings": asdict(evaluation.settings),
@@ -78,11 +84,9 @@ def _contents(scored: ScoreTable, progress: Progress) -> tuple[dict[str, Any], T
         ],
         "metrics": {spec.metric.name: declaration(spec.metric) for spec in specs},
         "asked": {text: spec_to_json(spec) for text, spec in scored.specs.items()},
-        "questions": [
-            _describe(query) | {"answers": stored}
-            for query, *stored in zip(queries, *rows, strict=True)
-            if stored[0].get("reason") != NOT_SAVED.reason
-        ],
+        # Those of single snapshots stand apart, where a reader that does not know them ignores them.
+        "questions": [one for one in questions if one["kind"] != "snapshot"],
+        "snapshots": [one for one in questions if one["kind"] == "snapshot"],
     }
     return manifest, tables
 
@@ -102,6 +106,8 @@ def _spec_of(query: Any) -> Spec:
 
 
 def _describe(query: Query) -> dict[str, Any]:
+    if isinstance(query, AtSnapshot):
+        return {"kind": "snapshot", "key": query.key}
     if isinstance(query, TableQuery):
         return {"kind": "statistic", "key": query.key}
     return {"kind": "overall" if isinstance(query, OverallScore) else "metric", "spec": spec_to_json(_spec_of(query))}

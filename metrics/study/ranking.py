@@ -96,7 +96,8 @@ class Ranking:
     @lazy
     def history_rank(self) -> Array:
         """The rank of each history row in its user's list; 0 if it is not listed."""
-        return match(self.lists, self.history, self.items)[0]
+        ranks = match(self.lists, self.history, self.items)[0]
+        return ranks.astype(np.min_scalar_type(ranks.max(initial=0)))  # it is kept for every run
 
     @lazy
     def truth_score(self) -> Array:

@@ -108,8 +108,8 @@ def test_snapshots_and_recovery():
     )
     assert curves.over_time(study, ["s"], "hit")["y"].tolist() == [1, 0, 1]
     assert curves.over_time(study, ["s"], "novel")["y"].tolist() == [0, 1]
-    curve, changed = curves.recovery(study, ["s"])
-    assert changed and points(curve, "s").tolist() == [[0, 1], [1, 0], [2, 1]]
+    curve = curves.recovery(study, ["s"])
+    assert points(curve, "s").tolist() == [[0, 1], [1, 0], [2, 1]]
     assert curves.lists_to_recover(curve) == {"s": 2}
 
 

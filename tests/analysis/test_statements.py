@@ -26,6 +26,7 @@ from metrics.interleaving import judge
 from metrics.interleaving.persistence import estimate_persistence
 from metrics.interleaving.planning import plan_test
 from metrics.stats.significance import TestConfig
+from tests.analysis.experiment_readers import experiment_cards
 from tests.analysis.helpers import evaluation
 from tests.analysis.random_studies import random_study
 from tests.analysis.readers import READERS
@@ -87,7 +88,11 @@ def statements(study, seed):
     """Each statement that the pages and the report would make, with the chart or table beneath it."""
     view = study.view
     found, first = view.evaluation, view.systems[0]
-    for card in [*cards(view), *(online_cards(study, np.random.default_rng(seed)) if seed < 3 else ())]:
+    for card in [
+        *cards(view),
+        *experiment_cards(study, seed),
+        *(online_cards(study, np.random.default_rng(seed)) if seed < 3 else ()),
+    ]:
         yield card.statement, card.body
     with suppress(Unavailable):
         specs = list(dict.fromkeys([view.metric, *map(view.spec, ("recall", "rmse", "gini"))]))

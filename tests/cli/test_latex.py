@@ -9,7 +9,7 @@ import pytest
 from dashboard import escape
 from dashboard.tables.sheet import Cell, Head, Sheet, to_latex
 from metrics.measures.registry import REGISTRY
-from tests.studies import HOSTILE
+from tests.studies import HOSTILE, hostile, sweep
 
 NAMES = [HOSTILE, 'α=0.5 ρ τ β λ "a"', "[x] ~^_#", "*", r"\end{tabular}", "a\n\nb", "Łęcki", "модель 模型 🙂", "^^5c"]
 
@@ -48,3 +48,9 @@ def test_the_commands_own_table_compiles(recscope, compile_latex):
 def test_signs_keep_their_meaning():
     assert escape.latex("α e\u0301 a--b") == r"\ensuremath{\alpha} \'e a-{}-b"
     assert escape.latex("模") == r"{\ifdefined\Umathcode 模\else[U+6A21]\fi}"
+
+
+def test_the_table_of_several_data_sets_compiles(recscope, compile_latex, tmp_path):
+    odd = hostile(tmp_path / "50% #1_{a}")
+    compile_latex(recscope("evaluate", odd, "study", "--baseline", HOSTILE, "--format", "latex").out)
+    compile_latex(recscope("evaluate", sweep(tmp_path / "a"), sweep(tmp_path / "b"), "--format", "latex").out)

@@ -10,7 +10,7 @@ import pytest
 import recscope
 from dashboard import cards
 from recscope.plots import Plots
-from tests.support import pairs
+from tests.support import DEMO, pairs
 
 PLOTS = [name for name in vars(Plots) if not name.startswith("_")]
 # The cards whose body is a table. Any other card needs a method in recscope/plots.py.
@@ -19,12 +19,17 @@ TABLES = {
     "conventions.each_tool",
     "conventions.rules",
     "conventions.ties",
+    "experiments.across_datasets",
+    "experiments.choice",
     "one_user.scores",
     "scores.table",
     "service.winner",
 }
 # The demo serves each plot with no arguments, but for these: plot -> a function that draws it.
-SPECIAL = {}
+SPECIAL = {
+    "parameter": lambda **options: recscope.evaluate(DEMO / "_sweep/test", metrics="ndcg").plot.parameter(**options),
+    "heat_map": lambda **options: recscope.evaluate(DEMO / "_sweep/test", metrics="ndcg").plot.heat_map(**options),
+}
 
 
 def card_functions():

@@ -50,15 +50,6 @@ def protocol(evaluation: Evaluation) -> list[str]:
     return [f"k = {settings.k}", relevant, *preset, *changed, *filter(None, [segment]), users]
 
 
-def _replicates(evaluation: Evaluation, systems: Sequence[str]) -> list[str]:
-    """Such as "3 folds" and "up to 5 seeds"."""
-    runs, words = evaluation.metadata.runs, []
-    for field in ("fold", "seed"):
-        counts = {len({getattr(run, field) for run in runs if run.system == system}) for system in systems}
-        words += [f"{'up to ' * (len(counts) > 1)}{max(counts)} {field}s"] if max(counts, default=0) > 1 else []
-    return words
-
-
 def data_set(
     name: str,
     evaluation: Evaluation,
@@ -74,7 +65,7 @@ def data_set(
     for text, column in columns.items():
         if baseline is None and column.spec.sign and len(ranked := list(column.values)) > 1:
             tests[text] = against_baseline(evaluation, [column.spec], ranked, ranked[0], test_config)[0]
-    return DataSet(name, systems, [*protocol(evaluation), *_replicates(evaluation, systems)], columns, tests, baseline)
+    return DataSet(name, systems, protocol(evaluation), columns, tests, baseline)
 
 
 def ranked_on(datasets: Sequence[DataSet], metric: str) -> dict[str, MetricColumn]:

@@ -77,10 +77,11 @@ def snapshot_queries(evaluation: Evaluation, spec: Spec, timely: bool | None = N
     Where users have their own snapshot times, equal stretches of time stand for them.
     """
     counts = evaluation.table(time_counts.by_snapshot(evaluation.settings.k), evaluation.systems)
+    judged = "judged" in counts and counts["judged"].notna().all()  # every system's snapshots are on the truth's clock
     counts = time_counts.pool_times(counts.drop(columns="system").groupby("time", as_index=False).sum())
     if timely is None:
-        timely = "judged" in counts and (counts["judged"] > 0).mean() > 0.5
-    timely = bool(timely) and "judged" in counts and "truth" in spec.needs
+        timely = judged and (counts["judged"] > 0).mean() > 0.5
+    timely = bool(timely and judged and "truth" in spec.needs)
     edges = [*counts["time"].astype(float).tolist(), math.inf]
     return [
         AtSnapshot(spec.metric, spec.values, spec.k, spec.has_cutoff, spec.typed, *p, timely) for p in pairwise(edges)
