@@ -80,7 +80,7 @@ def front_of_settings(
 
 def versions_chart(points: pd.DataFrame, palette: Palette, x: Axis, y: Axis, flag: str) -> go.Figure:
     """Curves with whiskers, from a frame with system, x, y, n, low, high and flagged. Flagged points get a ring."""
-    chart = curves(points, palette, x, y)
+    chart = curves(points.drop(columns=["low", "high"]), palette, x, y)
     for trace, system in zip(chart.data, sorted(points["system"].unique(), key=palette.place), strict=True):
         own = points[points["system"] == system]
         if not palette.is_muted(system):
@@ -90,4 +90,4 @@ def versions_chart(points: pd.DataFrame, palette: Palette, x: Axis, y: Axis, fla
     if len(flagged := points[points["flagged"]]):
         places = {"x": flagged["x"].tolist(), "y": flagged["y"].tolist()}
         chart.add_scatter(**places, mode="markers", name=flag, marker=_ring(ALARM, 17), hoverinfo="skip", zorder=2)
-    return chart
+    return with_data(chart, points, x=x, y=y)

@@ -33,7 +33,7 @@ def view_of(found, metric="ndcg"):
 
 def test_a_broken_week_is_in_the_heading():
     card = by_version(view_of(evaluation({"s": weekly()}, truth=liking_a(100))))
-    assert card.heading == "Regression: nDCG@10 of s fell from 0.590 to 0.050 at snapshot 3 (p < 0.001)"
+    assert card.heading == "Regression: nDCG@10 of s fell from 0.5900 to 0.0500 at snapshot 3 (p < 0.001)"
     points = card.statement.versions.points
     assert [point.score for point in points] == pytest.approx([0.6, 0.59, 0.05, 0.6])
     assert [point.standing for point in points] == ["first", "unclear", "worse", "better"]
@@ -73,4 +73,4 @@ def test_it_is_the_same_in_partitions_and_saved(monkeypatch):
     saved = open_saved(Upload("saved", saved_bytes(ScoreTable(start(job), ["hit_rate"])))).evaluation
     for found in (start(job, executor=SpillExecutor()), saved):
         heading = by_version(view_of(found, "hit_rate")).heading
-        assert heading == "Regression: hit rate@10 of s fell from 0.590 to 0.050 at snapshot 2024-10-18 (p < 0.001)"
+        assert heading == "Regression: hit rate@10 of s fell from 0.5900 to 0.0500 at snapshot 2024-10-18 (p < 0.001)"
