@@ -35,7 +35,9 @@ DISK_GIB = 50
 PORTS = range(8501, 8601)
 
 
-@partial(takes_inputs, several=True, names=["folder", *settings.NAMES, "segment", "derive", "column", "encoding", "plugin"])
+@partial(
+    takes_inputs, several=True, names=["folder", *settings.NAMES, "segment", "derive", "column", "encoding", "plugin"]
+)
 def serve(
     inputs: Inputs,
     baseline: Baseline = None,

@@ -81,8 +81,9 @@ def test_the_data_are_the_numbers_worked_by_hand(small):
 def test_the_paper_style_needs_no_colour(demo):
     chart = demo.plot.precision_recall(style="paper")
     assert (chart.layout.width, chart.layout.paper_bgcolor, chart.layout.title.text) == (336, "white", None)
-    assert len({(trace.line.dash, trace.marker.symbol) for trace in chart.data}) == len(chart.data) > 2
-    assert len({trace.line.dash for trace in chart.data[:6]}) == len(chart.data[:6])
+    lines = [trace for trace in chart.data if not trace.fill]  # not the bands of seeds
+    assert len({(line.line.dash, line.marker.symbol) for line in lines}) == len(lines) > 2
+    assert len({line.line.dash for line in lines[:6]}) == len(lines[:6])
 
 
 def test_names_stay_text():
