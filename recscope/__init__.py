@@ -16,7 +16,7 @@ if _found and _found.origin and _Path(_found.origin).resolve() != _ours.resolve(
 from metrics import Finding, InputError, register  # noqa: E402
 from recscope import baselines as baselines  # noqa: E402
 from recscope import interleaving as interleaving  # noqa: E402
-from recscope.api import DataWarning, evaluate, load  # noqa: E402
+from recscope.api import DataWarning, demo_folder, evaluate, load  # noqa: E402
 from recscope.arrays import from_arrays, from_factors  # noqa: E402
 from recscope.result import Result  # noqa: E402
 
@@ -25,6 +25,7 @@ __all__ = [
     "Finding",
     "InputError",
     "Result",
+    "demo_folder",
     "evaluate",
     "from_arrays",
     "from_factors",

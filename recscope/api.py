@@ -12,6 +12,7 @@ from typing import ParamSpec
 
 import metrics
 from dashboard import escape
+from dashboard.resources import DEMO
 from metrics.api import run_job
 from metrics.engine.job import make_job
 from metrics.saved import open_saved
@@ -44,6 +45,11 @@ def _with_arguments_of(plain: Callable[P, metrics.Result]) -> Callable[P, Result
 
 
 evaluate = _with_arguments_of(metrics.evaluate)
+
+
+def demo_folder() -> Path:
+    """The study folder of the demo, a synthetic film service, to give to `evaluate` or to read files from."""
+    return DEMO
 
 
 def load(path: str | os.PathLike[str]) -> Result:

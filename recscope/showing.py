@@ -82,7 +82,7 @@ def show(scored: ScoreTable, origin: Job | Path | None, where: str | None, port:
         raise InputError("This result does not know its inputs. Make it with recscope.evaluate or recscope.load.")
     request = Request(
         replace(origin, entries=list(map(as_upload, origin.entries))) if isinstance(origin, Job) else origin,
-        ViewState.of({"metric": str(judged_by(scored))}),
+        _opening_view(scored),
         {system: {text: score.value for text, score in row.items()} for system, row in scored.scores.items()},
         _free_port(port),
         {name: metric for name, metric in REGISTRY.items() if metric.family == OWN_FAMILY},
@@ -102,6 +102,13 @@ def show(scored: ScoreTable, origin: Job | Path | None, where: str | None, port:
         )
         display({"text/html": f"{frame}</iframe>{link}", "text/plain": repr(dashboard)}, raw=True)
     return dashboard
+
+
+def _opening_view(scored: ScoreTable) -> ViewState:
+    """On the verdict's metric. Under its title in the menu, if it has one, it follows the sidebar's k."""
+    spec = judged_by(scored)
+    usual = scored.evaluation.spec(spec.metric.name) == spec
+    return ViewState.of({"metric": spec.metric.title if usual else str(spec)})
 
 
 def as_upload(entry: Entry) -> Entry:

@@ -21,7 +21,7 @@ Style = Literal["screen", "paper"]
 FONT = "Helvetica, Arial, sans-serif"
 COLUMN = 336  # pixels: 3.5 inches
 LETTER = 5.8  # pixels, in the paper's type of 11
-DASHES = ("solid", "7px,3px", "2px,2px", "7px,2px,2px,2px", "12px,4px", "4px,5px")
+DASHES = ("solid", "7px,3px", "7px,2px,2px,2px", "12px,4px", "4px,5px", "2px,2px")
 
 
 class Chart(go.Figure):
@@ -83,7 +83,7 @@ def _for_paper(chart: go.Figure) -> None:
     named = [trace for trace in chart.data if trace.name and trace.showlegend is not False]
     rows, ticks = (list(map(_letters, axis.ticktext or ())) for axis in (layout.yaxis, layout.xaxis))
     matrices = len([*chart.select_traces({"type": "heatmap"})])
-    across = LETTER * (max(rows, default=0) + len(ticks) * max([*ticks, 6]))
+    across = LETTER * (max(rows, default=10) + len(ticks) * max([*ticks, 6]))
     wide = matrices > 1 or across > COLUMN or max(rows, default=0) > 24 or len(named) > FEW
     width = COLUMN * (2 if wide else 1)
     lines = [trace for trace in named if trace.type == "scatter" and "lines" in (trace.mode or "") and not trace.fill]

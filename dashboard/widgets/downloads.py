@@ -25,7 +25,7 @@ def file_name(parts: Sequence[str], ending: str) -> str:
     return "_".join(re.sub(r"[^\w.]+", "-", part).strip("-.")[:MOST_LETTERS] for part in parts) + f".{ending}"
 
 
-def _provenance() -> list[str]:
+def provenance_of_view() -> list[str]:
     """The study, the settings, the segment and the number of users. They go into each export's name and notes."""
     visitor = visit.current()
     return [visitor.workspace.title, *(visitor.resolved.protocol() if visitor.resolved else ())]
@@ -42,7 +42,7 @@ def sheet_menu(stem: str, make: Callable[[str], Sheet], provenance: Sequence[str
     """`make` is given the format. `provenance` is for a sheet that is not of the open study."""
     resolved = None if provenance else visit.current().resolved
     recipes = recipe_notes(resolved.view.evaluation.metadata.recipes, resolved.view.systems) if resolved else []
-    provenance = provenance or _provenance()
+    provenance = provenance or provenance_of_view()
 
     def write(format: str) -> str:
         sheet = make(format)
@@ -71,7 +71,7 @@ def table_menu(
             button(
                 name,
                 partial(lambda ending: bulk.to_bytes(make(), ending, exact), ending),
-                file_name([stem, *_provenance()], ending),
+                file_name([stem, *provenance_of_view()], ending),
             )
 
 

@@ -19,6 +19,7 @@ from dashboard.cures import as_control, error_text, lack_text
 from dashboard.markup import part
 from dashboard.tables.matrix import Matrix
 from dashboard.tables.sheet import Sheet
+from dashboard.widgets.chart_menu import chart_menu
 from metrics.analysis.statements.base import Statement
 from metrics.errors import InputError, Unavailable
 from metrics.findings import Finding
@@ -87,6 +88,8 @@ class Panel:
             st.plotly_chart(card.body, config=CONFIG, key=self.key, alt=escape.line(card.heading), **selecting)
         else:
             self.body(card.body)
+        if not isinstance(card.body, Sheet):
+            chart_menu(self.topic, slug(self.topic), card, self.palette)
         if card.details:
             with st.container(key=f"details-{slug(self.topic)}"), st.expander("The figures"):
                 self.body(card.details)
