@@ -80,14 +80,7 @@ def show(scored: ScoreTable, origin: Job | Path | None, where: str | None, port:
         raise InputError('where cannot be "inline" outside a notebook. Use "tab".')
     if origin is None:
         raise InputError("This result does not know its inputs. Make it with recscope.evaluate or recscope.load.")
-    request = Request(
-        replace(origin, entries=list(map(as_upload, origin.entries))) if isinstance(origin, Job) else origin,
-        _opening_view(scored),
-        {system: {text: score.value for text, score in row.items()} for system, row in scored.scores.items()},
-        _free_port(port),
-        {name: metric for name, metric in REGISTRY.items() if metric.family == OWN_FAMILY},
-        dict(FAMILIES),
-    )
+    request = request_for(scored, origin, _free_port(port))
     dashboard = _start(request)
     if where == "tab":
         webbrowser.open(dashboard.url)
@@ -104,6 +97,17 @@ def show(scored: ScoreTable, origin: Job | Path | None, where: str | None, port:
     return dashboard
 
 
+def request_for(scored: ScoreTable, origin: Job | Path, port: int) -> Request:
+    return Request(
+        replace(origin, entries=list(map(_as_upload, origin.entries))) if isinstance(origin, Job) else origin,
+        _opening_view(scored),
+        {system: {text: score.value for text, score in row.items()} for system, row in scored.scores.items()},
+        port,
+        {name: metric for name, metric in REGISTRY.items() if metric.family == OWN_FAMILY},
+        dict(FAMILIES),
+    )
+
+
 def _opening_view(scored: ScoreTable) -> ViewState:
     """On the verdict's metric. Under its title in the menu, if it has one, it follows the sidebar's k."""
     spec = judged_by(scored)
@@ -111,7 +115,7 @@ def _opening_view(scored: ScoreTable) -> ViewState:
     return ViewState.of({"metric": spec.metric.title if usual else str(spec)})
 
 
-def as_upload(entry: Entry) -> Entry:
+def _as_upload(entry: Entry) -> Entry:
     """A table in memory as a file in memory, which the dashboard can preview, copy and offer for download."""
     if as_file(entry.source) is not None:
         return entry
