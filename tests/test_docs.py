@@ -11,6 +11,7 @@ import pytest
 
 from metrics.analysis.glossary import reference_page
 from metrics.measures.registry import REGISTRY
+from scripts import api_reference
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -46,6 +47,11 @@ def test_links_lead_somewhere(page):
 def test_the_reference_page_is_fresh():
     cure = "run: recscope metrics --format markdown > docs/metrics.md"
     assert (ROOT / "docs/metrics.md").read_text(encoding="utf-8") == reference_page(), cure
+
+
+def test_the_api_reference_is_fresh():
+    cure = "run: python -m scripts.api_reference > docs/api.md"
+    assert (ROOT / "docs/api.md").read_text(encoding="utf-8") == api_reference.reference_page(), cure
 
 
 def test_the_readme_counts_the_metrics():

@@ -22,6 +22,7 @@ from metrics.inputs import (
     preview,
 )
 from metrics.inputs.columns.roles import find_header
+from metrics.inputs.formats.matrices import refuse_ids_with_scores
 from metrics.inputs.sources.replicate_paths import is_replicate_name, replicate_entries
 from metrics.messages import argument, as_setting, worded
 from metrics.study import settings as setting
@@ -160,6 +161,8 @@ def _texts(name: str, value: Any) -> tuple[str, ...]:
 def _entries(kind: Kind, value: Any) -> list[Entry]:
     if kind not in SYSTEM_KINDS:
         return replicate_entries(Entry(kind, value))
+    for name, source in value.items() if isinstance(value, Mapping) else [(kind, value)]:
+        refuse_ids_with_scores(source, str(name))
     if isinstance(value, Mapping):
         return [one for name, source in value.items() for one in replicate_entries(Entry(kind, source, str(name)))]
     parts = value if isinstance(value, list | tuple) else [value]

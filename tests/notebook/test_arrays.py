@@ -4,6 +4,7 @@ import tracemalloc
 from math import log2
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from threadpoolctl import threadpool_limits
@@ -63,6 +64,12 @@ def test_a_bare_array_of_ids_is_refused(k, dtype):
     ids = np.random.default_rng(0).random((200, 50)).argsort()[:, :k].astype(dtype)
     with pytest.raises(InputError, match=r"recscope\.from_arrays"):
         ndcg(ids)
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, np.ndarray.tolist])
+def test_so_is_a_frame_or_a_list_made_from_one(form):
+    with pytest.raises(InputError, match=r"recscope\.from_arrays"):
+        ndcg(form(np.random.default_rng(0).random((200, 50)).argsort()[:, :20]))
 
 
 def test_an_array_of_user_item_and_score_is_still_read():

@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from urllib.request import urlopen
 
 import numpy as np
@@ -89,7 +91,8 @@ def test_the_server_ends_when_python_is_killed():
         assert python.stdout.readline().startswith(b"http://127.0.0.1:")
         (server,) = psutil.Process(python.pid).children()
         python.kill()
-    try:
-        server.wait(10)
-    except psutil.TimeoutExpired:
-        assert server.status() == psutil.STATUS_ZOMBIE  # in a container, nothing may collect it
+    deadline = time.monotonic() + 30
+    with suppress(psutil.NoSuchProcess):
+        while server.status() != psutil.STATUS_ZOMBIE:  # in a container, nothing may collect it
+            assert time.monotonic() < deadline
+            time.sleep(0.05)

@@ -15,7 +15,7 @@ import pyarrow as pa
 from metrics.errors import InputError
 from metrics.inputs.arrays import Column, in_threads
 from metrics.inputs.columns.roles import columns_to_parse
-from metrics.inputs.formats.matrices import parse_sparse, refuse_bare_ids
+from metrics.inputs.formats.matrices import as_array, parse_sparse, refuse_bare_ids
 from metrics.inputs.formats.python_values import from_values, parse_values
 from metrics.inputs.parsed_table import ParsedTable, distinct_headers, numbered
 from metrics.inputs.refusals import check_width
@@ -25,6 +25,9 @@ from metrics.inputs.table import Entry
 def parse_object(source: Any, name: str, entry: Entry | None) -> ParsedTable:
     """The cells of any table in memory."""
     pandas = sys.modules.get("pandas")  # with pandas not imported, this is no DataFrame
+    source = as_array(source, name) if hasattr(type(source), "detach") else source  # a tensor of PyTorch
+    if entry and entry.kind == "run" and not entry.columns:
+        refuse_bare_ids(source, name)
     if pandas and isinstance(source, pandas.Series):
         if entry and entry.kind == "blocked" and source.dtype != bool:
             return parse_values(source.tolist(), name, entry)
@@ -38,8 +41,6 @@ def parse_object(source: Any, name: str, entry: Entry | None) -> ParsedTable:
         return parse_arrow(source if isinstance(source, pa.Table) else pa.table(source), name, "Arrow table")
     if hasattr(source, "tocsr"):  # of SciPy
         return parse_sparse(source, name, entry)
-    if isinstance(source, np.ndarray) and entry and entry.kind == "run" and not entry.columns:
-        refuse_bare_ids(source, name)
     if isinstance(source, np.ndarray) or (pandas and isinstance(source, pandas.Index)):
         source = source.tolist()
     if isinstance(source, Mapping | list | tuple | set | frozenset):

@@ -99,13 +99,13 @@ def parse_sparse(matrix: Any, name: str, entry: Entry | None) -> ParsedTable:
     return ParsedTable(name, pa.table(columns), tuple(columns), "sparse matrix")
 
 
-def refuse_bare_ids(array: np.ndarray, name: str) -> None:
+def refuse_bare_ids(source: Any, name: str) -> None:
     """Refuse rows of top-k ids, whose first three columns would pass for user, item and score."""
-    if array.ndim != 2 or array.shape[1] < 3 or array.dtype.kind not in "iuf" or not array.size:
+    if (array := _unnamed_numbers(source)) is None or array.shape[1] < 3:
         return
     if array.dtype.kind == "f" and (np.nan_to_num(array) % 1).any():
         return
-    if array.shape[1] > WIDEST_TABLE:
+    if array.shape[1] > WIDEST_TABLE and isinstance(source, np.ndarray):
         rising = (array[1:, :2] > array[:-1, :2]).all(axis=0)
         bare = len(array) < FEWEST_SORTED or rising.tolist() != [True, False]  # else a user starts each row
     else:
@@ -113,12 +113,32 @@ def refuse_bare_ids(array: np.ndarray, name: str) -> None:
         ordered = np.sort(array, axis=1)
         repeats = (ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] != PADDING_ID)
         bare = not repeats.any() and np.isin(array[:, 2], array[:, :2]).mean() > 0.5
+        bare &= isinstance(source, np.ndarray) or len(np.unique(array[:, 0])) < len(array)
     if bare:
         raise InputError(
             f"{name}: is a bare {len(array):,} × {array.shape[1]} array, which does not say what its columns are. "
             "If each row is one user's item ids, give recscope.from_arrays(ids, scores, users=users). "
             "If it is a table, give a DataFrame with named columns."
         )
+
+
+def _unnamed_numbers(source: Any) -> np.ndarray | None:
+    """The numbers of an array; or of a wide list of rows, or a wide frame with no column names, made from one."""
+    if isinstance(source, list) and source and isinstance(source[0], list):
+        wide = len(source[0]) > WIDEST_TABLE and all(isinstance(r, list) and len(r) == len(source[0]) for r in source)
+        source = np.array(source) if wide and all(isinstance(cell, int) for cell in source[0]) else None
+    elif type(source).__name__ == "DataFrame" and source.shape[1] > WIDEST_TABLE:
+        source = source.to_numpy() if list(source.columns) == list(range(source.shape[1])) else None
+    is_matrix = isinstance(source, np.ndarray) and source.ndim == 2 and source.size and source.dtype.kind in "iuf"
+    return source if is_matrix else None
+
+
+def refuse_ids_with_scores(source: Any, name: str) -> None:
+    """Refuse the pair that a model returns, which would pass for two seeds."""
+    if not isinstance(source, tuple) or len(source) != 2 or any(getattr(part, "ndim", 0) != 2 for part in source):
+        return
+    if {"int" in str(part.dtype) for part in source if hasattr(part, "dtype")} == {True, False}:
+        raise InputError(f"{name}: is a pair of ids and scores. Give recscope.from_arrays(ids, scores, users=users).")
 
 
 def parse_npz(file: storage.File, name: str, entry: Entry | None) -> ParsedTable:

@@ -50,6 +50,7 @@ def _gini(c: Context, items: str, correction: bool, complement: bool) -> Tally:
     use="When exposure should be shared fairly among items or their sellers.",
     caveat="Some tools report 1 minus this under the same name. With few users it is high for any system.",
     options=GINI,
+    source="Shani and Gunawardana 2011",
 )
 def gini(c: Context, items: str, correction: bool) -> Tally:
     return _gini(c, items, correction, complement=False)
@@ -62,6 +63,7 @@ def gini(c: Context, items: str, correction: bool) -> Tally:
     use="To match the texts and tools that call this one Gini.",
     caveat="It says nothing that Gini does not.",
     options=GINI,
+    source="Adomavicius and Kwon 2012",
 )
 def gini_diversity(c: Context, items: str, correction: bool) -> Tally:
     return _gini(c, items, correction, complement=True)
@@ -109,6 +111,7 @@ def inter_user_diversity(c: Context) -> Tally:
     caveat="Its ceiling depends on the catalogue's size.",
     options={"base": Number(2, "The base of the logarithm.", 1, open_low=True)},
     undefined="no user has a list",
+    source="Shani and Gunawardana 2011",
 )
 def entropy(c: Context, base: float) -> Tally:
     def finish(tally: Tally) -> float:

@@ -43,6 +43,7 @@ def _pairs(c: Context, on: str) -> PairCounts:
     use="When the whole order matters and the scale of the predictions does not.",
     caveat="A swap at the bottom costs as much as one at the top. On short lists it rests on few users.",
     options={"on": ON},
+    source="Spearman 1904",
 )
 def spearman(c: Context, on: str) -> Array:
     rows, rating, value = _rated(c, on)
@@ -62,6 +63,7 @@ def spearman(c: Context, on: str) -> Array:
         "on": ON,
         "variant": choice("b a strict", "Leave ties out of the divisor, keep them in, or count them as reversed."),
     },
+    source="Kendall 1938 and 1945",
 )
 def kendall(c: Context, on: str, variant: str) -> Array:
     n = _pairs(c, on)

@@ -24,6 +24,7 @@ def _reach(c: Context, among: Array, total: int) -> Tally:
     formula=r"\frac{|\bigcup_u L_u|}{|I|}",
     use="To see whether most of the catalogue ever gets a chance.",
     caveat="One showing counts as much as a million, and it grows with the number of users. Random lists score best.",
+    source="Herlocker et al. 2004",
 )
 def catalog_coverage(c: Context) -> Tally:
     return _reach(c, c.catalog.member, c.catalog.size)
@@ -53,6 +54,7 @@ def weighted_catalog_coverage(c: Context, denominator: str) -> Tally:
     use="To find systems that fail new or unusual users. Some texts call it prediction coverage.",
     caveat="A fallback to popular items reaches 1.",
     options={"min_items": Number(1, "The shortest list that counts.", 1, whole=True)},
+    source="Shani and Gunawardana 2011",
 )
 def user_coverage(c: Context, min_items: int) -> Array:
     return (c.lengths >= min_items).astype(float)

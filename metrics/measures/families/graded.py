@@ -110,6 +110,7 @@ def dcg(c: Context, gain: str, discount: str, gains: str) -> Array:
     use="When the whole list is seen at once, as in a grid.",
     caveat="It ignores the order.",
     options={"gain": GAIN, "gains": GAINS},
+    source="Järvelin and Kekäläinen 2002",
 )
 def cg(c: Context, gain: str, gains: str) -> Array:
     found, g = _earning(c, gains)
@@ -134,6 +135,7 @@ def half_life_terms(c: Context, half_life: float, neutral: float | None) -> Arra
     use="When attention falls off faster than a logarithm says.",
     caveat="It ignores the threshold, and depends on two parameters that are rarely measured.",
     options=HALF_LIFE,
+    source="Breese, Heckerman and Kadie 1998",
 )
 def hlu(c: Context, half_life: float, neutral: float | None) -> Array:
     return c.rated.sum(half_life_terms(c, half_life, neutral))
@@ -147,6 +149,7 @@ def hlu(c: Context, half_life: float, neutral: float | None) -> Array:
     caveat="It is pooled, so users with many high ratings dominate.",
     options=HALF_LIFE,
     undefined="no user with a relevant item has a rating above neutral",
+    source="Breese, Heckerman and Kadie 1998",
 )
 def hlu_normalized(c: Context, half_life: float, neutral: float | None) -> Ratio:
     surplus = _surplus(c, neutral)
@@ -208,7 +211,7 @@ def err(c: Context, discount: str, max_grade: float | None) -> Array:
     use="As a graded MAP for users who want many good items.",
     caveat="The larger beta and the ratings are, the less it minds hits that come late.",
     options={"beta": Number(1, "The weight of the gains; 0 gives MAP divided by min(k, |R|).", 0, 1e6)},
-    source="Sakai",
+    source="Sakai 2004",
 )
 def q_measure(c: Context, beta: float) -> Array:
     (hits, g), order = _earning(c, "relevant"), c.configured.ideal()

@@ -80,6 +80,7 @@ def novelty_recall(c: Context) -> Array:
     caveat="Averaged over a list it equals intra-list diversity.",
     options={"similarity": SIMILARITY},
     undefined="no list has two items",
+    source="Zhang and Hurley 2008",
 )
 def item_novelty(c: Context, similarity: str) -> Array:
     return 1 - c.similarity_within(similarity)

@@ -28,6 +28,7 @@ PAIRS = choice(
     formula=r"\operatorname{mean}_{i \in L} n_i",
     use="To spot a system that mostly repeats the charts.",
     caveat="A few blockbusters dominate it, and it grows with the size of the history.",
+    source="Abdollahpouri, Burke and Mobasher 2019",
 )
 def average_popularity(c: Context) -> Array:
     return c.lists.mean(c.catalog.popularity[c.lists.item])
@@ -105,6 +106,7 @@ def transition_counts(c: Context, source: int, pairs: str) -> Array:
         "pairs": PAIRS,
     },
     undefined="no pair starts in that tier",
+    source="Celma and Cano 2008",
 )
 def transition(c: Context, from_: str, to: str, pairs: str) -> Ratio:
     counts = transition_counts(c, TIERS.index(from_), pairs)

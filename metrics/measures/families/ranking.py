@@ -27,6 +27,7 @@ def precision_at_hits(c: Context) -> Array:
     formula=r"\frac{1}{\text{rank of the first hit}}",
     use="When the user stops at the first good item, as in search or autoplay.",
     caveat="It ignores every hit after the first.",
+    source="Voorhees 1999",
 )
 def mrr(c: Context) -> Array:
     return c.hits.first(1 / c.hits.rank)
@@ -41,6 +42,7 @@ def mrr(c: Context) -> Array:
     use="When relevance is yes or no, and the whole order matters.",
     caveat="Tools divide by five different things, so check the denominator before comparing with a published figure.",
     options={"denominator": choice("relevant min k hits list", "Divide by |R|, min(k, |R|), k, h, or min(|L|, |R|).")},
+    source="Manning, Raghavan and Schütze 2008",
 )
 def average_precision(c: Context, denominator: str) -> Array:
     relevant = c.configured.relevant_count
@@ -65,6 +67,7 @@ def average_precision(c: Context, denominator: str) -> Array:
         "smoothing": choice("add floor", "Add epsilon to every AP, or raise smaller ones to it."),
     },
     empty=lambda options: math.log(options["epsilon"]),
+    source="Robertson 2006",
 )
 def gmap(c: Context, epsilon: float, smoothing: str) -> Ratio:
     ap = average_precision(c, "relevant")
@@ -81,6 +84,7 @@ def gmap(c: Context, epsilon: float, smoothing: str) -> Ratio:
     use="Like MRR, when later hits should count too.",
     caveat="It can pass 1, and favours users with many relevant items.",
     options={"denominator": choice("users items", "Average over users, or pool over all relevant items.")},
+    source="Deshpande and Karypis 2004",
 )
 def arhr(c: Context, denominator: str) -> Array | Ratio:
     earned = c.hits.sum(1 / c.hits.rank)
@@ -131,6 +135,7 @@ def _uncounted_slots(c: Context, hit_slots: Array) -> Array:
     over=lambda options: Over.REL if options["among"] == "catalog" else Over.AUDIENCE,
     empty=lambda options: options["ties"],
     undefined="no user has both a relevant item and another item to compare it with",
+    source="Hanley and McNeil 1982",
 )
 def auc(c: Context, ties: float, among: str) -> Array:
     if among == "listed":
@@ -169,6 +174,7 @@ def precision_at_recall(c: Context, level: float, rounding: str, interpolate: bo
     use="To draw a precision–recall curve that can be averaged over users.",
     caveat="Short lists never reach high recall, and score 0 there.",
     options={"recall": share(0.5, "The recall level x."), "rounding": ROUNDING},
+    source="Manning, Raghavan and Schütze 2008",
 )
 def iprec(c: Context, recall: float, rounding: str) -> Array:
     return precision_at_recall(c, recall, rounding)
@@ -181,6 +187,7 @@ def iprec(c: Context, recall: float, rounding: str) -> Array:
     use="To sum up the curve in one number, as the classic 11-point average does.",
     caveat="Interpolation flatters, so it tends to lie above MAP.",
     options={"points": Number(11, "The number of recall levels.", 2, 1001, whole=True), "rounding": ROUNDING},
+    source="Manning, Raghavan and Schütze 2008",
 )
 def aip(c: Context, points: int, rounding: str) -> Array:
     total = np.zeros(c.configured.user_count)

@@ -48,6 +48,7 @@ def _error(c: Context, power: int, root: bool = False) -> Array | Outcome:
     use="When users see the predicted rating. With @k: per user, over the k highest predictions, then the mean.",
     caveat="An error on an item that is never recommended counts as much as one at the top.",
     **ERROR,
+    source="Herlocker et al. 2004",
 )
 def mae(c: Context) -> Array | Outcome:
     return _error(c, 1)
@@ -60,6 +61,7 @@ def mae(c: Context) -> Array | Outcome:
     use="To match a training loss. With @k: per user, over the k highest predictions, then the mean.",
     caveat="It is in squared rating units, and a few large errors dominate it.",
     **ERROR,
+    source="Herlocker et al. 2004",
 )
 def mse(c: Context) -> Array | Outcome:
     return _error(c, 2)
@@ -72,6 +74,7 @@ def mse(c: Context) -> Array | Outcome:
     use="As the usual measure of a rating predictor. With @k: per user, over the k highest predictions, then the mean.",
     caveat="A lower RMSE often does not give better lists.",
     **ERROR,
+    source="Herlocker et al. 2004",
 )
 def rmse(c: Context) -> Array | Outcome:
     return _error(c, 2, root=True)
@@ -84,6 +87,7 @@ def rmse(c: Context) -> Array | Outcome:
     use="Beside any rating error, which speaks only of the pairs that were predicted.",
     caveat="Falling back on a constant reaches 1 without knowing anything.",
     undefined="the truth has no judged row",
+    source="Herlocker et al. 2004",
 )
 def prediction_coverage(c: Context) -> Ratio:
     judged = c.configured.truth.sum(c.configured.judged)
@@ -101,6 +105,7 @@ def _says_yes(c: Context, cut: float | None) -> Array:
     use="When a prediction is turned into a yes or a no.",
     caveat="If nine in ten items are liked, always saying yes scores 0.9.",
     options={"cut": CUT},
+    source="Fawcett 2006",
 )
 def accuracy(c: Context, cut: float | None) -> Ratio:
     return _pooled(c, _says_yes(c, cut) == c.pairs.relevant)
@@ -114,6 +119,7 @@ def accuracy(c: Context, cut: float | None) -> Ratio:
     caveat="Raising the cut improves it by saying yes less often.",
     options={"cut": CUT},
     undefined="no prediction reaches the cut",
+    source="Fawcett 2006",
 )
 def prediction_precision(c: Context, cut: float | None) -> Ratio:
     return prediction_f(c, 1, cut)
@@ -127,6 +133,7 @@ def prediction_precision(c: Context, cut: float | None) -> Ratio:
     caveat="Lowering the cut improves it by saying yes more often.",
     options={"cut": CUT},
     undefined="no relevant truth row has a prediction",
+    source="Fawcett 2006",
 )
 def prediction_recall(c: Context, cut: float | None) -> Ratio:
     return prediction_f(c, 0, cut)
@@ -140,6 +147,7 @@ def prediction_recall(c: Context, cut: float | None) -> Ratio:
     caveat="It gives no credit for rightly saying no.",
     options={"alpha": share(0.5, "The weight of precision; recall gets the rest."), "cut": CUT},
     undefined="no pair is relevant or predicted to be",
+    source="Fawcett 2006",
 )
 def prediction_f(c: Context, alpha: float, cut: float | None) -> Ratio:
     pairs, yes = c.pairs, _says_yes(c, cut)
@@ -155,6 +163,7 @@ def prediction_f(c: Context, alpha: float, cut: float | None) -> Ratio:
     caveat="It compares across users, so knowing who rates generously scores well without ranking anything.",
     options={"ties": TIES},
     undefined="the predicted rows are all relevant or all not; try another threshold",
+    source="Hanley and McNeil 1982",
 )
 def prediction_auc(c: Context, ties: float) -> AucScores:
     prediction, relevant = c.pairs.prediction, c.pairs.relevant
@@ -170,6 +179,7 @@ def prediction_auc(c: Context, ties: float) -> AucScores:
     caveat="Users whose rated items are all liked or all disliked drop out.",
     options={"ties": TIES},
     undefined="no user has predictions for both a relevant and another item",
+    source="Rendle et al. 2009",
 )
 def gauc(c: Context, ties: float) -> Array:
     counts = count_pairs(c.pairs, c.pairs.relevant, c.pairs.prediction)
@@ -191,6 +201,7 @@ def _probabilities(c: Context) -> Array:
     formula=r"-\operatorname{mean}\left(y \ln \hat p + (1-y) \ln(1 - \hat p)\right), \quad y = [\text{liked}]",
     use="When the probabilities themselves are used, as in bidding.",
     caveat="One confident mistake can outweigh many good calls. Probabilities are clipped at 1e-15.",
+    source="Good 1952",
 )
 def log_loss(c: Context) -> Ratio:
     p = _probabilities(c).clip(1e-15, 1 - 1e-15)
@@ -204,6 +215,7 @@ def log_loss(c: Context) -> Ratio:
     formula=r"\operatorname{mean} (\hat p - y)^2, \quad y = [\text{liked}]",
     use="Like log loss, but gentler on confident mistakes.",
     caveat="Where likes are rare, always predicting 0 looks good.",
+    source="Brier 1950",
 )
 def brier(c: Context) -> Ratio:
     return _pooled(c, (_probabilities(c) - c.pairs.relevant) ** 2)

@@ -20,6 +20,7 @@ ALPHA = share(0.5, "The weight of precision; recall gets the rest.")
     use="When every slot on the screen counts equally.",
     caveat="A user with two relevant items can score no more than 2/k, so values look low and fall as k grows.",
     options={"denominator": choice("k list min", "Divide by k, by the list's length, or by min(k, |R|).")},
+    source="Manning, Raghavan and Schütze 2008",
 )
 def precision(c: Context, denominator: str) -> Array:
     if denominator == "list":
@@ -34,6 +35,7 @@ def precision(c: Context, denominator: str) -> Array:
     use="When the aim is to find everything, as in the first stage of a pipeline.",
     caveat="It can only rise with k, and users with more than k relevant items cannot reach 1.",
     options={"denominator": choice("relevant min", "Divide by |R|, or by min(k, |R|).")},
+    source="Manning, Raghavan and Schütze 2008",
 )
 def recall(c: Context, denominator: str) -> Array:
     relevant = c.configured.relevant_count
@@ -48,6 +50,7 @@ def recall(c: Context, denominator: str) -> Array:
     use="To choose a list length, or when one number must stand for both.",
     caveat="It is taken per user and then averaged, so it is not the F of mean precision and mean recall.",
     options={"alpha": ALPHA},
+    source="van Rijsbergen 1979",
 )
 def f(c: Context, alpha: float) -> Array:
     return divide(c.hits.lengths, alpha * c.depth + (1 - alpha) * c.configured.relevant_count)
@@ -62,6 +65,7 @@ def f(c: Context, alpha: float) -> Array:
     use="To match texts that follow van Rijsbergen.",
     caveat="It says nothing that F does not.",
     options={"alpha": ALPHA},
+    source="van Rijsbergen 1979",
 )
 def e_measure(c: Context, alpha: float) -> Array:
     return 1 - f(c, alpha)
@@ -74,6 +78,7 @@ def e_measure(c: Context, alpha: float) -> Array:
     formula=r"\frac{|\{\text{hits at rank} \le |R|\}|}{|R|}",
     use="When users differ widely in how many relevant items they have.",
     caveat="With one or two relevant items per user it looks at the very top only, and is noisy.",
+    source="Manning, Raghavan and Schütze 2008",
 )
 def r_precision(c: Context) -> Array:
     relevant = c.configured.relevant_count
@@ -87,6 +92,7 @@ def r_precision(c: Context) -> Array:
     formula=r"[h > 0]",
     use="When one good item is enough, and to explain results to anyone.",
     caveat="It ignores where the hit stands and how many there are, and nears 1 on long lists.",
+    source="Deshpande and Karypis 2004",
 )
 def hit_rate(c: Context) -> Array:
     return (c.hits.lengths > 0).astype(float)

@@ -1,0 +1,79 @@
+"""Make docs/api.md from the docstrings: `python -m scripts.api_reference > docs/api.md`."""
+
+from __future__ import annotations
+
+import inspect
+import re
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+import recscope
+from dashboard.charts.standalone import Chart
+from recscope.plots import Plots
+from recscope.showing import Dashboard
+from recscope.summary import Verdict
+
+RETURNED = (Plots, Chart, Verdict, Dashboard)  # classes that users get from a result, and never make
+INTRODUCTION = """# API reference
+
+`python -m scripts.api_reference > docs/api.md` makes this page from the docstrings.
+[Python](python.md) is the guide."""
+TABLES = {"Args": "Argument", "Attributes": "Attribute", "Raises": "Raises"}
+
+
+def _signature(function: Any) -> str:
+    signature = inspect.signature(function)
+    parameters = [one.replace(annotation=one.empty) for one in signature.parameters.values() if one.name != "self"]
+    return str(inspect.Signature(parameters))
+
+
+def _prose(value: Any) -> Iterator[str]:
+    """The blocks of a Google-style docstring, in Markdown."""
+    for block in (inspect.getdoc(value) or "").split("\n\n"):
+        title, _, body = block.partition(":\n")
+        if title in TABLES:
+            rows = (" ".join(row.split()).split(": ", 1) for row in re.split(r"\n(?=\S)", textwrap.dedent(body)))
+            cells = [f"| `{name}` | {text.replace('|', '&#124;')} |" for name, text in rows]
+            yield "\n".join([f"| {TABLES[title]} | Meaning |", "|---|---|", *cells])
+        else:
+            yield f"**Returns:** {' '.join(body.split())}" if title == "Returns" else block
+
+
+def _members(owner: type) -> dict[str, Any]:
+    """The public methods and properties that Recscope defines."""
+    ours = [one for one in reversed(owner.__mro__) if one.__module__.startswith(("recscope", "metrics", "dashboard"))]
+    found = {name: member for one in ours for name, member in vars(one).items() if not name.startswith("_")}
+    return {name: member for name, member in found.items() if hasattr(member, "__get__")}
+
+
+def _entry(name: str, value: Any, level: str = "##") -> Iterator[str]:
+    yield f"{level} `{name}`"
+    if inspect.isfunction(value):
+        call = textwrap.fill(name.rpartition(".")[2] + _signature(value), 110, subsequent_indent="    ")
+        yield f"```text\n{call}\n```"
+    yield from _prose(value)
+    if value is Plots:  # many short methods
+        rows = [
+            f"| `{key}{re.sub(r'(, )?[*][*]options', '', _signature(method))}` | {inspect.getdoc(method)} |"
+            for key, method in _members(value).items()
+        ]
+        yield "\n".join(["| Method | Shows |", "|---|---|", *rows])
+    elif inspect.isclass(value):
+        for key, member in _members(value).items():
+            yield from _entry(f"{value.__name__}.{key}", member, "###")
+
+
+def reference_page() -> str:
+    def public(module: Any) -> dict[str, Any]:
+        names = sorted(module.__all__, key=lambda name: (name != "evaluate", name[0].isupper(), name != "Result"))
+        return {f"{module.__name__}.{name}": getattr(module, name) for name in names}
+
+    entries = public(recscope) | {one.__name__: one for one in RETURNED}
+    entries |= public(recscope.baselines) | public(recscope.interleaving)
+    blocks = [block for name, value in entries.items() for block in _entry(name, value)]
+    return "\n\n".join([INTRODUCTION, *filter(None, blocks)]) + "\n"
+
+
+if __name__ == "__main__":
+    print(reference_page(), end="")
