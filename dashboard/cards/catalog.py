@@ -43,6 +43,7 @@ def lorenz(view: View, of_views: bool = False, from_top: bool = True) -> Card:
     reading = (
         f"On the dotted line all items get equally many {what}. The further a curve is from it, the more a few take."
     )
+    frame = frame[["system", "x", "y", "gini"]]
     x, diagonal = Axis(f"Share of the catalogue, least {verb} first", percent=True), [0.0, 1.0]
     if from_top:
         frame = frame[frame["x"] < 1].assign(x=1 - frame["x"], y=1 - frame["y"]).iloc[::-1]
