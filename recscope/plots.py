@@ -4,10 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Unpack, get_args
 
-from dashboard.cards import accuracy, catalog, comparing, experiments, people, scores, service, versions
+from dashboard.cards import (
+    accuracy,
+    catalog,
+    comparing,
+    experiments,
+    misses,
+    people,
+    scores,
+    service,
+    versions,
+    what_if,
+)
 from dashboard.cards.card import Card, View
 from dashboard.charts.standalone import Chart, Style, standalone
 from dashboard.tables.sheet import Sheet
@@ -18,6 +29,7 @@ from metrics.analysis.experiments.sweeps import Sweep, sweeps_of
 from metrics.analysis.score_table import ScoreTable
 from metrics.analysis.segments import groupings
 from metrics.analysis.user_scores import per_user_metric
+from metrics.derived.trade_off import AIMS
 from metrics.engine.job import Job
 from metrics.errors import InputError, Unavailable
 from metrics.inputs import Entry, Table, read
@@ -197,6 +209,49 @@ class Plots:
     def attribute_mix(self, column: str | None = None, *, divided: bool = False, **options: Unpack[Options]) -> Chart:
         """The lists' shares by a column of the items table. `divided` splits an item among its several values."""
         return self._draw(options, lambda view: catalog.attribute_mix(view, _column(view, column), divided))
+
+    # Why?
+
+    def misses(self, system: str | None = None, **options: Unpack[Options]) -> Chart:
+        """Each system's missed items by cause. The heading gives the main cause for `system`, by default the leader."""
+        return self._draw(options, lambda view: misses.causes(view, _system(view, system, "run")))
+
+    def misses_by(self, grouping: str | None = None, system: str | None = None, **options: Unpack[Options]) -> Chart:
+        """One system's liked items, found and missed, by their "age", "tier" or "category"."""
+
+        def build(view: View) -> Card:
+            chosen = _system(view, system, "run")
+            return misses.by_group(view, chosen, _one_of("grouping", grouping, misses.groupings(view, chosen)))
+
+        return self._draw(options, build)
+
+    def perfect_order(self, system: str | None = None, **options: Unpack[Options]) -> Chart:
+        """Each system's nDCG, and the most that a re-ranking of its own lists could reach."""
+        return self._draw(options, lambda view: misses.perfect_order(view, _system(view, system, "run")))
+
+    def strength_curve(
+        self,
+        system: str | None = None,
+        method: str = "popularity",
+        *,
+        across: str | None = None,
+        strength: float | None = None,
+        **options: Unpack[Options],
+    ) -> Chart:
+        """The trade-off as a system is re-ranked by "popularity", "mmr" or "calibrated", with one `strength` ringed.
+
+        `across` is the metric that is bought: by default, the one that the method aims at.
+        """
+        if strength is not None and not (isinstance(strength, Real) and 0 < strength <= 1):
+            raise InputError(f"strength cannot be {strength!r}. Give a number above 0 and at most 1.")
+
+        def build(view: View) -> Card:
+            chosen, how = _system(view, system, "run"), _one_of("method", method, AIMS)
+            with progress_bar() as report:
+                curve = what_if.curve(view, chosen, how, view.spec(across or AIMS[how]), report)
+            return what_if.strength_curve(view, curve, curve.nearest(strength or curve.usual_strength))
+
+        return self._draw(options, build)
 
     # At what cost?
 

@@ -40,10 +40,16 @@ def causes(view: View, system: str | None = None) -> Card:
     return Card(main_cause(system, counts.loc[system]), reading, chart, causes_sheet(counts))
 
 
+def groupings(view: View, system: str) -> list[str]:
+    """The keys of `GROUPS`, with those that the inputs allow first."""
+    usable = data.groupings(view.evaluation, system, depth(view))
+    return sorted(GROUPS, key=lambda grouping: grouping not in usable)
+
+
 def by_group(view: View, system: str, grouping: str) -> Card:
     """One system's liked items by "age", "tier" or "category"."""
     counts, (kind, reading) = data.by_group(view.evaluation, system, depth(view), grouping), GROUPS[grouping]
-    chart = charts.stacked_causes(counts, Palette([]), Axis("Liked items"))
+    chart = charts.stacked_causes(counts[data.COLUMNS], Palette([]), Axis("Liked items"), grouping)
     return Card(most_missed_group(system, kind, counts), reading, chart)
 
 

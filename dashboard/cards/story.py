@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import plotly.graph_objects as go
 
-from dashboard.cards import one_user, people, scores
+from dashboard.cards import misses, one_user, people, scores, what_if
 from dashboard.cards.card import View
 from dashboard.charts.bars import forest
 from dashboard.charts.style import Axis
@@ -19,6 +19,7 @@ from metrics.analysis.one_user import user_record
 from metrics.analysis.segments import groupings
 from metrics.analysis.statements.base import SkippedRows
 from metrics.analysis.statements.verdict import Certainty, Costs, Margin
+from metrics.analysis.statements.what_if import Helps
 from metrics.analysis.user_scores import per_user_metric
 from metrics.analysis.verdict import Verdict, rests_on, verdict
 from metrics.errors import Unavailable
@@ -89,12 +90,26 @@ def _cost(view: View, question: str) -> Screen:
     return Screen(question, card.heading, (), card.reading, card.body)
 
 
+def _what_next(view: View, question: str) -> Screen:
+    """The leader's main cause of misses, and the best remedy for it where any can be tried."""
+    causes = misses.causes(view)
+    try:
+        found = what_if.search(view)
+    except Unavailable:
+        return Screen(question, causes.heading, (), causes.reading, causes.body)
+    causes = misses.causes(view, found.system)
+    if isinstance(helps := found.statement, Helps):
+        return Screen(question, helps.in_brief, [helps.gain, f"{causes.heading}."], causes.reading, causes.body)
+    return Screen(question, causes.heading, [f"{helps}."], causes.reading, causes.body)
+
+
 SCREENS: dict[str, Callable[[View, str], Screen]] = {
     "Which is better?": _better,
     "How sure are we?": _how_sure,
     "For whom?": _for_whom,
     "What does a user see?": _one_user,
     "What does it cost?": _cost,
+    "What next?": _what_next,
 }
 
 

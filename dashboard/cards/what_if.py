@@ -9,9 +9,10 @@ from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.statements.scores import Front, trade_off
 from metrics.analysis.wording import formatter, inline, listed, opening
 from metrics.derived.recipes import Recipe, free_name
-from metrics.derived.remedies import Remedies, find_remedies
+from metrics.derived.remedies import Remedies, accuracy_metric, find_remedies
 from metrics.derived.systems import with_derived
-from metrics.derived.trade_off import Curve
+from metrics.derived.trade_off import Curve, trade_off_curve
+from metrics.measures.spec import Spec
 from metrics.progress import Progress, silent
 
 
@@ -29,6 +30,13 @@ def remedies(view: View, system: str | None = None, progress: Progress = silent)
         reading = "A recipe is offered only if it wins on one half of the users, and again on the other half."
         return Card(found.statement, reading, Sheet([], []), tried)
     return Card(found.statement, how_chosen(found), remedies_sheet(found, view.test_config.level), tried)
+
+
+def curve(view: View, system: str, method: str, across: Spec, progress: Progress = silent) -> Curve:
+    """What re-ranking at each strength does to `across` and to accuracy; with no truth, to the main metric."""
+    judged = "relevant" in view.evaluation.metadata.users.column_names
+    up = accuracy_metric(view.evaluation, view.metric) if judged else view.metric
+    return trade_off_curve(view.evaluation, system, method, across, up, progress)
 
 
 def strength_curve(view: View, curve: Curve, strength: float) -> Card:

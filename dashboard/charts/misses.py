@@ -6,6 +6,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from dashboard import escape
+from dashboard.charts.data import with_data
 from dashboard.charts.style import Axis, Palette, figure, rows_axis, rows_height
 from metrics.analysis.statements.misses import CAUSE_NAMES, count
 from metrics.analysis.wording import formatter, percent
@@ -23,11 +24,11 @@ NAMES = {**CAUSE_NAMES, "found": "Found"}
 LABELLED = 0.07  # the share of the longest bar from which a part has room for its label
 
 
-def stacked_causes(counts: pd.DataFrame, palette: Palette, axis: Axis) -> go.Figure:
+def stacked_causes(counts: pd.DataFrame, palette: Palette, axis: Axis, each: str = "system") -> go.Figure:
     """A bar for each row, split among the columns, which are keys of `PARTS`. A label is a part's share of its bar."""
     totals, traces = counts.sum(axis=1), []
-    for part in (part for part in PARTS if part in counts and counts[part].any()):
-        shares, (colour, ink) = counts[part] / totals, PARTS[part]
+    for part in [part for part in PARTS if part in counts and counts[part].any()] or ["other"]:
+        shares, (colour, ink) = (counts[part] / totals).fillna(0), PARTS[part]
         rows = list(zip(counts.index, counts[part], shares, strict=True))
         traces.append(
             {
@@ -38,7 +39,7 @@ def stacked_causes(counts: pd.DataFrame, palette: Palette, axis: Axis) -> go.Fig
                 "y": list(range(len(counts))),
                 "width": 0.7,
                 "marker": {"color": colour},
-                "text": [percent(share) if own >= LABELLED * totals.max() else "" for _, own, share in rows],
+                "text": [percent(share) if own > LABELLED * totals.max() else "" for _, own, share in rows],
                 "textposition": "inside",
                 "textangle": 0,
                 "insidetextanchor": "middle",
@@ -51,7 +52,8 @@ def stacked_causes(counts: pd.DataFrame, palette: Palette, axis: Axis) -> go.Fig
             }
         )
     names = rows_axis([*map(palette.label, counts.index)])
-    return figure(traces, axis.layout(), names, barmode="stack", height=rows_height(len(counts)) + 50)
+    chart = figure(traces, axis.layout(), names, barmode="stack", height=rows_height(len(counts)) + 50)
+    return with_data(chart, counts.reset_index(names=each))
 
 
 def ceilings(table: pd.DataFrame, palette: Palette, axis: Axis) -> go.Figure:
@@ -69,10 +71,11 @@ def ceilings(table: pd.DataFrame, palette: Palette, axis: Axis) -> go.Figure:
     }
     now = {"name": "Now", "x": table["now"].tolist(), "marker": {"color": colours}}
     hover = {"hovertemplate": f"%{{x{axis.hover}}}"}
-    return figure(
+    chart = figure(
         [bar | best | hover, bar | now | hover],
         axis.layout() | {"range": [0, 1.4 * table["best"].max() or 1]},
         rows_axis([*map(palette.label, table.index)]),
         barmode="overlay",
         height=rows_height(len(table)),
     )
+    return with_data(chart, table.reset_index(names="system"))

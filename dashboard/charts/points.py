@@ -80,7 +80,7 @@ def with_path(chart: go.Figure, path: Mapping[float, Point], ringed: float, colo
     chart.add_scatter(x=across, y=up, customdata=list(path), hovertemplate=hover, showlegend=False, **line)
     ring = {"symbol": "circle-open", "size": 18, "color": colour, "line": {"width": 3}}
     chart.add_scatter(x=[path[ringed][0]], y=[path[ringed][1]], marker=ring, hoverinfo="skip", showlegend=False)
-    return chart
+    return with_data(chart, pd.DataFrame({"strength": list(path), "x": across, "y": up}), x=x, y=y)
 
 
 def cloud(cells: pd.DataFrame, colours: str | Sequence[str], x: Axis, y: Axis, diagonal: bool = False) -> go.Figure:

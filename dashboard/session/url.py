@@ -23,9 +23,12 @@ ONE_ENTRY_PER_PAGE = """history.pushState = function (state, title, url) {
     History.prototype[samePage ? "replaceState" : "pushState"].call(history, state, title, url);
 };"""
 
-# Streamlit drops a picture's own referrer policy, so the whole page gets one.
-NO_REFERRER = """document.querySelector("meta[name=referrer]") || document.head.append(
-    Object.assign(document.createElement("meta"), {name: "referrer", content: "no-referrer"}));"""
+# Streamlit strips a picture's referrer policy. So pictures come with no `src`, and get it here along with the policy.
+LOAD_PICTURES = """window.loadPictures ||= () => document.querySelectorAll("img[data-picture]:not([src])").forEach(
+    img => Object.assign(img, {referrerPolicy: "no-referrer", onerror: () => img.remove(), src: img.dataset.picture}));
+window.pictureObserver ||= new MutationObserver(loadPictures);
+pictureObserver.observe(document.body, {childList: true, subtree: true});
+loadPictures();"""
 
 
 def to_parameters(study: str | None, view: ViewState, opening: ViewState | None) -> dict[str, list[str]]:
@@ -49,7 +52,7 @@ def follow(visit: Visit, page: str) -> None:
     if key and not identity.accept_key(key[-1]):
         visit.messages.append("The key in this link is wrong or used up. Open the link that `recscope` printed.")
     with st.container(key="hidden"):
-        script = f"{ONE_ENTRY_PER_PAGE} {NO_REFERRER} {identity.cookie_script()}"
+        script = f"{ONE_ENTRY_PER_PAGE} {LOAD_PICTURES} {identity.cookie_script()}"
         st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
     visit.moved |= written is not None and page != last_page and not incoming  # the navigation empties the URL
     if written is None or (not visit.moved and incoming != written):

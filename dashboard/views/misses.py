@@ -20,7 +20,7 @@ from metrics.analysis.wording import counted
 
 ANY = "Any cause"
 CAUSES = {name: cause for cause, name in CAUSE_NAMES.items()}
-GROUPINGS = {"Item age": "age", "Popularity tier": "tier", "Category": "category"}
+GROUPINGS = {"age": "Item age", "tier": "Popularity tier", "category": "Category"}
 
 
 def open_part(built: Card, key: str) -> None:
@@ -93,8 +93,7 @@ def show(view: View) -> None:
     left, right = pair("misses", view)
     with left, panel("Misses by kind of item", view) as groups:
         with groups.controls():
-            usable = data.groupings(view.evaluation, system, misses.depth(view))
-            options = dict(sorted(GROUPINGS.items(), key=lambda option: option[1] not in usable))
+            options = {GROUPINGS[grouping]: grouping for grouping in misses.groupings(view, system)}
             grouping = switch("Group by", options, "missed-by", label_visibility="collapsed")
         groups.show(misses.by_group(view, system, grouping))
     with right:

@@ -8,18 +8,12 @@ from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import controls, folded, panel, progress
 from dashboard.widgets.recipes import BUILDERS, add_button, derived_systems, where_it_is_kept
 from metrics.derived.recipes import Recipe
-from metrics.derived.remedies import accuracy_metric
 from metrics.derived.systems import possible
-from metrics.derived.trade_off import STEP, trade_off_curve
+from metrics.derived.trade_off import AIMS, STEP
 from metrics.errors import Unavailable
 from metrics.lacks import lack_of
 
-# label -> the method, and the metric that it is meant to improve
-METHODS = {
-    "Less popular items": ("popularity", "catalog_coverage"),
-    "More variety (MMR)": ("mmr", "ild"),
-    "Calibrated": ("calibrated", "miscalibration"),
-}
+METHODS = {"Less popular items": "popularity", "More variety (MMR)": "mmr", "Calibrated": "calibrated"}
 
 
 def show_remedies(view: View, system: str) -> None:
@@ -38,15 +32,13 @@ def show_remedies(view: View, system: str) -> None:
 
 def show_curve(view: View, system: str) -> None:
     with panel("Re-rank", view) as box:
-        usable = {m: possible(view.evaluation, Recipe.of("rerank", system, method=m)) for m, _ in METHODS.values()}
-        methods = dict(sorted(METHODS.items(), key=lambda option: not usable[option[1][0]]))
+        usable = {m: possible(view.evaluation, Recipe.of("rerank", system, method=m)) for m in METHODS.values()}
+        methods = dict(sorted(METHODS.items(), key=lambda option: not usable[option[1]]))
         with box.controls():
-            method, aim = switch("Towards", methods, "rerank")
-            across = pick_metric(view, "Across", f"across-{method}", aim)
-            judged = "relevant" in view.evaluation.metadata.users.column_names
-            up = accuracy_metric(view.evaluation, view.metric) if judged else view.metric
+            method = switch("Towards", methods, "rerank")
+            across = pick_metric(view, "Across", f"across-{method}", AIMS[method])
         with progress() as report:
-            curve = trade_off_curve(view.evaluation, system, method, across, up, report)
+            curve = what_if.curve(view, system, method, across, report)
         with controls("strength"):
             key, usual = f"strength-{method}", curve.usual_strength
             strength = curve.nearest(number("Strength", key, STEP, 1.0, usual, slider=True, step=STEP, width=420))

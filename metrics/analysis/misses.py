@@ -28,7 +28,7 @@ NOTHING_LIKED = Lack("no user of the audience has a relevant item", setting="thr
 
 
 def _liked_items(evaluation: Evaluation, systems: Sequence[str], k: int | None) -> pd.DataFrame:
-    """system, item, age and tier, with the counts of `COLUMNS`."""
+    """system, item, age and tier, with the counts of `COLUMNS`. `items` is 1, shared among a system's runs."""
     runs = {system: evaluation.runs_of(system) for system in systems}
     answers = evaluation.ask_runs([miss_counts.liked_items(k)], [run for own in runs.values() for run in own])
     frames = []
@@ -38,7 +38,7 @@ def _liked_items(evaluation: Evaluation, systems: Sequence[str], k: int | None) 
             frame = answers[run][0]
             listed = frame["lists"] > 0
             frame = frame.assign(**{"never-listed": frame["unlisted"] * ~listed, "other": frame["unlisted"] * listed})
-            frames.append(frame[["item", "age", "tier"]].assign(system=system, **frame[COLUMNS] * weight))
+            frames.append(frame[["item", "age", "tier"]].assign(system=system, items=weight, **frame[COLUMNS] * weight))
     if not frames:
         raise Unavailable(next(iter(answers.values()))[0].lack)
     if not any(map(len, frames)):
@@ -72,21 +72,24 @@ def groupings(evaluation: Evaluation, system: str, k: int | None) -> list[str]:
 
 
 def by_group(evaluation: Evaluation, system: str, k: int | None, grouping: str) -> pd.DataFrame:
-    """As `by_system`, with a row for each group of one of the `groupings`. An item counts in each of its categories."""
-    rows = _liked_items(evaluation, [system], k)
+    """As `by_system`, with a row for each group of one of the `groupings`, and the number of its liked `items`.
+
+    An item counts in each of its categories.
+    """
+    rows, columns = _liked_items(evaluation, [system], k), [*COLUMNS, "items"]
     if grouping == "category":
         if (column := evaluation.metadata.item_columns.get("categories")) is None:
             raise Unavailable(lack_of("categories"))
         labels = Labels.of(column)
-        counts = labels.matrix[rows["item"].to_numpy()].T @ rows[COLUMNS].to_numpy(float)
-        table = pd.DataFrame(counts, labels.names, COLUMNS).round(9)
+        counts = labels.matrix[rows["item"].to_numpy()].T @ rows[columns].to_numpy(float)
+        table = pd.DataFrame(counts, labels.names, columns).round(9)
         order = table[list(CAUSES)].sum(axis=1)[table.any(axis=1)].sort_values(ascending=False, kind="stable")
         if order.empty:
             raise Unavailable("no liked item has a category")
         return table.loc[order.index[:MOST_CATEGORIES]]
     if (rows[grouping] == UNKNOWN).any():
         raise Unavailable(lack_of("history" if (rows["tier"] == UNKNOWN).any() else "history dates"))
-    table = rows.groupby(grouping)[COLUMNS].sum().round(9)
+    table = rows.groupby(grouping)[columns].sum().round(9)
     table = table.rename(dict(enumerate(AGES if grouping == "age" else TIERS)))
     return table.loc[sorted(table.index, key=lambda group: group != "new")]
 

@@ -18,6 +18,8 @@ from metrics.progress import Progress, silent
 
 STEP = 0.05
 STRENGTHS = tuple(round(STEP * steps, 2) for steps in range(1, round(1 / STEP) + 1))
+# Each method of re-ranking, and the metric that it is meant to improve.
+AIMS = {"popularity": "catalog_coverage", "mmr": "ild", "calibrated": "miscalibration"}
 USUAL_PRICE = 0.05  # the share of the main metric that the opening strength may cost
 
 

@@ -53,7 +53,7 @@ def test_every_page_shows_something_for_an_unusual_study(visit, tmp_path, make):
         text = visitor.go(page, unfold=True).text
         assert headings(visitor) or re.search("This needs|Nothing to show", text) or page == "glossary", page
         assert not re.search(r"\b(nan|None|inf)\b", text), page
-        assert not re.search('<img (?!src="data:image/svg)', visitor.markup), page  # but for the demo's covers
+        assert not re.search('<img (?!data-picture="data:image/svg)', visitor.markup), page  # but for the demo's covers
 
 
 @pytest.mark.parametrize("metric", ["Gini", "RMSE", "Head share", "Click-through rate"])

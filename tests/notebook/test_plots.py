@@ -24,6 +24,7 @@ TABLES = {
     "one_user.scores",
     "scores.table",
     "service.winner",
+    "what_if.remedies",
 }
 # The demo serves each plot with no arguments, but for these: plot -> a function that draws it.
 SPECIAL = {

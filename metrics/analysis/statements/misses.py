@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from metrics.analysis.leaderboard import top
-from metrics.analysis.misses import CAUSES
+from metrics.analysis.misses import CAUSES, COLUMNS
 from metrics.analysis.statements.base import Statement
 from metrics.analysis.wording import Write, formatter, listed, percent
 
@@ -63,13 +63,15 @@ class MostMissed(Statement):
     names: tuple[str, ...]
     misses: float
     found: float | None = None
+    densest: tuple[str, float] | None = None  # another group, if that alone has most misses for each liked item
 
     def __str__(self) -> str:
         if not self.names:
             return f"{self.system} has no such misses"
         times = f"{count(self.misses)} {'miss' if self.misses == 1 else 'misses'}{' each' * (len(self.names) > 1)}"
         found = "" if self.found is None else f"; {percent(self.found)} of its likes are found"
-        return f"The {self.kind} that {self.system} misses most: {listed(self.names, 3)} ({times}{found})"
+        most = f"The {self.kind} that {self.system} misses most: {listed(self.names, 3)} ({times}{found})"
+        return most + (f". Per item: {self.densest[0]} ({count(self.densest[1])} each)" if self.densest else "")
 
 
 def most_missed_item(system: str, items: pd.DataFrame) -> MostMissed:
@@ -83,8 +85,11 @@ def most_missed_group(system: str, kind: str, groups: pd.DataFrame) -> MostMisse
     """`groups` is from `misses.by_group`."""
     misses = groups[list(CAUSES)].sum(axis=1)
     names = top({str(name): float(own) for name, own in misses.items() if own}, count)
-    found = float(groups.loc[names[0], "found"] / groups.loc[names[0]].sum()) if len(names) == 1 else None
-    return MostMissed(system, kind, names, float(misses.max()), found)
+    found = float(groups.loc[names[0], "found"] / groups.loc[names[0], COLUMNS].sum()) if len(names) == 1 else None
+    each = misses / groups["items"]
+    dense = top({str(name): float(own) for name, own in each.items() if own}, count)
+    densest = (dense[0], float(each.max())) if len(dense) == 1 and dense[0] not in names else None
+    return MostMissed(system, kind, names, float(misses.max()), found, densest)
 
 
 @dataclass(frozen=True)

@@ -18,14 +18,23 @@ class Helps(Statement):
     words: str  # what the recipe does
     comparison: Comparison
 
-    def __str__(self) -> str:
+    @property
+    def _scores(self) -> str:
         difference = self.comparison.difference
         before, after = difference.base, difference.base + difference.estimate
         write, label = telling_apart([before, after], before, after), inline(self.comparison.spec.label)
-        return (
-            f"{opening(self.words)}: {label} of {write(after)} against {write(before)} for {self.system}, "
-            f"on the held-out half ({self.comparison.sample})"
-        )
+        return f"{label} of {write(after)} against {write(before)} for {self.system}"
+
+    @property
+    def in_brief(self) -> str:
+        return f"Worth trying: {self.words}"
+
+    @property
+    def gain(self) -> str:
+        return f"That scores {self._scores}, among users who had no part in choosing it ({self.comparison.sample})."
+
+    def __str__(self) -> str:
+        return f"{opening(self.words)}: {self._scores}, on the held-out half ({self.comparison.sample})"
 
 
 @dataclass(frozen=True)
