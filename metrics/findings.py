@@ -71,6 +71,14 @@ class Finding:
         }
 
 
+def alike_findings(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """In groups that say the same of different systems or files."""
+    groups: dict[tuple[str, ...], list[Finding]] = {}
+    for one in findings:
+        groups.setdefault((one.code, one.level, one.summary, one.action, one.effect), []).append(one)
+    return list(groups.values())
+
+
 def largest_findings(replicates: Iterable[Iterable[Finding]]) -> list[Finding]:
     """Each finding about some seeds or folds once, as it stands in the one where it concerns most."""
     largest: dict[tuple[object, ...], Finding] = {}

@@ -10,6 +10,8 @@ from typing import TypeVar
 T = TypeVar("T")
 _PARAMETER = re.compile(r"[_,/]([^_,/=][^,/=]*)=([^_,/]*)")
 
+_SEEDED = re.compile(r"(.*?)(?:^|[-_., ]|(?<=[a-z0-9])(?=Seed))(?i:seed)[-_= ]?([0-9]+)(.*)")
+
 
 @dataclass(frozen=True)
 class RunKey:
@@ -47,6 +49,12 @@ class RunKey:
 def replicate_label(text: str) -> str:
     """A seed or fold as it is matched between files: 01 and 1.0 are 1."""
     return whole[1] if (whole := re.fullmatch(r"0*([0-9]+)(?:\.0*)?", text.strip())) else text.strip()
+
+
+def seed_in_name(system: str) -> tuple[str, str] | None:
+    """The rest of a name that seems to hold a seed, and that seed: `bpr_seed1` is seed 1 of bpr."""
+    found = _SEEDED.fullmatch(system)
+    return ((found[1] + found[3]).strip("-_., ") or "system", replicate_label(found[2])) if found else None
 
 
 def by_fold(values: Mapping[RunKey, T]) -> dict[str | None, list[T]]:

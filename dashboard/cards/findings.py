@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from dashboard.cures import as_control
 from dashboard.tables.sheet import Cell, Head, Sheet
-from metrics.analysis.wording import counted, listed
-from metrics.findings import Finding
+from metrics.analysis.wording import counted, listed, shared_headline
+from metrics.findings import Finding, alike_findings
 
 NOUNS = {"serious": "serious problem", "warning": "warning", "info": "note"}
 
@@ -32,28 +32,18 @@ def health(findings: Sequence[Finding]) -> str:
 
 
 def finding_groups(findings: Sequence[Finding]) -> list[Group]:
-    alike: dict[tuple[str, ...], list[Finding]] = {}
-    for finding in (finding.worded(as_control) for finding in findings):
-        alike.setdefault((finding.code, finding.level, finding.summary, finding.action, finding.effect), []).append(
-            finding
-        )
-    return [_group(members) for members in alike.values()]
+    return [_group(members) for members in alike_findings(finding.worded(as_control) for finding in findings)]
 
 
 def _group(members: list[Finding]) -> Group:
-    first, places = members[0], [one.system or one.source or "all files" for one in members]
-    title = first.headline
-    if len(members) > 1:
-        least, most = min(one.count for one in members), max(one.count for one in members)
-        amount = f" ({'up to ' * (least < most)}{counted(most, first.unit)} each)" if most else ""
-        title = f"{listed(places)}: {first.summary}{amount}."
+    first, title = members[0], shared_headline(members)
     rows = [
         [
-            Cell(place, system=bool(one.system)),
+            Cell(one.system or one.source or "all files", system=bool(one.system)),
             Cell(counted(one.count, one.unit) if one.count else ""),
             Cell("; ".join(", ".join(f"{key} {value}" for key, value in row.items()) for row in one.examples)),
         ]
-        for place, one in zip(places, members, strict=True)
+        for one in members
     ]
     sheet = Sheet([Head("Where", False), Head("How many"), Head("Examples", False)], rows)
     return Group(

@@ -2,22 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Mapping
 
 from dashboard.state.files import File
 from dashboard.state.workspace import Workspace
 from metrics.errors import InputError
 from metrics.inputs.sources.storage import natural
-from metrics.run_key import replicate_label
-
-_SEEDED = re.compile(r"(.*?)(?:^|[-_., ]|(?<=[a-z0-9])(?=Seed))(?i:seed)[-_= ]?([0-9]+)(.*)")
-
-
-def _split(system: str) -> tuple[str, str] | None:
-    """`bpr_seed1` is seed 1 of bpr."""
-    found = _SEEDED.fullmatch(system)
-    return ((found[1] + found[3]).strip("-_., ") or "system", replicate_label(found[2])) if found else None
+from metrics.run_key import seed_in_name
 
 
 def _sole_system(file: File) -> str | None:
@@ -34,7 +25,7 @@ def ungrouped(workspace: Workspace) -> list[str]:
 
 def seeds_of(systems: Collection[str]) -> Mapping[str, str]:
     """A seed for each system: that in its name if each has its own, and else its place from 0."""
-    named = {system: found[1] for system in systems if (found := _split(system))}
+    named = {system: found[1] for system in systems if (found := seed_in_name(system))}
     return named if len(set(named.values())) == len(systems) else {name: str(at) for at, name in enumerate(systems)}
 
 
@@ -42,7 +33,7 @@ def offered_groups(workspace: Workspace) -> dict[str, list[str]]:
     """By the name that they would get, the systems whose names differ only in a seed."""
     groups: dict[str, list[str]] = {}
     for system in ungrouped(workspace):
-        if found := _split(system):
+        if found := seed_in_name(system):
             groups.setdefault(found[0], []).append(system)
     seeded = {place.system for file in workspace.usable for place in file.places if place.seed}
     return {name: systems for name, systems in groups.items() if len(systems) > 1 or name in seeded}

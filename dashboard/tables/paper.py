@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from dashboard import escape
@@ -13,6 +13,7 @@ from metrics.analysis.experiments.datasets import DataSet, all_metrics, all_syst
 from metrics.analysis.leaderboard import top
 from metrics.analysis.statements.differences import method
 from metrics.analysis.wording import MISSING, inline, listed
+from metrics.measures.averaging import Over
 
 CLEAR_BEST = "†"
 _write_rank = "{:.2f}".format
@@ -53,33 +54,59 @@ def _block(datasets: Sequence[DataSet], metric: str, digits: int) -> list[list[C
 
 def _marks(datasets: Sequence[DataSet]) -> list[str]:
     """What the marks mean and how they were tested, for each way in which the data sets were."""
-    groups: dict[str, list[str]] = {}
+    meanings, methods = {}, {}
     for one in datasets:
         tests = [test for own in one.tests.values() for test in own if not math.isnan(test.difference.estimate)]
-        meaning = f"{CLEAR_BEST} is significantly better than every other system."
-        if one.baseline:
-            meaning = f"▲ is significantly better and ▼ worse than {one.baseline}."
-        groups.setdefault(f"{meaning} {method(tests)}" if tests else "Nothing was tested.", []).append(one.name)
-    return [text if len(groups) == 1 else f"On {listed(names, len(names))}: {text}" for text, names in groups.items()]
+        methods[one.name] = str(method(tests)) if tests else "Nothing was tested."
+        if tests and one.baseline:
+            meanings[one.name] = f"▲ is significantly better and ▼ worse than {one.baseline}."
+        elif tests:
+            meanings[one.name] = f"{CLEAR_BEST} is significantly better than every other system."
+    return [*_said_once(meanings), *_said_once(methods)]
+
+
+def _said_once(sentences: Mapping[str, str]) -> list[str]:
+    """Each data set's sentence, if it has one. Unless all have the same, a sentence names its data sets."""
+    groups: dict[str, list[str]] = {}
+    for name, text in sentences.items():
+        groups.setdefault(text, []).append(name)
+    return [
+        text if len(groups) == 1 else f"On {listed(names, len(names))}: {inline(text)}"
+        for text, names in groups.items()
+        if text
+    ]
+
+
+def _protocol(dataset: DataSet) -> str:
+    """Its settings and users; and how many of those a mean is over, where it leaves out users with no relevant item."""
+    fewer: dict[int, list[str]] = {}
+    for column in dataset.columns.values():
+        counts = {column.scores[name].count for name in column.values}
+        if column.spec.over in (Over.REL, Over.GAIN) and len(counts) == 1 and (count := counts.pop()) < dataset.users:
+            fewer.setdefault(count, []).append(inline(column.spec.label))
+    averaged = "; ".join(f"{count:,} for {listed(labels)}" for count, labels in fewer.items())
+    return f"{dataset.name}: {'; '.join(dataset.protocol)}{f' ({averaged})' * bool(averaged)}."
+
+
+def _about_ranks(datasets: Sequence[DataSet]) -> list[str]:
+    left_out: dict[tuple[str, ...], list[str]] = {}
+    for metric in all_metrics(datasets):
+        spec = next(one.columns[metric].spec for one in datasets if metric in one.columns)
+        names = tuple(one.name for one in datasets if one.name not in ranked_on(datasets, metric))
+        if names and spec.sign and _scored(datasets, metric):
+            left_out.setdefault(names, []).append(inline(spec.label))
+    notes = ["Mean rank is a system's mean place over the data sets that score every system; 1 is best."]
+    for names, labels in left_out.items():
+        rest = "no data set does" if len(names) == len(datasets) else f"it leaves out {listed(names, len(names))}"
+        notes.append(f"For {listed(labels)} {rest}.")
+    return notes
 
 
 def caption(datasets: Sequence[DataSet]) -> list[str]:
     """The protocol, in sentences."""
-    notes = [f"{one.name}: {', '.join(one.protocol)}." for one in datasets]
-    spreads = {one.name: spread_note(list(one.columns.values())) for one in datasets}
-    alike = len(set(spreads.values())) == 1
-    notes += dict.fromkeys(text if alike else f"On {name}: {inline(text)}" for name, text in spreads.items() if text)
-    notes += _marks(datasets)
-    left_out: dict[tuple[str, ...], list[str]] = {}
-    absent = []
-    for metric in all_metrics(datasets):
-        ranked = ranked_on(datasets, metric)
-        if not _scored(datasets, metric):
-            absent.append(metric)
-        elif ranked and (names := tuple(one.name for one in datasets if one.name not in ranked)):
-            left_out.setdefault(names, []).append(metric)
-    notes.append("Mean rank is a system's mean place over the data sets that score every system; 1 is best.")
-    notes += [f"For {listed(texts)} it leaves out {listed(names, len(names))}." for names, texts in left_out.items()]
+    spreads = _said_once({one.name: spread_note(list(one.columns.values())) for one in datasets})
+    notes = [*map(_protocol, datasets), *spreads, *_marks(datasets), *_about_ranks(datasets)]
+    absent = [metric for metric in all_metrics(datasets) if not _scored(datasets, metric)]
     return notes + ([f"No data set has a value of {listed(absent)}."] if absent else [])
 
 
@@ -113,11 +140,13 @@ def _tidy_sheet(datasets: Sequence[DataSet]) -> Sheet:
     return Sheet([*heads, *map(Head, ("score", "sd", "p_adjusted", "mean_rank"))], rows)
 
 
-def _latex_cell(cell: Cell) -> str:
+def _latex_cell(cell: Cell, widest: str) -> str:
+    """`widest` is the longest ± of its column, for which a cell with none leaves room."""
     text = rf"\textbf{{{escape.latex(cell.text)}}}" if cell.best else escape.latex(cell.text)
     mark = r"$^{\dagger}$" if cell.mark == CLEAR_BEST else escape.latex(cell.mark)
-    text += escape.latex(cell.spread)
-    return text + (rf"\rlap{{{mark}}}" if mark else "")  # a mark takes no width, so that the digits stay in line
+    mark = rf"\rlap{{{mark}}}" if mark else ""  # it takes no width, so that the digits stay in line
+    spread = rf"{{\scriptsize{escape.latex(cell.spread or widest)}}}" if widest else ""
+    return text + (spread + mark if cell.spread or not widest else rf"{mark}\phantom{spread}")
 
 
 def _latex_table(datasets: Sequence[DataSet]) -> str:
@@ -125,15 +154,17 @@ def _latex_table(datasets: Sequence[DataSet]) -> str:
     for metric in all_metrics(datasets):
         if rows := _block(datasets, metric, 4):
             title = rf"\multicolumn{{{len(heads)}}}{{l}}{{\textit{{{escape.latex(_title(datasets, metric))}}}}} \\"
-            body += [r"\midrule", title, *(" & ".join(map(_latex_cell, row)) + r" \\" for row in rows)]
+            widest = [max((cell.spread for cell in column), key=len) for column in zip(*rows, strict=True)]
+            body += [r"\midrule", title, *(" & ".join(map(_latex_cell, row, widest)) + r" \\" for row in rows)]
     text = escape.latex(" ".join(["The best value is bold.", *caption(datasets)]))
     lines = [
-        r"% Needs \usepackage{booktabs}",
+        r"% Needs \usepackage{booktabs}. In a paper of two columns, change table to table*.",
         r"\begin{table}",
         r"\centering",
         # The short caption keeps users' text out of the list of tables, where some commands would break.
         rf"\caption[Results]{{{text}}}",
         r"\label{tab:results}",
+        r"\small\setlength{\tabcolsep}{4pt}",
         rf"\begin{{tabular}}{{l{'r' * (len(heads) - 1)}}}",
         r"\toprule",
         " & ".join(escape.latex(head.text) for head in heads) + r" \\",

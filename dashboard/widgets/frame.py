@@ -95,7 +95,7 @@ def banners(view: View, findings: bool = True) -> None:
     for finding in serious[:MOST_BANNERS]:
         show_finding(finding)
     if len(serious) > MOST_BANNERS:
-        notice("serious", f"{len(serious) - MOST_BANNERS} more serious findings are on the Data page.")
+        notice("serious", f"The Data page has {counted(len(serious) - MOST_BANNERS, 'more serious finding')}.")
     if unused := [file.name for file in workspace.files if file.token in workspace.problems]:
         notice("warning", f"Not used: {', '.join(unused)}.", "The Data page says why.")
     for error in workspace.refused.values():

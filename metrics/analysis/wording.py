@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 
+from metrics.findings import Finding
 from metrics.run_key import RunKey, by_fold
 
 Write = Callable[[float], str]
@@ -79,6 +80,15 @@ def listed(words: Sequence[str], most: int = 4) -> str:
     """ "a, b and c", or "a, b, c and 9 others"."""
     words = list(words) if len(words) <= most else [*words[: most - 1], f"{len(words) - most + 1} others"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def shared_headline(findings: Sequence[Finding]) -> str:
+    """One headline for findings that say the same of several systems or files."""
+    if len(findings) == 1:
+        return findings[0].headline
+    least, most = min(one.count for one in findings), max(one.count for one in findings)
+    amount = f" ({'up to ' * (least < most)}{counted(most, findings[0].unit)} each)" if most else ""
+    return f"{listed([one.system or one.source or 'all files' for one in findings])}: {findings[0].summary}{amount}."
 
 
 def inline(label: str) -> str:

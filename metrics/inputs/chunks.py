@@ -18,7 +18,7 @@ from metrics.inputs.arrays import SAMPLE, as_text
 from metrics.inputs.columns.roles import CATALOGS
 from metrics.inputs.formats.columnar import ARROW, PARQUET, parse_parquet, row_groups
 from metrics.inputs.formats.delimited import count_lines, parse_delimited
-from metrics.inputs.formats.detection import as_part, concatenate, parse_file, require_same_columns
+from metrics.inputs.formats.detection import as_part, concatenate, parse_file, require_same_columns, source_name
 from metrics.inputs.formats.dialect import sniff
 from metrics.inputs.formats.encoding import is_utf8, to_utf8
 from metrics.inputs.formats.json_text import looks_like_json
@@ -55,7 +55,7 @@ class Chunk:
         """This chunk's rows: one table, or one for each system that has rows here."""
         if self.path is None:
             return read(self.entry)
-        with as_input_errors(storage.label(self.entry.source)):
+        with as_input_errors(source_name(self.entry.source, self.entry)):
             parsed = self.parse()
             if not parsed.table.num_rows:
                 return []
@@ -64,7 +64,7 @@ class Chunk:
 
     def parse(self) -> ParsedTable:
         """This chunk's cells."""
-        path, whole = self.path, storage.label(self.entry.source)
+        path, whole = self.path, source_name(self.entry.source, self.entry)
         assert path is not None
         name = f"{whole}/{path.name}" if self.in_folder else whole
         if self.groups is not None:

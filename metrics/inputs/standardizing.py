@@ -19,7 +19,7 @@ from metrics.inputs.columns.headers import by_words, normalized
 from metrics.inputs.columns.ids import compact
 from metrics.inputs.columns.replicates import REPLICATE_ROLES, split_replicates
 from metrics.inputs.columns.roles import ROLES, VALUE_ROLE, how_to_name
-from metrics.inputs.columns.unused import explained_repeats
+from metrics.inputs.columns.unused import explained_repeats, split_by_seed
 from metrics.inputs.columns.values import read_columns, unknown_events
 from metrics.inputs.layouts.feature_rows import spread_features
 from metrics.inputs.layouts.filler_rows import drop_filler_rows
@@ -133,6 +133,7 @@ def _value_findings(
             yield Finding("assumed-dates", "info", summary, action=action, effect=effect)
     if "event" in data:
         yield from unknown_events(parsed, data["event"])
+    yield from split_by_seed(parsed, entry, columns)
     if entry.kind in VALUE_ROLE:
         yield from explained_repeats(parsed, entry, columns, data["user"])
     if not keep.all():

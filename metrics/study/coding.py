@@ -155,7 +155,8 @@ def _refuse_doubles(tables: Sequence[Table], summaries: Sequence[RunSummary], fo
             elif key.replicate:
                 what, cure = f"{key.replicate} of '{key.system}'", "Remove one, or give it another seed or name"
             else:
-                what, cure = f"the {kind} of a system named '{key}'", "Give one of them another name"
+                what = f"the {kind} of a system named '{key}'"
+                cure = "Give one of them another name. If they are seeds, put seed=1 and seed=2 in their paths"
             raise InputError(f"{seen[kind, key]} and {label} are both {what}. {cure}.")
         seen[kind, key] = label
 

@@ -17,6 +17,7 @@ from metrics.custom import load_plugins
 from metrics.engine.job import Job, make_job
 from metrics.errors import InputError
 from metrics.inputs.columns.roles import KINDS
+from metrics.inputs.sources.replicate_paths import split_path
 from metrics.saved import is_saved, open_saved
 from metrics.study.settings import CHOICES
 from recscope.cli.console import progress
@@ -54,8 +55,8 @@ SHARED: dict[str, Any] = {
     ],
     "run": _option(list[str], "[NAME=]FILE", "A system's lists. Repeat it for each system."),
     "predictions": _option(list[str], "[NAME=]FILE", "A system's predicted ratings."),
-    "truth": _option(Path, "FILE", "What users really liked: the test set."),
-    "history": _option(Path, "FILE", "What the systems were trained on."),
+    "truth": _option(list[Path], "FILE", "What users really liked: the test set. Repeat it for each fold."),
+    "history": _option(list[Path], "FILE", "What the systems were trained on. Repeat it for each fold."),
     "items": _option(Path, "FILE", "Titles, categories, embeddings and attributes."),
     "users": _option(Path, "FILE", "Attributes of the users."),
     "known": _option(Path, "FILE", "Items that users know, beyond their history."),
@@ -119,6 +120,12 @@ class Inputs:
         return ScoreTable(saved.evaluation, texts, saved.comparing | given, view=saved.view)
 
 
+def _one_for_each_fold(paths: Sequence[Path]) -> Path | list[Path]:
+    """As with any flag, a later file takes the place of an earlier one, unless their paths name different folds."""
+    files = list({split_path(path)[2]: path for path in paths}.values())
+    return files if len(files) > 1 else files[0]
+
+
 def takes_inputs(
     command: Callable[..., None], names: Iterable[str] = SHARED, several: bool = False
 ) -> Callable[..., None]:
@@ -132,6 +139,7 @@ def takes_inputs(
     def run(**given: Any) -> None:
         shared = {name: value for name in options if (value := given.pop(name)) not in (None, False, [])}
         load_plugins(shared.pop("plugin", ()))
+        shared |= {name: _one_for_each_fold(shared[name]) for name in ("truth", "history") if name in shared}
         found = shared.pop("folder", [])
         folders = [found] if isinstance(found, Path) else list(found)
         command(Inputs(next(iter(folders), None), shared, folders), **given)

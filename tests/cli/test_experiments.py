@@ -98,7 +98,7 @@ def test_mean_ranks_share_ties_and_leave_out_a_data_set_that_lacks_a_system(recs
     answer = recscope("evaluate", "a/x", "b/x", "c", *BY_HITS, "--format", "json").json
     assert [own["hit_rate"] for own in answer["mean_rank"].values()] == [(1 + 2.5) / 2, (2 + 2.5) / 2, (3 + 1) / 2]
     assert answer["datasets"]["a/x"] == recscope("evaluate", "a/x", *BY_HITS, "--format", "json").json
-    assert "For hit_rate it leaves out " in recscope("evaluate", "a/x", "b/x", "c", *BY_HITS).out
+    assert "For hit rate@10 it leaves out " in recscope("evaluate", "a/x", "b/x", "c", *BY_HITS).out
 
 
 def seeded(name, **systems):
@@ -120,7 +120,7 @@ def test_the_papers_table_counts_seeds(recscope):
     row = next(line for line in text.splitlines() if line.startswith("new")).split(" & ")
     assert "textbf{0.8000}" in row[1] and "0.0100" in row[1] and "dagger" in row[1]
     assert "textbf{0.6000}" in row[2] and "0.3000" in row[2] and "dagger" not in row[2]
-    assert "over 3 seeds" in text and "clear: k = 10, relevant above 0, 100 users" in text
+    assert "over 3 seeds" in text and "clear: k = 10; relevant above 0; 100 users." in text
     table = recscope("evaluate", "clear", "lucky", *BY_HITS, "--baseline", "old", "--format", "csv").out
     first = next(csv.DictReader(io.StringIO(table)))
     assert [float(first[key]) for key in ("score", "sd", "mean_rank")] == pytest.approx([0.8, 0.01, 1])

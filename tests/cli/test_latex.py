@@ -9,6 +9,7 @@ import pytest
 from dashboard import escape
 from dashboard.tables.sheet import Cell, Head, Sheet, to_latex
 from metrics.measures.registry import REGISTRY
+from tests.replicates.studies import random_files, write
 from tests.studies import HOSTILE, hostile, sweep
 
 NAMES = [HOSTILE, 'α=0.5 ρ τ β λ "a"', "[x] ~^_#", "*", r"\end{tabular}", "a\n\nb", "Łęcki", "модель 模型 🙂", "^^5c"]
@@ -25,7 +26,8 @@ def compile_latex(tmp_path):
         command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-draftmode", "table.tex"]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
         assert done.returncode == 0, done.stdout[-800:]
-        assert "Missing character" not in (tmp_path / "table.log").read_text(errors="replace")
+        assert "Missing character" not in (log := (tmp_path / "table.log").read_text(errors="replace"))
+        return log
 
     return run
 
@@ -54,3 +56,11 @@ def test_the_table_of_several_data_sets_compiles(recscope, compile_latex, tmp_pa
     odd = hostile(tmp_path / "50% #1_{a}")
     compile_latex(recscope("evaluate", odd, "study", "--baseline", HOSTILE, "--format", "latex").out)
     compile_latex(recscope("evaluate", sweep(tmp_path / "a"), sweep(tmp_path / "b"), "--format", "latex").out)
+
+
+def test_three_data_sets_with_seeds_fit_the_page(recscope, compile_latex, tmp_path):
+    folders = [write(tmp_path / name, random_files(folds=1)) for name in ("MovieLens", "Gowalla", "Yelp")]
+    table = recscope("evaluate", *folders, "-m", "ndcg", "--threshold=5", "--format", "latex").out
+    assert "Overfull" not in compile_latex(table)
+    truth = random_files(folds=1)["fold=0/truth.csv"]
+    assert f"40 users ({truth[truth.rating == 5].user.nunique()} for nDCG@10)" in table

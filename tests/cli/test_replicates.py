@@ -85,3 +85,22 @@ def test_compare_and_the_report_count_folds_and_say_what_they_fell_back_on(recsc
     assert recscope("report", folder, "-o", "r.html").status == 0
     report = (tmp_path / "r.html").read_text()
     assert "t-test over users, seeds and folds" in report and "Mean ± standard deviation" in report
+
+
+def test_the_truth_flag_is_repeated_for_each_fold(recscope, tmp_path):
+    write(tmp_path, {"fold=0/t.csv": TRUTH[0], "fold=1/t.csv": TRUTH[1], "t.csv": TRUTH[1], "a.csv": SEEDS[0]})
+
+    def score(first, second):
+        ran = recscope("evaluate", "--run=a.csv", "--truth", first, "--truth", second, "-m", "mrr", "--format=json")
+        return ran.json["scores"]["a"]["mrr"]
+
+    assert score("fold=0/t.csv", "fold=1/t.csv") == (1 + 0.5) / 2
+    assert score("a.csv", "t.csv") == 0.5  # with no folds, the later one counts
+
+
+def test_a_finding_about_all_settings_of_a_sweep_is_printed_once(recscope, tmp_path):
+    write(tmp_path / "s", {"truth.csv": TRUTH[0]} | {f"runs/a_f={f}.csv": SEEDS[0] for f in range(8)})
+    ran = recscope("evaluate", "s", "-m", "mrr@5", "--format=json")
+    (line,) = [line for line in ran.err.splitlines() if "short-lists" in line]
+    assert "a_f=0, a_f=1, a_f=2 and 5 others" in line and "2 users each" in line
+    assert [finding["code"] for finding in ran.json["findings"]].count("short-lists") == 8

@@ -92,11 +92,54 @@ def test_seeds_with_the_same_lists_are_reported():
         ),
         ({"truth.csv": TRUTH[0], "runs/s_seed=1.csv": stacked("seed", SEEDS)}, "seed column holds several values"),
         ({"truth.csv": TRUTH[0], "runs/s.csv": SEEDS[0].assign(seed=[1, 1, None, None])}, "others have none"),
+        ({"truth.csv": TRUTH[0], "runs/s/seed=1.csv": SEEDS[0][:0]}, "runs/s/seed=1.csv: has no rows"),
+        ({"seed=1/truth.csv": TRUTH[0], "seed=2/truth.csv": TRUTH[1]}, "write fold= in place of seed="),
+        (
+            {
+                "truth.csv": TRUTH[0],
+                "runs/s.csv": SEEDS[0],
+                "fold=0/history.csv": TRUTH[1],
+                "fold=1/history.csv": TRUTH[1],
+            },
+            "fold=0/history.csv and fold=1/history.csv are the history of different folds",
+        ),
     ],
 )
 def test_bad_seeds_and_folds_are_refused(files, message, tmp_path):
     with pytest.raises(metrics.InputError, match=message):
         metrics.evaluate(write(tmp_path, files))
+
+
+@pytest.mark.parametrize(
+    ("paths", "scores"),
+    [
+        (["f=1.csv", "f=2.csv"], {"s/f=1": 1, "s/f=2": 0.75}),
+        (["f=1/seed=0.csv", "f=1/seed=1.csv", "f=2/seed=0.csv"], {"s/f=1": 0.875, "s/f=2": 0.5}),
+        (["f=1/reg=0.1.csv", "f=2/reg=0.1.csv"], {"s/f=1/reg=0.1": 1, "s/f=2/reg=0.1": 0.75}),
+        (["f=1/lists.csv", "f=2/lists.csv"], {"s/f=1": 1, "s/f=2": 0.75}),
+        (["day=1/lists.csv"], {"s": 1}),
+        (["day=1/part-0.csv", "day=2/part-0.csv"], {"s": 1}),  # the parts of one table
+    ],
+)
+def test_folders_may_name_parameters(paths, scores, tmp_path):
+    files = {f"runs/s/{path}": lists for path, lists in zip(paths, SEEDS, strict=False)}
+    result = metrics.evaluate(write(tmp_path, files | {"truth.csv": TRUTH[0]}), metrics="mrr@2")
+    assert result.scores["mrr@2"].to_dict() == scores
+
+
+def test_a_split_for_each_seed_is_reported_and_can_be_read_as_folds():
+    inputs = {"run": {"s": stacked("seed", SEEDS[:2])}, "truth": stacked("seed", TRUTH), "metrics": "mrr@2"}
+    assert any("it is a fold" in finding.message for finding in metrics.evaluate(**inputs).findings)
+    assert metrics.evaluate(**inputs, column="fold=seed").scores.loc["s", "mrr@2"] == (1 + 0.75) / 2
+
+
+def test_seeds_that_were_given_as_systems_are_pointed_out():
+    def count(*names):
+        result = metrics.evaluate(dict(zip(names, SEEDS, strict=True)), truth=TRUTH[0], metrics="mrr@2")
+        return sum(finding.count for finding in result.findings if finding.code == "ungrouped-seeds")
+
+    assert count("bpr_seed1", "bpr_seed=2", "als_seed1") == 2
+    assert count("bpr_seed1", "als_seed1", "linseed2") == 0
 
 
 def test_charts_show_the_mean_run_and_not_a_merged_one():

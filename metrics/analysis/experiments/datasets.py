@@ -28,6 +28,7 @@ class DataSet:
 
     name: str
     systems: Sequence[str]
+    users: int
     protocol: Sequence[str]
     columns: Mapping[str, MetricColumn]
     tests: Mapping[str, Sequence[Comparison]]
@@ -65,7 +66,7 @@ def data_set(
     for text, column in columns.items():
         if baseline is None and column.spec.sign and len(ranked := list(column.values)) > 1:
             tests[text] = against_baseline(evaluation, [column.spec], ranked, ranked[0], test_config)[0]
-    return DataSet(name, systems, protocol(evaluation), columns, tests, baseline)
+    return DataSet(name, systems, evaluation.metadata.audience_size, protocol(evaluation), columns, tests, baseline)
 
 
 def ranked_on(datasets: Sequence[DataSet], metric: str) -> dict[str, MetricColumn]:

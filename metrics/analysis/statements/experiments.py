@@ -98,7 +98,7 @@ class Peak(Statement):
     def __str__(self) -> str:
         value, whose = self.printed[self.best[0]], f"{opening(self.label)} of {self.model}"
         if len(self.best) == len(self.printed):
-            return f"{whose} reaches {value} at every {listed(self.parameters)}"
+            return f"{whose} reaches {value} at every value of {listed(self.parameters)}"
         edge = f"; {agreeing(self.edges, 'is', 'are')} at the end of the range tried" if self.edges else ""
         return (
             f"{whose} is {superlative(self.sign)} at {self._at(self.best)}: {value}, "

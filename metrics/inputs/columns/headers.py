@@ -58,7 +58,7 @@ NAMES: dict[str, Tiers] = {
     "rank": _tiers("rank", "ranks ranking rnk itemrank recrank", "position pos", "order slot"),
     "snapshot": _tiers("snapshot", "snapshottime snapshotdate snapshotat snapshotts asof"),
     "system": _tiers("system", "model algorithm", "algo recommender systemname modelname algorithmname", "method run"),
-    "seed": _tiers("seed", "randomseed"),
+    "seed": _tiers("seed", "randomseed randomstate"),
     "fold": _tiers("fold", "foldid cvfold"),
     "prediction": _tiers("prediction", _PREDICTED, "score", _SCORE, _CHANCE, "rating", "value"),
     "rating": _tiers(

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from metrics.findings import Finding
 from metrics.inputs.arrays import SAMPLE, as_text, is_nested
-from metrics.inputs.columns.headers import by_words, is_known, may_be_a_value
+from metrics.inputs.columns.headers import by_words, is_known, may_be_a_value, normalized
 from metrics.inputs.columns.numerals import sample_numbers
 from metrics.inputs.columns.roles import VALUE_ROLE, doubtful_value, how_to_name, undecided
 from metrics.inputs.columns.times import is_time
@@ -72,6 +72,23 @@ def overlooked_numbers(parsed: ParsedTable, entry: Entry, columns: Mapping[str, 
             action=f"They were not used; if they are the {role}s, say so with " + how_to_name(role) + ".",
             effect="Lists are taken in file order." if role == "score" else "Every row counts as relevant.",
         )
+
+
+def split_by_seed(parsed: ParsedTable, entry: Entry, columns: Mapping[str, str]) -> Iterator[Finding]:
+    """The finding about a truth or history that holds a split for each seed."""
+    if entry.kind not in ("truth", "history") or entry.fold or {"fold"} & {*columns, *entry.columns}:
+        return
+    for header in _unused(parsed, columns):
+        if normalized(header) == "seed" and not is_nested(parsed.table[header]):
+            yield Finding(
+                "unused-columns",
+                "warning",
+                f"it has a column {quote(header)}, but only runs have seeds",
+                action="Its rows serve every run. If each seed has its own split, it is a fold: say so with "
+                + how_to_name("fold", header)
+                + ".",
+                effect="Otherwise each run is scored against a mixture of the splits.",
+            )
 
 
 def explained_repeats(

@@ -47,7 +47,10 @@ def replicate_entries(entry: Entry) -> list[Entry]:
         if names:
             return [one for name in names for one in replicate_entries(replace(entry, source=file / name))]
     _, seed, fold = split_path(file)
-    return [replace(entry, seed=seed, fold=fold)]
+    # Many files are called seed=1.csv, so these go by their folders too.
+    named = next((up for up in (3, 2) if len(file.parts) >= up and _NAMED.search(file.parts[-up])), 1)
+    name = "/".join(file.parts[-max(named, 1 + is_replicate_name(file.name)) :]) if seed or fold else None
+    return [replace(entry, seed=seed, fold=fold, name=entry.name or name)]
 
 
 def _is_table(value: Any) -> bool:

@@ -36,6 +36,8 @@ COMPANIONS = re.compile(
     r"^(readme|licen[cs]e|notice|copying|makefile|_)|\.(md|rst|py|ipynb|sh|r|pdf|html|png|jpg|svg|log|ya?ml|bak)$|~$",
     re.IGNORECASE,
 )
+PARAMETER = re.compile(r"[^=]+=")
+Children = Callable[[PurePosixPath], Iterable[str] | None]  # the names in a folder; None for a file
 
 
 @dataclass(frozen=True)
@@ -142,16 +144,34 @@ def _children(root: Path, folder: PurePosixPath) -> list[str] | None:
         raise InputError(f"{root / folder}: cannot be listed ({error.strerror}). Check its permissions.") from None
 
 
-def _walk(children: Callable[[PurePosixPath], Iterable[str] | None], *parts: str) -> Iterator[PurePosixPath]:
+def _walk(children: Children, *parts: str) -> Iterator[PurePosixPath]:
     """The paths that may each be one input: a file, or a folder of parts."""
     for name in children(PurePosixPath(*parts)) or ():
         path = PurePosixPath(*parts, name)
         plain = [part.lower() for part in split_path(path)[0]]
         if not plain or (len(plain) == 1 and plain[0] in SYSTEM_FOLDERS):
             holds_inputs = children(path) is not None
+        elif _role(path) is None:
+            holds_inputs = False
         else:
-            holds_inputs = _role(path) is not None and any(map(is_replicate_name, children(path) or ()))
+            names = [name for name in children(path) or () if not is_marker(PurePosixPath(name))]
+            holds_inputs = any(map(is_replicate_name, names)) or _holds_settings(children, path, names, len(plain))
         yield from _walk(children, *path.parts) if holds_inputs else [path]
+
+
+def _holds_settings(children: Children, folder: PurePosixPath, names: list[str], depth: int) -> bool:
+    """Whether a system's folder holds runs named by parameters, as `runs/als/factors=16.csv`, and not Hive's parts."""
+    if depth < 2 or not names or not all(map(PARAMETER.match, names)):
+        return False
+    files = list(_files_under(children, folder))
+    return (depth > 2 or len(files) > 1) and not all(is_part_name(file.name) for file in files)
+
+
+def _files_under(children: Children, path: PurePosixPath) -> Iterator[PurePosixPath]:
+    if (names := children(path)) is None:
+        yield path
+    for name in names or ():
+        yield from () if is_marker(PurePosixPath(name)) else _files_under(children, path / name)
 
 
 def _look_through(inside: dict[PurePosixPath, zipfile.ZipInfo]) -> dict[PurePosixPath, zipfile.ZipInfo]:
@@ -178,8 +198,8 @@ def _member(archive: zipfile.ZipFile, inside: dict[PurePosixPath, zipfile.ZipInf
 
 def _role(path: PurePosixPath) -> Role | None:
     parts, seed, fold = split_path(path)
-    if len(parts) == 2 and parts[0].lower() in SYSTEM_FOLDERS:
-        return Role(SYSTEM_FOLDERS[parts[0].lower()], parts[1], seed, fold)
+    if len(parts) > 1 and parts[0].lower() in SYSTEM_FOLDERS and all(map(PARAMETER.match, parts[2:])):
+        return Role(SYSTEM_FOLDERS[parts[0].lower()], "/".join([storage.stem(parts[1]), *parts[2:]]), seed, fold)
     kind = SINGLE.get(parts[0].lower().split(".")[0]) if len(parts) == 1 else None
     return Role(kind, None, None, fold) if kind else None
 
@@ -198,17 +218,23 @@ def _collect(name: str, paths: Iterable[PurePosixPath], fetch: Callable[[PurePos
         elif role in claimed:
             whose = RunKey(role.system or "", role.seed, role.fold)
             what = f"the {role.kind} of {whose if role.system else whose.replicate}".removesuffix(" of ")
-            raise InputError(f"{name}: both {claimed[role]} and {path} could be {what}. Remove or rename one.")
+            cure = "Remove or rename one."
+            if split_path(path)[1] != split_path(claimed[role])[1]:
+                cure += " If each seed has its own split, it is a fold: write fold= in place of seed=."
+            raise InputError(f"{name}: both {claimed[role]} and {path} could be {what}. {cure}")
         else:
             claimed[role] = path
     if not claimed and "version" not in settings:
         raise InputError(
             f"{name}: holds no input of a study. Name the files truth.csv, history.csv, items.csv and runs/NAME.csv, "
-            "or give each with its own flag."
+            "or give each with its own flag. Name a fold's folder as in fold=0."
         )
     order = sorted(claimed, key=lambda role: (KINDS.index(role.kind), role.system or "", natural(str(claimed[role]))))
     entries = [entry for file, entry in listed if file.role not in (None, "saved") and not file.unused]
-    entries += [Entry(r.kind, fetch(claimed[r]), r.system, seed=r.seed, fold=r.fold) for r in order]
+    for role in order:
+        # Many files are called seed=1.csv, so these go by their paths.
+        whole = str(claimed[role]) if role.seed or role.fold or "/" in (role.system or "") else None
+        entries.append(Entry(role.kind, fetch(claimed[role]), role.system, seed=role.seed, fold=role.fold, name=whole))
     ignored += [file.name or file.path for file, _ in listed if file.role is None or file.unused]
     finding = Finding(
         "ignored-files",

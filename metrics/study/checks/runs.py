@@ -10,7 +10,7 @@ import numpy as np
 from metrics.findings import LEVELS, Finding, Level, largest_findings, merge_findings
 from metrics.kernels.arrays import Array
 from metrics.messages import Message, argument
-from metrics.run_key import RunKey, by_system
+from metrics.run_key import RunKey, by_system, seed_in_name
 from metrics.study.checks.files import examples, repeats
 from metrics.study.configured import ConfiguredStudy
 
@@ -48,7 +48,7 @@ def all_findings(
         findings.append(Finding("segment-only", "info", summary, users, "user", "The other users were left out."))
     if configured.settings.item_to_item:
         findings = [finding for finding in findings if finding.code != "swapped-columns"]
-    findings += _identical(digests)
+    findings += [*_identical(digests), *_seeds_as_systems(configured.study.systems)]
     systems = {system: place for place, system in enumerate(configured.study.systems)}
     most = max(fold.audience.sum() for fold in folds) / 2
     graded = [
@@ -85,6 +85,23 @@ def _identical(digests: Mapping[RunKey, object]) -> Iterator[Finding]:
             code, summary = "identical-systems", f"its lists are the same as those of {first.system}"
             effect = "Check that the right file was loaded."
         yield Finding(code, "warning", summary, 0, "", "Both were scored.", effect, (), run.system)
+
+
+def _seeds_as_systems(systems: Sequence[str]) -> Iterator[Finding]:
+    groups: dict[str, list[str]] = {}
+    for system in systems:
+        if found := seed_in_name(system):
+            groups.setdefault(found[0], []).append(system)
+    if alike := [names for names in groups.values() if len(names) > 1]:
+        yield Finding(
+            "ungrouped-seeds",
+            "info",
+            f"the names of some systems differ only in a seed, such as {alike[0][0]} and {alike[0][1]}",
+            sum(map(len, alike)),
+            "system",
+            "Each was scored as a system of its own. A seed column, or seed=1 in a file's name, makes them one.",
+            "Until then no test counts the luck of training, and the best of them is the luckiest.",
+        )
 
 
 def _causes_first(code: str) -> tuple[int, str]:
