@@ -98,7 +98,7 @@ def test_mean_ranks_share_ties_and_leave_out_a_data_set_that_lacks_a_system(recs
     answer = recscope("evaluate", "a/x", "b/x", "c", *BY_HITS, "--format", "json").json
     assert [own["hit_rate"] for own in answer["mean_rank"].values()] == [(1 + 2.5) / 2, (2 + 2.5) / 2, (3 + 1) / 2]
     assert answer["datasets"]["a/x"] == recscope("evaluate", "a/x", *BY_HITS, "--format", "json").json
-    assert "For hit rate@10 it leaves out " in recscope("evaluate", "a/x", "b/x", "c", *BY_HITS).out
+    assert "For hit rate@1 it leaves out c." in recscope("evaluate", "a/x", "b/x", "c", *BY_HITS).out
 
 
 def seeded(name, **systems):

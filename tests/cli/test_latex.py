@@ -26,7 +26,8 @@ def compile_latex(tmp_path):
         command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-draftmode", "table.tex"]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
         assert done.returncode == 0, done.stdout[-800:]
-        assert "Missing character" not in (log := (tmp_path / "table.log").read_text(errors="replace"))
+        log = (tmp_path / "table.log").read_text(errors="replace")
+        assert "Missing character" not in log
         return log
 
     return run

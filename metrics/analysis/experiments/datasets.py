@@ -98,11 +98,12 @@ def all_metrics(datasets: Sequence[DataSet]) -> list[str]:
 def name_datasets(paths: Sequence[Path]) -> dict[str, Path]:
     """Each study under its last name, or under as much of its path as tells it from the others."""
     whole = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (a link keeps its own name)
-    if twice := next((path for path, own in zip(paths, whole, strict=True) if whole.count(own) > 1), None):
+    if twice := next((path for path, full in zip(paths, whole, strict=True) if whole.count(full) > 1), None):
         raise InputError(f"{twice}: is given twice. Name each data set once.")
     options = [[path.stem if path.suffix in (".zip", ".recscope") else path.name for path in whole]]
     options += [["/".join(path.parts[-up:]) for path in whole] for up in range(1, max(len(p.parts) for p in whole) + 1)]
-    return dict(zip(next(names for names in options if len(set(names)) == len(names)), paths, strict=True))
+    own = (next(names[at] for names in options if names.count(names[at]) == 1) for at in range(len(paths)))
+    return dict(zip(own, paths, strict=True))
 
 
 def found_in(study: str, finding: Finding) -> Finding:
