@@ -27,7 +27,7 @@ def remedies(view: View, system: str | None = None, progress: Progress = silent)
     rows = [[Cell(str(one.recipe)), Cell(opening(one.words))] for one in found.tried]
     tried = Sheet([Head("Recipe tried", False), Head("What it does", False)], rows)
     if not found.offered:
-        reading = "A recipe is offered only if it wins on one half of the users, and again on the other half."
+        reading = "A recipe is offered only if it wins in each half of the users, and by more than luck among so many."
         return Card(found.statement, reading, Sheet([], []), tried)
     return Card(found.statement, how_chosen(found), remedies_sheet(found, view.test_config.level), tried)
 

@@ -101,7 +101,7 @@ def _audience(rows: RunRows) -> Table:
 
 
 def from_ratings(file: File, split: str, progress: Progress) -> Workspace:
-    """A new study: the file's interactions, split, with five systems fitted on the earlier part."""
+    """A new study: the file's interactions, split, with the baselines fitted on the earlier part."""
     study = fit_study(file.entry.source, split=split, column=file.entry.columns, progress=progress)
     made = Workspace(f"Baselines for {file.name}", findings=tuple(study.findings))
     return made.with_added(_made_here(study.entries))

@@ -8,7 +8,7 @@ from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.misses import CAUSES
 from metrics.analysis.statements.misses import CAUSE_NAMES, CAUSE_WORDS, count
 from metrics.analysis.wording import formatter, p_value, percent
-from metrics.derived.remedies import Remedies
+from metrics.derived.remedies import MOST_USERS, Remedies
 
 
 def causes_sheet(counts: pd.DataFrame) -> Sheet:
@@ -23,8 +23,9 @@ def causes_sheet(counts: pd.DataFrame) -> Sheet:
 
 
 def how_chosen(remedies: Remedies) -> str:
+    users = f"a sample of {MOST_USERS:,} users" if remedies.sampled else "the users"
     return (
-        f"One half of the users chose {remedies.chosen} of {len(remedies.tried)} recipes. "
+        f"One half of {users} chose {remedies.chosen} of {len(remedies.tried)} recipes. "
         "The figures are from the other half: paired t-tests, with Holm's correction."
     )
 

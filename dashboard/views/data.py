@@ -53,7 +53,7 @@ def show_from_ratings(visit: Visit) -> None:
     if visit.workspace.demo or visit.read_only or not files:
         note("Upload one file of interactions (user, item, and perhaps rating and time), and come back here.")
         return
-    note("The file is split, and five systems are fitted on its earlier part. They become a new study.")
+    note("The file is split, and simple systems are fitted on its earlier part. They become a new study.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         names = [file.name for file in files]
         file = files[st.selectbox("Ratings", range(len(files)), format_func=names.__getitem__, width=260)]

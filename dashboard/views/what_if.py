@@ -1,5 +1,7 @@
 """What would help?"""
 
+import streamlit as st
+
 from dashboard.cards import what_if
 from dashboard.cards.card import View
 from dashboard.session import visit
@@ -67,8 +69,10 @@ def show(view: View) -> None:
         system = pick_run(view)
     where_it_is_kept()
     show_remedies(view, system)
-    show_curve(view, system)
+    curve = st.container()
     show_builder(view)
+    with curve:  # last, as it scores a system for each strength
+        show_curve(view, system)
 
 
 results_page("What if", show)

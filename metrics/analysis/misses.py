@@ -101,7 +101,7 @@ def users_who_missed(
 
     With seeds or folds, those whom any run failed, with the best of those runs' ranks.
     """
-    rows = evaluation.table(miss_counts.users_who_missed(k, item), [system])
+    rows = evaluation.table(miss_counts.users_who_missed(k, int(item)), [system])
     if cause:
         rows = rows[rows["fate"] == FATES.index(cause if cause in FATES else "unlisted")]
     rank = rows["rank"].where(rows["rank"] > 0).groupby(rows["user"]).min().sort_values(kind="stable")

@@ -25,9 +25,11 @@ from metrics.messages import argument
 from metrics.progress import Progress, silent
 from metrics.run_key import RunKey
 from metrics.study.settings import parse_setting
+from metrics.study.study import DAY
 
-SYSTEMS = ("popularity", "random", "item-knn", "factors", "bias")
+SYSTEMS = ("popularity", "recent-popularity", "random", "item-knn", "factors", "bias")
 MOST_REPLICATES = 100
+RECENT_DAYS = 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,6 +142,8 @@ def _fit(sides: Split, k: int, seeds: range, report: Progress) -> list[Entry]:
     lists = {RunKey("popularity"): fixed_lists(popular, seen, users, k)}
     if (lists[RunKey("popularity")] < 0).all():
         return []
+    if (recent := _recent_order(history, popular)) is not None:
+        lists[RunKey("recent-popularity")] = fixed_lists(recent, seen, users, k)
     labels = {seed: str(seed) if len(seeds) > 1 else None for seed in seeds}
     for seed, label in labels.items():
         lists[RunKey("random", label)] = random_lists(seen, users, k, np.random.default_rng(seed))
@@ -159,6 +163,16 @@ def _fit(sides: Split, k: int, seeds: range, report: Progress) -> list[Entry]:
         predictions.append(Entry("predictions", predicted, "bias"))
     runs = [Entry("run", history.run(users, items), run.system, seed=run.seed) for run, items in lists.items()]
     return runs + predictions
+
+
+def _recent_order(history: Interactions, popular: np.ndarray) -> np.ndarray | None:
+    """`popular`, by users in the last `RECENT_DAYS` or the later half of a short history. None without two times."""
+    times = np.empty(0) if history.time is None else history.time[~np.isnan(history.time)]
+    if history.time is None or len(times) == 0 or np.ptp(times) == 0:
+        return None
+    recent = history.take(history.time >= times.max() - min(RECENT_DAYS * DAY, np.ptp(times) / 2))
+    users = np.bincount(recent.matrix().indices, minlength=history.shape[1])
+    return popular[np.argsort(-users[popular], kind="stable")]
 
 
 def _fit_bias(history: Interactions) -> Bias | None:

@@ -28,6 +28,7 @@ from metrics.study.study import DAY
 
 WINDOWS = (3, 7, 14, 30, 90)  # days of recent popularity
 MOST_CHOSEN = 3
+MOST_USERS = 40_000  # in both halves together; a larger study is sampled
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Remedies:
     spec: Spec
     tried: tuple[Candidate, ...]
     chosen: int
+    sampled: bool  # whether the halves are those of a sample of `MOST_USERS`
     offered: tuple[tuple[Candidate, Comparison], ...]
 
     @property
@@ -100,12 +102,12 @@ def candidates(evaluation: Evaluation, system: str, rivals: Sequence[str]) -> It
         yield Candidate(f"{system}-fused", Recipe("fuse", (system, *rivals[:count])), fusing)
 
 
-def halves(evaluation: Evaluation) -> tuple[Array, Array]:
-    """Flags for the users to choose on and to report on. They follow from the seed and the ids, not from file order."""
-    audience = np.flatnonzero(evaluation.metadata.users["audience"].to_numpy())
-    by_id = audience[np.argsort(evaluation.configured.study.users.text_rank[audience])]
+def halves(evaluation: Evaluation, users: Array) -> tuple[Array, Array]:
+    """Flags for those of the user codes to choose on and to report on. They follow from the seed and the ids alone."""
+    by_id = users[np.argsort(evaluation.configured.study.users.text_rank[users])]
+    drawn = np.random.default_rng(evaluation.settings.seed).permutation(by_id)[:MOST_USERS]
     half = np.full(evaluation.metadata.users.num_rows, -1)
-    half[np.random.default_rng(evaluation.settings.seed).permutation(by_id)] = np.arange(len(by_id)) % 2
+    half[drawn] = np.arange(len(drawn)) % 2
     return half == 0, half == 1
 
 
@@ -124,19 +126,29 @@ def find_remedies(
         raise Unavailable(column.lack)
     target = next(iter(column.values))
     rivals = tuple(name for name in leaderboard(evaluation, [spec], systems)[0].values if name != target)
-    key = "remedies", spec, str(spec), target, rivals[:2], alpha
+    key = "remedies", spec, str(spec), target, rivals, alpha
     return evaluation.memo.get(key, lambda: _search(evaluation, spec, target, rivals, alpha, progress))
+
+
+def _mean(values: Array) -> float:
+    return float(np.nansum(values)) / (int(np.count_nonzero(~np.isnan(values))) or 1)
 
 
 def _search(
     evaluation: Evaluation, spec: Spec, system: str, rivals: Sequence[str], alpha: float, progress: Progress
 ) -> Remedies:
-    if evaluation.scores(spec, [system])[system].count < 2 * FEWEST_USERS:
+    outcomes = evaluation.outcomes(spec, [system, *rivals]).items()
+    values = {name: outcome.per_user for name, outcome in outcomes if isinstance(outcome, Mean)}
+    if len(scored := np.flatnonzero(~np.isnan(values.get(system, np.empty(0))))) < 2 * FEWEST_USERS:
         raise Unavailable(Lack(f"trying remedies takes {2 * FEWEST_USERS} scored users or more"))
+    choosing, reporting = halves(evaluation, scored)
+    # The partners for a fusion are a choice too, so the reporting half has no say in it.
+    partners = sorted(set(rivals) & set(values))
+    rivals = sorted(partners, key=lambda name: -spec.sign * _mean(values[name][choosing]))
     tried = tuple(one for one in candidates(evaluation, system, rivals) if possible(evaluation, one.recipe))
     if not tried:
         raise Unavailable(lack_of("history"))
-    trial, names = with_trials(evaluation, [one.recipe for one in tried])
+    trial, names = with_trials(evaluation, [one.recipe for one in tried], choosing | reporting)
     answers = trial.ask([spec], names, progress)
     named = {name: one for name, one in zip(names, tried, strict=True) if isinstance(answers[name][0], Mean)}
 
@@ -144,13 +156,14 @@ def _search(
         found = compare_within(trial, spec, [(name, system, users) for name in among], config) if among else []
         return [one for one in found if one.standing == "better"]
 
-    choosing, reporting = halves(evaluation)
     # A one-sided test at alpha keeps hopeless recipes from diluting the correction in the second half.
     promising = test(list(named), choosing, TestConfig("t", "none", min(2 * alpha, 0.5)))
     best: dict[str, str] = {}
     for one in sorted(promising, key=lambda one: -spec.sign * one.difference.estimate):
         best.setdefault(named[one.system].idea, one.system)
     chosen = list(best.values())[:MOST_CHOSEN]
-    confirmed = test(chosen, reporting, TestConfig("t", "holm", alpha))
+    # Nobody asked for this advice, so two lucky halves are not enough: the gain must be very clear over both together.
+    clear = {one.system for one in test(list(named), choosing | reporting, TestConfig("t", "holm", alpha / 10))}
+    confirmed = [one for one in test(chosen, reporting, TestConfig("t", "holm", alpha)) if one.system in clear]
     offered = tuple((named[one.system], replace(one, system=str(named[one.system].recipe))) for one in confirmed)
-    return Remedies(system, spec, tried, len(chosen), offered)
+    return Remedies(system, spec, tried, len(chosen), len(scored) > MOST_USERS, offered)

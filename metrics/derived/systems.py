@@ -37,6 +37,7 @@ class Derived:
     recipe: Recipe
     parents: tuple[RunInputs, ...]
     flags: Array | None = None  # per user of the whole study: who is in the segment, or who gets the popular items
+    among: Array | None = None  # per user of the whole study: who gets a list at all, where a sample is enough
 
     def __str__(self) -> str:
         return str(self.recipe)
@@ -46,7 +47,9 @@ class Derived:
         if configured.settings.ties in ("best", "worst"):  # these rules read the truth, which a recipe may not
             configured = ConfiguredStudy(study, replace(configured.settings, ties="file"))
         parents = [configured.ranking_of(parent).lists for parent in self.parents]
-        flags = None if self.flags is None else self.flags[study.first_user :][: len(study.users)]
+        flags, among = (f if f is None else f[study.first_user :][: len(study.users)] for f in (self.flags, self.among))
+        if among is not None:
+            parents = [lists.head(lists.lengths * among) for lists in parents]
         if kind == "fallback":
             return combining.fallback(parents)
         if kind == "fuse":
@@ -56,7 +59,9 @@ class Derived:
             return combining.route(parents[0], parents[1], routed)
         if kind == "popular":
             assert flags is not None
-            return popular(study.catalog, options["days"], configured.history, flags)
+            return popular(
+                study.catalog, options["days"], configured.history, flags if among is None else flags & among
+            )
         if kind == "without":
             return _without(parents[0], study, *_filters(self.recipe, study))
         shared = parents[0], options["strength"], options["depth"]
@@ -69,7 +74,8 @@ class Derived:
     @property
     def inputs(self) -> RunInputs:
         """The token follows from what is done to which rows, and not from any name."""
-        recipe, flags = self.recipe, b"" if self.flags is None else np.packbits(self.flags).tobytes()
+        recipe = self.recipe
+        flags = b"|".join(b"" if own is None else np.packbits(own).tobytes() for own in (self.flags, self.among))
         described = repr((recipe.kind, recipe.options, [parent.lists for parent in self.parents]))
         token = UUID(bytes=hashlib.sha256(described.encode() + flags).digest()[:16])
         if recipe.kind in ("route", "without"):
@@ -122,10 +128,15 @@ def with_derived(evaluation: Evaluation, recipes: Mapping[str, Recipe]) -> Evalu
     return evaluation.with_runs(derived_runs(evaluation.study, recipes)) if recipes else evaluation
 
 
-def with_trials(evaluation: Evaluation, recipes: Sequence[Recipe]) -> tuple[Evaluation, list[str]]:
-    """The evaluation with these recipes under names that no system has, and those names."""
-    names = [uuid4().hex for _ in recipes]
-    return with_derived(evaluation, dict(zip(names, recipes, strict=True))), names
+def with_trials(
+    evaluation: Evaluation, recipes: Sequence[Recipe], among: Array | None = None
+) -> tuple[Evaluation, list[str]]:
+    """The evaluation with these recipes under names that no system has, and those names.
+
+    With `among`, only the flagged users get their lists.
+    """
+    named = {uuid4().hex: recipe for recipe in recipes}
+    return evaluation.with_runs(derived_runs(evaluation.study, named, among=among)), list(named)
 
 
 def possible(evaluation: Evaluation, recipe: Recipe) -> bool:
@@ -155,7 +166,7 @@ def run_table(evaluation: Evaluation, system: str) -> pa.Table:
 
 
 def derived_runs(
-    study: Study, recipes: Mapping[str, Recipe], names: Sequence[str] | None = None
+    study: Study, recipes: Mapping[str, Recipe], names: Sequence[str] | None = None, among: Array | None = None
 ) -> dict[RunKey, RunInputs]:
     """A run for each replicate of each recipe, or of those in `names`. The recipes may name each other in any order."""
     made: dict[str, Runs] = {}
@@ -188,7 +199,7 @@ def derived_runs(
                 raise _refusal(path[-1], f"{recipe} {lack}. " + lack.cure_message)
             if recipe.kind == "popular":
                 flags = tables.listed_users | (tables.truth is not None and tables.truth.lengths > 0)
-            runs[seed, fold] = Derived(recipe, own, flags).inputs
+            runs[seed, fold] = Derived(recipe, own, flags, among).inputs
         return runs
 
     return {RunKey(name, *key): inputs for name in names or recipes for key, inputs in runs_named(name, ()).items()}

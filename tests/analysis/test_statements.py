@@ -30,6 +30,7 @@ from tests.analysis.experiment_readers import experiment_cards
 from tests.analysis.helpers import evaluation
 from tests.analysis.random_studies import random_study
 from tests.analysis.readers import READERS
+from tests.analysis.why_readers import why_cards
 from tests.support import pairs
 
 SEEDS = 24
@@ -91,6 +92,7 @@ def statements(study, seed):
     for card in [
         *cards(view),
         *experiment_cards(study, seed),
+        *why_cards(study, seed),
         *(online_cards(study, np.random.default_rng(seed)) if seed < 3 else ()),
     ]:
         yield card.statement, card.body

@@ -49,11 +49,17 @@ def test_an_early_fold_lists_no_item_of_the_future(ratings):
 def test_the_folder_scores_as_the_tables_do_and_is_replaced_whole(ratings, tmp_path):
     study = make_study(ratings, tmp_path, seed=5, seeds=2, folds=2, k=3)
     runs = metrics.evaluate(tmp_path, metrics="ndcg@3").replicates
-    assert runs.groupby("system").size().to_dict() == {"factors": 4, "item-knn": 2, "popularity": 2, "random": 4}
+    assert runs.groupby("system").size().to_dict() == {
+        "factors": 4,
+        "item-knn": 2,
+        "popularity": 2,
+        "recent-popularity": 2,
+        "random": 4,
+    }
     assert set(runs["seed"].dropna()) == {"5", "6"} and runs[runs["system"] == "random"]["value"].nunique() > 2
     assert sorted(metrics.evaluate(**study.inputs, metrics="ndcg@3").replicates["value"]) == sorted(runs["value"])
     make_study(ratings, tmp_path, overwrite=True)
-    assert len(metrics.evaluate(tmp_path, metrics="ndcg@3").replicates) == 4
+    assert len(metrics.evaluate(tmp_path, metrics="ndcg@3").replicates) == 5
 
 
 @pytest.mark.parametrize(

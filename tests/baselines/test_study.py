@@ -9,8 +9,10 @@ from metrics.baselines.simple import baseline_runs
 from metrics.errors import InputError, Unavailable
 from metrics.inputs import read
 from metrics.inputs.table import Entry, Upload
+from tests.support import START
+from tests.support import table as rows_of
 
-RUNS = ["popularity", "random", "item-knn", "factors", "bias"]
+RUNS = ["popularity", "recent-popularity", "random", "item-knn", "factors", "bias"]
 
 
 @pytest.fixture
@@ -67,11 +69,22 @@ def test_a_cold_user_gets_the_popular_items_and_is_reported(ratings):
     assert [(finding.code, finding.count) for finding in study.findings] == [("cold-users", 1)]
 
 
+@pytest.mark.parametrize(("unit", "order"), [(86_400, ["hot", "warm", "old"]), (60, ["warm", "hot", "old"])])
+def test_recent_popularity_counts_14_days_or_the_later_half_of_a_short_history(unit, order):
+    rows = rows_of(
+        "user item time",
+        "a old 0, b old 0, c old 0, d old 0, a warm 80, b warm 85, c warm 86, a hot 99, b hot 100, z hot 200",
+    )
+    study = frames(fit_study(rows.assign(time=START + unit * rows["time"]), test_share=0.1).entries)
+    assert study["recent-popularity"]["item"].tolist() == order
+    assert study["popularity"]["item"].tolist() == ["old", "warm", "hot"]
+
+
 def test_an_upload_with_odd_headers_and_no_ratings(ratings):
     text = ratings[["item", "user"]].to_csv(index=False, header=["what", "who"])
     study = fit_study(Upload("plays.csv", text.encode()), column={"user": "who", "item": "what"})
     assert study.split == "random"
-    assert list(frames(study.entries)) == ["history", "truth", *RUNS[:4]]
+    assert list(frames(study.entries)) == ["history", "truth", "popularity", "random", "item-knn", "factors"]
 
 
 @pytest.mark.parametrize(
@@ -106,7 +119,7 @@ def test_overwriting_replaces_only_the_studys_own_files(ratings, source, tmp_pat
     before = contents(tmp_path)
     study = make_study(ratings[["user", "item"]], tmp_path, overwrite=True)
     after = contents(tmp_path)
-    assert set(before) - set(after) == {"runs/bias.csv", "predictions/bias.csv"}
+    assert set(before) - set(after) == {"runs/recent-popularity.csv", "runs/bias.csv", "predictions/bias.csv"}
     assert {name for name in after if after[name] == before[name]} == {"ratings.csv", "runs/mine.csv"}
     assert study.findings[0].code == "other-systems"
 

@@ -24,6 +24,7 @@ from metrics.engine.job import make_job
 from metrics.engine.starting import start
 from metrics.errors import InputError
 from metrics.measures.registry import FAMILIES, REGISTRY
+from tests.derived.helpers import EVERY_RECIPE, assert_same_derived
 from tests.engine.studies import assert_same, every_query, write_full
 from tests.replicates.studies import random_files, write
 
@@ -102,6 +103,12 @@ def test_seeds_and_folds(cluster, tmp_path, monkeypatch):
     folder = write(tmp_path, random_files())
     ours, theirs = start(make_job(folder, scheduler=cluster.address)), start(make_job(folder))
     assert_same(ours, theirs, [theirs.spec(text) for text in ("ndcg", "gini", "rmse")])
+    ours._executor.close()
+
+
+def test_derived_systems_and_misses(cluster, full):
+    ours = start(make_job(full, scheduler=cluster.address))
+    assert_same_derived(ours, start(make_job(full)), EVERY_RECIPE)
     ours._executor.close()
 
 

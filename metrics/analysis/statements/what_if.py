@@ -34,7 +34,7 @@ class Helps(Statement):
         return f"That scores {self._scores}, among users who had no part in choosing it ({self.comparison.sample})."
 
     def __str__(self) -> str:
-        return f"{opening(self.words)}: {self._scores}, on the held-out half ({self.comparison.sample})"
+        return f"{opening(self.words)}: {self._scores}, in a held-out sample ({self.comparison.sample})"
 
 
 @dataclass(frozen=True)
