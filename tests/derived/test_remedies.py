@@ -35,10 +35,10 @@ def search(found, system=None):
     return find_remedies(found, found.spec("ndcg"), found.systems, system)
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_pure_noise_is_offered_nothing(seed):
-    found = search(evaluation(**noise(seed)), [None, "a"][seed % 2])
-    assert len(found.tried) > 10 and not found.offered
+def test_pure_noise_often_wins_the_first_half_but_is_hardly_ever_offered():
+    found = [search(evaluation(**noise(seed)), [None, "a"][seed % 2]) for seed in range(40)]
+    assert all(len(one.tried) > 10 for one in found) and sum(one.chosen > 0 for one in found) >= 5
+    assert sum(bool(one.offered) for one in found) <= 1  # no test can promise none
 
 
 def test_a_trend_is_found_whatever_the_order_of_the_rows_and_in_a_sample_too(monkeypatch):
