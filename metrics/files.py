@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 import os
-import secrets
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from metrics.drafts import NEW, draft_in
 from metrics.errors import InputError
+
+
+def check_local(path: str | os.PathLike[str]) -> None:
+    """Refuse to write to object storage. A `Path` has one slash of its two left."""
+    if re.match(r"(s3|gs):[/\\]", os.fspath(path), re.IGNORECASE):
+        raise InputError("Object storage is read, but not written. Give a path on this machine, and copy the output.")
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:
     """Refuse a path that is a folder or has no parent folder, before any long work is done."""
-    target = Path(path)
+    check_local(target := Path(path))
     if os.path.isdir(target):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
         raise InputError(f"{target}: is a folder. Give the name of a file.")
     if not os.path.isdir(target.parent):  # noqa: PTH112
@@ -26,19 +33,23 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A stream whose bytes take the place of `path` only once all are written."""
     check_writable(path)
     target = Path(path).resolve()
-    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
         if Path(path).exists() and not Path(path).is_file():  # /dev/stdout, or a pipe
             with Path(path).open("wb") as stream:
                 yield stream
             return
-        with draft.open("xb") as stream:
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(target)
+        with draft_in(target.parent) as draft:
+            with writing(draft / NEW) as stream:
+                yield stream
+            (draft / NEW).replace(target)
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror}). Check the folder and the disk.") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[BinaryIO]:
+    """A stream to a new file, whose bytes are on the disk when it closes."""
+    with path.open("xb") as stream:
+        yield stream
+        stream.flush()
+        os.fsync(stream.fileno())

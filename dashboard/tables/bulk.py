@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+import tempfile
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dashboard import escape
+from metrics.drafts import draft_in
 from metrics.errors import InputError
 from metrics.files import check_writable, replacing
 
@@ -44,16 +47,28 @@ def _parquet(table: pa.Table, stream: BinaryIO) -> None:
 def _workbook(table: pa.Table, stream: BinaryIO) -> None:
     """Typed cells: the one form in which a spreadsheet keeps 007 and 19-digit ids as they are."""
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
     if table.num_rows > SHEET_ROWS:
         raise InputError(f"A sheet holds {SHEET_ROWS:,} rows, and there are {table.num_rows:,}. Use CSV or Parquet.")
-    with Workbook(stream, {"constant_memory": True}) as book:
-        sheet = book.add_worksheet()
-        rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
-        for row, values in enumerate([table.column_names, *rows]):
-            for place, value in enumerate(values):
-                if value is not None:
-                    (sheet.write_string if isinstance(value, str) else sheet.write)(row, place, value)
+    packed, scratch = io.BytesIO(), Path(tempfile.gettempdir())
+    try:
+        with draft_in(scratch) as draft:
+            book = Workbook(packed, {"constant_memory": True, "tmpdir": draft})
+            sheet = book.add_worksheet()
+            rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
+            for row, values in enumerate(chain([table.column_names], rows)):
+                for place, value in enumerate(values):
+                    if value is not None:
+                        (sheet.write_string if isinstance(value, str) else sheet.write)(row, place, value)
+            book.close()
+    except (OSError, FileCreateError) as error:
+        cause = error if isinstance(error, OSError) else error.args[0]
+        raise InputError(
+            f"{scratch}: the workbook cannot be put together here ({cause.strerror}). "
+            "Free some space, or set TMPDIR to a folder on another disk."
+        ) from None
+    stream.write(packed.getbuffer())
 
 
 WRITERS = {"csv": _csv, "tsv": lambda table, stream: _csv(table, stream, "\t"), "parquet": _parquet, "xlsx": _workbook}

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from metrics import drafts
 from metrics.baselines.study import SYSTEMS, BaselineStudy, fit_study
 from metrics.errors import InputError
+from metrics.files import check_local, writing
 from metrics.findings import Finding, merge_findings
 from metrics.inputs.table import Entry
 from metrics.messages import argument
@@ -54,7 +55,7 @@ def make_study(
     Raises:
         InputError: As from `fit_study`, or the folder is not empty or cannot be written.
     """
-    folder = Path(folder)
+    check_local(folder := Path(folder))
     try:
         _check(folder, ratings, overwrite)
         study = fit_study(
@@ -73,7 +74,7 @@ def make_study(
         return replace(study, findings=merge_findings([*study.findings, *_other_systems(folder)]))
     except OSError as error:
         raise InputError(
-            f"{folder}: the study cannot be written there ({error.strerror or error}). Choose another folder."
+            f"{folder}: the study cannot be written there ({error.strerror or error}). Check the folder and the disk."
         ) from error
 
 
@@ -87,6 +88,8 @@ def _entry_path(entry: Entry) -> str:
 def _check(folder: Path, ratings: Any, overwrite: bool) -> None:
     if not folder.exists():
         return
+    drafts.recover(folder)
+    drafts.clear_stale(folder)
     for path in (folder, folder / "runs", folder / "predictions"):
         if path.exists() and not path.is_dir():
             raise InputError(f"{path}: this is a file, where the study needs a folder. Choose another folder.")
@@ -115,19 +118,16 @@ def _existing_files(folder: Path) -> list[Path]:
 
 
 def _write(folder: Path, entries: list[Entry]) -> None:
-    """Write temporary files first, so that a full disk cannot leave an old truth beside a new history."""
+    """All or nothing, so that neither a full disk nor a kill leaves an old truth beside a new history."""
     from pyarrow import csv
 
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
-        drafts = {folder / _entry_path(entry): Path(scratch, str(number)) for number, entry in enumerate(entries)}
-        for entry, draft in zip(entries, drafts.values(), strict=True):
-            csv.write_csv(entry.source, draft)
-        for path, draft in drafts.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft.replace(path)
-    for path in set(_existing_files(folder)) - set(drafts):
-        path.unlink()  # of an earlier study with other seeds or folds, or with ratings where this one has none
+    with drafts.draft_in(folder) as draft:
+        for entry in entries:
+            (path := draft / drafts.NEW / _entry_path(entry)).parent.mkdir(parents=True, exist_ok=True)
+            with writing(path) as stream:
+                csv.write_csv(entry.source, stream)
+        drafts.swap(draft, _existing_files(folder))
 
 
 def _other_systems(folder: Path) -> list[Finding]:

@@ -18,6 +18,7 @@ from metrics.analysis.wording import shared_headline
 from metrics.findings import Finding, alike_findings
 from metrics.messages import as_flag
 from metrics.progress import Progress
+from recscope.cli import interrupts
 
 Format = Annotated[
     Literal["table", "json", "csv", "markdown", "latex"], typer.Option(case_sensitive=False, help="How to print.")
@@ -69,6 +70,7 @@ def progress() -> Iterator[Progress]:
         columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
         with Bar(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
             task = bar.add_task("Starting", total=1)
+            interrupts.before_exit.append(bar.stop)  # which gives the terminal its cursor back
             yield lambda step, done: bar.update(task, description=escape.line(step), completed=done)
         return
     last = time.monotonic()

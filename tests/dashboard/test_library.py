@@ -18,7 +18,7 @@ from dashboard.library.disk import DiskLibrary
 from dashboard.library.memory import MemoryLibrary
 from dashboard.library.study_files import as_zip
 from dashboard.state.resolving import resolve
-from recscope.cli import app
+from recscope.cli.commands import app
 from tests import studies
 from tests.dashboard.test_session import RUN, TRUTH, choose, edit, loaded
 

@@ -112,6 +112,17 @@ def test_derived_systems_and_misses(cluster, full):
     ours._executor.close()
 
 
+def test_a_worker_that_dies_during_the_version_check(cluster, full):
+    def die_when_asked():
+        importlib.metadata.version = lambda _: os.kill(os.getpid(), signal.SIGKILL)
+
+    with Client(cluster.address, set_as_default=False) as client:
+        client.run(die_when_asked, workers=[min(client.nthreads())])
+    ours, theirs = start(make_job(full, scheduler=cluster.address)), start(make_job(full))
+    assert_same(ours, theirs, [theirs.spec("ndcg")])
+    assert {worker.poll() for worker in cluster.workers} == {None, -signal.SIGKILL}
+
+
 def test_a_worker_killed_during_the_shuffle(cluster, full):
     def kill(step, done):
         if step == "Sorting the runs by user" and done > 0:

@@ -12,7 +12,7 @@ import metrics
 import metrics.baselines
 import metrics.interleaving
 import recscope
-from recscope.cli import app
+from recscope.cli.commands import app
 from tests.released.surface import describe
 
 

@@ -137,7 +137,10 @@ def check_installed(client: Client, module: str) -> None:
         except ImportError as error:
             return f"no Recscope that can be imported ({error})"
 
-    here, found = installed(), {f"the worker {name}": version for name, version in client.run(installed).items()}
+    here, found = installed(), {}
+    for name, reply in client.run(installed, on_error="return").items():
+        if not isinstance(reply, OSError):  # that worker died, and the others can do its share
+            found[f"the worker {name}"] = reply
     for who, version in ({"the scheduler": client.run_on_scheduler(installed)} | found).items():
         if version != here:
             raise InputError(

@@ -6,9 +6,11 @@ Dask starts workers by importing the main script again, so it is started from he
 from __future__ import annotations
 
 import logging
+import multiprocessing
 import os
-import sys
+import shutil
 import tempfile
+import threading
 from typing import Any
 
 from distributed import Nanny, Scheduler, SpecCluster, Worker
@@ -35,14 +37,24 @@ class QuietWorker(_NoWebPort, Worker):
     pass
 
 
+def _end_with_caller(folder: str) -> None:
+    """The workers hold nothing that lasts, and an orderly stop would wait for their tasks."""
+    os.read(0, 1)
+    for worker in multiprocessing.active_children():
+        worker.kill()
+    shutil.rmtree(folder, ignore_errors=True)
+    os._exit(0)
+
+
 def serve(workers: int) -> None:
     """Print the scheduler's address, and stop when the standard input closes, as it does if the caller dies."""
     with os.fdopen(os.dup(1), "w") as caller, tempfile.TemporaryDirectory(prefix="recscope-") as folder:
         os.dup2(2, 1)  # no one reads the pipe later, so a metric that prints would fill it
+        (watch := threading.Thread(target=_end_with_caller, args=(folder,), daemon=True)).start()
         listen = {"host": LOOPBACK, "protocol": "tcp://", "port": 0}
         options = {"nthreads": 1, "memory_limit": MEMORY_LIMIT // workers, "local_directory": folder}
         worker = {"cls": Nanny, "options": listen | options | {"worker_class": QuietWorker}}
         scheduler = {"cls": QuietScheduler, "options": listen | {"dashboard": False}}
         with SpecCluster(dict.fromkeys(range(workers), worker), scheduler, silence_logs=logging.ERROR) as cluster:
             print(cluster.scheduler_address, file=caller, flush=True)
-            sys.stdin.read()
+            watch.join()

@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from metrics.drafts import recover
 from metrics.errors import InputError
 from metrics.findings import EXAMPLES, Finding
 from metrics.inputs import limits
@@ -67,7 +68,7 @@ def open_folder(source: Any) -> Folder:
             raise InputError(f"{SETTINGS}: on its own it cannot set files or columns. Zip it with the files.")
         return Folder([], settings)
     if isinstance(file, Path) and os.path.isdir(file):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
-        root = file
+        recover(root := file)
         return _collect(str(root), _walk(partial(_children, root)), lambda path: root / path)
     if isinstance(file, Path) and not os.path.exists(file):  # noqa: PTH110
         raise InputError(f"{file}: no such folder. Check the path.")
