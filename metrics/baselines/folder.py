@@ -74,7 +74,8 @@ def make_study(
         return replace(study, findings=merge_findings([*study.findings, *_other_systems(folder)]))
     except OSError as error:
         raise InputError(
-            f"{folder}: the study cannot be written there ({error.strerror or error}). Choose another folder, or free some space."
+            f"{folder}: the study cannot be written there ({error.strerror or error}). "
+            "Choose another folder, or free some space."
         ) from error
 
 
