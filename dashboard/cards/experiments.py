@@ -26,7 +26,7 @@ MOST_NAMED = 4  # systems of a Pareto front that a heading names
 
 
 def choice(selection: Selection) -> Card:
-    return Card(Chosen(selection), str(HowClear(selection)), selection_sheet(selection))
+    return Card(Chosen(selection), str(HowClear(selection)), selection_sheet(selection, names=False))
 
 
 def _column(view: View, sweep: Sweep, parameters: Sequence[str]) -> MetricColumn:

@@ -11,6 +11,7 @@ from metrics.analysis.experiments.sweeps import by_model
 from metrics.analysis.leaderboard import MetricColumn
 from metrics.analysis.statements.differences import method
 from metrics.analysis.wording import MISSING
+from metrics.run_key import RunKey
 
 
 def _cells(column: MetricColumn, systems: list[str], digits: int) -> list[Cell]:
@@ -20,8 +21,12 @@ def _cells(column: MetricColumn, systems: list[str], digits: int) -> list[Cell]:
     return [replace(rows[name][1], best=False) if name in rows else Cell(MISSING) for name in systems]
 
 
-def selection_sheet(selection: Selection, digits: int = 3) -> Sheet:
-    """A row for each model that has an eligible setting, the winner's first."""
+def _parameters(system: str) -> str:
+    return ", ".join(map("=".join, RunKey(system).parameters.items())) or MISSING
+
+
+def selection_sheet(selection: Selection, digits: int = 3, names: bool = True) -> Sheet:
+    """A row for each model that has an eligible setting, the winner's first. Without `names`, it gives parameters."""
     systems, column = list(selection.chosen.values()), selection.column
     tried, eligible = by_model(column.scores), by_model(selection.eligible)
     heads = [Head("Model", False, "model"), Head("Chosen", False, "system"), Head("Eligible", key="eligible")]
@@ -33,7 +38,7 @@ def selection_sheet(selection: Selection, digits: int = 3) -> Sheet:
     rows = [
         [
             Cell(model),
-            Cell(system),
+            Cell(system if names else _parameters(system)),
             Cell(f"{len(eligible[model]):,} of {len(tried[model]):,}", len(eligible[model])),
             *(cells[at] for cells in grid),
         ]

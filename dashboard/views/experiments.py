@@ -54,4 +54,4 @@ def show(view: View) -> None:
         notice("info", "Parameters.", NO_SWEEP)
 
 
-results_page("Experiments", show)
+results_page("Experiments", show, folded=False)

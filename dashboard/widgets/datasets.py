@@ -10,8 +10,8 @@ from dashboard.tables.paper import write_paper_table
 from dashboard.widgets import downloads
 from dashboard.widgets.choices import switch
 from dashboard.widgets.panel import notice, panel, progress
-from metrics.analysis.experiments.datasets import data_set
-from metrics.analysis.wording import listed
+from metrics.analysis.experiments.datasets import by_best_setting, data_set
+from metrics.analysis.wording import counted
 from metrics.errors import InputError
 
 OF_ONE_STUDY = ("segment", "system", "baseline", "best-settings")  # choices that may not fit another study
@@ -37,18 +37,22 @@ def show_datasets(resolved: Resolved, studies: dict[str, str | None]) -> None:
         with (row := box.controls()):
             options = {"The main metric": [view.metric], "The leaderboard's": [view.metric, *resolved.leaderboard]}
             texts = list(dict.fromkeys(map(str, switch("Metrics", options, "paper", label_visibility="collapsed"))))
-        datasets = []
+        datasets, score = [], by_best_setting if chosen.get("best-settings") == "true" else data_set
         for name, study in studies.items():
             other = resolve_beside(study)
             evaluation = other.view.evaluation
-            only = view.systems if resolved.folded else chosen.all("system")
+            only = chosen.all("system")
             systems = [system for system in evaluation.systems if not only or system in only]
             specs = {text: evaluation.spec(text) for text in texts}
-            datasets.append(data_set(name, evaluation, specs, systems, chosen.get("baseline"), view.test_config))
+            datasets.append(score(name, evaluation, specs, systems, chosen.get("baseline"), view.test_config))
             for problem in other.problems.values():
                 notice("warning", f"A choice is not followed on {name}.", problem)
             if serious := [one.headline for one in evaluation.findings() if one.level == "serious"]:
-                notice("serious", f"{name} has serious findings.", listed(serious, 3))
+                notice(
+                    "serious",
+                    f"{name} has {counted(len(serious), 'serious finding')}.",
+                    f"The first: {serious[0]}" if serious[1:] else serious[0],
+                )
         if resolved.segment:
             notice("info", "This table is of all users.", "A segment belongs to one data set.")
         with row:

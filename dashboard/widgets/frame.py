@@ -89,7 +89,7 @@ def why_no_view() -> None:
         notice("info", "Nothing to compare yet.", NO_SYSTEM)
 
 
-def banners(view: View, findings: bool = True) -> None:
+def banners(view: View, findings: bool = True, folded: bool = True) -> None:
     workspace = visit.current().workspace
     serious = [finding for finding in view.evaluation.findings() if findings and finding.level == "serious"]
     for finding in serious[:MOST_BANNERS]:
@@ -100,18 +100,18 @@ def banners(view: View, findings: bool = True) -> None:
         notice("warning", f"Not used: {', '.join(unused)}.", "The Data page says why.")
     for error in workspace.refused.values():
         notice("warning", "A derived system is left out.", error_text(error))
-    view_notices()
+    view_notices(folded=folded)
     for text in recipe_notes(view.evaluation.metadata.recipes, view.systems):
         note(text)
 
 
-def view_notices(segment: bool = True) -> None:
-    """Says which choices are not followed, and whether only some users are shown."""
+def view_notices(segment: bool = True, folded: bool = True) -> None:
+    """Says which choices are not followed, and whether only some systems or users are shown."""
     if resolved := visit.current().resolved:
         for name, problem in resolved.problems.items():
             if name != "add":  # that one stands beside its control
                 notice("warning", "A choice is not followed.", problem)
-        if resolved.folded:
+        if folded and resolved.folded:
             shown = f"{len(resolved.view.systems):,} of {len(resolved.all_settings):,} systems are shown"
             text = "They were chosen on the data that scores them, which flatters a model with many settings."
             notice("info", f"{shown}: each model at its best {inline(resolved.view.metric.label)}.", text)
@@ -129,10 +129,11 @@ def by_user(view: View) -> View:
     return replace(view, metric=metric)
 
 
-def results_page(heading: str, show: Callable[[View], None], findings: bool = True) -> None:
+def results_page(heading: str, show: Callable[[View], None], findings: bool = True, folded: bool = True) -> None:
     """A page that needs a study. If it raises Unavailable, the page says which file would fill it.
 
-    Serious findings stand above it, unless `findings` is off because the page shows them itself.
+    Serious findings stand above it, unless `findings` is off because the page shows them itself. `folded` is off
+    for a page that shows all settings even under “One row per model”.
     """
     title(heading)
     if not (view := current_view()):
@@ -140,7 +141,7 @@ def results_page(heading: str, show: Callable[[View], None], findings: bool = Tr
         st.page_link("views/data.py", label="Go to Data", icon=":material/folder_open:")
         return
     with st.spinner("Checking the data"):
-        banners(view, findings)
+        banners(view, findings, folded)
     try:
         show(view)
     except Unavailable as error:

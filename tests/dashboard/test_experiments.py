@@ -38,3 +38,12 @@ def test_over_time_has_no_learning_chart_without_a_change_of_taste(visit, tmp_pa
     tables = {"runs/s": run, "truth": run.rename(columns={"snapshot": "time"})}
     text = visit(studies.write(tmp_path, tables)).go("time").text
     assert "Version by version" in text and "change of taste" not in text
+
+
+def test_one_row_per_model_takes_each_data_sets_own_best_setting(serve, tmp_path):
+    first = studies.sweep(tmp_path / "a", {"als_f=1": 90, "als_f=2": 10, "pop": 50})
+    serve(first, more=[studies.sweep(tmp_path / "b", {"als_f=1": 20, "als_f=3": 85, "pop": 40})])
+    visitor = Visitor().set("best-settings", True).go("experiments")
+    assert "als has the best mean rank by nDCG@1 over 2 data sets: 1.00" in visitor.text
+    assert "b: als_f=3 chosen by nDCG@1 on these data, which flatters" in visitor.text and "0.850" in visitor.text
+    assert "▼ worse than als." in visitor.set("baseline", "pop").set("baseline", "als_f=1").text

@@ -9,12 +9,14 @@ from pathlib import Path
 from statistics import fmean
 
 from metrics.analysis.comparing import Comparison, against_baseline
+from metrics.analysis.experiments.sweeps import best_settings, by_model
 from metrics.analysis.leaderboard import MetricColumn, leaderboard
-from metrics.analysis.wording import counted
+from metrics.analysis.wording import counted, inline, listed
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
 from metrics.findings import Finding
 from metrics.measures.spec import Spec
+from metrics.run_key import RunKey
 from metrics.stats.significance import TestConfig
 from metrics.study.settings import Settings
 
@@ -67,6 +69,40 @@ def data_set(
         if baseline is None and column.spec.sign and len(ranked := list(column.values)) > 1:
             tests[text] = against_baseline(evaluation, [column.spec], ranked, ranked[0], test_config)[0]
     return DataSet(name, systems, evaluation.metadata.audience_size, protocol(evaluation), columns, tests, baseline)
+
+
+def by_best_setting(
+    name: str,
+    evaluation: Evaluation,
+    specs: Mapping[str, Spec],
+    systems: Sequence[str],
+    baseline: str | None,
+    test_config: TestConfig,
+) -> DataSet:
+    """As `data_set`, but with a row for each model: its best setting in this study, by the first of `specs`."""
+    main = next(iter(specs.values()))
+    models = {system: RunKey(system).model for system in best_settings(leaderboard(evaluation, [main], systems)[0])}
+    baseline = baseline and RunKey(baseline).model
+    setting = next((system for system, model in models.items() if model == baseline), baseline)
+    scored = data_set(name, evaluation, specs, list(models), setting, test_config)
+
+    def renamed(test: Comparison) -> Comparison:
+        return replace(test, system=models[test.system], baseline=models[test.baseline])
+
+    columns = {
+        text: MetricColumn(
+            column.spec,
+            {models[system]: score for system, score in column.scores.items()},
+            comparisons={models[system]: renamed(test) for system, test in column.comparisons.items()},
+        )
+        for text, column in scored.columns.items()
+    }
+    tests = {text: list(map(renamed, own)) for text, own in scored.tests.items()}
+    tried = by_model(systems)
+    tuned = [system for system, model in models.items() if len(tried[model]) > 1]
+    chosen = f"{listed(tuned, len(tuned))} chosen by {inline(main.label)} on these data, which flatters the score"
+    notes = [*[chosen] * bool(tuned), *scored.protocol]
+    return DataSet(name, list(models.values()), scored.users, notes, columns, tests, baseline)
 
 
 def ranked_on(datasets: Sequence[DataSet], metric: str) -> dict[str, MetricColumn]:
