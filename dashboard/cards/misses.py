@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from dashboard.cards.card import Card, View, axis_of
 from dashboard.cards.scores import by_standing
 from dashboard.charts import misses as charts
@@ -30,12 +32,18 @@ def listing(view: View) -> list[str]:
     return systems
 
 
+def replicated(view: View, systems: Sequence[str]) -> bool:
+    """Whether one of the systems has lists from several seeds or folds."""
+    has = view.evaluation.metadata.runs
+    return any(sum("run" in has[run] for run in view.evaluation.runs_of(name)) > 1 for name in systems)
+
+
 def causes(view: View, system: str | None = None) -> Card:
     """Each system's misses by cause. The heading gives the main cause for `system`, by default the leader."""
     counts = data.by_system(view.evaluation, listing(view), depth(view))
     system = system if system and system in counts.index else view.focus.leader(counts.index)
     reading = f"A miss is a liked item that is not in its user's top {depth(view)}. Each miss has one cause."
-    reading += " Counts are means over the seeds and folds." * view.evaluation.metadata.replicated
+    reading += " Counts are means over the seeds and folds." * replicated(view, list(counts.index))
     chart = charts.stacked_causes(counts[list(data.CAUSES)], view.palette, Axis("Misses"))
     return Card(main_cause(system, counts.loc[system]), reading, chart, causes_sheet(counts))
 

@@ -11,8 +11,9 @@ import plotly.graph_objects as go
 from dashboard.cards import misses, one_user, people, scores, what_if
 from dashboard.cards.card import View
 from dashboard.charts.bars import forest
-from dashboard.charts.style import Axis
+from dashboard.charts.style import FEW, Axis
 from dashboard.tables.matrix import Matrix
+from dashboard.tables.scores import recipe_notes
 from dashboard.tables.sheet import Sheet
 from dashboard.tables.tiles import Row
 from metrics.analysis.one_user import user_record
@@ -25,6 +26,7 @@ from metrics.analysis.verdict import Verdict, rests_on, verdict
 from metrics.errors import Unavailable
 from metrics.lacks import lack_of
 
+LEADERS = 3
 ELSEWHERE = (Margin, SkippedRows, Costs)  # the parts of the verdict that are not about how sure it is
 
 
@@ -47,6 +49,7 @@ def _verdict(view: View) -> Verdict:
 def _better(view: View, question: str) -> Screen:
     found = _verdict(view)
     lines = [str(said) for said in found.points.values() if isinstance(said, Margin | SkippedRows)]
+    lines += recipe_notes(view.evaluation.metadata.recipes, [found.leader])
     reading = f"{view.metric.label}: {scores.meaning(view.metric)}"
     return Screen(question, str(found.headline), lines, reading, scores.bars(view, view.metric).body)
 
@@ -67,9 +70,12 @@ def _how_sure(view: View, question: str) -> Screen:
 
 def _for_whom(view: View, question: str) -> Screen:
     view = replace(view, metric=per_user_metric(view.evaluation, view.metric, view.systems))
-    ways = groupings(view.evaluation.metadata)
+    ways, which = groupings(view.evaluation.metadata), []
+    if len(scored := view.scored()) > FEW:  # a room cannot tell more lines apart
+        view = replace(view, systems=list(dict.fromkeys([*scored[:LEADERS], view.baseline])))
+        which = [f"Shown and compared here: the {LEADERS} best of {len(scored)} systems, and the baseline."]
     card = people.by_group(view, ways[0]) if ways else people.distribution(view, False)
-    return Screen(question, card.heading, (), card.reading, card.body)
+    return Screen(question, card.heading, which, card.reading, card.body)
 
 
 def _one_user(view: View, question: str) -> Screen:

@@ -20,7 +20,7 @@ from dashboard.cards.findings import finding_groups, health
 from dashboard.cards.story import whole_story
 from dashboard.charts.style import CONFIG
 from dashboard.markup import styles, templates
-from dashboard.tables.scores import WIDEST, column_title, explain, in_blocks
+from dashboard.tables.scores import WIDEST, column_title, explain, in_blocks, recipe_notes
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.chart_data import POINTS
 from metrics.analysis.comparing import against_baseline
@@ -137,6 +137,7 @@ def render_report(evaluation: Evaluation, contents: Contents, progress: Progress
         .render(
             title=contents.title or "Recommender systems compared",
             view=view,
+            derived=recipe_notes(evaluation.metadata.recipes, view.systems),
             story=whole_story(view),
             no_verdict=no_verdict,
             tests=method(compared) if compared else "",

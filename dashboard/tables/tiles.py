@@ -18,8 +18,8 @@ class Tile:
 
     @property
     def hue(self) -> int:
-        """Of the tile that stands in for a picture. An item has the same one in every row."""
-        return zlib.crc32(self.title.encode(errors="replace")) % 360
+        """Of the tile that stands in for a picture. It is the same in every row, and never the green of a hit."""
+        return 195 + zlib.crc32(self.title.encode(errors="replace")) % 210
 
 
 @dataclass(frozen=True)

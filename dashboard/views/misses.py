@@ -43,7 +43,7 @@ def show_users(view: View, system: str, cause: str | None, items: pd.DataFrame) 
     users = data.users_who_missed(view.evaluation, system, misses.depth(view), int(str(item.name)), cause)
     with panel("Who missed it", view) as table:
         title = item["title"] if pd.notna(item.get("title")) else item["item"]
-        where = " in at least one seed or fold" * view.evaluation.metadata.replicated
+        where = " in at least one seed or fold" * misses.replicated(view, [system])
         reading = f"They liked it, and it is not in their top {misses.depth(view)}{where}. Select one to open them."
         table.heading(f"{title}: {counted(len(users), 'user')}", reading)
         key = f"missed-by-{item.name}"
@@ -66,8 +66,7 @@ def show_items(view: View, system: str) -> None:
             cause = CAUSES.get(pick("Cause", [ANY, *CAUSES], "cause", label_visibility="collapsed"))
             items = data.by_item(view.evaluation, system, misses.depth(view), cause)
             downloads.table_menu("missed", partial(pa.Table.from_pandas, items, preserve_index=False), len(items))
-        only = f"Only misses of one cause are counted: {CAUSE_NAMES[cause].lower()}. " if cause else ""
-        table.heading(most_missed_item(system, items), f"{only}Select an item to see who missed it.")
+        table.heading(most_missed_item(system, items, cause), "Select an item to see who missed it.")
         if items.empty:
             return
         key = f"missed-items-{system}-{cause}"

@@ -16,6 +16,7 @@ from metrics.errors import Unavailable
 from metrics.lacks import lack_of
 
 METHODS = {"Less popular items": "popularity", "More variety (MMR)": "mmr", "Calibrated": "calibrated"}
+NAMES = {"popularity": "niche"}  # for the systems that a method makes
 
 
 def show_remedies(view: View, system: str) -> None:
@@ -45,7 +46,9 @@ def show_curve(view: View, system: str) -> None:
             key, usual = f"strength-{method}", curve.usual_strength
             strength = curve.nearest(number("Strength", key, STEP, 1.0, usual, slider=True, step=STEP, width=420))
             recipe = curve.recipe(strength)
-            add_button("Add this point as a system", recipe, f"{system}-{method}-{strength:g}", key="point")
+            add_button(
+                "Add this point as a system", recipe, f"{system}-{NAMES.get(method, method)}-{strength:g}", key="point"
+            )
         box.show(what_if.strength_curve(view, curve, strength))
 
 

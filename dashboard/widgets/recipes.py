@@ -15,6 +15,7 @@ from dashboard.state.additions import with_recipe, without_recipe
 from dashboard.widgets import downloads
 from dashboard.widgets.choices import number, pick, pick_rival, pick_system, switch, text
 from dashboard.widgets.panel import note, panel
+from metrics.analysis.defaults import usual_baseline
 from metrics.analysis.wording import counted
 from metrics.derived.recipes import FORMS, Recipe, free_name, parse_recipe
 from metrics.derived.systems import routable_segments, run_table
@@ -26,6 +27,7 @@ FEW_ITEMS = "Users with a short history"
 
 def _add(name: str, recipe: Recipe) -> None:
     visitor = visit.current()
+    baseline = visitor.resolved.view.baseline if visitor.resolved else name
     visitor.edit(partial(with_recipe, name=name, recipe=recipe))
     if visitor.offered:
         visitor.keep_copy()
@@ -33,6 +35,8 @@ def _add(name: str, recipe: Recipe) -> None:
     if visitor.workspace.recipes.get(name) == recipe:
         if shown := visitor.view.all("system"):
             visitor.choose({"system": [*shown, name]})
+        if usual_baseline([baseline, name]) != baseline:  # a name such as als+popular would take its place
+            visitor.choose({"baseline": baseline})
         visitor.choose({"page.new-name": None})
         st.toast(f"Added {escape.streamlit(name)}. It is on every page now.", icon=":material/check:")
 
@@ -41,7 +45,8 @@ def add_button(label: str, recipe: Recipe, idea: str, name: str = "", key: str =
     """Adds the recipe's system under `name`, or else under a free name made from `idea`."""
     visitor = visit.current()
     workspace = visitor.workspace
-    name = name or free_name(idea, [*workspace.evaluation().systems, *workspace.recipes])
+    # With a parent's "factors=16" in its name, it would pass for one more setting of that model.
+    name = name or free_name(idea.replace("=", ""), [*workspace.evaluation().systems, *workspace.recipes])
     held = next((other for other, own in workspace.recipes.items() if own == recipe), None)
     hint = f"The study has it, as {held}." if held else f"It will be named {name}."
     st.button(

@@ -52,7 +52,7 @@ def _show(view: View, shown: Screen) -> None:
     left, right = st.container(key="pair-story").columns([2, 3], gap="large", vertical_alignment="center")
     left.html(words)
     if isinstance(shown.body, go.Figure):
-        shown.body.update_layout(height=CHART_PIXELS)
+        shown.body.update_layout(height=min(CHART_PIXELS, 1.5 * (shown.body.layout.height or CHART_PIXELS)))
         right.plotly_chart(shown.body, config=CONFIG, alt=escape.line(shown.heading))
     else:
         right.html(part("matrices" if isinstance(shown.body, list) else "sheet", shown.body, view.palette))

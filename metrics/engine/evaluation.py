@@ -112,7 +112,12 @@ class Evaluation:
     def runs_of(self, system: str) -> list[RunKey]:
         """The runs that stand behind a system's answers."""
         runs = self.metadata.replicates.get(system, [])
-        return [self._replicate.counterpart(runs)] if self._replicate and runs else runs
+        if not (self._replicate and runs):
+            return runs
+        # Lists and predictions are separate runs if only one of the two has seeds.
+        own, has = self._replicate.counterpart(runs), self.metadata.runs
+        kinds = ([r for r in runs if r.fold == own.fold and kind in has[r]] for kind in ("run", "predictions"))
+        return list(dict.fromkeys(own.counterpart(among) for among in kinds if among)) or [own]
 
     @property
     def configured(self) -> ConfiguredStudy:
@@ -214,8 +219,8 @@ class Evaluation:
         They are those of one replicate: the first, or the one that `of_replicate` chose.
         """
         one = self.of_replicate()
-        listing = [system for system in systems if "run" in self.metadata.runs[one.runs_of(system)[0]]]
-        return {system: answers[0] for system, answers in one.ask([TopLists(k, user)], listing).items()}
+        listing = [run for system in systems if "run" in self.metadata.runs[run := one.runs_of(system)[0]]]
+        return {run.system: answers[0] for run, answers in one.ask_runs([TopLists(k, user)], listing).items()}
 
     def table(self, query: TableQuery, systems: Sequence[str]) -> pd.DataFrame:
         """The frames of the systems that have one, with a `system` column. Unavailable if none has."""

@@ -66,6 +66,12 @@ def test_predictions_with_no_seed_stand_beside_seeded_lists():
     assert len(result._scored.evaluation.lists(["s"], 2)["s"].item) == 4
 
 
+def test_lists_with_no_seed_are_shown_beside_seeded_predictions():
+    predictions = {"s": stacked("seed", [rated("prediction", u="a:4")] * 2)}
+    result = metrics.evaluate({"s": SEEDS[0]}, truth=rated(u="a:5"), predictions=predictions)
+    assert len(result._scored.evaluation.of_replicate("seed=1").lists(["s"], 2)["s"].item) == 4
+
+
 def test_seeds_with_the_same_lists_are_reported():
     result = metrics.evaluate({"s": [SEEDS[0], SEEDS[0]]}, truth=TRUTH[0], metrics=["mrr"])
     assert "identical-seeds" in {finding.code for finding in result.findings}

@@ -64,21 +64,23 @@ class MostMissed(Statement):
     misses: float
     found: float | None = None
     densest: tuple[str, float] | None = None  # another group, if that alone has most misses for each liked item
+    cause: str | None = None  # if only its misses are counted
 
     def __str__(self) -> str:
         if not self.names:
             return f"{self.system} has no such misses"
         times = f"{count(self.misses)} {'miss' if self.misses == 1 else 'misses'}{' each' * (len(self.names) > 1)}"
         found = "" if self.found is None else f"; {percent(self.found)} of its likes are found"
-        most = f"The {self.kind} that {self.system} misses most: {listed(self.names, 3)} ({times}{found})"
+        why = f" as “{CAUSE_NAMES[self.cause].lower()}”" if self.cause else ""
+        most = f"The {self.kind} that {self.system} misses most{why}: {listed(self.names, 3)} ({times}{found})"
         return most + (f". Per item: {self.densest[0]} ({count(self.densest[1])} each)" if self.densest else "")
 
 
-def most_missed_item(system: str, items: pd.DataFrame) -> MostMissed:
+def most_missed_item(system: str, items: pd.DataFrame, cause: str | None = None) -> MostMissed:
     """`items` is from `misses.by_item`."""
     most = items[items["misses"].round(1) == items["misses"].round(1).max()]
     names = most["title"].fillna(most["item"]) if "title" in most else most["item"]
-    return MostMissed(system, "item", tuple(names), float(most["misses"].max()) if len(most) else 0)
+    return MostMissed(system, "item", tuple(names), float(most["misses"].max()) if len(most) else 0, cause=cause)
 
 
 def most_missed_group(system: str, kind: str, groups: pd.DataFrame) -> MostMissed:
