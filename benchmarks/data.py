@@ -16,6 +16,7 @@ from metrics.kernels.arrays import Array
 
 WORK = Path(__file__).parent / ".work"
 USERS, ITEMS, DEPTH = 100_000, 50_000, 100
+SERVED_DEPTH = 20
 BLOCK_USERS = 10_000
 MAX_TRUTH, MAX_HISTORY = 15, 55  # a user has from 5 to this many: 10 and 30 on average
 CATEGORIES = 20
@@ -24,10 +25,16 @@ SYSTEMS = {"als": (1.2, 0.9), "bpr": (1.15, 0.8), "item-knn": (0.9, 0.7), "conte
 
 
 def write_study(
-    folder: Path, users: int = USERS, systems: Sequence[str] = tuple(SYSTEMS), with_catalog: bool = True, seed: int = 0
+    folder: Path,
+    users: int = USERS,
+    systems: Sequence[str] = tuple(SYSTEMS),
+    with_catalog: bool = True,
+    seed: int = 0,
+    served: bool = False,
 ) -> Path:
     """A study folder of Parquet files: truth and runs, and if `with_catalog`, history and items with categories.
 
+    `served` makes the short, ranked lists of a live service in place of long, scored ones, and adds a users table.
     A folder that is already there is kept.
     """
     if folder.exists():
@@ -38,13 +45,15 @@ def write_study(
     with ExitStack() as stack:
         writers: dict[str, pq.ParquetWriter] = {}
         for first in range(0, users, BLOCK_USERS):
-            for name, table in _block(np.arange(first, min(first + BLOCK_USERS, users)), systems, seed):
+            for name, table in _block(np.arange(first, min(first + BLOCK_USERS, users)), systems, seed, served):
                 if with_catalog or name != "history":
                     if name not in writers:
                         writers[name] = stack.enter_context(pq.ParquetWriter(draft / f"{name}.parquet", table.schema))
                     writers[name].write_table(table)
     if with_catalog:
         pq.write_table(_items(np.random.default_rng(seed)), draft / "items.parquet")
+    if served:
+        pq.write_table(_users(np.random.default_rng(seed), users), draft / "users.parquet")
     return draft.rename(folder)
 
 
@@ -98,12 +107,24 @@ def _run(rng: np.random.Generator, users: Array, own: Array, skill: float, skew:
     return pa.table(_rows(users, items) | {"score": score[items >= 0]})
 
 
-def _block(users: Array, systems: Sequence[str], seed: int) -> Iterator[tuple[str, pa.Table]]:
+def _block(users: Array, systems: Sequence[str], seed: int, served: bool) -> Iterator[tuple[str, pa.Table]]:
     rng = np.random.default_rng([seed, users[0]])
     yield from _known(rng, users, own := _own_items(rng, len(users)))
     for system in systems:
         rng = np.random.default_rng([seed, users[0], list(SYSTEMS).index(system) + 1])
-        yield f"runs/{system}", _run(rng, users, own, *SYSTEMS[system], DEPTH)
+        run = _run(rng, users, own, *SYSTEMS[system], SERVED_DEPTH if served else DEPTH)
+        yield f"runs/{system}", _ranked(run) if served else run
+
+
+def _ranked(run: pa.Table) -> pa.Table:
+    user = run["user"].to_numpy()
+    return run.drop_columns("score").append_column("rank", [np.arange(len(user)) - np.searchsorted(user, user) + 1])
+
+
+def _users(rng: np.random.Generator, count: int) -> pa.Table:
+    country = pa.array(["DE", "FR", "IT", "ES", "PL"]).take(rng.integers(5, size=count))
+    plan = pa.array(["free", "paid"]).take(rng.integers(2, size=count))
+    return pa.table({"user": np.arange(count), "country": country, "plan": plan, "age": rng.integers(18, 80, count)})
 
 
 def sweep_tables(count: int, runs: Mapping[str, tuple[float, float]], depth: int) -> Iterator[tuple[str, pa.Table]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import secrets
 from collections.abc import Mapping, Sequence
@@ -39,7 +40,7 @@ class Server:
     tickets: set[str] = field(default_factory=set)  # each stands for the library's key, once
     workspace: Workspace | None = None  # from `result.show()`, in place of a path
     more_paths: Sequence[Path] = ()
-    _demos: Memo[Workspace] = field(default_factory=lambda: Memo(3))
+    _demos: Memo[Workspace] = field(default_factory=lambda: Memo(math.inf))
     _folders: dict[Path, Memo[Workspace]] = field(default_factory=dict)
 
     @lazy
@@ -63,7 +64,7 @@ class Server:
     def open(self, study: str | None) -> Workspace:
         """A study that it `holds`. Files that have changed on disk are read again."""
         if path := next((self._paths[name] for name, own in self.datasets.items() if own == study), None):
-            return self._folders.setdefault(path, Memo(1)).get(stamp(path), lambda: Workspace.open(path, self.flags))
+            return self._folders.setdefault(path, Memo()).get(stamp(path), lambda: Workspace.open(path, self.flags))
         if part := next((part for part, own in DEMO_SWEEP.items() if own == study), None):
             title = f"Demo: a synthetic sweep, {part}"
             folder = DEMO / "_sweep" / part

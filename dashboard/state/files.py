@@ -58,7 +58,7 @@ class File:
     entry: Entry
     unsure: bool = False  # its role could not be told, and the user has not chosen one yet
     token: str = field(default_factory=lambda: secrets.token_hex(6))
-    _contents: Memo[Contents] = field(default_factory=lambda: Memo(1))
+    _contents: Memo[Contents] = field(default_factory=lambda: Memo())
 
     @property
     def name(self) -> str:

@@ -21,7 +21,7 @@ from metrics.engine.metadata import Source
 from metrics.errors import InputError
 from metrics.findings import Finding
 from metrics.inputs import Entry, Table
-from metrics.kernels.memo import Memo, lazy
+from metrics.kernels.memo import MIB, Memo, lazy
 from metrics.kernels.threads import in_order
 from metrics.progress import Progress, silent
 from metrics.run_key import RunKey
@@ -154,11 +154,11 @@ class Workspace:
     @lazy
     def memo(self) -> Memo[Any]:
         """For what is worked out from a table alone."""
-        return Memo(4)
+        return Memo(32 * MIB)
 
     @lazy
     def _evaluation(self) -> Memo[tuple[Evaluation, dict[str, InputError]]]:
-        return Memo(1)
+        return Memo()
 
     @property
     def refused(self) -> dict[str, InputError]:

@@ -42,6 +42,11 @@ class Derived:
     def __str__(self) -> str:
         return str(self.recipe)
 
+    @property
+    def similarity(self) -> str | None:
+        options = self.recipe.options
+        return options["similarity"] if self.recipe.kind == "rerank" and options["method"] == "mmr" else None
+
     def lists(self, configured: ConfiguredStudy) -> Lists:
         study, kind, options = configured.study, self.recipe.kind, self.recipe.options
         if configured.settings.ties in ("best", "worst"):  # these rules read the truth, which a recipe may not

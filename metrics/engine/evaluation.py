@@ -17,7 +17,7 @@ from metrics.engine.queries import Answer, Query, RunCheck, TableQuery, TopLists
 from metrics.errors import Unavailable
 from metrics.findings import Finding
 from metrics.kernels.arrays import Array
-from metrics.kernels.memo import Memo
+from metrics.kernels.memo import MIB, Memo
 from metrics.kernels.ragged import Lists
 from metrics.measures import families as families  # declares the metrics
 from metrics.measures.outcomes import Mean, Outcome, Ratio, Score, restrict
@@ -32,7 +32,8 @@ from metrics.study.study import RunInputs, Study
 if TYPE_CHECKING:
     import pandas as pd
 
-VARIANTS = 16  # combinations of settings and segment that are kept ready
+VARIANT_BYTES = 384 * MIB  # for the combinations of settings and segment that are kept ready
+DERIVED_BYTES = 128 * MIB  # in each of them, for what is worked out from the answers
 
 
 class Evaluation:
@@ -42,6 +43,7 @@ class Evaluation:
     they depend on, so `under`, `within` and a later study with the same `cache` compute only what differs.
     """
 
+    borrowed = ("_study", "_executor", "_cache", "_variants", "_configured", "metadata", "memo")
     _replicate: RunKey | None = None  # set by `of_replicate`
 
     def __init__(
@@ -53,15 +55,15 @@ class Evaluation:
         cache: AnswerCache | None = None,
     ) -> None:
         self._study, self._sources = study, sources
-        self._executor, self._cache = executor or ThreadExecutor(len(study.inputs)), cache or AnswerCache()
-        self._variants: Memo[tuple[ConfiguredStudy, StudyMetadata, Memo[Any]]] = Memo(VARIANTS)
+        self._executor, self._cache = executor or ThreadExecutor(), cache or AnswerCache()
+        self._variants: Memo[tuple[ConfiguredStudy, StudyMetadata, Memo[Any]]] = Memo(VARIANT_BYTES)
         self._segment_name: str | None = None
         self._configure(settings, None)
 
     def _configure(self, settings: Settings, segment: Array | None) -> None:
         def prepare() -> tuple[ConfiguredStudy, StudyMetadata, Memo[Any]]:
             configured = ConfiguredStudy(self._study, settings, segment, self._segment_name)
-            return configured, StudyMetadata(configured, self._sources), Memo(64)
+            return configured, StudyMetadata(configured, self._sources), Memo(DERIVED_BYTES)
 
         self.settings, self._segment, self._segment_key = settings, segment, _flags_key(segment)
         # k is only the default of a query's own cut-off, so all values of it share their work.
@@ -98,14 +100,14 @@ class Evaluation:
             return self
         other, runs = copy.copy(self), list(self.metadata.runs)
         other._replicate = next((run for run in runs if run.replicate == replicate), self._replicate or runs[0])
-        other.memo = self.memo.get(("replicate", other._replicate.replicate), lambda: Memo(64))
+        other.memo = self.memo.get(("replicate", other._replicate.replicate), lambda: Memo(DERIVED_BYTES))
         other.metadata = self.metadata.of_fold(other._replicate.fold)
         return other
 
     def with_runs(self, derived: Mapping[RunKey, RunInputs]) -> Evaluation:
         """The same evaluation with these derived runs too. The two share their answers."""
         other = copy.copy(self)
-        other._study, other._variants = self._study.with_runs(derived), Memo(VARIANTS)
+        other._study, other._variants = self._study.with_runs(derived), Memo(VARIANT_BYTES)
         other._configure(self.settings, self._segment)
         return other
 

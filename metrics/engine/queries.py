@@ -174,6 +174,14 @@ class RunCheck:
         )
 
 
+def similarity_used(query: Query) -> str | None:
+    """The kind of item similarity that a query uses, if any."""
+    if isinstance(query, TableQuery):
+        return "history" if "similarity" in query.needs else None
+    spec = query.spec if isinstance(query, OverallScore) else query
+    return spec.options.get("similarity") if isinstance(spec, Spec) else None
+
+
 Query = Spec | OverallScore | TableQuery | TopLists | RunCheck
 # A Spec gets an Outcome, an OverallScore a Score, and a TableQuery a frame. A Score with a lack can stand for these.
 Answer: TypeAlias = Any

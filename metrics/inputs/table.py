@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
+from uuid import UUID, uuid4
 
 import pyarrow as pa
 
@@ -66,6 +67,11 @@ class Table:
     seed: str | None = None
     fold: str | None = None
     assumed_value: bool = False  # the score or prediction is under another name, or has a rival column
+    token: UUID = field(default_factory=uuid4, init=False)  # identifies the rows in caches; a changed copy gets its own
+
+    def identify(self, token: UUID) -> None:
+        """Give a new table the token by which the same rows were known before."""
+        object.__setattr__(self, "token", token)
 
     @property
     def key(self) -> RunKey:

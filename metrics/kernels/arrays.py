@@ -156,6 +156,18 @@ def sort_within(keys: Array, lengths: Array) -> Array:
     return keys
 
 
+def descending_within(values: Array, lengths: Array) -> Array:
+    """Sort numbers, highest first, within consecutive segments of these lengths. None of them may be NaN."""
+    width = int(lengths.max(initial=1))
+    if width * len(lengths) > 3 * len(values):
+        return values[sort_order(np.repeat(np.arange(len(lengths)), lengths), -values)]
+    filled = np.arange(width) < lengths[:, None]
+    matrix = np.full(filled.shape, np.inf)
+    matrix[filled] = -values
+    matrix.sort()
+    return -matrix[filled]
+
+
 def spans(offsets: Array, rows: int = BLOCK, most: int = BLOCK) -> list[tuple[int, int]]:
     """Group the segments into blocks of about `rows` values and at most `most` segments, as (first, last) ranges."""
     count = len(offsets) - 1

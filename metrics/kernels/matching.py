@@ -4,43 +4,85 @@ from __future__ import annotations
 
 import numpy as np
 
-from metrics.kernels.arrays import BLOCK, Array, sort_within, spans
+from metrics.kernels.arrays import BLOCK, Array, changes, find, spans
 from metrics.kernels.ragged import Lists, Sets
 from metrics.kernels.threads import parallel
+
+CELLS_PER_SLOT = 12  # at least; with fewer, more items collide
+
+
+class ListIndex:
+    """A small hash table for each list of one block. An item's cell follows from its low bits, and holds its rank.
+
+    The few items that find their cell taken are kept in a sorted array. `repeats` are the slots whose item stands
+    earlier in the same list.
+    """
+
+    def __init__(self, lists: Lists, items: int) -> None:
+        self._lists = lists
+        cells = min(CELLS_PER_SLOT * lists.size // max(len(lists), 1), items)
+        self._bits = max(cells - 1, 1).bit_length()
+        dtype = np.min_scalar_type(int(lists.lengths.max(initial=0)))
+        # Both terms may wrap around in so small a type, and their difference is still right.
+        rank = np.arange(1, lists.size + 1, dtype=np.uint32).astype(dtype)
+        rank -= np.repeat(lists.starts.astype(dtype), lists.lengths)
+        cell, self._table = self._cells(lists), np.zeros(len(lists) << self._bits, dtype)
+        self._table[cell[::-1]] = rank[::-1]  # the last write wins, and so the best rank
+        lost = np.flatnonzero(self._table.take(cell) != rank)
+        keys = (cell[lost] >> self._bits << 32) | lists.item[lost]
+        order = np.argsort(keys, kind="stable")
+        lost, self._lost_keys = lost[order], keys[order]
+        self._lost_ranks = rank[lost]
+        winner = lost - self._lost_ranks + self._table[cell[lost]]
+        self.repeats = np.sort(lost[(lists.item[winner] == lists.item[lost]) | ~changes(self._lost_keys)])
+
+    def _cells(self, rows: Lists | Sets) -> Array:
+        cell = np.repeat(np.arange(len(rows)) << self._bits, rows.lengths)
+        cell += rows.item & ((1 << self._bits) - 1)
+        return cell
+
+    def find(self, sets: Sets) -> tuple[Array, Array, Array]:
+        """The indices of those items of `sets` that are in their segment's list, with that segment and their rank."""
+        cell = self._cells(sets)
+        held = self._table.take(cell)
+        row = np.flatnonzero(held != 0)
+        owner, rank, item = cell.take(row) >> self._bits, held.take(row), sets.item.take(row)
+        other = np.flatnonzero(self._lists.item.take((self._lists.starts - 1).take(owner) + rank) != item)
+        rank[other] = np.append(self._lost_ranks, 0)[find(self._lost_keys, (owner[other] << 32) | item[other])]
+        kept = np.flatnonzero(rank != 0)
+        return row.take(kept), owner.take(kept), rank.take(kept)
+
+
+def blocks_of(*tables: Lists | Sets | None) -> list[tuple[int, int]]:
+    """Ranges of segments whose rows in all the tables make a block."""
+    return spans(sum(table.offsets for table in tables if table is not None), 2 * BLOCK)  # type: ignore[arg-type]
 
 
 def match(lists: Lists, sets: Sets | None, items: int) -> tuple[Array, Array]:
     """The rank of each item of `sets` in its segment's list (0 if absent), and the indices of repeats in `lists`.
 
-    Both come from one sort of integers that pack (list, item, position). `items` is the number of item codes.
+    `items` is the number of item codes.
     """
     ranks = np.zeros(sets.size if sets else 0, np.int32)
-    position_bits = max(int(lists.lengths.max(initial=0)) - 1, 0).bit_length()
-    item_bits = items.bit_length()
-    # Keys of 32 bits sort twice as fast, if they have bits left for enough lists to fill a block.
-    spare_bits = 32 - item_bits - position_bits
-    narrow = spare_bits > 0 and lists.size << spare_bits >= len(lists) * BLOCK // 4
-    dtype, list_bits = (np.uint32, spare_bits) if narrow else (np.int64, spare_bits + 31)
 
     def block(span: tuple[int, int]) -> Array:
-        first, last = span
-        part = lists.between(first, last)
-        if not part.size:
-            return np.zeros(0, np.int64)
-        prefix = np.arange(last - first) << item_bits
-        keys = np.repeat(((prefix << position_bits) - part.starts).astype(dtype), part.lengths)
-        keys += np.arange(part.size, dtype=dtype)
-        keys += np.left_shift(part.item.astype(dtype), position_bits)
-        keys = sort_within(keys, part.lengths)
-        pairs = keys >> position_bits
-        low_bits = (1 << position_bits) - 1
+        index = ListIndex(lists.between(*span), items)
         if sets is not None:
-            sought = sets.between(first, last)
-            wanted = (np.repeat(prefix, sought.lengths) + sought.item).astype(dtype)
-            at = np.minimum(np.searchsorted(pairs, wanted), part.size - 1)
-            ranks[sets.offsets[first] : sets.offsets[last]] = ((keys[at] & low_bits) + 1) * (pairs[at] == wanted)
-        repeated = np.flatnonzero(pairs[1:] == pairs[:-1]) + 1
-        return lists.offsets[first + (pairs[repeated] >> item_bits).astype(np.int64)] + (keys[repeated] & low_bits)
+            row, _, rank = index.find(sets.between(*span))
+            ranks[sets.offsets[span[0]] + row] = rank
+        return lists.offsets[span[0]] + index.repeats
 
-    repeats = parallel(block, spans(lists.offsets, most=min(BLOCK, 1 << list_bits)))
-    return ranks, np.sort(np.concatenate([np.zeros(0, np.int64), *repeats]))
+    return ranks, np.concatenate([np.zeros(0, np.int64), *parallel(block, blocks_of(lists, sets))])
+
+
+def contained(sets: Sets, others: Sets, items: int) -> Array:
+    """Whether each item of `sets` is in the same segment of `others`."""
+    flags = np.zeros(sets.size, bool)
+
+    def block(span: tuple[int, int]) -> None:
+        own = sets.between(*span)
+        _, owner, rank = ListIndex(Lists(own.offsets, own.item, None), items).find(others.between(*span))
+        flags[sets.offsets[span[0] + owner] + rank - 1] = True
+
+    parallel(block, blocks_of(sets, others))
+    return flags

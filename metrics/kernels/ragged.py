@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
 
-from metrics.kernels.arrays import Array, divide, find, offsets_of, ranges, sort_in_halves
+from metrics.kernels.arrays import BLOCK, Array, divide, offsets_of, ranges, sort_in_halves
 from metrics.kernels.memo import lazy
+from metrics.kernels.threads import parallel
 
 
 @dataclass(eq=False)
@@ -21,6 +23,15 @@ class Ragged:
     def by_owner(cls, owner: Array, count: int, *columns: Any) -> Self:
         """Build it from values that are sorted by `owner`, the number of their segment."""
         return cls(offsets_of(np.bincount(owner, minlength=count)), *columns)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The segments of all parts, end to end."""
+        if len(parts) == 1:
+            return parts[0]
+        columns = ([getattr(part, field.name) for part in parts] for field in fields(cls)[1:])
+        offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
+        return cls(offsets, *(None if column[0] is None else np.concatenate(column) for column in columns))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -64,6 +75,12 @@ class Ragged:
     def sum(self, values: Array) -> Array:
         return self.reduce(np.add, values, 0.0)
 
+    def count(self, flags: Array) -> Array:
+        """How many values of each segment are flagged."""
+        if flags.all() or not flags.any():
+            return self.lengths * flags.any()
+        return self.sum(flags).astype(np.int64)
+
     def mean(self, values: Array) -> Array:
         """NaN for an empty segment."""
         return divide(self.sum(values), self.lengths, np.nan)
@@ -103,7 +120,7 @@ class Ragged:
         """The same segments with only the flagged values."""
         if keep.all():
             return self
-        return self.gather(offsets_of(keep)[self.offsets], np.flatnonzero(keep))
+        return self.gather(offsets_of(keep).take(self.offsets), np.flatnonzero(keep))
 
     def pick(self, starts: Array, lengths: Array) -> Self:
         return self.gather(offsets_of(lengths), ranges(starts, lengths))
@@ -146,13 +163,20 @@ class Sets(Ragged):
             keys = keys[np.concatenate([[True], keys[1:] != keys[:-1]])]
         return Sets.by_owner(keys >> 32, count, (keys & 0xFFFFFFFF).astype(np.int32))
 
-    @lazy
-    def _keys(self) -> Array:
-        return (self.owner << 32) | self.item
-
     def find(self, owner: Array, item: Array) -> Array:
         """The index of each (owner, item) pair; -1 if it is absent."""
-        return find(self._keys, (owner.astype(np.int64) << 32) | item)
+        found = np.full(len(owner), -1)
+
+        def bisect(start: int) -> None:
+            rows = slice(start, start + BLOCK // 4)
+            low, end, wanted = self.offsets.take(owner[rows]), self.offsets[1:].take(owner[rows]), item[rows]
+            for bit in reversed(range(int((end - low).max()).bit_length())):
+                probe = np.minimum(low + (1 << bit), end)
+                np.copyto(low, probe, where=self.item.take(probe - 1, mode="clip") < wanted)
+            np.copyto(found[rows], low, where=(low < end) & (self.item.take(low, mode="clip") == wanted))
+
+        parallel(bisect, range(0, len(owner) if self.size else 0, BLOCK // 4))
+        return found
 
     def holds(self, owner: Array, item: Array) -> Array:
         return self.find(owner, item) >= 0

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from metrics.kernels.arrays import Array
-from metrics.kernels.memo import Memo, lazy
+from metrics.kernels.memo import MIB, Memo, lazy
 from metrics.kernels.ragged import Lists, Ragged, Sets
 from metrics.measures.outcomes import Tally
 from metrics.run_key import RunKey
@@ -19,6 +19,7 @@ from metrics.study.similarity import Similarity, similarity_of
 from metrics.study.study import Events
 
 T = TypeVar("T")
+SHARED_BYTES = 256 * MIB
 
 
 @dataclass(eq=False)
@@ -34,10 +35,12 @@ class Context:
     `k` is None for the whole list. `has_cutoff` is False if the metric was asked for with no cut-off, not even `@all`.
     """
 
+    borrowed = ("configured", "study", "catalog", "ranking")
+
     def __init__(self, configured: ConfiguredStudy, run: RunKey, k: int | None, has_cutoff: bool = True) -> None:
         self.configured, self.run, self.k, self.has_cutoff = configured, run, k, has_cutoff
         self.study, self.catalog, self.settings = configured.study, configured.catalog, configured.settings
-        self._memo: Memo[Any] = Memo(16)
+        self._memo: Memo[Any] = Memo(SHARED_BYTES)
 
     def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute once what several metrics need, and keep it under `key`."""
@@ -82,7 +85,7 @@ class Context:
 
     @lazy
     def hits(self) -> MatchedTruth:
-        return self.rated.where(self.configured.relevant[self.rated.row])
+        return self.rated.where(self.configured.relevant.take(self.rated.row))
 
     def slots(self, matched: MatchedTruth) -> Array:
         """The index in `lists` of each matched truth row. A slot is one place in one list."""
@@ -99,11 +102,9 @@ class Context:
     def seen(self) -> Array:
         """Per slot, whether the item is in the user's history."""
         flags = np.zeros(self.lists.size, bool)
-        if (history := self.study.history) is not None:
-            rows = np.flatnonzero(self.ranking.history_rank)
-            user, rank = history.owner_of(rows), self.ranking.history_rank[rows]
-            inside = rank <= self.lengths[user]
-            flags[self.lists.starts[user[inside]] + rank[inside] - 1] = True
+        user, rank = self.ranking.joined.seen.owner, self.ranking.joined.seen.value
+        inside = rank <= self.lengths[user]
+        flags[self.lists.starts[user[inside]] + rank[inside] - 1] = True
         return flags
 
     @lazy

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import pyarrow as pa
 
-from metrics.engine.evaluation import Evaluation
+from metrics.engine.evaluation import DERIVED_BYTES, Evaluation
 from metrics.engine.metadata import Source, StudyMetadata
 from metrics.engine.queries import KEY_COLUMNS, Answer, OverallScore, Query, TopLists
 from metrics.errors import Unavailable
@@ -72,7 +72,7 @@ class SavedEvaluation(Evaluation):
         answers: Mapping[tuple[RunKey, str], Outcome | SavedTable],
         findings: Mapping[int, list[Finding]],
     ) -> None:
-        self.settings, self.metadata, self.memo = settings, metadata, Memo(64)
+        self.settings, self.metadata, self.memo = settings, metadata, Memo(DERIVED_BYTES)
         self.texts = list(specs)  # every metric that it can answer, the asked ones first
         self._specs, self._answers, self._findings = specs, answers, findings
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from uuid import UUID, uuid5
 
 import pyarrow as pa
@@ -12,26 +13,30 @@ import pyarrow.compute as pc
 from metrics.errors import InputError
 from metrics.findings import Finding, largest_findings
 from metrics.inputs.table import Table
+from metrics.kernels.disk_cache import NO_DISK, DiskCache
 from metrics.kernels.threads import parallel
+from metrics.kernels.tokens import token_of
 from metrics.messages import argument
 from metrics.run_key import RunKey
 from metrics.study.folds import fold_names, in_folds, in_order, missing_folds, refuse_unseeded, tables_of
+from metrics.study.runs import SYSTEM_KINDS as SYSTEM_KINDS
 from metrics.study.runs import Run, RunRows, RunSummary
 from metrics.study.shared_tables import SharedTables
 from metrics.study.study import RunInputs, Study
+from metrics.study.table_rows import compact
 from metrics.study.vocabulary import Vocabulary
-
-SYSTEM_KINDS = ("run", "predictions")
 
 
 class StudyBuilder:
     """Codes tables into a study, and remembers the last one.
 
     If the next study has the same shared tables, the runs that it had are neither sorted nor joined again.
+    With a `disk` cache, neither are those of any earlier study.
     """
 
-    def __init__(self) -> None:
-        self._tables: tuple[Table | str, ...] | None = None  # with the names of the folds
+    def __init__(self, disk: DiskCache = NO_DISK) -> None:
+        self.disk = disk
+        self._tables: tuple[UUID | str, ...] | None = None  # their tokens, with the names of the folds
         self._shared: dict[str | None, SharedTables] = {}  # by fold
         self._without_runs: dict[str | None, Study] = {}
         self._last: Study | None = None
@@ -41,25 +46,27 @@ class StudyBuilder:
         shared: list[Table] = []
         rows: list[RunRows] = []
         for table in tables:
-            if isinstance(table, RunRows):
+            if isinstance(table := table if isinstance(table, RunRows) else compact(table), RunRows):
                 rows.append(table)
-            elif table.kind in SYSTEM_KINDS:
-                rows.append(RunRows.of(table))
             elif table.kind != "interleaving":
                 shared.append(table)
-            del table
         study = self.build_without_rows(shared, [run.summary for run in rows], [run.rated for run in rows if run.rated])
         last, runs, predictions = self._last, dict[RunKey, Run](), dict[RunKey, Run]()
         coded = _rows_by_token(last) if last and last.token == study.token else {}
         while rows:
             run = rows.pop(0)
-            own = coded[run.summary.token] if run.summary.token in coded else run.coded(study.users, study.items)
+            own = coded[run.summary.token] if run.summary.token in coded else self._coded(run, study)
             for key in in_folds(run.summary.key, list(study.folds)):
                 (runs if run.summary.kind == "run" else predictions)[key] = own
         self._last = study = replace(study, runs=runs, predictions=predictions)
+        study.disk = self.disk
         if last and last.users.matches_zeros_like(study.users) and last.items.matches_zeros_like(study.items):
             _carry_rankings(last, study)
         return study
+
+    def _coded(self, rows: RunRows, study: Study) -> Run:
+        key, given = ("run", rows.summary.token, study.token), [rows.item.index, rows.score, rows.rank, rows.snapshot]
+        return self.disk.get(key, lambda: rows.coded(study.users, study.items), given)
 
     def build_without_rows(
         self, tables: Sequence[Table], summaries: Sequence[RunSummary], rated: Sequence[Table]
@@ -71,9 +78,9 @@ class StudyBuilder:
         rated = () if any(table.kind == "truth" for table in tables) else rated
         folds = fold_names(tables, summaries)
         _refuse_doubles(tables, summaries, folds)
-        if (*tables, *rated, *folds) != self._tables:
+        if (tokens := (*(table.token for table in (*tables, *rated)), *folds)) != self._tables:
             self._shared = {fold: _shared_tables(fold, tables, rated) for fold in folds or (None,)}
-            self._tables, self._without_runs, self._last = (*tables, *rated, *folds), {}, None
+            self._tables, self._without_runs, self._last = tokens, {}, None
         (users, user_findings), (items, item_findings) = parallel(
             lambda role: self._vocabulary(role, summaries), ["user", "item"]
         )
@@ -82,8 +89,9 @@ class StudyBuilder:
             own = [summary for summary in summaries if summary.key.fold in (None, fold)]
             runs = [summary for summary in own if summary.kind == "run"]
             members, base = shared.catalog_members(items, runs), self._without_runs.get(fold)
-            if not (base and (base.users, base.items) == (users, items) and (base.catalog.member == members).all()):
-                base = shared.coded(users, items, members)
+            token = token_of((tokens, fold, users, items, members))
+            if not base or base.token != token:
+                base = replace(self.disk.get(token, partial(shared.coded, users, items, members)), token=token)
                 self._without_runs = self._without_runs | {fold: base}  # a copy of this builder keeps its own
             listed = base.users.mask(*(run.users for run in runs))
             inputs = _inputs(own, base.events or {}, [fold] if fold else [])
@@ -121,12 +129,12 @@ def _rows_by_token(study: Study) -> dict[UUID | None, Run]:
 
 
 def _carry_rankings(old: Study, new: Study) -> None:
-    tokens, sizes = _rows_by_token(new), (len(new.users), len(new.items))
+    tokens = _rows_by_token(new)
     for key, ranking in old.rankings.items():
         if key[0] in tokens:
             if old.token != new.token:
                 codes = new.users.codes(old.users.ids), new.items.codes(old.items.ids)
-                ranking = ranking.recoded(*codes, new.truth, new.history, sizes)
+                ranking = ranking.recoded(*codes, new.truth, len(new.users))
             new.rankings.put(key, ranking)
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+import math
+from collections.abc import Callable, Hashable
 from typing import Any
 from uuid import UUID
 
@@ -10,22 +11,28 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.errors import InputError
-from metrics.kernels.arrays import Array, find, sort_order
+from metrics.kernels.arrays import Array, descending_within, find
 from metrics.kernels.memo import Memo, lazy
-from metrics.kernels.ragged import Sets, Values
+from metrics.kernels.ragged import Lists, Sets, Values
+from metrics.kernels.threads import parallel
 from metrics.messages import argument
 from metrics.run_key import RunKey
 from metrics.study.ordering import TieBreak
 from metrics.study.ranking import Ranking, rank_run
 from metrics.study.runs import Run
 from metrics.study.settings import Settings
-from metrics.study.similarity import choose_similarity
-from metrics.study.study import RatingScale, RunInputs, Study, Truth
+from metrics.study.similarity import choose_similarity, counts_shared_users
+from metrics.study.study import GAINS_BYTES, RatingScale, RunInputs, Study, Truth
 from metrics.suggest import suggest
+
+# A large study is computed in blocks of this many users, so that the work on each stays small and in the CPU's cache.
+BLOCK_USERS = 1 << 15
 
 
 class ConfiguredStudy:
     """A study under one set of settings. `segment` flags the users to keep; None keeps all."""
+
+    borrowed = ("study", "catalog", "memo")
 
     def __init__(
         self, study: Study, settings: Settings, segment: Array | None = None, segment_name: str | None = None
@@ -40,6 +47,10 @@ class ConfiguredStudy:
         self.catalog, self.segment_name = study.catalog, segment_name
         self.user_count = len(study.users)
         self.segment = np.ones(self.user_count, bool) if segment is None else segment
+
+    @property
+    def is_large(self) -> bool:
+        return self.user_count > BLOCK_USERS
 
     def of_fold(self, fold: str | None) -> ConfiguredStudy:
         """One fold under the same settings."""
@@ -59,7 +70,7 @@ class ConfiguredStudy:
     @lazy
     def memo(self) -> Memo[Any]:
         """A cache of work on the truth and history, shared by every run, segment and order of the lists."""
-        return self.study.gains.get(self._grading, lambda: Memo(24))
+        return self.study.gains.get(self._grading, lambda: Memo(GAINS_BYTES))
 
     @property
     def _grading(self) -> Hashable:
@@ -106,7 +117,7 @@ class ConfiguredStudy:
     @lazy
     def relevant_count(self) -> Array:
         """The number of relevant items of each user."""
-        return self.truth.sum(self.relevant).astype(np.int64)
+        return self.truth.count(self.relevant)
 
     def _mapped(self, rating: Array) -> Array:
         if self.settings.gain_map:
@@ -130,7 +141,7 @@ class ConfiguredStudy:
     def descending(self, values: Array, keep: Array) -> Values:
         """Each user's `values` for the truth rows flagged in `keep`, highest first."""
         kept = Values(self.truth.offsets, values).where(keep)
-        return Values(kept.offsets, kept.value[sort_order(kept.owner, -kept.value)])
+        return Values(kept.offsets, descending_within(kept.value, kept.lengths))
 
     @lazy
     def g_max(self) -> float:
@@ -153,9 +164,9 @@ class ConfiguredStudy:
         return known
 
     @lazy
-    def seen(self) -> Array:
-        """The truth rows that are in their user's history."""
-        return self.history.holds(self.truth.owner, self.truth.item)
+    def relevant_seen(self) -> Array:
+        """The number of relevant items of each user that are in their history too."""
+        return self.truth.count(self.relevant & self.truth.seen)
 
     @lazy
     def novel(self) -> Array:
@@ -186,7 +197,8 @@ class ConfiguredStudy:
             return self._ranking(inputs.lists, self._rows_by_token[inputs.lists], self._ordered_by(inputs))
 
         def derive() -> Ranking:
-            lists = derivation.lists(self)
+            blocks = Blocks(self, whole=counts_shared_users(self.catalog, derivation.similarity))
+            lists = Lists.joined(parallel(lambda span: derivation.lists(blocks.of(span)), blocks.spans))
             rows = Run(lists.offsets, lists.item, lists.score, None, None)
             return rank_run(rows, study.truth, study.history, len(study.items), "file", False, None)
 
@@ -211,12 +223,13 @@ class ConfiguredStudy:
 
         def ranked(ties: str, float32: bool) -> Ranking:
             rule = {"file": None, "id": settings.numeric_ids}.get(ties, self._grading)
-            return study.rankings.get(
-                (token, by, ties, float32, rule, gaps),
-                lambda: rank_run(
-                    run, study.truth, study.history, len(study.items), by, float32, self._tie_break(ties), gaps
-                ),
-            )
+            key, given = (token, by, ties, float32, rule, gaps), [study.truth, run.offsets, run.item, run.score]
+
+            def compute() -> Ranking:
+                tie_break = self._tie_break(ties)
+                return rank_run(run, study.truth, study.history, len(study.items), by, float32, tie_break, gaps)
+
+            return study.rankings.get(key, lambda: study.disk.get(("ranking", study.token, key), compute, given))
 
         # Without ties every rule gives the same lists, so they share one copy.
         float32 = settings.float32 and ranked("file", False).may_tie_as_float32
@@ -249,3 +262,44 @@ class ConfiguredStudy:
             "similarity": choose_similarity(self.catalog),
             "segment": self.segment_name,
         }
+
+
+class Blocks:
+    """A study's users in consecutive blocks, or with `whole` as one. It holds the rankings that the blocks use."""
+
+    def __init__(self, configured: ConfiguredStudy, whole: bool = False) -> None:
+        self.configured, users = configured, configured.user_count
+        step = users + 1 if whole else BLOCK_USERS
+        self.spans = [(first, min(first + step, users)) for first in range(0, max(users, 1), step)]
+        self.rankings: Memo[Ranking] = Memo(math.inf)
+
+    def of(self, span: tuple[int, int]) -> ConfiguredStudy:
+        return _Block(self, *span) if self.configured.is_large else self.configured
+
+    def ranking_of(self, inputs: RunInputs) -> Ranking:
+        return self.rankings.get(inputs.lists, lambda: self.configured.ranking_of(inputs))
+
+    def predicted(self, run: RunKey) -> Ranking:
+        return self.rankings.get(self.configured.study.inputs[run].predictions, lambda: self.configured.predicted(run))
+
+
+class _Block(ConfiguredStudy):
+    """Its rankings are cut from those of the whole study. All else that it computes ends with it."""
+
+    def __init__(self, blocks: Blocks, first: int, last: int) -> None:
+        whole = blocks.configured
+        super().__init__(
+            whole.study.between(first, last), whole.settings, whole.segment[first:last], whole.segment_name
+        )
+        self._blocks, self._span, self._rankings = blocks, (first, last), dict[UUID | None, Ranking]()
+
+    def _cut(self, token: UUID | None, whole: Callable[[], Ranking]) -> Ranking:
+        if token not in self._rankings:
+            self._rankings[token] = whole().between(*self._span, self.study.truth)
+        return self._rankings[token]
+
+    def ranking_of(self, inputs: RunInputs) -> Ranking:
+        return self._cut(inputs.lists, lambda: self._blocks.ranking_of(inputs))
+
+    def predicted(self, run: RunKey) -> Ranking:
+        return self._cut(self.study.inputs[run].predictions, lambda: self._blocks.predicted(run))

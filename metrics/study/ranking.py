@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from metrics.kernels.arrays import Array, changes, offsets_of, sort_order, take
-from metrics.kernels.matching import match
+from metrics.kernels.matching import ListIndex, blocks_of
 from metrics.kernels.memo import lazy
 from metrics.kernels.ragged import Lists, Ragged, Sets, Values
 from metrics.study.ordering import TieBreak, order_lists
@@ -40,41 +40,110 @@ class Timeline:
 
 
 @dataclass(eq=False)
+class Joined:
+    """Where the rows of the truth and the history stand in the lists. No cut-off or threshold changes it."""
+
+    truth_rank: Array  # per truth row; 0 if it is not listed
+    found: Values  # per user, the listed truth rows in order of rank, each counted from the user's first row
+    seen: Values  # per user, the ranks that hold an item of their history, ascending
+
+    def between(self, first: int, last: int, truth: Sets | None) -> Joined:
+        rows = slice(truth.offsets[first], truth.offsets[last]) if truth else slice(0)
+        return Joined(self.truth_rank[rows], self.found.between(first, last), self.seen.between(first, last))
+
+    def spread(self, places: Array, count: int) -> Joined:
+        return Joined(self.truth_rank, self.found.spread(places, count), self.seen.spread(places, count))
+
+
+def join(lists: Lists, truth: Sets | None, history: Sets | None, items: int) -> tuple[Joined, Array]:
+    """Also gives the slots whose item stands earlier in the same list."""
+    truth_rank = np.zeros(truth.size if truth else 0, np.int32)
+
+    def block(span: tuple[int, int]) -> tuple[Values, Values, Array]:
+        (first, last), index = span, ListIndex(lists.between(*span), items)
+        found = seen = Values(np.zeros(last - first + 1, np.int64), np.zeros(0, np.uint8))
+        if truth is not None:
+            row, owner, rank = index.find(own := truth.between(first, last))
+            truth_rank[truth.offsets[first] :][row] = rank
+            place = (row - own.starts.take(owner)).astype(np.min_scalar_type(int(own.lengths.max(initial=0))))
+            found = Values.by_owner(owner, last - first, place.take(sort_order(owner, rank)))
+        if history is not None:
+            _, owner, rank = index.find(history.between(first, last))
+            seen = Values.by_owner(owner, last - first, rank.take(sort_order(owner, rank)))
+        return found, seen, lists.offsets[first] + index.repeats
+
+    found, seen, repeats = zip(*parallel(block, blocks_of(lists, truth, history) or [(0, 0)]), strict=True)
+    return Joined(truth_rank, Values.joined(found), Values.joined(seen)), np.concatenate(repeats)
+
+
+@dataclass(eq=False)
 class Ranking:
     lists: Lists  # each user's latest
     timeline: Timeline | None
     truth: Sets | None
-    history: Sets | None
-    items: int
-    truth_rank: Array  # per truth row; 0 if it is not listed
+    joined: Joined
     tied_users: Array
     conflicting_users: Array
     repeats: tuple[Array, Array]  # the users and items of the dropped rows
     stated_rank: Array | None  # per slot, if gaps between the file's ranks are kept
 
-    def recoded(
-        self, users: Array, items: Array, truth: Sets | None, history: Sets | None, sizes: tuple[int, int]
-    ) -> Ranking:
+    borrowed = ("truth",)
+
+    @property
+    def truth_rank(self) -> Array:
+        return self.joined.truth_rank
+
+    def between(self, first: int, last: int, truth: Sets | None) -> Ranking:
+        """The ranking of these users alone, whose truth is `truth`."""
+        timeline = self.timeline and Timeline(
+            self.timeline.snapshots.between(first, last),
+            self.timeline.lists.between(*self.timeline.snapshots.offsets[[first, last]]),
+        )
+        tied, conflicting, repeats = (
+            slice(*np.searchsorted(users, [first, last]))
+            for users in (self.tied_users, self.conflicting_users, self.repeats[0])
+        )
+        return Ranking(
+            self.lists.between(first, last),
+            timeline,
+            truth,
+            self.joined.between(first, last, self.truth),
+            self.tied_users[tied] - first,
+            self.conflicting_users[conflicting] - first,
+            (self.repeats[0][repeats] - first, self.repeats[1][repeats]),
+            None if self.stated_rank is None else self.stated_rank[slice(*self.lists.offsets[[first, last]])],
+        )
+
+    def recoded(self, users: Array, items: Array, truth: Sets | None, user_count: int) -> Ranking:
         """The same ranking in a study with more or fewer ids, so that it need not be sorted and joined again.
 
-        `users` and `items` map old codes to new ones, and `sizes` are the new numbers of users and items.
+        `users` and `items` map old codes to new ones.
         """
         timeline = self.timeline and Timeline(
-            self.timeline.snapshots.spread(users, sizes[0]),
+            self.timeline.snapshots.spread(users, user_count),
             replace(self.timeline.lists, item=take(items, self.timeline.lists.item)),
         )
-        lists = replace(self.lists.spread(users, sizes[0]), item=take(items, self.lists.item))
+        lists = replace(self.lists.spread(users, user_count), item=take(items, self.lists.item))
         flagged = users[self.tied_users], users[self.conflicting_users]
         repeats = users[self.repeats[0]], items[self.repeats[1]]
-        return Ranking(lists, timeline, truth, history, sizes[1], self.truth_rank, *flagged, repeats, self.stated_rank)
+        return Ranking(
+            lists, timeline, truth, self.joined.spread(users, user_count), *flagged, repeats, self.stated_rank
+        )
+
+    def with_first(self, rows: Array) -> Ranking:
+        """As if each list began with its user's part of `rows`, which are the listed truth rows in another order."""
+        assert self.truth is not None
+        found, rank = self.joined.found, np.zeros_like(self.truth_rank)
+        rank[rows] = found.position + 1
+        found = Values(found.offsets, rows - self.truth.starts[found.owner])
+        return replace(self, joined=replace(self.joined, truth_rank=rank, found=found))
 
     @lazy
     def matched(self) -> MatchedTruth:
         assert self.truth is not None
-        row = np.flatnonzero(self.truth_rank)
-        owner, rank = self.truth.owner[row], self.truth_rank[row]
-        order = sort_order(owner, rank)
-        return MatchedTruth.by_owner(owner, len(self.truth), rank[order].astype(np.int64), row[order])
+        found = self.joined.found
+        row = np.repeat(self.truth.starts, found.lengths) + found.value
+        return MatchedTruth(found.offsets, self.truth_rank.take(row).astype(np.int64), row)
 
     @lazy
     def may_tie_as_float32(self) -> bool:
@@ -94,10 +163,10 @@ class Ranking:
         return state.digest()
 
     @lazy
-    def history_rank(self) -> Array:
-        """The rank of each history row in its user's list; 0 if it is not listed."""
-        ranks = match(self.lists, self.history, self.items)[0]
-        return ranks.astype(np.min_scalar_type(ranks.max(initial=0)))  # it is kept for every run
+    def seen_slots(self) -> Array:
+        """The slots of `lists` that hold an item of the user's history, ascending."""
+        seen = self.joined.seen
+        return np.repeat(self.lists.starts - 1, seen.lengths) + seen.value
 
     @lazy
     def truth_score(self) -> Array:
@@ -128,7 +197,7 @@ def rank_run(
     ordered = order_lists(run, by, float32, by_list)
     lists = ordered.lists
     stated = Values(run.offsets, run.rank[sort_order(run.owner, run.rank)]) if gaps and run.rank is not None else None
-    truth_rank, again = match(lists, None if snapshots else truth, items)
+    joined, again = join(lists, *((None, None) if snapshots else (truth, history)), items)
     repeats = user[lists.owner_of(again)], lists.item[again]
     if len(again):
         keep = np.ones(lists.size, bool)
@@ -142,25 +211,16 @@ def rank_run(
         where = lists.offsets[latest], np.append(lists.lengths, 0)[latest] * (snapshots.lengths > 0)
         lists, stated = lists.pick(*where), stated and stated.pick(*where)
     if snapshots or len(again):
-        truth_rank = match(lists, truth, items)[0]
+        joined = join(lists, truth, history, items)[0]
     tied, conflicting = np.unique(user[ordered.tied]), np.unique(user[ordered.conflicting])
     return Ranking(
-        lists,
-        timeline,
-        truth,
-        history,
-        items,
-        truth_rank,
-        tied,
-        conflicting,
-        repeats,
-        _stated_ranks(stated) if stated else None,
+        lists, timeline, truth, joined, tied, conflicting, repeats, _stated_ranks(stated) if stated else None
     )
 
 
 def _stated_ranks(stated: Values) -> Array:
     """Whole ranks that rise strictly from 1 or more: a blank, repeated or too small rank takes the next free one."""
-    gap = np.fmax(np.floor(np.minimum(stated.value, MAX_K + 1)) - stated.position - 1, 0)
+    gap = np.fmax(np.floor(np.minimum(stated.value, MAX_K + 1.0)) - stated.position - 1, 0)
     return stated.position + 1 + stated.scan(np.maximum, gap).astype(np.int64)
 
 

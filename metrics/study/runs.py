@@ -18,6 +18,7 @@ from metrics.run_key import RunKey
 from metrics.study.checks.padding import without_padding
 from metrics.study.vocabulary import IdColumn, Vocabulary
 
+SYSTEM_KINDS = ("run", "predictions")
 COLUMNS = ("item", "score", "rank", "snapshot")
 CHECKED_ROWS = 20_000
 MANY_ROWS = 2_000_000  # from here a counting sort saves more than importing SciPy costs
@@ -100,13 +101,17 @@ class RunRows:
             findings,
             _assumed_rows(table),
             dated=dated,
+            token=table.token,
         )
         if table.kind == "predictions":
             rated = replace(table, data=table.data.select(["user", "item", "rating"])) if "rating" in roles else None
+            if rated:
+                rated.identify(table.token)
             return cls(summary, user, item, numbers(table, "prediction"), None, None, rated)
         rank = numbers(table, "rank")
-        if rank is not None and rank.dtype.kind == "i" and len(rank) and -(2**31) < rank.min() <= rank.max() < 2**31:
-            rank = rank.astype(np.int32)
+        if rank is not None and rank.dtype.kind == "i" and len(rank):
+            largest = max(-int(rank.min()), int(rank.max()))
+            rank = rank.astype(np.min_scalar_type(-min(largest + 2, 2**63)))  # the smallest signed type that fits
         return cls(summary, user, item, numbers(table, "score"), rank, snapshot)
 
     def renamed(self, system: str) -> RunRows:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,45 +11,26 @@ import pyarrow.compute as pc
 
 from metrics.findings import Finding
 from metrics.inputs.table import Table
-from metrics.kernels.arrays import Array, changes, sort_order
+from metrics.kernels.arrays import Array, changes, sort_order, spans
+from metrics.kernels.matching import contained
 from metrics.kernels.ragged import Sets
 from metrics.kernels.threads import parallel
 from metrics.study.attributes import first_rows, place
 from metrics.study.catalog import Catalog, DatedHistory
 from metrics.study.checks import files as file_checks
 from metrics.study.checks.columns import refuse_ratings_as_scores
-from metrics.study.runs import RunSummary, has_dates, numbers
+from metrics.study.runs import Run, RunSummary, has_dates, numbers
 from metrics.study.study import DAY, EVENT_KINDS, Events, RatingScale, Study, Truth
+from metrics.study.table_rows import TableRows
 from metrics.study.vocabulary import IdColumn, Vocabulary
-
-
-@dataclass(eq=False)
-class _File:
-    table: Table
-    ids: dict[str, IdColumn]
-
-    @classmethod
-    def of(cls, table: Table) -> _File:
-        roles = [role for role in ("user", "item") if role in table.data.column_names]
-        return cls(table, {role: IdColumn.of(table.data[role].drop_null()) for role in roles})
-
-    def codes(self, role: str, vocabulary: Vocabulary) -> Array:
-        """A code per row; -1 for a blank."""
-        codes = self.ids[role].rows(vocabulary.codes(self.ids[role].distinct))
-        if not (column := self.table.data[role]).null_count:
-            return codes
-        filled = np.full(len(column), -1, np.int32)
-        filled[column.is_valid().to_numpy()] = codes
-        return filled
 
 
 class SharedTables:
     """The shared tables of a study. They are coded again only when other runs bring other ids."""
 
     def __init__(self, tables: Sequence[Table]) -> None:
-        self._tables = tables
-        self._files = {str(file.table.kind): file for file in parallel(_File.of, tables)}
-        self._labels = {kind: file.table.label for kind, file in self._files.items()}
+        self._files = {str(table.kind): TableRows.of(table) for table in tables}
+        self._labels = {kind: file.label for kind, file in self._files.items()}
         self._distinct = {
             role: {kind: file.ids[role].distinct for kind, file in self._files.items() if role in file.ids}
             for role in ("user", "item")
@@ -69,25 +50,27 @@ class SharedTables:
         """A study with no runs."""
         files, coder = self._files, _Coder(self._files, users, items)
         truth, history = coder.truth(), coder.sets("history")
+        if truth and history:
+            truth.seen = contained(truth, history, len(items))
         study = Study(
             users=users,
             catalog=coder.catalog(members, truth, history),
             inputs={},
             listed_users=users.mask(),
             truth=truth,
-            scale=_scale(truth, "rating" in files["truth"].table.data.column_names) if truth else None,
+            scale=_scale(truth, "rating" in files["truth"].data.column_names) if truth else None,
             truth_dated=truth is not None and has_dates(truth.time),
             history=history,
             known_table=coder.sets("known"),
             events=coder.events(),
         )
         if "users" in files:
-            table, rows = files["users"].table, coder.rows("users", "user", users)
+            table, rows = files["users"], coder.rows("users", "user", users)
             study.user_columns = _attributes(table, rows)
             if "changed_at" in table.data.column_names:
                 study.changed_at = place(table.data["changed_at"], rows).to_numpy(zero_copy_only=False)
         study.findings = (
-            *(finding for table in self._tables for finding in table.findings),
+            *(finding for file in files.values() for finding in file.findings),
             *coder.findings,
             *file_checks.of_shared_tables(study, self._labels, self._distinct, coder.last_seen()),
         )
@@ -100,8 +83,10 @@ class SharedTables:
 
 
 def _scale(truth: Truth, rated: bool) -> RatingScale:
-    judged = truth.rating[~np.isnan(truth.rating)]
-    return RatingScale(np.unique(judged), float((judged / len(judged)).sum()) if len(judged) else 0.0, rated)
+    judged = truth.rating[~blank] if (blank := np.isnan(truth.rating)).any() else truth.rating
+    return RatingScale(
+        np.unique(pc.unique(judged).to_numpy()), float((judged / len(judged)).sum()) if len(judged) else 0.0, rated
+    )
 
 
 def _attributes(table: Table, rows: pa.Array) -> dict[str, pa.Array]:
@@ -112,7 +97,7 @@ def _attributes(table: Table, rows: pa.Array) -> dict[str, pa.Array]:
 class _Coder:
     """Codes the shared tables one by one, and notes their repeats."""
 
-    def __init__(self, files: dict[str, _File], users: Vocabulary, items: Vocabulary) -> None:
+    def __init__(self, files: dict[str, TableRows], users: Vocabulary, items: Vocabulary) -> None:
         self.files, self.users, self.items = files, users, items
         self.findings: list[Finding] = []
 
@@ -121,37 +106,50 @@ class _Coder:
 
     def _note_repeats(self, kind: str, **codes: Array) -> None:
         names = {"user": self.users, "item": self.items}
-        label = self.files[kind].table.label
+        label = self.files[kind].label
         self.findings += file_checks.repeats(kind, label, {role: (names[role], codes[role]) for role in codes})
 
     def truth(self) -> Truth | None:
         if "truth" not in self.files:
             return None
-        table, (user, item) = self.files["truth"].table, self._pairs("truth")
-        rating, time = numbers(table, "rating"), numbers(table, "time")
-        rating = np.ones(len(user)) if rating is None else rating
-        order = sort_order(user, item)
-        user, sorted_item = user[order], item[order]
-        if not (first := changes(user, sorted_item)).all():
-            # The highest rating stays, and of equal ones the earliest.
-            order = order[sort_order(np.cumsum(first), -rating[order], *([] if time is None else [time[order]]))]
-            self._note_repeats("truth", user=user[~first], item=sorted_item[~first])
-            order, user, sorted_item = order[first], user[first], sorted_item[first]
-        return Truth.by_owner(user, len(self.users), sorted_item, rating[order], None if time is None else time[order])
+        file = self.files["truth"]
+        rows = file.by_user(self.users, self.items, numbers(file, "rating"), numbers(file, "time"))
+        rows = self._distinct("truth", rows)
+        return Truth(rows.offsets, rows.item, np.ones(rows.size) if rows.score is None else rows.score, rows.snapshot)
 
     def sets(self, kind: str) -> Sets | None:
         if kind not in self.files:
             return None
-        user, item = self._pairs(kind)
-        sets = Sets.of(user, item, len(self.users))
-        if sets.size < len(user):
-            again = np.repeat(np.arange(sets.size), np.bincount(sets.find(user, item)) - 1)
-            self._note_repeats(kind, user=sets.owner[again], item=sets.item[again])
-        return sets
+        rows = self._distinct(kind, self.files[kind].by_user(self.users, self.items))
+        return Sets(rows.offsets, rows.item)
+
+    def _distinct(self, kind: str, rows: Run) -> Run:
+        """Each user's rows by item. Of repeats the highest rating stays, and of equal ones the earliest."""
+        bits = len(self.items).bit_length()
+
+        def block(span: tuple[int, int]) -> tuple[Run, Array, Array]:
+            part = rows.between(*span)
+            lists = np.arange(len(part), dtype=np.uint32 if len(part) << bits < 2**32 else np.int64)
+            keys = np.repeat(lists << bits, part.lengths) | part.item.astype(lists.dtype)
+            if part.score is None and part.snapshot is None:
+                keys.sort()
+                part = replace(part, item=(keys & ((1 << bits) - 1)).astype(np.int32))
+            else:
+                order = sort_order(keys)
+                if not changes(keys := keys.take(order)).all():
+                    ties = [] if part.score is None else [-part.score[order]]
+                    order = order[sort_order(keys, *ties, *([] if part.snapshot is None else [part.snapshot[order]]))]
+                part = part.gather(part.offsets, order)
+            again = np.flatnonzero(~(first := changes(keys)))
+            return part.where(first), span[0] + part.owner_of(again), part.item[again]
+
+        parts, user, item = zip(*parallel(block, spans(rows.offsets) or [(0, 0)]), strict=True)
+        self._note_repeats(kind, user=np.concatenate(user), item=np.concatenate(item))
+        return Run.joined(parts)
 
     def last_seen(self) -> Array | None:
         """The time of each user's latest history row."""
-        if "history" not in self.files or (time := numbers(self.files["history"].table, "time")) is None:
+        if "history" not in self.files or (time := numbers(self.files["history"], "time")) is None:
             return None
         latest = np.full(len(self.users), -np.inf)
         np.maximum.at(latest, self.files["history"].codes("user", self.users), np.nan_to_num(time, nan=-np.inf))
@@ -166,11 +164,11 @@ class _Coder:
     def catalog(self, member: Array, truth: Truth | None, history: Sets | None) -> Catalog:
         catalog = Catalog(self.items, member, history, np.full(len(self.items), -np.inf))
         if truth:
-            np.maximum.at(catalog.top_rating, truth.item, np.where(np.isnan(truth.rating), -np.inf, truth.rating))
-        if history and (time := numbers(self.files["history"].table, "time")) is not None and has_dates(time):
+            np.maximum.at(catalog.top_rating, truth.item, np.fmax(truth.rating, -np.inf))
+        if history and (time := numbers(self.files["history"], "time")) is not None and has_dates(time):
             catalog.dated_history = DatedHistory(*self._pairs("history"), time)
         if "items" in self.files:
-            table, rows = self.files["items"].table, self.rows("items", "item", self.items)
+            table, rows = self.files["items"], self.rows("items", "item", self.items)
             roles = {role: place(table.data[role], rows) for role in table.data.column_names if role != "item"}
             catalog.titles, catalog.images, catalog.headers = roles.get("title"), roles.get("image"), table.columns
             has_categories = "categories" in roles and len(pc.list_flatten(roles["categories"]))
@@ -190,7 +188,7 @@ class _Coder:
         if "events" not in self.files:
             return None
         file = self.files["events"]
-        table, user = file.table, file.codes("user", self.users)
+        table, user = file, file.codes("user", self.users)
         item = file.codes("item", self.items) if "item" in file.ids else np.full(len(user), -1)
         time = numbers(table, "time")
         time = np.full(len(user), np.nan) if time is None else time

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -60,6 +61,11 @@ def choose_similarity(catalog: Catalog, wanted: str = "auto") -> str | None:
         "history": catalog.history is not None,
     }
     return next((kind for kind, present in has.items() if present and wanted in (kind, "auto")), None)
+
+
+def counts_shared_users(catalog: Catalog, wanted: str | None) -> bool:
+    """Whether the similarity is `SharedUsers`, which is fast only when it is asked about all users at once."""
+    return wanted is not None and choose_similarity(catalog, wanted) == "history"
 
 
 def similarity_of(catalog: Catalog, wanted: str) -> Similarity:
@@ -276,7 +282,7 @@ class SharedUsers(Similarity):
         self.weight = divide(1, np.sqrt(self.popularity))
         entries = self.by_item @ history.lengths
         self.bands = spans(offsets_of(entries + np.minimum(self.items, entries * SORT_COST) // 4), BAND)
-        self._kept: Memo[Callable[[Array], Array]] = Memo(len(self.bands))
+        self._kept: Memo[Callable[[Array], Array]] = Memo(math.inf)  # KEPT_CELLS bounds it
         self.block_slots = BAND // 4  # each call may have to count a band again, so the calls are few and large
 
     def among(self, items: Array) -> Callable[[Array], Array]:

@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from metrics.findings import Finding
 from metrics.kernels.arrays import Array
-from metrics.kernels.memo import Memo, lazy
+from metrics.kernels.disk_cache import NO_DISK
+from metrics.kernels.memo import MIB, Memo, lazy, size_of
 from metrics.kernels.ragged import Lists, Ragged, Sets
 from metrics.run_key import RunKey, by_system
 from metrics.study.catalog import Catalog
@@ -20,7 +21,8 @@ from metrics.study.runs import Run
 from metrics.study.vocabulary import Vocabulary
 
 DAY = 86_400
-DERIVED_RUNS = 8  # those whose lists are kept in memory; the others are made again when needed
+DERIVED_BYTES = 512 * MIB  # of derived runs' lists; the others are made again when needed
+GAINS_BYTES = 256 * MIB
 EVENT_KINDS = ("impression", "click", "view", "purchase", "survey")
 
 
@@ -28,6 +30,7 @@ EVENT_KINDS = ("impression", "click", "view", "purchase", "survey")
 class Truth(Sets):
     rating: Array  # NaN if unjudged
     time: Array | None
+    seen: Array | None = None  # whether the item is in the user's history, if there is one
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +61,10 @@ class Derivation(Protocol):
 
     def lists(self, configured: Any) -> Lists:
         """The lists of a `ConfiguredStudy`'s users, in order and without repeats."""
+
+    @property
+    def similarity(self) -> str | None:
+        """The kind of item similarity that it uses, if any."""
 
 
 @dataclass(frozen=True)
@@ -106,8 +113,9 @@ class Study:
     findings: tuple[Finding, ...] = ()
     first_user: int = 0  # in a partition, the code that its first user has in the whole study
     token: UUID = field(default_factory=uuid4)  # the same for studies that differ only in their runs
-    gains: Memo[Memo[Any]] = field(default_factory=lambda: Memo(2))  # work on the truth, by the rules of relevance
-    derived: Memo[Ranking] = field(default_factory=lambda: Memo(DERIVED_RUNS))
+    gains: Memo[Memo[Any]] = field(default_factory=lambda: Memo(GAINS_BYTES))  # work on the truth, by relevance rules
+    derived: Memo[Ranking] = field(default_factory=lambda: Memo(DERIVED_BYTES))
+    disk = NO_DISK  # no field, so that a changed copy of the study writes nothing under the same token
 
     @property
     def items(self) -> Vocabulary:
@@ -134,20 +142,25 @@ class Study:
         def own(fold: str, by_run: Mapping[RunKey, Any]) -> dict[RunKey, Any]:
             return {run: value for run, value in by_run.items() if run.fold == fold}
 
-        return {
+        studies = {
             f: replace(tables, inputs=own(f, self.inputs), runs=own(f, self.runs), predictions=own(f, self.predictions))
             for f, tables in self.folds.items()
         }
+        for study in studies.values():
+            study.disk = self.disk
+        return studies
 
     @lazy
     def rankings(self) -> Memo[Ranking]:
-        # Room for each run's lists and predictions, in the five orders that the presets give them.
-        return Memo(5 * sum(1 + bool(inputs.predictions) for inputs in self.inputs.values()))
+        # Room for every run in one order, and for some in a second.
+        runs = [*self.runs.values(), *self.predictions.values()]
+        return Memo(GAINS_BYTES + sum(2 * size_of(run) + 8 * (self.truth.size if self.truth else 0) for run in runs))
 
     def with_runs(self, derived: Mapping[RunKey, RunInputs]) -> Study:
         """The same study with these derived runs too. The two share the rankings of the loaded runs."""
-        folds = {fold: replace(tables, derived=Memo(DERIVED_RUNS)) for fold, tables in self.folds.items()}
-        study = replace(self, inputs={**self.inputs, **derived}, folds=folds, derived=Memo(DERIVED_RUNS))
+        folds = {fold: replace(tables, derived=Memo(DERIVED_BYTES)) for fold, tables in self.folds.items()}
+        study = replace(self, inputs={**self.inputs, **derived}, folds=folds, derived=Memo(DERIVED_BYTES))
+        study.disk = self.disk
         for fold in (None, *folds):
             study.of_fold(fold).rankings = self.of_fold(fold).rankings
         return study
@@ -169,7 +182,7 @@ class Study:
             predictions={key: run.between(first, last) for key, run in self.predictions.items()},
             folds={fold: tables.between(first, last) for fold, tables in self.folds.items()},
             findings=(),
-            first_user=first,
-            gains=Memo(2),
-            derived=Memo(DERIVED_RUNS),
+            first_user=self.first_user + first,
+            gains=Memo(GAINS_BYTES),
+            derived=Memo(DERIVED_BYTES),
         )

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.findings import EXAMPLES, Finding
-from metrics.kernels.arrays import Array, changes, find, take
-from metrics.kernels.memo import Memo, lazy
+from metrics.kernels.arrays import BLOCK, Array, changes, find, take
+from metrics.kernels.memo import MIB, Memo, lazy
+from metrics.kernels.threads import parallel
 
 
 @dataclass(eq=False)
@@ -43,7 +44,8 @@ class IdColumn:
 
     def rows(self, codes: Array) -> Array:
         """A code per row, from a code per distinct id."""
-        values = take(codes, self.index)
+        same = codes.dtype == self.index.dtype and np.array_equal(codes, np.arange(len(codes)))
+        values = self.index if same else take(codes, self.index)
         return values if self.lengths is None else np.repeat(values, self.lengths)
 
 
@@ -51,16 +53,19 @@ def _distinct_integers(values: Array) -> tuple[pa.Array, Array]:
     if len(values) and values.min() >= 0 and (top := int(values.max())) < 4 * len(values) + (1 << 20):
         # A lookup table beats hashing where the ids are small.
         seen = np.zeros(top + 1, bool)
-        seen[values] = True
+        parallel(lambda start: seen.put(values[start : start + BLOCK], True, "clip"), range(0, len(values), BLOCK))
         return pa.array(np.flatnonzero(seen)), take(np.cumsum(seen, dtype=np.int32) - 1, values)
     encoded = pc.dictionary_encode(pa.array(values, pa.int64()))
     return encoded.dictionary, encoded.indices.to_numpy()
 
 
 def union(arrays: Sequence[pa.Array]) -> pa.Array:
-    """The distinct ids of all arrays: integers if all are, else text."""
+    """The ids of all arrays, each of which has no repeats: integers if all are, else text."""
     if not all(pa.types.is_integer(array.type) for array in arrays):
         arrays = [array.cast(pa.string()) for array in arrays]
+    arrays = [array for at, array in enumerate(arrays) if not at or not array.equals(arrays[0])]
+    if len(arrays) == 1:
+        return arrays[0]
     return pc.unique(pa.concat_arrays(arrays)) if arrays else pa.array([], pa.int64())
 
 
@@ -127,11 +132,13 @@ class Vocabulary:
 
     @lazy
     def _looked_up(self) -> Memo[tuple[pa.Array, Array]]:
-        return Memo(8)
+        return Memo(96 * MIB)
 
     def _look_up(self, ids: pa.Array) -> Array:
         ids = self.restore(ids)
-        if pa.types.is_integer(ids.type) and pa.types.is_integer(self.ids.type):
+        if ids.equals(self.ids):
+            codes = np.arange(len(ids), dtype=np.int32)
+        elif pa.types.is_integer(ids.type) and pa.types.is_integer(self.ids.type):
             codes = find(self.ids.to_numpy(), ids.to_numpy()).astype(np.int32)
         elif 8 * len(ids) < len(self):
             codes = _few_among_many(ids.cast(pa.string()), self.text)

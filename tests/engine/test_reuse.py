@@ -46,7 +46,7 @@ def sorts(monkeypatch):
 
 class Recording(ThreadExecutor):
     def __init__(self):
-        super().__init__(4)
+        super().__init__()
         self.tasks = []
 
     def compute(self, configured, tasks, progress):

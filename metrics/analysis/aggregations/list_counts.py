@@ -107,7 +107,7 @@ def blocked_slots(c: Context) -> pd.DataFrame:
     return sums({"user": c.study.first_user + lists.owner[at], "rank": lists.rank[at], "item": lists.item[at]}, slots=1)
 
 
-@aggregation("run, truth, history")
+@aggregation("run, truth, history, similarity")
 def hits_by_confidence(c: Context) -> pd.DataFrame:
     """Slots and hits in steps of 0.05 of neighbour confidence."""
     confidence = slot_confidence(c, 5, "history")

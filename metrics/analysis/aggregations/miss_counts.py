@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -73,9 +72,7 @@ def perfect_order(c: Context) -> pd.DataFrame:
     spec, matched = parse_spec("ndcg", c.settings).at(c.k), c.ranking.matched
     gain = c.configured.gain(str(spec.options["gains"]))[matched.row]
     earns = c.configured.earning(str(spec.options["gains"]))[matched.row]
-    rank = np.zeros_like(c.ranking.truth_rank)
-    rank[matched.row[sort_order(matched.owner, np.where(earns, -gain, 1.0))]] = matched.position + 1
     ideal = Context(c.configured, c.run, c.k)
-    ideal.ranking = replace(c.ranking, truth_rank=rank)
+    ideal.ranking = c.ranking.with_first(matched.row[sort_order(matched.owner, np.where(earns, -gain, 1.0))])
     now, best = (one.per_user if isinstance(one, Mean) else np.empty(0) for one in map(spec.compute, (c, ideal)))
     return sums({"k": [c.k or 0]}, users=np.count_nonzero(~np.isnan(now)), now=np.nansum(now), best=np.nansum(best))

@@ -65,6 +65,6 @@ class AtSnapshot(Spec):
             truth = truth.where((truth.time >= made_at[truth.owner]) & (truth.time < replaced_at[truth.owner]))
         needed = (context.run, configured.primitive)
         runs = {key: self._rows(run) for key, run in study.runs.items() if rivals or key in needed}
-        then = replace(study, truth=truth, runs=runs, gains=Memo(1))
+        then = replace(study, truth=truth, runs=runs, gains=Memo())
         listed = configured.segment & (made_at > -np.inf)
         return Context(ConfiguredStudy(then, configured.settings, listed), context.run, context.k, context.has_cutoff)

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from metrics.engine.queries import Query
-from metrics.kernels.memo import Memo
-from metrics.kernels.threads import in_order
+from metrics.engine.queries import Query, TopLists, similarity_used
+from metrics.kernels.memo import MIB, Memo
+from metrics.kernels.threads import in_order, parallel
 from metrics.measures.context import Context
 from metrics.progress import Progress, silent
 from metrics.run_key import RunKey
-from metrics.study.configured import ConfiguredStudy
+from metrics.study.configured import Blocks, ConfiguredStudy
+from metrics.study.similarity import counts_shared_users
 
 Task = tuple[RunKey, Query]
+ContextKey = tuple[RunKey, int | None, bool]  # a run and its cut-off
 COMPUTING = "Computing metrics"
-MAX_CONTEXTS = 16
+CONTEXT_BYTES = 256 * MIB
 
 
 class Executor(ABC):
@@ -33,22 +35,25 @@ class Executor(ABC):
 
 
 class ThreadExecutor(Executor):
-    """Computes on rows that are in memory, with a job for each run and cut-off on a pool of threads."""
+    """Computes on rows that are in memory, on a pool of threads.
+
+    A job is one run at one cut-off. In a large study it is one block of users, for all runs.
+    """
 
     in_memory = True
 
-    def __init__(self, runs: int) -> None:
-        self._contexts: Memo[Context] = Memo(min(2 * runs, MAX_CONTEXTS))
+    def __init__(self) -> None:
+        self._contexts: Memo[Context] = Memo(CONTEXT_BYTES)
 
     def compute(
         self, configured: ConfiguredStudy, tasks: Sequence[Task], progress: Progress = silent
     ) -> Iterator[tuple[int, list[Any]]]:
-        jobs: dict[tuple[RunKey, int | None, bool], list[int]] = {}
-        for at, (run, query) in enumerate(tasks):
-            jobs.setdefault((run, query.k, query.has_cutoff), []).append(at)
-        done: list[int] = []
+        if configured.is_large:
+            yield from _in_blocks(configured, tasks, progress)
+            return
+        jobs, done = _by_context(tasks, range(len(tasks))), list[int]()
 
-        def work(job: tuple[RunKey, int | None, bool]) -> Iterator[tuple[int, list[Any]]]:
+        def work(job: ContextKey) -> Iterator[tuple[int, list[Any]]]:
             context = self._contexts.get((configured, *job), partial(Context, configured.of_fold(job[0].fold), *job))
             for at in jobs[job]:
                 yield at, [tasks[at][1].compute(context)]
@@ -61,3 +66,45 @@ class ThreadExecutor(Executor):
         tick = None if progress is silent else lambda: progress(COMPUTING, len(done) / len(tasks))
         for results in in_order(lambda job: list(work(job)), jobs, tick):
             yield from results
+
+
+def _by_context(tasks: Sequence[Task], chosen: Iterable[int]) -> dict[ContextKey, list[int]]:
+    groups: dict[ContextKey, list[int]] = {}
+    for at in chosen:
+        run, query = tasks[at]
+        groups.setdefault((run, query.k, query.has_cutoff), []).append(at)
+    return groups
+
+
+def _in_blocks(
+    configured: ConfiguredStudy, tasks: Sequence[Task], progress: Progress
+) -> Iterator[tuple[int, list[Any]]]:
+    passes: dict[tuple[str | None, RunKey | None], list[int]] = {}  # by fold, and by run if all users go at once
+    for at, (run, query) in enumerate(tasks):
+        at_once = isinstance(query, TopLists) or counts_shared_users(configured.catalog, similarity_used(query))
+        passes.setdefault((run.fold, run if at_once else None), []).append(at)
+    done: list[float] = []
+
+    def work(blocks: Blocks, chosen: list[int], span: tuple[int, int]) -> dict[int, Any]:
+        block, results = blocks.of(span), {}
+        for key, own in _by_context(tasks, chosen).items():
+            context = Context(block, *key)
+            for at in own:
+                results[at] = tasks[at][1].compute(context)
+                done.append(1 / len(blocks.spans))
+        return results
+
+    def report() -> None:
+        progress(COMPUTING, min(sum(done) / len(tasks), 1))
+
+    for (fold, only), chosen in passes.items():
+        blocks = Blocks(configured.of_fold(fold), whole=only is not None)
+        for run in dict.fromkeys(tasks[at][0] for at in chosen):  # on all cores, before the blocks share them out
+            report()
+            if (inputs := configured.study.inputs[run]).lists:
+                blocks.ranking_of(inputs)
+            if inputs.predictions:
+                blocks.predicted(run)
+        parts = parallel(partial(work, blocks, chosen), blocks.spans, None if progress is silent else report)
+        # Each result is dropped once it is merged, or all per-user values would be held twice.
+        yield from ((at, [part.pop(at) for part in parts]) for at in chosen)

@@ -47,11 +47,11 @@ class Request:
 def compute_partition(
     study: Study, first: int, last: int, runs: Runs, request: Request, progress: Progress = silent
 ) -> list[Any]:
-    """A result for each task of the request, for the users from `first` up to `last`."""
+    """The results for each task of the request, for the users from `first` up to `last`."""
     part = replace(study.between(first, last), inputs=request.inputs, runs=runs["run"], predictions=runs["predictions"])
     configured = ConfiguredStudy(part, request.settings, request.segment[first:last])
-    results = dict(ThreadExecutor(len(part.inputs)).compute(configured, request.tasks, progress))
-    return [results[at][0] for at in range(len(results))]
+    results = dict(ThreadExecutor().compute(configured, request.tasks, progress))
+    return [results[at] for at in range(len(results))]
 
 
 class PartitionedExecutor(Executor):
@@ -103,4 +103,4 @@ class PartitionedExecutor(Executor):
             partitions = self.each_partition(request, partial(progress, COMPUTING))
         # Each result is dropped once it is merged, or all per-user values would be held twice.
         for at in range(len(tasks)):
-            yield at, [results.pop(0) for results in partitions]
+            yield at, [part for results in partitions for part in results.pop(0)]

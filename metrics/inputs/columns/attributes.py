@@ -10,7 +10,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from metrics.inputs.arrays import Column, as_text, contiguous, grouped_lists, is_list, list_lengths, matches, to_mask
+from metrics.inputs.arrays import (
+    LONG_COLUMN,
+    Column,
+    as_text,
+    contiguous,
+    grouped_lists,
+    is_list,
+    is_nested,
+    list_lengths,
+    matches,
+    to_mask,
+)
 from metrics.inputs.columns.headers import best_matches, normalized, numbered_series
 from metrics.inputs.columns.ids import read_labels
 from metrics.inputs.columns.numerals import holds_flags, read_flags, read_numbers
@@ -116,6 +127,15 @@ def _one_hot_genres(parsed: ParsedTable, free: list[str]) -> dict[str, str]:
 def _attribute(parsed: ParsedTable, header: str, entry: Entry) -> pa.Array | None:
     """float64, string or list<string>, or None for a column that is none of these."""
     column = parsed.table[header]
+    if len(column) >= LONG_COLUMN and not is_nested(column):
+        with suppress(pa.ArrowException):  # each distinct value is read once
+            coded = contiguous(column.cast(getattr(column.type, "value_type", column.type))).dictionary_encode()
+            values = _typed(coded.dictionary, header, parsed.decimal, entry)
+            return None if values is None else values.take(coded.indices)
+    return _typed(column, header, parsed.decimal, entry)
+
+
+def _typed(column: Column, header: str, decimal: str | None, entry: Entry) -> pa.Array | None:
     with suppress(BadCell, pa.ArrowException):
         listed = is_list(column.type) or header.endswith(":token_seq")
         # A | separates an item's values. A user's value stays whole, since it names one segment.
@@ -126,7 +146,7 @@ def _attribute(parsed: ParsedTable, header: str, entry: Entry) -> pa.Array | Non
         coded = matches(as_text(column), r"(?i)^0[0-9]|^[0-9]{16,}$|^(true|false|yes|no)$").any()
         with suppress(BadCell):
             if not (coded or header.endswith(":token") or pa.types.is_temporal(column.type)):
-                values = read_numbers(column, parsed.decimal)[0]
+                values = read_numbers(column, decimal)[0]
                 if not np.isnan(values).all():
                     return pa.array(values, mask=~np.isfinite(values))
         return read_labels(as_text(column)).cast(pa.string())

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from metrics.kernels.arrays import Array, changes, divide, take
+from metrics.kernels.arrays import Array, changes, divide, find, take
 from metrics.measures.averaging import Over
 from metrics.measures.context import Context
 from metrics.measures.options import Number, choice, share
@@ -107,16 +107,16 @@ def _auc_among_listed(c: Context, ties: float) -> Array:
     return divide(won, hits.lengths * (lists.lengths - hits.lengths), np.nan)
 
 
-def _uncounted_slots(c: Context, hit_slots: Array) -> Array:
-    """The slots of the uncut lists that AUC compares no hit with: hits, history items and unknown items."""
-    lists, slots = c.ranking.lists, [hit_slots]
-    if (history := c.study.history) is not None:
-        rows = np.flatnonzero(c.ranking.history_rank)
-        slots.append(lists.starts[history.owner_of(rows)] + c.ranking.history_rank[rows] - 1)
+def _uncounted_slots(c: Context) -> Array:
+    """The slots of the uncut lists that are no hit and that AUC compares no hit with: history and unknown items."""
+    lists, slots = c.ranking.lists, c.ranking.seen_slots
     if not c.catalog.member.all():
-        slots.append(np.flatnonzero(take(~c.catalog.member, lists.item)))
-    merged = np.sort(np.concatenate(slots))
-    return merged[changes(merged)]
+        slots = np.union1d(slots, np.flatnonzero(take(~c.catalog.member, lists.item)))
+    return slots[find(_hit_slots(c), slots) < 0] if len(slots) else slots
+
+
+def _hit_slots(c: Context) -> Array:
+    return np.repeat(c.ranking.lists.starts - 1, c.hits.lengths) + c.ranking.truth_rank.take(c.hits.row)
 
 
 @metric(
@@ -143,14 +143,15 @@ def auc(c: Context, ties: float, among: str) -> Array:
     configured, hits, starts = c.configured, c.hits, c.ranking.lists.starts
     others = c.catalog.size - configured.relevant_count
     if (history := c.study.history) is not None:
-        others = others - history.lengths + configured.truth.sum(configured.relevant & configured.seen)
-    position = c.ranking.truth_rank[hits.row] - 1
-    hit_slots = starts[hits.owner] + position
-    skipped = _uncounted_slots(c, hit_slots)
-    before = np.searchsorted(skipped, starts)
-    above = position - (np.searchsorted(skipped, hit_slots) - before[hits.owner])
-    unlisted = others - c.lengths + np.searchsorted(skipped, starts + c.lengths) - before
-    won = hits.sum(others[hits.owner] - above) + ties * (configured.relevant_count - hits.lengths) * unlisted
+        others = others - history.lengths + configured.relevant_seen
+    # The number of other items above a user's hits, summed over the hits; and the number that are not listed.
+    above = hits.sum(c.ranking.truth_rank.take(hits.row)) - hits.lengths * (hits.lengths + 1) // 2
+    unlisted = others - c.lengths + hits.lengths
+    if len(skipped := _uncounted_slots(c)):
+        before = np.searchsorted(skipped, starts)
+        above -= hits.sum(np.searchsorted(skipped, _hit_slots(c))) - hits.lengths * before
+        unlisted += np.searchsorted(skipped, starts + c.lengths) - before
+    won = hits.lengths * others - above + ties * (configured.relevant_count - hits.lengths) * unlisted
     return divide(won, configured.relevant_count * others, np.nan)
 
 

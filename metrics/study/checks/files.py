@@ -206,18 +206,18 @@ def _shared_tables(study: Study, labels: Mapping[str, str], distinct: Distinct) 
 
 def _leaks(study: Study, source: str, last_seen: Array | None) -> Iterator[Finding]:
     truth = study.truth
-    if truth is None or study.history is None:
+    if truth is None or truth.seen is None:
         return
 
     def leak(code: str, flags: Array, serious: float, summary: str, effect: str) -> Iterator[Finding]:
         if len(rows := np.flatnonzero(flags)):
-            shown = examples(user=(study.users, truth.owner[rows]), item=(study.items, truth.item[rows]))
+            shown = examples(user=(study.users, truth.owner_of(rows)), item=(study.items, truth.item[rows]))
             level: Level = "serious" if len(rows) > serious * truth.size else "warning"
             yield Finding(code, level, summary, len(rows), "row", "They were kept.", effect, shown, source=source)
 
     yield from leak(
         "truth-in-history",
-        study.history.holds(truth.owner, truth.item),
+        truth.seen,
         SERIOUS_LEAK,
         "truth rows are also in the history",
         "Unless repeat use is what you predict, this is a leak that rewards systems for recalling their training data.",
@@ -226,7 +226,7 @@ def _leaks(study: Study, source: str, last_seen: Array | None) -> Iterator[Findi
         # A random split puts most truth rows before some history row; only nearly all of them suggests a mix-up.
         yield from leak(
             "truth-before-history",
-            truth.time < last_seen[truth.owner],
+            truth.time < np.repeat(last_seen, truth.lengths),
             0.95,
             "truth rows are older than the same user's latest history row",
             "Systems have seen the future, which flatters them. Split by time, or check if the files are swapped.",

@@ -199,12 +199,11 @@ def _of_lists(configured: ConfiguredStudy, run: RunKey, k: int) -> Iterator[Find
         yield from _about_users(configured, *check)
     yield from _blocked_outside_audience(configured, run, k)
     if study.history is not None:
-        rows = np.flatnonzero(ranking.history_rank)
         yield from _about_rows(
             configured,
             "already-seen",
-            study.history.owner_of(rows),
-            study.history.item[rows],
+            ranking.joined.seen.owner,
+            ranking.lists.item[ranking.seen_slots],
             "lists hold items from the user's own history",
             "They keep their places.",
             "Unless repeat use is what you predict, they take places from items that could be hits.",

@@ -26,7 +26,7 @@ def count_complete_lists(configured: ConfiguredStudy, run: RunKey) -> ListCounts
     if configured.study.truth is None or not configured.study.inputs[run].lists:
         return ListCounts()
     ranking, relevant = configured.ranking(run), configured.relevant_count
-    lengths, found = ranking.lists.lengths, configured.truth.sum(configured.relevant & (ranking.truth_rank > 0))
+    lengths, found = ranking.lists.lengths, configured.truth.count(configured.relevant & (ranking.truth_rank > 0))
     counted = (lengths > 0) & (relevant > 0)
     complete = counted & (found == relevant) & (lengths <= LONGEST * configured.catalog.size)
     return ListCounts(int(counted.sum()), int(complete.sum()))

@@ -1,0 +1,71 @@
+"""A table that all runs share, in a compact form."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+
+import numpy as np
+import pyarrow as pa
+
+from metrics.inputs.table import Table
+from metrics.kernels.arrays import Array, take
+from metrics.kernels.threads import parallel
+from metrics.study.runs import SYSTEM_KINDS, Run, RunRows, group
+from metrics.study.vocabulary import IdColumn, Vocabulary
+
+PAIRS = ("truth", "history", "known")  # the kinds that are long, and whose ids are never blank
+
+
+@dataclass(frozen=True, eq=False)
+class TableRows(Table):
+    """Its `ids` get their codes once all the study's ids are known. In the long kinds, `data` lacks their columns."""
+
+    ids: Mapping[str, IdColumn] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, table: Table) -> TableRows:
+        if isinstance(table, TableRows):
+            return table
+        roles = [role for role in ("user", "item") if role in table.data.column_names]
+        ids = dict(zip(roles, parallel(lambda role: IdColumn.of(table.data[role].drop_null()), roles), strict=True))
+        data = table.data.drop_columns(roles) if table.kind in PAIRS else table.data
+        rows = cls(
+            **{one.name: getattr(table, one.name) for one in fields(table) if one.init} | {"data": data}, ids=ids
+        )
+        rows.identify(table.token)
+        return rows
+
+    @property
+    def whole(self) -> pa.Table:
+        """`data` with the ids as the reader gave them."""
+        data = self.data
+        for role, ids in reversed(list(self.ids.items())) if self.kind in PAIRS else ():
+            index = ids.rows(np.arange(len(ids.distinct), dtype=np.int32))
+            coded = pa.DictionaryArray.from_arrays(index, ids.distinct)
+            column = coded.dictionary_decode() if pa.types.is_integer(ids.distinct.type) else coded
+            data = pa.table({role: column, **dict(zip(data.column_names, data.columns, strict=True))})
+        return data
+
+    def codes(self, role: str, vocabulary: Vocabulary) -> Array:
+        """A code per row; -1 for a blank."""
+        codes = self.ids[role].rows(vocabulary.codes(self.ids[role].distinct))
+        if self.kind in PAIRS or not (column := self.data[role]).null_count:
+            return codes
+        filled = np.full(len(column), -1, np.int32)
+        filled[column.is_valid().to_numpy()] = codes
+        return filled
+
+    def by_user(
+        self, users: Vocabulary, items: Vocabulary, rating: Array | None = None, time: Array | None = None
+    ) -> Run:
+        """Each user's rows in file order, with `rating` as the score and `time` as the snapshot."""
+        user, rows = self.ids["user"], Run(np.zeros(1), self.codes("item", items), rating, None, time)
+        return group(rows, take(users.codes(user.distinct), user.index), user.lengths, len(users))
+
+
+def compact(table: Table) -> Table | RunRows:
+    """The form in which a table is kept. The tables of folds stay as they are, since they may have to be joined."""
+    if table.kind in SYSTEM_KINDS:
+        return RunRows.of(table)
+    return table if table.fold or table.kind == "interleaving" else TableRows.of(table)
