@@ -21,6 +21,7 @@ from metrics.analysis.experiments.datasets import name_datasets
 from metrics.analysis.verdict import verdict
 from metrics.engine.fingerprint import stamp
 from metrics.errors import InputError, Unavailable
+from metrics.kernels.disk_cache import DiskCache
 from metrics.kernels.memo import Memo, lazy
 
 STUDY_VARIABLE = "RECSCOPE_STUDY"  # names the study under `streamlit run`
@@ -40,6 +41,7 @@ class Server:
     tickets: set[str] = field(default_factory=set)  # each stands for the library's key, once
     workspace: Workspace | None = None  # from `result.show()`, in place of a path
     more_paths: Sequence[Path] = ()
+    cache: Path | None = None  # the folder of the disk cache, for the studies at those paths
     _demos: Memo[Workspace] = field(default_factory=lambda: Memo(math.inf))
     _folders: dict[Path, Memo[Workspace]] = field(default_factory=dict)
 
@@ -64,7 +66,10 @@ class Server:
     def open(self, study: str | None) -> Workspace:
         """A study that it `holds`. Files that have changed on disk are read again."""
         if path := next((self._paths[name] for name, own in self.datasets.items() if own == study), None):
-            return self._folders.setdefault(path, Memo()).get(stamp(path), lambda: Workspace.open(path, self.flags))
+            opened, disk = self._folders.setdefault(path, Memo()), DiskCache(self.cache)
+            if any(workspace.disk.damaged() for _, workspace in opened.items()):
+                opened = self._folders[path] = Memo()
+            return opened.get(stamp(path), lambda: Workspace.open(path, self.flags).cached_in(disk))
         if part := next((part for part, own in DEMO_SWEEP.items() if own == study), None):
             title = f"Demo: a synthetic sweep, {part}"
             folder = DEMO / "_sweep" / part

@@ -52,7 +52,7 @@ def listening(command: Sequence[str], port: int, folder: Path, log: Path) -> Ite
         process = subprocess.Popen(
             command,
             cwd=folder,
-            env=os.environ | {"RECSCOPE_LIBRARY": str(log.with_name("library"))},
+            env=os.environ | {f"RECSCOPE_{name.upper()}": str(log.with_name(name)) for name in ("library", "cache")},
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
@@ -74,7 +74,7 @@ def listening(command: Sequence[str], port: int, folder: Path, log: Path) -> Ite
 
 @contextmanager
 def dashboard(folder: Path, study: Path | None = None, flags: Sequence[str] = (), port: int = 0) -> Iterator[str]:
-    """`recscope [STUDY] [FLAGS]`, run in `folder`, where it leaves server.log and library/. It ends by a kill."""
+    """`recscope [STUDY] [FLAGS]`, run in `folder`, which gets server.log, library/ and cache/. It is killed."""
     port = port or free_port()
     command = [recscope_command(), *([str(study)] if study else []), "--port", str(port), "--no-browser", *flags]
     with listening(command, port, folder, folder / "server.log") as address:

@@ -14,18 +14,18 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from cachetools import LRUCache
-
 from dashboard.state.files import File
 from dashboard.state.workspace import Workspace
 from metrics.analysis.view_state import ViewState
 from metrics.engine.fingerprint import stamp
 from metrics.errors import InputError
 from metrics.inputs import Upload
+from metrics.kernels.disk_cache import DiskCache
+from metrics.kernels.memo import Memo
 
 STUDY_ID = re.compile(r"[0-9a-f]{32}")
-IDLE_STUDIES = 2  # those that stay loaded with no visitor
 GIB = 2**30
+IDLE_BYTES = GIB  # of the studies that stay loaded with no visitor; the last one that was opened always does
 
 
 def owner_of(key: str) -> str:
@@ -78,11 +78,12 @@ class Library(ABC):
     """`limit` bounds the bytes of all studies together."""
 
     folder: Path | None = None
+    cache: Path | None = None  # the folder of the disk cache, if its studies may use one
 
     def __init__(self, limit: float) -> None:
         self.limit = limit
         self._open: weakref.WeakValueDictionary[str, KeptStudy] = weakref.WeakValueDictionary()
-        self._recent: LRUCache[str, KeptStudy] = LRUCache(IDLE_STUDIES)
+        self._recent: Memo[KeptStudy] = Memo(IDLE_BYTES)
         self._lock = threading.RLock()
 
     @abstractmethod
@@ -110,17 +111,20 @@ class Library(ABC):
         with self._lock:
             if not STUDY_ID.fullmatch(id) or (version := self._version(id)) is None:
                 return None
-            if (study := self._open.get(id)) is None or study.version != version:
+            if (study := self._open.get(id)) is None or study.version != version or study.workspace.disk.damaged():
                 study = self._open[id] = self._load(id)
-                study.version = version
-            self._recent[id] = study
+                study.workspace, study.version = study.workspace.cached_in(DiskCache(self.cache, id)), version
+                self._recent.drop(id)
+            self._recent.put(id, study)
             return study
 
     def create(self, workspace: Workspace, view: ViewState, owner: str) -> KeptStudy:
-        study = KeptStudy(secrets.token_hex(16), Workspace(), view, owner)
+        id = secrets.token_hex(16)
+        study = KeptStudy(id, Workspace().cached_in(DiskCache(self.cache, id)), view, owner)
         with self._writing():
             self._commit(study, workspace, view)
-            self._open[study.id] = self._recent[study.id] = study
+            self._open[id] = study
+            self._recent.put(id, study)
         return study
 
     def edit(self, id: str, change: Callable[[Workspace], Workspace]) -> None:
@@ -143,8 +147,9 @@ class Library(ABC):
     def delete(self, id: str) -> None:
         with self._writing():
             self._remove(id)
-            self._open.pop(id, None)
-            self._recent.pop(id, None)
+            study = self._open.pop(id, None)
+            self._recent.drop(id)
+            (study.workspace.disk if study else DiskCache(self.cache, id)).delete()
 
     @contextmanager
     def receiving(self, study: KeptStudy, names: Sequence[str]) -> Iterator[None]:
@@ -169,5 +174,5 @@ class Library(ABC):
                     f"{size_text(used)} of the {size_text(self.limit)} allowed, and this needs {size_text(more)} more. "
                     "Delete a study, or have the server started with a larger limit."
                 )
-        study.workspace, study.view = self._store(study, workspace, view), view
+        study.workspace, study.view = self._store(study, workspace, view).cached_in(study.workspace.disk), view
         study.version = self._version(study.id)

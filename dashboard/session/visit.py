@@ -19,6 +19,7 @@ from dashboard.state.workspace import Workspace
 from metrics.analysis.view_state import ViewState
 from metrics.errors import InputError, Unavailable
 from metrics.inputs import Upload
+from metrics.kernels.disk_cache import NO_DISK
 from metrics.progress import Progress
 
 NO_SUCH_STUDY = (
@@ -86,6 +87,8 @@ class Visit:
             if (kept := server.current().library.open(self.study or "")) is None:
                 raise InputError(NO_SUCH_STUDY)
             self.kept, self.workspace = kept, kept.workspace
+        elif self.workspace.disk.damaged():
+            self.workspace = server.current().open(self.study)
 
     def choose(self, values: Mapping[str, Any]) -> None:
         self.set_view(self.view.changed(values))
@@ -134,7 +137,7 @@ class Visit:
             if not self.read_only:
                 title = f"Copy of {self.workspace.title}" if self.kept else self.workspace.title
                 view = self.view.renamed(*renames) if renames else self.view
-                self.start(replace(change(self.workspace), title=title), view)
+                self.start(replace(change(self.workspace.cached_in(NO_DISK)), title=title), view)
 
     def delete(self) -> None:
         if self.editable and self.study:

@@ -26,6 +26,7 @@ from metrics.inputs.sources.study_folder import SETTINGS
 from metrics.progress import Progress
 from metrics.saved import is_saved
 from metrics.study.runs import RunRows
+from metrics.study.table_rows import restored
 
 
 def unpack(upload: Upload) -> Workspace:
@@ -89,7 +90,9 @@ def missing_baselines(workspace: Workspace) -> list[str]:
 
 def with_baselines(workspace: Workspace, k: int, seed: int) -> Workspace:
     parts = (part for file in workspace.usable for part in file.contents.parts)
-    runs = baseline_runs([_audience(part) if isinstance(part, RunRows) else part for part in parts], k=k, seed=seed)
+    runs = baseline_runs(
+        [_audience(part) if isinstance(part, RunRows) else restored(part) for part in parts], k=k, seed=seed
+    )
     return workspace.with_added(_made_here(run for run in runs if run.system in missing_baselines(workspace)))
 
 

@@ -7,18 +7,16 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dashboard.cures import error_text
-from metrics.engine.fingerprint import Fingerprint
+from metrics.engine.contents import Contents, read_contents
 from metrics.errors import InputError
-from metrics.findings import Finding, merge_findings
-from metrics.inputs import Entry, Preview, Table, first_rows, label, preview, read
+from metrics.findings import merge_findings
+from metrics.inputs import Entry, Preview, Table, first_rows, label, preview
+from metrics.kernels.disk_cache import NO_DISK, DiskCache
 from metrics.kernels.memo import Memo, lazy
-from metrics.study.coding import SYSTEM_KINDS
 from metrics.study.runs import RunRows
 
 if TYPE_CHECKING:
     import pandas as pd
-
-SHOWN_ROWS = 5
 
 
 class Place(NamedTuple):
@@ -37,27 +35,13 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Contents:
-    """What was read, or the error that says why nothing was."""
-
-    parts: tuple[Table | RunRows, ...] = ()
-    error: str | None = None
-    systems: tuple[str, ...] = ()
-    rows: int = 0
-    layout: str = ""
-    columns: tuple[tuple[str, str], ...] = ()  # role, header
-    findings: tuple[Finding, ...] = ()
-    first_rows: pd.DataFrame | None = None  # as they were understood
-    digest: str = ""  # of the bytes that were read
-
-
-@dataclass(frozen=True, eq=False)
 class File:
     """It never changes, so visitors can share it. An edit makes a new one with the same `token`."""
 
     entry: Entry
     unsure: bool = False  # its role could not be told, and the user has not chosen one yet
     token: str = field(default_factory=lambda: secrets.token_hex(6))
+    disk: DiskCache = NO_DISK
     _contents: Memo[Contents] = field(default_factory=lambda: Memo())
 
     @property
@@ -66,7 +50,7 @@ class File:
 
     def changed(self, **fields: Any) -> File:
         """With other fields of its entry. It is read again when it is next needed."""
-        return File(replace(self.entry, **fields), self.unsure and "kind" not in fields, self.token)
+        return File(replace(self.entry, **fields), self.unsure and "kind" not in fields, self.token, self.disk)
 
     def moved(self, source: Any) -> File:
         """The same bytes in another place."""
@@ -88,22 +72,23 @@ class File:
     def _read(self) -> Contents:
         if self.unsure:
             return Contents(error=f"{self.name}: its name and columns do not tell what it is. Choose its role.")
-        fingerprint = Fingerprint(self.entry)
         try:
-            tables = read(self.entry)
+            return read_contents(self.entry, self.disk)
         except InputError as error:
             return Contents(error=error_text(error))
-        of_systems = self.entry.kind in SYSTEM_KINDS
-        return Contents(
-            parts=tuple(RunRows.of(table) if of_systems else table for table in tables),
-            systems=tuple(dict.fromkeys(table.key.system for table in tables)) if of_systems else (),
-            rows=sum(table.data.num_rows for table in tables),
-            layout=tables[0].layout,
-            columns=tuple(tables[0].columns.items()),
-            findings=tuple(merge_findings(finding for table in tables for finding in table.findings)),
-            first_rows=first_rows(tables[0], SHOWN_ROWS),
-            digest=fingerprint.digest,
-        )
+
+    def cached_in(self, disk: DiskCache) -> File:
+        """The same file, with what has been read of it, and all that will be, in that cache."""
+        if disk is self.disk:
+            return self
+        for _, contents in self._contents.items():
+            contents.keep(self.entry, disk)
+        return replace(self, disk=disk)
+
+    @lazy
+    def first_rows(self) -> pd.DataFrame | None:
+        """As they were understood."""
+        return self.contents.top and first_rows(self.contents.top)
 
     @property
     def places(self) -> list[Place]:

@@ -21,6 +21,7 @@ from metrics.engine.metadata import Source
 from metrics.errors import InputError
 from metrics.findings import Finding
 from metrics.inputs import Entry, Table
+from metrics.kernels.disk_cache import DiskCache
 from metrics.kernels.memo import MIB, Memo, lazy
 from metrics.kernels.threads import in_order
 from metrics.progress import Progress, silent
@@ -87,7 +88,11 @@ class Workspace:
     def with_files(self, files: Iterable[File]) -> Workspace:
         workspace = replace(self, files=tuple(files), builder=copy.copy(self.builder), demo=False)
         # With no system left, nothing would be built that takes the place of the old study in memory.
-        return workspace if workspace.has_systems else replace(workspace, builder=StudyBuilder(), cache=AnswerCache())
+        return (
+            workspace
+            if workspace.has_systems
+            else replace(workspace, builder=StudyBuilder(self.disk), cache=AnswerCache())
+        )
 
     def with_added(self, added: Iterable[File]) -> Workspace:
         """A system whose name is taken gets a number."""
@@ -114,10 +119,21 @@ class Workspace:
         """The recipes follow a system to its new name."""
         return self.with_recipes({name: recipe.renamed(old, new) for name, recipe in self.recipes.items()})
 
+    @property
+    def disk(self) -> DiskCache:
+        return self.builder.disk
+
+    def cached_in(self, disk: DiskCache) -> Workspace:
+        """The same study, which from now on keeps what it reads and computes in that cache."""
+        if self.disk is disk and all(file.disk is disk for file in self.files):
+            return self
+        (builder := copy.copy(self.builder)).disk = disk
+        return replace(self, files=tuple(file.cached_in(disk) for file in self.files), builder=builder)
+
     def unloaded(self) -> Workspace:
         """The same study without anything that was read or computed."""
-        files = tuple(File(file.entry, file.unsure, file.token) for file in self.files)
-        return replace(self, files=files, builder=StudyBuilder(), cache=AnswerCache())
+        files = tuple(File(file.entry, file.unsure, file.token, file.disk) for file in self.files)
+        return replace(self, files=files, builder=StudyBuilder(self.disk), cache=AnswerCache())
 
     @property
     def has_systems(self) -> bool:

@@ -10,10 +10,11 @@ import streamlit as st
 
 from dashboard import escape
 from dashboard.session import visit
-from dashboard.state.files import SHOWN_ROWS, File
+from dashboard.state.files import File
 from dashboard.state.workspace import Workspace
 from dashboard.widgets.panel import note, notice, show_finding
 from metrics.analysis.wording import counted, listed, replication
+from metrics.engine.contents import TOP_ROWS
 from metrics.engine.job import SYSTEM_KINDS
 from metrics.inputs import KINDS, REQUIRED, ROLES
 from metrics.run_key import RunKey, replicate_label
@@ -115,11 +116,11 @@ def _first_rows(file: File) -> None:
     if file.preview:
         with left:
             note(f"As written ({file.contents.layout or file.preview.layout}):")
-            st.dataframe(file.preview.rows.head(SHOWN_ROWS), hide_index=True)
-    if file.contents.first_rows is not None:
+            st.dataframe(file.preview.rows.head(TOP_ROWS), hide_index=True)
+    if file.first_rows is not None:
         with right:
             note("As understood:")
-            st.dataframe(file.contents.first_rows, hide_index=True)
+            st.dataframe(file.first_rows, hide_index=True)
 
 
 def _as_runs(workspace: Workspace) -> Workspace:

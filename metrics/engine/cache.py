@@ -10,8 +10,9 @@ from contextlib import suppress
 from cachetools import LRUCache
 
 from metrics.engine.queries import Answer
+from metrics.kernels.disk_cache import NO_DISK, DiskCache
 
-CACHE_BYTES = 256 * 2**20
+CACHE_BYTES = 384 * 2**20
 OVERHEAD_BYTES = 2**14  # added to the size of every answer, to bound the number of small ones
 
 
@@ -27,11 +28,19 @@ class AnswerCache:
         self._held: weakref.WeakValueDictionary[Hashable, Answer] = weakref.WeakValueDictionary()
         self._lock = threading.Lock()
 
-    def get(self, key: Hashable) -> Answer | None:
+    def get(self, key: Hashable, disk: DiskCache = NO_DISK) -> Answer | None:
         with self._lock:
-            return self._latest.get(key, self._held.get(key))
+            answer = self._latest.get(key, self._held.get(key))
+        if answer is None and (answer := disk.find(key)) is not None:
+            self.put(key, answer)
+        return answer
 
-    def put(self, key: Hashable, answer: Answer) -> None:
+    def put(self, key: Hashable, answer: Answer, disk: DiskCache = NO_DISK) -> None:
+        disk.put(key, answer)
         with self._lock, suppress(ValueError):  # raised for an answer that is larger than the whole cache
             self._held[key] = answer
             self._latest[key] = answer
+
+    @property
+    def nbytes(self) -> int:
+        return int(self._latest.currsize)

@@ -13,10 +13,11 @@ from metrics.engine.cache import AnswerCache
 from metrics.engine.executors.base import Executor, Task, ThreadExecutor
 from metrics.engine.metadata import Source, StudyMetadata
 from metrics.engine.pooling import pool
-from metrics.engine.queries import Answer, Query, RunCheck, TableQuery, TopLists, merge_partitions
+from metrics.engine.queries import Answer, OverallScore, Query, RunCheck, TableQuery, TopLists, merge_partitions
 from metrics.errors import Unavailable
 from metrics.findings import Finding
 from metrics.kernels.arrays import Array
+from metrics.kernels.disk_cache import NO_DISK, DiskCache
 from metrics.kernels.memo import MIB, Memo
 from metrics.kernels.ragged import Lists
 from metrics.measures import families as families  # declares the metrics
@@ -153,7 +154,7 @@ class Evaluation:
             keys = list(missing)
             for at, parts in self._executor.compute(self._configured, list(missing.values()), progress):
                 answers[keys[at]] = merge_partitions(missing[keys[at]][1], parts)
-                self._cache.put(keys[at], answers[keys[at]])
+                self._cache.put(keys[at], answers[keys[at]], self._disk(missing[keys[at]][1]))
         return {run: [answers[self._key(run, query)] for query in queries] for run in runs}
 
     def _key(self, run: RunKey, query: Query) -> tuple[Hashable, ...]:
@@ -173,10 +174,16 @@ class Evaluation:
     def _cached(self, key: tuple[Hashable, ...], query: Query) -> Answer | None:
         """A segment's per-user values are everyone's, masked."""
         if self._segment is not None and isinstance(query, Spec):
-            everyone = self._cache.get((None, *key[1:]))
+            everyone = self._cache.get((None, *key[1:]), self._disk(query))
             if isinstance(everyone, Mean | Ratio):
                 return restrict(everyone, self._segment)
-        return self._cache.get(key)
+        return self._cache.get(key, self._disk(query))
+
+    def _disk(self, query: Query) -> DiskCache:
+        """Lists are on disk already. A user's own metric is not kept there, since its code may change."""
+        spec = query.spec if isinstance(query, OverallScore) else query
+        own = isinstance(spec, Spec) and spec.metric.own_function is not None
+        return NO_DISK if own or isinstance(query, TopLists) else self._study.disk
 
     def _check(self, k: int) -> RunCheck:
         return RunCheck(k, digest=len(self._study.runs_with_lists) > 1)

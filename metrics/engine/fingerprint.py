@@ -39,11 +39,15 @@ class Fingerprint:
         if self._stamp:
             _ = self.digest
 
+    def holds(self) -> bool:
+        """Whether the file is as it was."""
+        return stamp(self._source) == self._stamp
+
     @lazy
     def digest(self) -> str:
         with suppress(InputError):
             value = digest(self._source)
-            if stamp(self._source) == self._stamp:
+            if self.holds():
                 return value
         return CHANGED
 

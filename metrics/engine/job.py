@@ -24,6 +24,7 @@ from metrics.inputs import (
 from metrics.inputs.columns.roles import find_header
 from metrics.inputs.formats.matrices import refuse_ids_with_scores
 from metrics.inputs.sources.replicate_paths import is_replicate_name, replicate_entries
+from metrics.kernels.disk_cache import NO_DISK, DiskCache
 from metrics.messages import argument, as_setting, worded
 from metrics.study import settings as setting
 from metrics.study.coding import SYSTEM_KINDS
@@ -54,6 +55,7 @@ class Job:
     segment: str | None = None
     derive: tuple[Any, ...] = ()  # the recipes as they were given: the folder's, then those that override them
     folder: Folder = field(default_factory=lambda: Folder([]))
+    disk: DiskCache = NO_DISK
 
     @property
     def settings(self) -> Settings:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from metrics.engine.contents import read_contents
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.executors.partitioned import PartitionedExecutor
 from metrics.engine.executors.spill import SpillExecutor
@@ -16,9 +17,10 @@ from metrics.inputs.sources import storage
 from metrics.kernels.threads import parallel
 from metrics.progress import Progress, silent
 from metrics.study.coding import SYSTEM_KINDS, StudyBuilder
+from metrics.study.runs import RunRows
 
 # Up to these sizes the runs stay in memory. Reading a file takes several times the memory of keeping it.
-MAX_ROWS = 64_000_000
+MAX_ROWS = 96_000_000
 MAX_ROWS_PER_FILE = 24_000_000
 
 
@@ -27,6 +29,13 @@ def read_tables(job: Job, progress: Progress = silent) -> Iterator[Table]:
         if entry.kind != "interleaving":
             progress(f"Reading {entry.name or label(entry.source)}", done / len(job.entries))
             yield from read(entry)
+
+
+def _cached_tables(job: Job, fingerprints: Sequence[Fingerprint], progress: Progress) -> Iterator[Table | RunRows]:
+    for done, (entry, fingerprint) in enumerate(zip(job.entries, fingerprints, strict=True)):
+        if entry.kind != "interleaving":
+            progress(f"Reading {entry.name or label(entry.source)}", done / len(job.entries))
+            yield from read_contents(entry, job.disk, fingerprint).parts
 
 
 def is_large(job: Job) -> bool:
@@ -56,7 +65,11 @@ def start(
     with ExitStack() as on_error:
         if executor := executor or _partitioned_executor(job, progress):
             on_error.callback(executor.close)
-        study = executor.load(job.entries, progress) if executor else StudyBuilder().build(read_tables(job, progress))
+        if executor:
+            study = executor.load(job.entries, progress)
+        else:
+            tables = _cached_tables(job, fingerprints, progress) if job.disk else read_tables(job, progress)
+            study = StudyBuilder(job.disk).build(tables)
         study.findings = (*job.findings, *study.findings)
         parallel(Fingerprint.settle, fingerprints if digests else [])
         evaluation = Evaluation(study, job.settings, executor, lambda: [one.source for one in fingerprints])

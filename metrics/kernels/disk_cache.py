@@ -58,6 +58,7 @@ class DiskCache:
     def __init__(self, root: Path | None = None, study: str = "", limit: int = LIMIT_BYTES) -> None:
         self._folder = root and root / f"{token_of(study).hex}.study"
         self._limit = self._written = limit  # the first write checks the size
+        self._damaged = False
         self._mapped: weakref.WeakKeyDictionary[mmap.mmap, tuple[Path, os.stat_result]] = weakref.WeakKeyDictionary()
 
     def __bool__(self) -> bool:
@@ -85,7 +86,7 @@ class DiskCache:
             status, checksum = os.fstat(file.fileno()), file.read(ALIGNMENT)
             if os.name == "posix" and (status.st_uid != os.geteuid() or status.st_mode & 0o022):
                 return None
-            if checksum != _padded(hashlib.file_digest(file, lambda: xxh3_128(path.name.encode())).digest()):  # type: ignore[arg-type,return-value]
+            if checksum != _padded(hashlib.file_digest(file, lambda: xxh3_128(path.name.encode())).digest()):
                 return None
             os.utime(path, ns=(time.time_ns(), status.st_mtime_ns))
             if status.st_size < MAPPED_BYTES:
@@ -127,12 +128,10 @@ class DiskCache:
     def damaged(self) -> bool:
         """Whether a mapped file was written to since it was checked. Its arrays must then not be touched again."""
         for data, (path, then) in list(self._mapped.items()):
+            self._damaged |= data.size() != len(data)
             with suppress(OSError):  # a deleted file stays whole for those who have mapped it
-                now = path.stat()
-                if data.size() != len(data) or (now.st_ino == then.st_ino and now.st_mtime_ns != then.st_mtime_ns):
-                    del self._mapped[data]
-                    return True
-        return False
+                self._damaged |= (now := path.stat()).st_ino == then.st_ino and now.st_mtime_ns != then.st_mtime_ns
+        return self._damaged
 
     def delete(self) -> None:
         """Remove this study's part, and keep nothing more."""
@@ -186,5 +185,5 @@ def _unpacked(data: memoryview, given: Sequence[Any]) -> Any:
         parts.append(data[at : at + size])
         at += size + -size % ALIGNMENT
     unpickler = pickle.Unpickler(io.BytesIO(parts[1]), buffers=parts[2:])
-    unpickler.persistent_load = given.__getitem__  # type: ignore[method-assign,assignment]
+    unpickler.persistent_load = given.__getitem__  # type: ignore[method-assign]
     return unpickler.load()

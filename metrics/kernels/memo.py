@@ -37,6 +37,8 @@ def size_of(value: Any, seen: set[int] | None = None) -> int:
     seen.add(id(value))
     if type(value).__module__.startswith("pandas"):
         return sys.getsizeof(value)
+    if isinstance(value, Memo):
+        return sum(size_of(result, seen) for result in list(value._results.values()))
     if hasattr(value, "nbytes"):
         return int(value.nbytes)
     if isinstance(value, dict | list | tuple | set | frozenset):
@@ -90,13 +92,13 @@ class Memo(Generic[T]):
             self._sizes[key] = size_of(self._results[key])
         return sum(self._sizes.values())
 
-    @property
-    def nbytes(self) -> int:
-        with self._changed:
-            return self._measured()
-
     def put(self, key: Hashable, result: T) -> None:
         self.get(key, lambda: result)
+
+    def drop(self, key: Hashable) -> None:
+        with self._changed:
+            self._results.pop(key, None)
+            self._sizes.pop(key, None)
 
     def items(self) -> list[tuple[Any, T]]:
         with self._changed:

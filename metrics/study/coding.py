@@ -36,7 +36,7 @@ class StudyBuilder:
 
     def __init__(self, disk: DiskCache = NO_DISK) -> None:
         self.disk = disk
-        self._tables: tuple[UUID | str, ...] | None = None  # their tokens, with the names of the folds
+        self._tables: tuple[object, ...] | None = None  # their tokens, with the names of the folds
         self._shared: dict[str | None, SharedTables] = {}  # by fold
         self._without_runs: dict[str | None, Study] = {}
         self._last: Study | None = None

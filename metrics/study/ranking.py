@@ -11,6 +11,7 @@ from metrics.kernels.arrays import Array, changes, offsets_of, sort_order, take
 from metrics.kernels.matching import ListIndex, blocks_of
 from metrics.kernels.memo import lazy
 from metrics.kernels.ragged import Lists, Ragged, Sets, Values
+from metrics.kernels.threads import parallel
 from metrics.study.ordering import TieBreak, order_lists
 from metrics.study.runs import Run
 from metrics.study.settings import MAX_K

@@ -129,7 +129,7 @@ class _Coder:
 
         def block(span: tuple[int, int]) -> tuple[Run, Array, Array]:
             part = rows.between(*span)
-            lists = np.arange(len(part), dtype=np.uint32 if len(part) << bits < 2**32 else np.int64)
+            lists: Array = np.arange(len(part), dtype=np.uint32 if len(part) << bits < 2**32 else np.int64)
             keys = np.repeat(lists << bits, part.lengths) | part.item.astype(lists.dtype)
             if part.score is None and part.snapshot is None:
                 keys.sort()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -30,22 +31,9 @@ class TableRows(Table):
         roles = [role for role in ("user", "item") if role in table.data.column_names]
         ids = dict(zip(roles, parallel(lambda role: IdColumn.of(table.data[role].drop_null()), roles), strict=True))
         data = table.data.drop_columns(roles) if table.kind in PAIRS else table.data
-        rows = cls(
-            **{one.name: getattr(table, one.name) for one in fields(table) if one.init} | {"data": data}, ids=ids
-        )
+        rows = cls(**_fields(table) | {"data": data}, ids=ids)
         rows.identify(table.token)
         return rows
-
-    @property
-    def whole(self) -> pa.Table:
-        """`data` with the ids as the reader gave them."""
-        data = self.data
-        for role, ids in reversed(list(self.ids.items())) if self.kind in PAIRS else ():
-            index = ids.rows(np.arange(len(ids.distinct), dtype=np.int32))
-            coded = pa.DictionaryArray.from_arrays(index, ids.distinct)
-            column = coded.dictionary_decode() if pa.types.is_integer(ids.distinct.type) else coded
-            data = pa.table({role: column, **dict(zip(data.column_names, data.columns, strict=True))})
-        return data
 
     def codes(self, role: str, vocabulary: Vocabulary) -> Array:
         """A code per row; -1 for a blank."""
@@ -69,3 +57,19 @@ def compact(table: Table) -> Table | RunRows:
     if table.kind in SYSTEM_KINDS:
         return RunRows.of(table)
     return table if table.fold or table.kind == "interleaving" else TableRows.of(table)
+
+
+def restored(table: Table) -> Table:
+    """A compact table with its ids as the reader gave them."""
+    if not isinstance(table, TableRows) or table.kind not in PAIRS:
+        return table
+    columns = {}
+    for role, ids in table.ids.items():
+        coded = pa.DictionaryArray.from_arrays(ids.rows(np.arange(len(ids.distinct), dtype=np.int32)), ids.distinct)
+        columns[role] = coded.dictionary_decode() if pa.types.is_integer(ids.distinct.type) else coded
+    data = pa.table(columns | dict(zip(table.data.column_names, table.data.columns, strict=True)))
+    return Table(**_fields(table) | {"data": data})
+
+
+def _fields(table: Table) -> dict[str, Any]:
+    return {one.name: getattr(table, one.name) for one in fields(Table) if one.init}

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import functools
 import inspect
+import tempfile
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,6 +19,7 @@ from metrics.engine.job import Job, make_job
 from metrics.errors import InputError
 from metrics.inputs.columns.roles import KINDS
 from metrics.inputs.sources.replicate_paths import split_path
+from metrics.kernels.disk_cache import DiskCache
 from metrics.saved import is_saved, open_saved
 from metrics.study.settings import CHOICES
 from recscope.cli.console import progress
@@ -82,7 +84,20 @@ SHARED: dict[str, Any] = {
     "engine": _option(str, "local|dask", "Where to compute."),
     "scheduler": _option(str, "ADDRESS", "A Dask scheduler. Default: a cluster on this machine."),
     "plugin": Plugins,
+    "cache": _option(Path, "DIR", "Keep what was read and computed there, for the next time."),
 }
+
+
+def cache_folder(folder: Path) -> Path:
+    """The folder, made if need be. The cache itself never complains, so one that it cannot use is refused here."""
+    try:
+        (folder := folder.expanduser().absolute()).mkdir(0o700, parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(
+            f"{folder}: the cache cannot be kept there ({error.strerror}). Choose another folder."
+        ) from None
+    return folder
 
 
 @dataclass(frozen=True)
@@ -90,6 +105,7 @@ class Inputs:
     folder: Path | None
     flags: dict[str, Any]  # only those given
     folders: Sequence[Path] = ()  # all of them, for a command that takes several
+    cache: Path | None = None
 
     @property
     def file_flags(self) -> list[str]:
@@ -97,12 +113,16 @@ class Inputs:
 
     def for_folder(self, folder: Path) -> Inputs:
         """The same settings for another study, without the flags that name files."""
-        return Inputs(folder, {name: value for name, value in self.flags.items() if name not in KINDS})
+        return Inputs(
+            folder, {name: value for name, value in self.flags.items() if name not in KINDS}, cache=self.cache
+        )
 
     def job(self, **more: Any) -> Job:
         if self.folder is not None and is_saved(self.folder):
             raise InputError(f"{self.folder}: a saved evaluation holds no raw lists. Give the study folder.")
-        return make_job(self.folder, **self.flags, **more)
+        return replace(
+            make_job(self.folder, **self.flags, **more), disk=DiskCache(self.cache and cache_folder(self.cache))
+        )
 
     def scored(
         self, metrics: Sequence[str] | None = None, all: bool | None = None, digests: bool = False, **comparing: Any
@@ -142,7 +162,8 @@ def takes_inputs(
         shared |= {name: _one_for_each_fold(shared[name]) for name in ("truth", "history") if name in shared}
         found = shared.pop("folder", [])
         folders = [found] if isinstance(found, Path) else list(found)
-        command(Inputs(next(iter(folders), None), shared, folders), **given)
+        cache = shared.pop("cache", None)
+        command(Inputs(next(iter(folders), None), shared, folders, cache), **given)
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     own = list(inspect.signature(command, eval_str=True).parameters.values())[1:]

@@ -12,9 +12,11 @@ import webbrowser
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from platformdirs import user_cache_path
 
 from dashboard.resources import CONFIG, PACKAGE
 from metrics.engine.job import Job
@@ -22,7 +24,7 @@ from metrics.engine.starting import is_large
 from metrics.errors import InputError
 from metrics.saved import is_saved
 from metrics.study import settings
-from recscope.cli.inputs import Inputs, takes_inputs
+from recscope.cli.inputs import Inputs, cache_folder, takes_inputs
 from recscope.cli.scoring import Baseline
 from recscope.cli.studies import LibraryFolder
 
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 LOOPBACK = "127.0.0.1"
 OWN_NAMES = (LOOPBACK, "localhost", "::1")
 DISK_GIB = 50
+CACHE = "RECSCOPE_CACHE"
 PORTS = range(8501, 8601)
 
 
@@ -56,6 +59,11 @@ def serve(
             metavar="X", min=0, help=f"The most that all kept studies may take. Default: {DISK_GIB}, or 2 in memory."
         ),
     ] = None,
+    cache: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help=f"Where computed results are kept. Default: ${CACHE}, or this account's own."),
+    ] = None,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Keep no computed results on disk.")] = False,
 ) -> None:
     """Open the dashboard, on the demo if no folder is given. This is the default command."""
     from dashboard import server
@@ -66,16 +74,19 @@ def serve(
         raise InputError(f"{saved}: a saved evaluation's settings are fixed. Leave the flags out.")
     shared, path = host not in OWN_NAMES or bool(allow_host), inputs.folder and inputs.folder.absolute()
     more = [folder.absolute() for folder in inputs.folders[1:]]
-    running = server.Server(path, inputs.flags | {"baseline": baseline}, shared=shared, more_paths=more)
+    on_disk = bool(library) or not shared  # a server for others writes to disk only when told to
+    cache = _cache(cache, no_cache, by_default=on_disk)
+    running = server.Server(path, inputs.flags | {"baseline": baseline}, shared=shared, more_paths=more, cache=cache)
     entries = [file.entry for study in running.datasets.values() for file in running.open(study).files]
     workspace, port = running.starting(), _free_port(host, port)
     if library_gib is not None:
         running.library.limit = library_gib * GIB
-    if library or not shared:  # a server for others writes to disk only when told to
+    if on_disk:
         try:
             running.library = DiskLibrary(
                 library or default_folder(), (DISK_GIB if library_gib is None else library_gib) * GIB
             )
+            running.library.cache = cache
         except InputError as error:
             if library:
                 raise
@@ -89,6 +100,18 @@ def serve(
     threading.Thread(target=server.warm_up, args=(workspace,), daemon=True).start()
     threading.Thread(target=_announce, args=(running, host, port, not no_browser), daemon=True).start()
     run_app(server_options(host, port, allow_host or []))
+
+
+def _cache(named: Path | None, off: bool, by_default: bool) -> Path | None:
+    if named and off:
+        raise InputError("--cache and --no-cache contradict each other. Leave one of the two out.")
+    if named or off or not by_default:
+        return named and cache_folder(named)
+    try:
+        return cache_folder(Path(os.environ.get(CACHE) or user_cache_path("recscope", appauthor=False)))
+    except InputError as error:
+        typer.echo(f"warning: {error} Until you give --cache, results are computed again at each start.", err=True)
+        return None
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

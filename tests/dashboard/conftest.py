@@ -1,4 +1,5 @@
 import html
+import math
 import re
 
 import pytest
@@ -9,7 +10,7 @@ from dashboard.library.disk import DiskLibrary
 from dashboard.resources import PACKAGE
 from metrics.kernels.memo import Memo
 
-DEMO_READ = Memo(3)  # the tests share one reading of the demo
+DEMO_READ = Memo(math.inf)  # the tests share one reading of the demo
 
 
 class Visitor:
