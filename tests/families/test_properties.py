@@ -95,7 +95,8 @@ def test_partitions_of_the_users_add_up_to_the_whole():
     for text, whole in scores(configured, specs(4, defaults)).items():
         spec = parse_spec(text, configured.settings)
         merged = merge_outcomes([spec.compute(Context(part, RunKey("a"), spec.k, spec.has_cutoff)) for part in parts])
-        assert vars(merged.score(spec.undefined)) == pytest.approx(vars(whole)), text
+        score = merged.score(spec.undefined)
+        assert (score.value, score.count, score.lack) == (pytest.approx(whole.value), whole.count, whole.lack), text
 
 
 ACCURACY = ("Relevance", "Ranking", "Graded ranking", "Incomplete truth", "Rating prediction", "Rank correlation")
