@@ -35,7 +35,8 @@ def test_a_kept_study_is_not_read_again_after_a_restart_and_its_cache_goes_with_
     assert cached(tmp_path)
     start()
     monkeypatch.setattr(contents, "read", lambda entry: pytest.fail(f"{entry} was read again"))
-    assert (again := owner.reload()).text == owner.text
+    again = owner.reload()
+    assert again.text == owner.text
     server.current().library.delete(again.state.study)
     assert not cached(tmp_path)
 
