@@ -17,7 +17,7 @@ from metrics.kernels.disk_cache import DiskCache
 from metrics.study import configured
 from tests.engine.studies import assert_same, every_query, run, write_full
 
-FEW = ["ndcg", "auc@all", "gini", "rmse", "serendipity", "unique_hits", "ctr", "calibration"]
+FEW = ["ndcg", "auc@all", "gini", "rmse", "serendipity", "entropy_diversity", "ctr", "miscalibration"]
 
 
 @pytest.fixture
