@@ -31,7 +31,7 @@ LABELS = {
 }
 ELSEWHERE = {
     "derive": "Recscope",
-    "confirm_on": "“Confirm on”, which offers your kept studies",
+    "confirm_on": "“Confirm on”, which lists your other studies",
     "column": "the column picker",
     "split": "“Hold out”",
     "encoding": "the file's encoding picker",

@@ -113,14 +113,16 @@ class Result(metrics.Result):
     def to_dict(self) -> dict[str, float]:
         """The scores under flat names that `mlflow.log_metrics` accepts, such as "als/ndcg_at_10".
 
+        A system with seeds or folds also has their standard deviation, as "als/ndcg_at_10_sd".
         A missing score is left out. Other signs become "_", and a name that is then taken gets a number.
         """
         systems, texts = _plain_names(list(self._scored.scores)), _plain_names(list(self._scored.specs))
         return {
-            f"{systems[system]}/{texts[text]}": float(score.value)
+            f"{systems[system]}/{texts[text]}{ending}": float(value)
             for system, row in self._scored.scores.items()
             for text, score in row.items()
-            if score.value is not None
+            for ending, value in (("", score.value), ("_sd", score.sd))
+            if value is not None
         }
 
     def __repr__(self) -> str:

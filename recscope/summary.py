@@ -14,6 +14,7 @@ from metrics.analysis import verdict as analysis
 from metrics.analysis.leaderboard import leaderboard
 from metrics.analysis.score_table import ScoreTable
 from metrics.analysis.statements.base import Statement, skipped_rows
+from metrics.analysis.wording import in_brief
 from metrics.errors import Unavailable
 from metrics.kernels.memo import lazy
 from metrics.messages import as_keyword
@@ -95,8 +96,9 @@ class Summary:
 
     def text(self) -> str:
         """Serious findings come first, as they put the rest in doubt."""
+        findings = in_brief(self.scored.findings)
         serious, others = (
-            "\n".join(f"{one.level}: {escape.line(one.message)}" for one in self.scored.findings if one.level in levels)
+            "\n".join(f"{one.level}: {escape.line(one.message)}" for one in findings if one.level in levels)
             for levels in (["serious"], ["warning", "info"])
         )
         return "\n\n".join(filter(None, [serious, str(self.verdict), to_text(self.sheet()).rstrip(), others]))
@@ -111,5 +113,5 @@ class Summary:
         template = templates().get_template("result.html")
         table = part("sheet", self.sheet(), view.palette)
         return template.render(
-            styles=styles("parts", "result"), verdict=verdict, table=table, findings=self.scored.findings
+            styles=styles("parts", "result"), verdict=verdict, table=table, findings=in_brief(self.scored.findings)
         )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from dashboard.cures import as_control
 from dashboard.tables.sheet import Cell, Head, Sheet
-from metrics.analysis.wording import counted, listed, shared_headline
+from metrics.analysis.wording import counted, listed, as_one_finding
 from metrics.findings import Finding, alike_findings
 
 NOUNS = {"serious": "serious problem", "warning": "warning", "info": "note"}
@@ -36,7 +36,7 @@ def finding_groups(findings: Sequence[Finding]) -> list[Group]:
 
 
 def _group(members: list[Finding]) -> Group:
-    first, title = members[0], shared_headline(members)
+    first, title = members[0], as_one_finding(members).headline
     rows = [
         [
             Cell(one.system or one.source or "all files", system=bool(one.system)),

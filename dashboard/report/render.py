@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
@@ -14,7 +14,7 @@ from typing import Any
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from dashboard.cards import accuracy, catalog, people, scores
+from dashboard.cards import accuracy, catalog, experiments, people, scores, versions
 from dashboard.cards.card import Card, View
 from dashboard.cards.findings import finding_groups, health
 from dashboard.cards.story import whole_story
@@ -25,6 +25,8 @@ from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.chart_data import POINTS
 from metrics.analysis.comparing import against_baseline
 from metrics.analysis.defaults import headline, main_metric, opening_metrics, usual_baseline
+from metrics.analysis.experiments.selection import select
+from metrics.analysis.experiments.sweeps import sweeps_of
 from metrics.analysis.score_table import per_user_table
 from metrics.analysis.segments import groupings
 from metrics.analysis.statements.differences import method
@@ -49,6 +51,12 @@ class Contents:
     metric: Spec | None = None
 
 
+def _best_setting(view: View) -> Card:
+    selection = select(view.evaluation, view.metric, view.systems, [], view.test_config)
+    card = experiments.choice(selection)
+    return replace(card, reading=f"{card.reading} It was chosen on the data that scores it, which flatters it.")
+
+
 def _plan(view: View, specs: Sequence[Spec]) -> dict[str, list[Callable[[], Card]]]:
     """Per section after the story, its cards. Those that lack an input are left out."""
     challenger = next((name for name in view.scored() if name != view.baseline), None)
@@ -56,11 +64,14 @@ def _plan(view: View, specs: Sequence[Spec]) -> dict[str, list[Callable[[], Card
     spread = [partial(people.distribution, view, False)] if groupings(view.evaluation.metadata) else []
     by_metric = len(specs) > WIDEST >= len(view.systems)
     board = partial(scores.table, view, intervals=True, tested=True, by_metric=by_metric)
+    swept = sweeps_of(view.systems) and view.metric.sign
     return {
         "The scores in full": [
             *(partial(board, block) for block in ([specs] if by_metric else in_blocks(specs))),
             partial(accuracy.precision_recall, view, POINTS, False),
         ],
+        "The best setting": [partial(_best_setting, view)] if swept else [],
+        "Version by version": [partial(versions.by_version, view)],
         "More on the users": [*spread, *losses],
         "More on the costs": [
             partial(scores.profile, view),

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Iterator
+from dataclasses import replace
 
-from metrics.findings import Finding
+from metrics.findings import Finding, alike_findings
 from metrics.run_key import RunKey, by_fold
 
 Write = Callable[[float], str]
 MISSING = "–"
+MOST_ALIKE = 6
 PROPER_NAMES = ("Brier", "Gini", "Kendall", "Spearman")
 
 
@@ -82,13 +84,20 @@ def listed(words: Sequence[str], most: int = 4) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def shared_headline(findings: Sequence[Finding]) -> str:
-    """One headline for findings that say the same of several systems or files."""
-    if len(findings) == 1:
-        return findings[0].headline
-    least, most = min(one.count for one in findings), max(one.count for one in findings)
-    amount = f" ({'up to ' * (least < most)}{counted(most, findings[0].unit)} each)" if most else ""
-    return f"{listed([one.system or one.source or 'all files' for one in findings])}: {findings[0].summary}{amount}."
+def as_one_finding(alike: Sequence[Finding]) -> Finding:
+    """For display, in place of findings that say the same of several systems or files."""
+    if len(alike) == 1:
+        return alike[0]
+    least, most = min(one.count for one in alike), max(one.count for one in alike)
+    amount = f" ({'up to ' * (least < most)}{counted(most, alike[0].unit)} each)" if most else ""
+    places = listed([one.system or one.source or "all files" for one in alike])
+    return replace(alike[0], system=places, summary=alike[0].summary + amount, count=0)
+
+
+def in_brief(findings: Iterable[Finding]) -> list[Finding]:
+    """For display: what is said of many systems, as in a sweep, is said once."""
+    groups = alike_findings(findings)
+    return [one for alike in groups for one in ([as_one_finding(alike)] if len(alike) > MOST_ALIKE else alike)]
 
 
 def inline(label: str) -> str:

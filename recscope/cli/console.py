@@ -14,7 +14,7 @@ import typer
 
 from dashboard import escape
 from dashboard.tables.sheet import WRITERS, Sheet
-from metrics.analysis.wording import shared_headline
+from metrics.analysis.wording import in_brief
 from metrics.findings import Finding, alike_findings
 from metrics.messages import as_flag
 from metrics.progress import Progress
@@ -26,7 +26,6 @@ Format = Annotated[
 COLOURS = {"serious": "red", "warning": "yellow", "info": "blue"}
 # In a log, quick work stays silent and long work leaves a line this often.
 LOG_SECONDS = 10
-MOST_ALIKE = 6
 
 
 def complain(message: str) -> None:
@@ -34,13 +33,9 @@ def complain(message: str) -> None:
 
 
 def print_findings(findings: Iterable[Finding]) -> None:
-    """A line for each; but one for all, where the same is said of many systems, as in a sweep."""
-    for alike in alike_findings(finding.worded(as_flag) for finding in findings):
-        for group in [alike] if len(alike) > MOST_ALIKE else [[one] for one in alike]:
-            first = group[0]
-            level = typer.style(first.level, COLOURS[first.level], bold=True)
-            message = " ".join(filter(None, (shared_headline(group), first.action, first.effect)))
-            typer.echo(f"{level} [{first.code}] {escape.line(message)}", err=True)
+    for finding in in_brief(finding.worded(as_flag) for finding in findings):
+        level = typer.style(finding.level, COLOURS[finding.level], bold=True)
+        typer.echo(f"{level} [{finding.code}] {escape.line(finding.message)}", err=True)
 
 
 def _strict(value: Any) -> Any:

@@ -126,3 +126,13 @@ def test_the_papers_table_counts_seeds(recscope):
     assert [float(first[key]) for key in ("score", "sd", "mean_rank")] == pytest.approx([0.8, 0.01, 1])
     assert first["tested_against"] == "old"
     assert recscope("select", "lucky", *BY_HITS, "--format", "json").json["indistinguishable"] == ["old"]
+
+
+def test_the_report_names_the_best_setting_and_a_regression(recscope):
+    recscope("report", sweep(Path("tuning")), *BY_HITS, "-o", "tuning.html")
+    text = Path("tuning.html").read_text("utf-8")
+    assert "factors=16, reg=1" in text and "flatters it" in text and "Version by version" not in text
+    weeks = {"user": [*range(50)] * 2, "item": ["a"] * 55 + ["b"] * 45, "snapshot": [1] * 50 + [2] * 50}
+    write(Path("weeks"), {"runs/s": weeks, "truth": {"user": range(50), "item": "a"}})
+    recscope("report", "weeks", *BY_HITS, "-o", "weeks.html")
+    assert "of s fell from 1.000 to 0.100 at snapshot 2" in Path("weeks.html").read_text("utf-8")

@@ -7,6 +7,7 @@ import pytest
 import metrics
 from metrics.analysis.verdict import verdict
 from metrics.stats.significance import TestConfig
+from recscope import evaluate
 from tests.replicates.studies import SEEDS, TRUTH, random_files, stacked, write
 
 
@@ -44,6 +45,7 @@ def test_every_format_has_the_sd(recscope, seeded):
     assert "*0.7500 ± 0.2500" in printed("table").out and "**0.7500** ± 0.2500" in printed("markdown").out
     assert r"\textbf{0.7500} \ensuremath{\pm} 0.2500" in printed("latex").out
     assert "standard deviation over 3 seeds" in printed("table").out
+    assert evaluate(seeded, metrics="mrr").to_dict() == {"a/mrr": 0.75, "a/mrr_sd": 0.25, "b/mrr": 0.5}
 
 
 def test_the_verdict_says_when_the_seeds_differ_more_than_the_systems():

@@ -6,6 +6,8 @@ Users u and v like a in fold 0, and b in fold 1. System b lists "b a" for both i
     0     a b  a b  1              1/2
     1     a b  b a  3/4            3/4
     2     b a  b a  1/2            (no run)
+
+Those are a's lists at snapshot 2. At snapshot 1 each of its runs listed "b a" for both users.
 """
 
 import json
@@ -17,8 +19,10 @@ import pytest
 
 import metrics
 from metrics.analysis.aggregations import list_counts
+from metrics.analysis.experiments.versions import versions
 from metrics.saved import open_saved
 from metrics.saved.layout import MANIFEST
+from metrics.stats.significance import TestConfig
 from tests.replicates.studies import SEEDS, TRUTH
 
 FIXTURE = Path(__file__).with_name("version2.recscope")
@@ -57,3 +61,9 @@ def test_per_user_values_tests_and_chart_data():
     assert (row.difference, row.seeds, row.folds, row.test) == (pytest.approx(-1 / 16), 3, 2, "users+seeds+folds")
     exposure = open_saved(FIXTURE).evaluation.table(list_counts.exposure(2), ["a"])
     assert exposure[["item", "lists", "hits"]].to_numpy().tolist() == [[0, 2, 1], [1, 2, 1]]
+
+
+def test_scores_at_each_snapshot():
+    saved = open_saved(FIXTURE).evaluation
+    first, second = versions(saved, saved.spec("mrr"), ["a"], TestConfig()).points
+    assert (first.score, second.score, second.step.difference.estimate) == pytest.approx((3 / 4, 11 / 16, -1 / 16))
