@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from dashboard.cures import as_control
 from dashboard.tables.sheet import Cell, Head, Sheet
-from metrics.analysis.wording import counted, listed, as_one_finding
+from metrics.analysis.wording import as_one_finding, counted, listed
 from metrics.findings import Finding, alike_findings
 
 NOUNS = {"serious": "serious problem", "warning": "warning", "info": "note"}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from metrics.findings import Finding, alike_findings

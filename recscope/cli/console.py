@@ -15,7 +15,7 @@ import typer
 from dashboard import escape
 from dashboard.tables.sheet import WRITERS, Sheet
 from metrics.analysis.wording import in_brief
-from metrics.findings import Finding, alike_findings
+from metrics.findings import Finding
 from metrics.messages import as_flag
 from metrics.progress import Progress
 from recscope.cli import interrupts
