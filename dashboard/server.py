@@ -22,6 +22,7 @@ from metrics.analysis.verdict import verdict
 from metrics.engine.fingerprint import stamp
 from metrics.errors import InputError, Unavailable
 from metrics.kernels.disk_cache import DiskCache
+from metrics.inputs.sources.storage import Location
 from metrics.kernels.memo import Memo, lazy
 
 STUDY_VARIABLE = "RECSCOPE_STUDY"  # names the study under `streamlit run`
@@ -34,19 +35,19 @@ DEMO_SWEEP = {"validation": "demo-validation", "test": "demo-test"}  # the ids o
 class Server:
     """`path` and `more_paths`, the other data sets, come from the command line. No page or URL takes a path."""
 
-    path: Path | None = None
+    path: Location | None = None
     flags: Mapping[str, Any] = field(default_factory=dict)
     library: Library = field(default_factory=lambda: MemoryLibrary(MEMORY_GIB * GIB))
     shared: bool = True  # whether it is for other people too
     tickets: set[str] = field(default_factory=set)  # each stands for the library's key, once
     workspace: Workspace | None = None  # from `result.show()`, in place of a path
-    more_paths: Sequence[Path] = ()
+    more_paths: Sequence[Location] = ()
     cache: Path | None = None  # the folder of the disk cache, for the studies at those paths
     _demos: Memo[Workspace] = field(default_factory=lambda: Memo(math.inf))
-    _folders: dict[Path, Memo[Workspace]] = field(default_factory=dict)
+    _folders: dict[Location, Memo[Workspace]] = field(default_factory=dict)
 
     @lazy
-    def _paths(self) -> dict[str, Path]:
+    def _paths(self) -> dict[str, Location]:
         return name_datasets([self.path, *self.more_paths]) if self.path else {}
 
     @property
@@ -69,7 +70,8 @@ class Server:
             opened, disk = self._folders.setdefault(path, Memo()), DiskCache(self.cache)
             if any(workspace.disk.damaged() for _, workspace in opened.items()):
                 opened = self._folders[path] = Memo()
-            return opened.get(stamp(path), lambda: Workspace.open(path, self.flags).cached_in(disk))
+            version = stamp(path) if isinstance(path, Path) else ()  # a bucket is not listed on every click
+            return opened.get(version, lambda: Workspace.open(path, self.flags).cached_in(disk))
         if part := next((part for part, own in DEMO_SWEEP.items() if own == study), None):
             title = f"Demo: a synthetic sweep, {part}"
             folder = DEMO / "_sweep" / part

@@ -85,8 +85,9 @@ def evaluate(
 ) -> Result:
     """Score recommender systems.
 
-    Each table is a path, a DataFrame, an Arrow table or a mapping, and is never changed. Each keyword is the command
-    line's flag of the same name. None leaves it to the folder's `recscope.toml`, then the preset, then the default.
+    Each table is a path, an s3:// or gs:// address, a DataFrame, an Arrow table or a mapping, and is never changed.
+    Each keyword is the command line's flag of the same name. None leaves it to the folder's `recscope.toml`, then the
+    preset, then the default.
 
     Args:
         run: The recommendations, as user, item, and a score or rank. Give one table, a list of paths, a mapping from

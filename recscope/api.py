@@ -15,6 +15,7 @@ from dashboard import escape
 from dashboard.resources import DEMO
 from metrics.api import run_job
 from metrics.engine.job import make_job
+from metrics.inputs.sources.storage import locate
 from metrics.saved import open_saved
 from recscope.progress import progress_bar
 from recscope.result import Result
@@ -58,4 +59,4 @@ def load(path: str | os.PathLike[str]) -> Result:
     Args:
         path: A file that `Result.save`, `recscope evaluate --save` or the dashboard wrote, in any release.
     """
-    return _warned(Result(open_saved(path), Path(path).absolute()))
+    return _warned(Result(open_saved(path), locate(path).absolute()))

@@ -12,6 +12,7 @@ import metrics
 from metrics.analysis.score_table import ScoreTable
 from metrics.engine.job import Job
 from metrics.files import check_writable, replacing
+from metrics.inputs.sources.storage import Location
 from metrics.kernels.memo import lazy
 from recscope.progress import progress_bar
 
@@ -26,7 +27,7 @@ LONGEST_PART = 120  # of a name in `to_dict`; MLflow allows 250 characters in al
 class Result(metrics.Result):
     """The scores of one or more systems. It displays as its verdict, its table and its findings."""
 
-    def __init__(self, scored: ScoreTable, origin: Job | Path | None = None) -> None:
+    def __init__(self, scored: ScoreTable, origin: Job | Location | None = None) -> None:
         super().__init__(scored)
         self._origin = origin  # the inputs, or the saved file
 

@@ -12,7 +12,6 @@ import sys
 import webbrowser
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import cloudpickle
@@ -24,7 +23,7 @@ from metrics.engine.job import Job
 from metrics.errors import InputError
 from metrics.inputs import Entry, Upload, label
 from metrics.inputs.formats.frames import parse_object
-from metrics.inputs.sources.storage import as_file
+from metrics.inputs.sources.storage import Location, as_file
 from metrics.measures.registry import FAMILIES, OWN_FAMILY, REGISTRY
 from metrics.study.settings import parse_choice
 from recscope.progress import in_notebook
@@ -38,7 +37,7 @@ READY = "ready"
 class Request:
     """All that the server's process needs."""
 
-    origin: Job | Path
+    origin: Job | Location
     view: ViewState
     scores: dict[str, dict[str, float | None]]  # which the dashboard must give too
     port: int
@@ -74,7 +73,9 @@ class Dashboard:
         return f"The dashboard is at {self.url}" if self._process.poll() is None else "The dashboard is closed."
 
 
-def show(scored: ScoreTable, origin: Job | Path | None, where: str | None, port: int | None, height: int) -> Dashboard:
+def show(
+    scored: ScoreTable, origin: Job | Location | None, where: str | None, port: int | None, height: int
+) -> Dashboard:
     where = parse_choice("where", where or ("inline" if in_notebook() else "tab"), ("inline", "tab", "none"))
     if where == "inline" and not in_notebook():
         raise InputError('where cannot be "inline" outside a notebook. Use "tab".')
@@ -97,7 +98,7 @@ def show(scored: ScoreTable, origin: Job | Path | None, where: str | None, port:
     return dashboard
 
 
-def request_for(scored: ScoreTable, origin: Job | Path, port: int) -> Request:
+def request_for(scored: ScoreTable, origin: Job | Location, port: int) -> Request:
     return Request(
         replace(origin, entries=list(map(_as_upload, origin.entries))) if isinstance(origin, Job) else origin,
         _opening_view(scored),

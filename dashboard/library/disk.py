@@ -28,6 +28,7 @@ from metrics.analysis.view_state import ViewState
 from metrics.engine.fingerprint import stamp
 from metrics.errors import InputError
 from metrics.inputs import Upload
+from metrics.inputs.sources import storage
 from metrics.inputs.sources.study_folder import SETTINGS
 
 VARIABLE = "RECSCOPE_LIBRARY"
@@ -128,10 +129,8 @@ class DiskLibrary(Library):
             added.append(moved := file.moved(folder / new_path(file)))
             if isinstance(source, Upload):
                 _write(moved.entry.source, source.data)
-            elif Path(source).is_dir():
-                shutil.copytree(source, moved.entry.source, copy_function=shutil.copyfile)
             else:
-                shutil.copyfile(source, moved.entry.source)
+                storage.copy(storage.locate(source), moved.entry.source)
             return moved
 
         is_new = not folder.exists()
@@ -146,11 +145,13 @@ class DiskLibrary(Library):
             paths = {file.token: file.entry.source.relative_to(folder).as_posix() for file in all_files(workspace)}
             _write(folder / SETTINGS, settings_text(workspace, view, study.unusable, paths))
             unfinished.unlink(missing_ok=True)
-        except OSError as error:
+        except (OSError, InputError) as error:
             for path in (
                 [folder] if is_new else [folder / DRAFT, folder / FILES / DRAFT, *(file.entry.source for file in added)]
             ):
                 _delete(path)
+            if isinstance(error, InputError):  # a file could not be read
+                raise
             what = ", ".join(file.name for file in added) or "This change"
             raise InputError(
                 f"{what}: not kept, as the library cannot be written to ({error.strerror}). "

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import io
+import shutil
 import zipfile
 from collections.abc import Collection, Mapping
-from pathlib import Path
+from pathlib import PurePosixPath
 
 import msgspec
 import tomli_w
@@ -14,8 +15,8 @@ from dashboard.library.base import all_files
 from dashboard.state.files import File
 from dashboard.state.workspace import Workspace
 from metrics.analysis.view_state import ViewState
-from metrics.engine.fingerprint import stamp
 from metrics.inputs import Upload
+from metrics.inputs.sources import storage
 from metrics.inputs.sources.file_list import VERSION, ListedFile
 from metrics.inputs.sources.study_folder import SETTINGS
 
@@ -54,11 +55,14 @@ def settings_text(workspace: Workspace, view: ViewState, unusable: Collection[st
 def as_zip(workspace: Workspace, view: ViewState, unusable: Collection[str]) -> bytes:
     """The study as a zip that the commands and the uploader open."""
     paths, packed = {file.token: new_path(file) for file in all_files(workspace)}, io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(SETTINGS, settings_text(workspace, view, unusable, paths))
         for file in all_files(workspace):
             if isinstance(source := file.entry.source, Upload):
                 archive.writestr(paths[file.token], source.data)
-            for part, *_ in stamp(source):  # one file, or each of a folder of parts
-                archive.write(part, Path(paths[file.token], Path(part).relative_to(source)))
+            else:
+                for inner, part in storage.each_file(storage.locate(source)).items():
+                    name = str(PurePosixPath(paths[file.token], inner))
+                    with storage.opened(part) as stream, archive.open(name, "w", force_zip64=True) as member:
+                        shutil.copyfileobj(stream, member)
     return packed.getvalue()

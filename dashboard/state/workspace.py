@@ -6,7 +6,6 @@ import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 from dashboard.state.files import File, Place
@@ -23,6 +22,7 @@ from metrics.findings import Finding
 from metrics.inputs import Entry, Table
 from metrics.kernels.disk_cache import DiskCache
 from metrics.kernels.memo import MIB, Memo, lazy
+from metrics.inputs.sources.storage import Location
 from metrics.kernels.threads import in_order
 from metrics.progress import Progress, silent
 from metrics.run_key import RunKey
@@ -52,7 +52,7 @@ class Workspace:
     cache: AnswerCache = field(default_factory=AnswerCache)
 
     @classmethod
-    def open(cls, path: Path, flags: Mapping[str, Any] | None = None) -> Workspace:
+    def open(cls, path: Location, flags: Mapping[str, Any] | None = None) -> Workspace:
         """A study folder, a zip of one or a saved evaluation. `flags` are the command line's."""
         if is_saved(path):
             return cls.of_saved(File(Entry("run", path)))
@@ -65,10 +65,12 @@ class Workspace:
             raise InputError("recscope.toml: view must be a table. Write its choices under a line [view].")
         view = ViewState().changed(chosen) | ViewState.of({**job.given, **job.comparing, "segment": job.segment})
         # Files that are set aside keep their places, and the others are as the job's flags left them.
-        used = {entry.source if isinstance(entry.source, Path) else id(entry.source): entry for entry in job.entries}
+        used = {
+            entry.source if isinstance(entry.source, Location) else id(entry.source): entry for entry in job.entries
+        }
         files, saved = [], None
         for record, entry in listed:
-            entry = used.pop(entry.source if isinstance(entry.source, Path) else id(entry.source), entry)
+            entry = used.pop(entry.source if isinstance(entry.source, Location) else id(entry.source), entry)
             files.append(File(entry, unsure=record.role is None))
             saved = files.pop() if record.role == "saved" else saved
         files += [File(entry) for entry in job.entries if not listed or entry in used.values()]

@@ -13,6 +13,7 @@ from metrics.baselines.study import SYSTEMS, BaselineStudy, fit_study
 from metrics.errors import InputError
 from metrics.files import check_local, writing
 from metrics.findings import Finding, merge_findings
+from metrics.inputs.sources.storage import as_file
 from metrics.inputs.table import Entry
 from metrics.messages import argument
 from metrics.progress import Progress
@@ -94,9 +95,9 @@ def _check(folder: Path, ratings: Any, overwrite: bool) -> None:
     for path in (folder, folder / "runs", folder / "predictions"):
         if path.exists() and not path.is_dir():
             raise InputError(f"{path}: this is a file, where the study needs a folder. Choose another folder.")
-    source = Path(ratings) if isinstance(ratings, str | os.PathLike) else None
+    source = as_file(ratings)
     for path in _existing_files(folder):
-        if source is not None and source.exists() and path.exists() and path.samefile(source):
+        if isinstance(source, Path) and source.exists() and path.exists() and path.samefile(source):
             raise InputError(f"{path}: this is the input, and the study would replace it. Choose another folder.")
     if not overwrite and any(folder.iterdir()):
         raise InputError(

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from metrics.engine.metadata import Source
 from metrics.errors import InputError
 from metrics.inputs import Entry, digest, label
-from metrics.inputs.sources.storage import as_file
+from metrics.inputs.sources.object_storage import ObjectPath
+from metrics.inputs.sources.storage import as_file, each_file
 from metrics.kernels.memo import lazy
 
 CHANGED = "unknown: the file changed after it was read"
@@ -18,6 +21,9 @@ CHANGED = "unknown: the file changed after it was read"
 def stamp(source: Any) -> tuple[tuple[str, int, int, int], ...]:
     """A value that changes when a file, or any file in a folder, does. It is empty for other sources."""
     path, stamps = as_file(source), []
+    if isinstance(path, ObjectPath):
+        files = cast(Iterable[ObjectPath], each_file(replace(path)).values())  # a copy looks again
+        return tuple((str(file), 0, file.info.mtime_ns or 0, file.info.size) for file in files if file.is_file())
     with suppress(OSError, ValueError):
         for file in (path, *path.rglob("*")) if isinstance(path, Path) else ():
             if file.is_file():

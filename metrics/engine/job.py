@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 from metrics.errors import InputError
@@ -23,8 +21,11 @@ from metrics.inputs import (
 )
 from metrics.inputs.columns.roles import find_header
 from metrics.inputs.formats.matrices import refuse_ids_with_scores
+from metrics.inputs.sources import storage
+from metrics.inputs.sources.object_storage import is_address
 from metrics.inputs.sources.replicate_paths import is_replicate_name, replicate_entries
 from metrics.kernels.disk_cache import NO_DISK, DiskCache
+from metrics.inputs.sources.storage import Location
 from metrics.messages import argument, as_setting, worded
 from metrics.study import settings as setting
 from metrics.study.coding import SYSTEM_KINDS
@@ -102,13 +103,14 @@ def make_job(folder: Any = None, **arguments: Any) -> Job:
 
 def _is_study(source: Any) -> bool:
     """Whether a path is a study folder or a zip of one, and not a run, which may be a folder of parts."""
-    if not isinstance(source, str | os.PathLike):
+    if not isinstance(file := storage.as_file(source), Location):
         return False
-    if os.path.isdir(source):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
-        names = {entry.name.lower().split(".")[0] for entry in os.scandir(str(source))}
-        inner = (entry for entry in os.scandir(str(source)) if entry.is_dir() and is_replicate_name(entry.name))
+    if storage.is_folder(file):
+        children: list[Location] = [*file.iterdir()]
+        names = {child.name.lower().split(".")[0] for child in children}
+        inner = (child for child in children if is_replicate_name(child.name) and child.is_dir())
         usual = {"runs", "predictions", "truth", "history", "events", "recscope"}
-        return bool(names & usual) or any(_is_study(entry.path) for entry in inner)
+        return bool(names & usual) or any(map(_is_study, inner))
     return is_study_archive(source)
 
 
@@ -134,23 +136,27 @@ def _folder_settings(values: Mapping[str, Any], folder: Any) -> dict[str, Any]:
 
 def _resolve_paths(folder: Any, key: str, value: Any) -> Any:
     """Resolve paths in `recscope.toml` from its folder. An upload or a zip may not name files on this disk."""
-    if not isinstance(folder, str | os.PathLike) or not Path(folder).is_dir():
+    if not storage.is_folder(root := storage.as_file(folder)):
         raise InputError(
             f"{key} names a file, which a zipped study cannot do. Give the file its usual name in the zip."
         )
+    texts = map(str, value.values() if isinstance(value, Mapping) else value if isinstance(value, list) else [value])
+    if any("://" in text for text in texts):
+        raise InputError(f"{key} names a host, which a folder cannot do. Give the address with " + argument(key) + ".")
     if isinstance(value, Mapping):
-        return {name: Path(folder, str(path)) for name, path in value.items()}
+        return {name: root / str(path) for name, path in value.items()}
     if key not in SYSTEM_KINDS:
-        return Path(folder, str(value))
-    return [split_name(text, Path(folder)) for text in _texts(key, value)]
+        return root / str(value)
+    return [split_name(text, root) for text in _texts(key, value)]
 
 
-def split_name(text: str, start: Path = Path()) -> tuple[str | None, Path]:
-    """`[NAME=]FILE`: an existing path wins; otherwise the text is split at its first `=`."""
+def split_name(text: str, start: Location | None = None) -> tuple[str | None, Location]:
+    """`[NAME=]FILE`: an address or an existing path wins; otherwise the text is split at its first `=`."""
     name, _, path = text.partition("=")
-    if not path or os.path.exists(start / text):  # noqa: PTH110 (Path.exists raises on an overlong name)
-        return None, start / text
-    return name.strip() or None, start / path
+    locate = storage.locate if start is None else start.__truediv__
+    if not path or is_address(text) or (not is_address(path) and storage.exists(locate(text))):
+        return None, locate(text)
+    return name.strip() or None, locate(path)
 
 
 def _texts(name: str, value: Any) -> tuple[str, ...]:

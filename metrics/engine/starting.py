@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from pathlib import Path
 
 from metrics.engine.contents import read_contents
 from metrics.engine.evaluation import Evaluation
@@ -41,7 +40,7 @@ def _cached_tables(job: Job, fingerprints: Sequence[Fingerprint], progress: Prog
 def is_large(job: Job) -> bool:
     """Whether the runs on disk are large enough to need partitions. Frames and uploads are in memory already."""
     files = [storage.as_file(entry.source) for entry in job.entries if entry.kind in SYSTEM_KINDS]
-    rows = [estimate_rows(file) for file in files if isinstance(file, Path)]
+    rows = [estimate_rows(file) for file in files if isinstance(file, storage.Location)]
     return sum(rows) > MAX_ROWS or max(rows, default=0) > MAX_ROWS_PER_FILE
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import codecs
 import copy
+import io
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate, groupby, islice, takewhile
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -28,7 +28,8 @@ from metrics.inputs.parsed_table import Inferences, ParsedTable
 from metrics.inputs.reading import read
 from metrics.inputs.refusals import AmbiguousInput, as_input_errors
 from metrics.inputs.sources import storage
-from metrics.inputs.sources.part_files import is_delta_table, part_paths, table_parts
+from metrics.inputs.sources.part_files import is_delta_table, parts_under, table_parts
+from metrics.inputs.sources.storage import Location
 from metrics.inputs.standardizing import standardize
 from metrics.inputs.table import Entry, Table
 
@@ -42,7 +43,7 @@ class Chunk:
     """Part of an input. It holds a path and a range, never the data, so it is cheap to pickle."""
 
     entry: Entry
-    path: Path | None = None  # None: the whole entry
+    path: Location | None = None  # None: the whole entry
     keys: dict[str, str] = field(default_factory=dict)  # from `key=value` folders
     in_folder: bool = False
     groups: tuple[int, ...] | None = None  # of a Parquet file
@@ -82,7 +83,7 @@ class Chunk:
 def split_into_chunks(entry: Entry, rows: int = 2_000_000) -> list[Chunk]:
     """Chunks of about `rows` rows, in file order, which together read as `read(entry)` does."""
     file = storage.as_file(entry.source)
-    if not isinstance(file, Path) or entry.kind in CATALOGS or is_delta_table(file):
+    if not isinstance(file, Location) or entry.kind in CATALOGS or is_delta_table(file):
         return [Chunk(entry)]
     if not file.is_dir() and (not file.is_file() or storage.content(file, 0, 4).startswith(storage.ZIP_MAGIC)):
         return [Chunk(entry)]
@@ -91,7 +92,7 @@ def split_into_chunks(entry: Entry, rows: int = 2_000_000) -> list[Chunk]:
         chunks = [
             chunk
             for part, keys in parts
-            if isinstance(part, Path) and storage.size(part)
+            if isinstance(part, Location) and storage.size(part)
             for chunk in _split(Chunk(entry, part.absolute(), keys, len(parts) > 1), part, max(rows, 1))
         ]
         return (len(chunks) > 1 and _with_inferences(chunks, entry)) or [Chunk(entry)]
@@ -105,7 +106,7 @@ def _text_head(file: storage.File) -> bytes | None:
     return head if len(head) < HEAD_BYTES else head[: head.rfind(b"\n") + 1]
 
 
-def _split(whole: Chunk, path: Path, rows: int) -> list[Chunk]:
+def _split(whole: Chunk, path: Location, rows: int) -> list[Chunk]:
     if storage.content(path, 0, 4) == PARQUET:
         starts = [0, *accumulate(group.num_rows for group in row_groups(path, path.name))]
         batches = groupby(range(len(starts) - 1), lambda group: starts[group] // rows)
@@ -122,7 +123,7 @@ def _split(whole: Chunk, path: Path, rows: int) -> list[Chunk]:
     return [replace(whole, span=span, dialect=dialect) for span in spans] if spans else [whole]
 
 
-def _spans(path: Path, start: int, step: int, quoted: bool) -> list[tuple[int, int]] | None:
+def _spans(path: Location, start: int, step: int, quoted: bool) -> list[tuple[int, int]] | None:
     """Byte ranges that end at line ends outside quotation marks, or None when the marks do not pair up."""
     spans, size = [], storage.size(path)
     with storage.opened(path) as stream:
@@ -138,8 +139,8 @@ def _spans(path: Path, start: int, step: int, quoted: bool) -> list[tuple[int, i
     return spans
 
 
-def _lines_before(path: Path, end: int) -> int:
-    with path.open(encoding="latin-1", newline="") as lines:
+def _lines_before(path: Location, end: int) -> int:
+    with storage.opened(path) as stream, io.TextIOWrapper(stream, "latin-1", newline="") as lines:
         return sum(1 for _ in takewhile(lambda size: size <= end, accumulate(map(len, lines))))
 
 
@@ -183,8 +184,8 @@ def estimate_rows(source: Any) -> int:
             return sum(len(cell) if hasattr(cell, "__len__") else 1 for cell in source.values())
         return len(source) if hasattr(source, "__len__") else 0
     with suppress(InputError, OSError, ValueError, pa.ArrowException):
-        if isinstance(file, Path) and not file.is_file():
-            return sum(estimate_rows(file / path) for path in part_paths(file))
+        if isinstance(file, Location) and not file.is_file():
+            return sum(map(estimate_rows, parts_under(file).values()))
         if storage.content(file, 0, 4) == PARQUET:  # a column's values include the entries of its lists
             return sum(max(g.column(at).num_values for at in range(g.num_columns)) for g in row_groups(file, ""))
         if (head := _text_head(file)) is None:

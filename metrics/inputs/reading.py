@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 from dataclasses import dataclass
-from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +15,7 @@ from metrics.inputs.formats.detection import parse_source, source_name
 from metrics.inputs.parsed_table import Inferences, displayed
 from metrics.inputs.refusals import as_input_errors, quote
 from metrics.inputs.sources import storage
-from metrics.inputs.sources.part_files import part_paths
+from metrics.inputs.sources.part_files import parts_under
 from metrics.inputs.standardizing import standardize
 from metrics.inputs.table import Entry, Table
 
@@ -71,9 +70,9 @@ def first_rows(table: Table, rows: int = PREVIEW_ROWS) -> pd.DataFrame:
 def digest(source: Any) -> str:
     """The SHA-256 of a file's bytes, or of all that a folder of parts or a table in memory holds."""
     file, state = storage.as_file(source), hashlib.sha256()
-    if isinstance(file, Path) and file.is_dir():
-        for path in part_paths(file):
-            state.update(f"{path}\0{digest(file / path)}".encode(errors="replace"))
+    if storage.is_folder(file):
+        for path, part in parts_under(file).items():
+            state.update(f"{path}\0{digest(part)}".encode(errors="replace"))
     elif file is not None:
         with storage.opened(file) as stream:
             state = hashlib.file_digest(stream, "sha256")  # type: ignore[call-overload]

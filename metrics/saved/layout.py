@@ -28,6 +28,8 @@ def is_saved(source: Any) -> bool:
     # Reading from a pipe would use its bytes up.
     if file is None or (isinstance(file, Path) and not os.path.isfile(file)):  # noqa: PTH113 (raises on a long name)
         return False
+    if isinstance(file, storage.ObjectPath) and not file.is_file():
+        return False
     try:
         head = storage.content(file, 0, FIRST_NAME_AT + len(MANIFEST))
         if not head.startswith(storage.ZIP_MAGIC):

@@ -14,7 +14,7 @@ from recscope.cli.inputs import Column, Encoding
 
 
 def baselines(
-    ratings: Annotated[Path, typer.Argument(metavar="RATINGS", help="user, item, [rating], [time].")],
+    ratings: Annotated[str, typer.Argument(metavar="RATINGS", help="user, item, [rating], [time].")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="The study folder to write.")],
     split: Annotated[
         str, typer.Option(metavar="auto|time|last|random", help="auto: by time if there is one.")

@@ -17,6 +17,7 @@ import typer
 
 from metrics.drafts import discard_drafts
 from metrics.errors import InputError
+from metrics.inputs.sources import storage
 from metrics.messages import as_flag, worded
 from metrics.suggest import suggest
 from recscope.cli import baselines, explain, glossary, interleave, interrupts, scoring, select, serve, studies
@@ -72,7 +73,7 @@ def _with_command(arguments: list[str]) -> list[str]:
     first, names = [*arguments, "--"][0], [*COMMANDS, "interleave"]
     if first in (*names, "-h", "--help", "--version"):
         return arguments
-    if not first.startswith("-") and not os.path.exists(first):  # noqa: PTH110 (Path.exists raises on a long name)
+    if not first.startswith("-") and not storage.exists(storage.locate(first)):
         hint = suggest(first, names, "See `recscope --help`.")
         raise InputError(f"'{first}' is no command, folder or saved evaluation. {hint}")
     return ["serve", *arguments]

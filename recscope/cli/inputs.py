@@ -20,6 +20,7 @@ from metrics.errors import InputError
 from metrics.inputs.columns.roles import KINDS
 from metrics.inputs.sources.replicate_paths import split_path
 from metrics.kernels.disk_cache import DiskCache
+from metrics.inputs.sources.storage import Location, locate
 from metrics.saved import is_saved, open_saved
 from metrics.study.settings import CHOICES
 from recscope.cli.console import progress
@@ -46,24 +47,24 @@ Encoding = Annotated[
 ]
 Plugins = Annotated[list[Path] | None, typer.Option(metavar="FILE", help="A Python file that registers metrics.")]
 Folders = Annotated[
-    list[Path] | None,
+    list[str] | None,
     typer.Argument(
         metavar="[FOLDER]...", help="A study folder, a zip of one, or a saved evaluation, for each data set."
     ),
 ]
 SHARED: dict[str, Any] = {
     "folder": Annotated[
-        Path | None, typer.Argument(metavar="[FOLDER]", help="A study folder, a zip of one, or a saved evaluation.")
+        str | None, typer.Argument(metavar="[FOLDER]", help="A study folder, a zip of one, or a saved evaluation.")
     ],
     "run": _option(list[str], "[NAME=]FILE", "A system's lists. Repeat it for each system."),
     "predictions": _option(list[str], "[NAME=]FILE", "A system's predicted ratings."),
-    "truth": _option(list[Path], "FILE", "What users really liked: the test set. Repeat it for each fold."),
-    "history": _option(list[Path], "FILE", "What the systems were trained on. Repeat it for each fold."),
-    "items": _option(Path, "FILE", "Titles, categories, embeddings and attributes."),
-    "users": _option(Path, "FILE", "Attributes of the users."),
-    "known": _option(Path, "FILE", "Items that users know, beyond their history."),
-    "events": _option(Path, "FILE", "Impressions, clicks and so on, under each system."),
-    "blocked": _option(Path, "FILE", "Items that must not be shown."),
+    "truth": _option(list[str], "FILE", "What users really liked: the test set. Repeat it for each fold."),
+    "history": _option(list[str], "FILE", "What the systems were trained on. Repeat it for each fold."),
+    "items": _option(str, "FILE", "Titles, categories, embeddings and attributes."),
+    "users": _option(str, "FILE", "Attributes of the users."),
+    "known": _option(str, "FILE", "Items that users know, beyond their history."),
+    "events": _option(str, "FILE", "Impressions, clicks and so on, under each system."),
+    "blocked": _option(str, "FILE", "Items that must not be shown."),
     "derive": _option(list[str], "NAME=RECIPE", "A system made from others, as in 'both=fuse(als,ease)'."),
     "k": _option(str, "N", "The cut-off of metrics with no @k. Default: 10.", "--k", "-k"),
     "threshold": _option(str, "X", "Ratings from here up are relevant. Default: any above 0."),
@@ -102,16 +103,16 @@ def cache_folder(folder: Path) -> Path:
 
 @dataclass(frozen=True)
 class Inputs:
-    folder: Path | None
+    folder: Location | None
     flags: dict[str, Any]  # only those given
-    folders: Sequence[Path] = ()  # all of them, for a command that takes several
+    folders: Sequence[Location] = ()  # all of them, for a command that takes several
     cache: Path | None = None
 
     @property
     def file_flags(self) -> list[str]:
         return [name for name in self.flags if name in KINDS]
 
-    def for_folder(self, folder: Path) -> Inputs:
+    def for_folder(self, folder: Location) -> Inputs:
         """The same settings for another study, without the flags that name files."""
         return Inputs(
             folder, {name: value for name, value in self.flags.items() if name not in KINDS}, cache=self.cache
@@ -140,9 +141,9 @@ class Inputs:
         return ScoreTable(saved.evaluation, texts, saved.comparing | given, view=saved.view)
 
 
-def _one_for_each_fold(paths: Sequence[Path]) -> Path | list[Path]:
+def _one_for_each_fold(paths: Sequence[str]) -> Location | list[Location]:
     """As with any flag, a later file takes the place of an earlier one, unless their paths name different folds."""
-    files = list({split_path(path)[2]: path for path in paths}.values())
+    files = list({split_path(path)[2]: path for path in map(locate, paths)}.values())
     return files if len(files) > 1 else files[0]
 
 
@@ -161,7 +162,7 @@ def takes_inputs(
         load_plugins(shared.pop("plugin", ()))
         shared |= {name: _one_for_each_fold(shared[name]) for name in ("truth", "history") if name in shared}
         found = shared.pop("folder", [])
-        folders = [found] if isinstance(found, Path) else list(found)
+        folders = [locate(text) for text in ([found] if isinstance(found, str) else found)]
         cache = shared.pop("cache", None)
         command(Inputs(next(iter(folders), None), shared, folders, cache), **given)
 

@@ -64,7 +64,7 @@ def build(
 
 @app.command()
 def judge(
-    log: Annotated[Path, typer.Argument(metavar="LOG", help="user, impression, item, team, clicked.")],
+    log: Annotated[str, typer.Argument(metavar="LOG", help="user, impression, item, team, clicked.")],
     baseline: Annotated[str | None, typer.Option(metavar="TEAM", help="Default: the name that sorts first.")] = None,
     alpha: Alpha = 0.05,
     seed: Annotated[int, typer.Option(metavar="N", help="For the resamples.")] = 0,

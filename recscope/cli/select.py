@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,6 +14,7 @@ from metrics.analysis.experiments.datasets import name_datasets
 from metrics.analysis.gates import Requirement
 from metrics.analysis.statements.experiments import Chosen, HowClear
 from metrics.errors import InputError, Unavailable
+from metrics.inputs.sources.storage import locate
 from metrics.messages import as_flag
 from recscope.cli.console import Format, print_findings, print_json, print_sheet
 from recscope.cli.inputs import Inputs, takes_inputs
@@ -31,7 +31,7 @@ def select(
         list[str] | None, typer.Option(metavar="CONDITION", help="Such as 'catalog_coverage@10>=0.2'. All must hold.")
     ] = None,
     confirm_on: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="The test study, in which to score the chosen systems.")
+        str | None, typer.Option(metavar="FOLDER", help="The test study, in which to score the chosen systems.")
     ] = None,
     test: Test = None,
     correction: Correction = None,
@@ -54,8 +54,8 @@ def select(
             f"No system has a value of {text}: {error.lack}. {error.lack.cure(as_flag)}".rstrip()
         ) from None
     if confirm_on:
-        held_out = inputs.for_folder(confirm_on).scored([str(spec)], digests=True).evaluation
-        name = next(iter(name_datasets([confirm_on])))
+        held_out = inputs.for_folder(folder := locate(confirm_on)).scored([str(spec)], digests=True).evaluation
+        name = next(iter(name_datasets([folder])))
         selection = choosing.confirm(selection, evaluation, held_out, name, test_config)
     findings = [*scored.findings, *selection.findings]
     print_findings(findings)

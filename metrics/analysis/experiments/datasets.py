@@ -15,6 +15,7 @@ from metrics.analysis.wording import counted, inline, listed
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
 from metrics.findings import Finding
+from metrics.inputs.sources.storage import Location
 from metrics.measures.spec import Spec
 from metrics.run_key import RunKey
 from metrics.stats.significance import TestConfig
@@ -131,9 +132,9 @@ def all_metrics(datasets: Sequence[DataSet]) -> list[str]:
     return list(dict.fromkeys(metric for one in datasets for metric in one.columns))
 
 
-def name_datasets(paths: Sequence[Path]) -> dict[str, Path]:
+def name_datasets(paths: Sequence[Location]) -> dict[str, Location]:
     """Each study under its last name, or under as much of its path as tells it from the others."""
-    whole = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (a link keeps its own name)
+    whole = [Path(os.path.abspath(p) if isinstance(p, Path) else str(p)) for p in paths]  # noqa: PTH100 (a link keeps its own name)
     if twice := next((path for path, full in zip(paths, whole, strict=True) if whole.count(full) > 1), None):
         raise InputError(f"{twice}: is given twice. Name each data set once.")
     options = [[path.stem if path.suffix in (".zip", ".recscope") else path.name for path in whole]]

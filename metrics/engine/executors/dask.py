@@ -27,6 +27,7 @@ from metrics.engine.queries import OverallScore
 from metrics.errors import InputError
 from metrics.inputs import Chunk, Upload
 from metrics.inputs.sources import storage
+from metrics.inputs.sources.object_storage import ObjectPath
 from metrics.kernels.threads import TICK_SECONDS
 from metrics.measures.spec import Spec
 from metrics.messages import argument
@@ -143,6 +144,8 @@ class DaskExecutor(PartitionedExecutor):
 def _portable(chunk: Chunk) -> Chunk:
     """Make the chunk readable on a worker: its path becomes absolute, and a pipe is replaced by its bytes."""
     file = storage.as_file(chunk.entry.source)
+    if isinstance(file, ObjectPath) and not file.is_dir():
+        storage.size(file)
     if not isinstance(file, Path):
         return chunk
     if not file.is_dir():
@@ -153,6 +156,11 @@ def _portable(chunk: Chunk) -> Chunk:
 
 
 def _read(chunk: Chunk) -> Any:
+    if isinstance(remote := chunk.path or chunk.entry.source, ObjectPath):
+        try:
+            remote.arrow_file()
+        except InputError as error:
+            raise InputError(f"On a worker, which uses its own credentials: {error}") from None
     if isinstance(file := chunk.entry.source, Path) and not file.exists():
         raise InputError(f"{file}: the workers cannot see it. Put it on a disk that all machines mount at this path.")
     return read_chunk(chunk)

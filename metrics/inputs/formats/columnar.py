@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from metrics.drafts import draft_in
 from metrics.inputs import limits
 from metrics.inputs.arrays import is_text
 from metrics.inputs.columns.roles import CATALOGS, columns_to_parse
@@ -18,7 +20,9 @@ from metrics.inputs.formats.frames import arrow_headers, parse_arrow
 from metrics.inputs.parsed_table import ParsedTable
 from metrics.inputs.refusals import check_width, refusing
 from metrics.inputs.sources import storage
-from metrics.inputs.sources.storage import File
+from metrics.inputs.sources.object_storage import ObjectPath
+from metrics.inputs.sources.part_files import DELTA_LOG
+from metrics.inputs.sources.storage import File, Location
 from metrics.inputs.table import Entry, Upload
 
 PARQUET = b"PAR1"
@@ -28,8 +32,12 @@ ARROW = (b"ARROW1", b"\xff\xff\xff\xff")
 @contextmanager
 def _reading(file: File, name: str, what: str) -> Iterator[Any]:
     errors = (pa.ArrowException, OSError, ValueError, KeyError)
-    with refusing(name, errors, f"this {what} file is cut short or damaged", "Copy or write it again."):
-        yield pa.BufferReader(file.data) if isinstance(file, Upload) else pa.OSFile(str(file))
+    lost = ", or the connection broke" if isinstance(file, ObjectPath) else ""
+    with refusing(name, errors, f"this {what} file is cut short or damaged{lost}", "Copy or write it again."):
+        if isinstance(file, ObjectPath):
+            yield file.arrow_file()
+        else:
+            yield pa.BufferReader(file.data) if isinstance(file, Upload) else pa.OSFile(str(file))
 
 
 def row_groups(file: File, name: str) -> list[Any]:
@@ -57,7 +65,9 @@ def parse_parquet(
         # Text stays dictionary-encoded as it is stored, which saves hashing it and bounds its size.
         coded = [field.name for field in schema if distinct and is_text(field.type)]
         parquet = pq.ParquetFile(
-            stream, read_dictionary=None if entry and entry.kind in CATALOGS else coded, pre_buffer=False
+            stream,
+            read_dictionary=None if entry and entry.kind in CATALOGS else coded,
+            pre_buffer=isinstance(file, ObjectPath),
         )
         if rows is None:
             _check_upload_size(file, name, fields)
@@ -102,12 +112,18 @@ def parse_ipc(file: File, name: str) -> ParsedTable:
         return parse_arrow(pa.Table.from_batches(kept, reader.schema), name, "Arrow")
 
 
-def parse_delta(folder: Path, name: str) -> ParsedTable:
+def parse_delta(folder: Location, name: str) -> ParsedTable:
     """The current version of a Delta table. Its folder also holds the rows that were deleted or replaced."""
     with refusing(name, (ImportError,), "is a Delta table", "Install recscope[delta], or export it as Parquet."):
         from deltalake import DeltaTable, exceptions
         from pyarrow.fs import LocalFileSystem, SubTreeFileSystem
-    with refusing(name, (exceptions.DeltaError, OSError), "this Delta table cannot be read", "Export it as Parquet."):
+    errors = (exceptions.DeltaError, OSError)
+    with refusing(name, errors, "this Delta table cannot be read", "Export it as Parquet."), ExitStack() as stack:
         # Arrow's own file system is used, since that of deltalake calls Python from Arrow's threads.
-        files = SubTreeFileSystem(str(folder.absolute()), LocalFileSystem())
-        return parse_arrow(DeltaTable(folder).to_pyarrow_dataset(filesystem=files).to_table(), name, "Delta table")
+        if isinstance(folder, Path):
+            local, files = folder, SubTreeFileSystem(str(folder.absolute()), LocalFileSystem())
+        else:  # deltalake gets a copy of the log, and so needs no credentials of its own
+            local = stack.enter_context(draft_in(Path(tempfile.gettempdir())))
+            storage.copy(folder / DELTA_LOG, local / DELTA_LOG)
+            files = SubTreeFileSystem(str(folder.key), folder.file_system)
+        return parse_arrow(DeltaTable(local).to_pyarrow_dataset(filesystem=files).to_table(), name, "Delta table")

@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
-from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
@@ -56,7 +55,7 @@ def parse_source(source: Any, entry: Entry | None, rows: int | None = None, enco
     name, file = source_name(source, entry), storage.as_file(source)
     if file is None:
         return parse_object(source.head(rows) if rows and hasattr(source, "head") else source, name, entry)
-    if isinstance(file, Path) and is_delta_table(file):
+    if isinstance(file, storage.Location) and is_delta_table(file):
         return parse_delta(file, name)
     parts, parsed = table_parts(file), []
     several, allowance = len(parts) > 1, storage.unpack_allowance(sum(storage.size(part) for part, _ in parts))

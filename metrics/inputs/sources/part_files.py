@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from metrics.errors import InputError
 from metrics.inputs import limits
 from metrics.inputs.sources import storage
-from metrics.inputs.sources.storage import File
+from metrics.inputs.sources.storage import File, Location
 from metrics.inputs.table import Upload
 
 # As Spark, Dask, Hive and Arrow name their parts, and as BigQuery and Hugging Face number theirs.
@@ -33,7 +33,7 @@ def is_marker(path: PurePosixPath) -> bool:
 
 def is_delta_table(file: File) -> bool:
     """Whether this is the folder of a Delta table, of whose parts only some are current."""
-    return isinstance(file, Path) and os.path.isdir(file / DELTA_LOG)  # noqa: PTH112 (is_dir raises on a long name)
+    return storage.is_folder(file) and storage.is_folder(file / DELTA_LOG)
 
 
 def _require_parts(name: str, paths: list[PurePosixPath]) -> None:
@@ -50,10 +50,10 @@ def _require_parts(name: str, paths: list[PurePosixPath]) -> None:
         raise InputError(f"{name}: holds only {len(paths)} of its {count} shards. Copy the others too.")
 
 
-def part_paths(folder: Path) -> list[PurePosixPath]:
-    """The data files under a folder, relative to it and in order."""
-    found = (PurePosixPath(path.relative_to(folder).as_posix()) for path in folder.rglob("*") if path.is_file())
-    return sorted((path for path in found if not is_marker(path)), key=lambda path: storage.natural(str(path)))
+def parts_under(folder: Location) -> dict[PurePosixPath, Location]:
+    """The data files under a folder, in order, by their paths from it."""
+    found = storage.files_under(folder)
+    return {path: found[path] for path in sorted(found, key=lambda p: storage.natural(str(p))) if not is_marker(path)}
 
 
 def table_parts(file: File) -> list[tuple[File, dict[str, str]]]:
@@ -64,8 +64,8 @@ def table_parts(file: File) -> list[tuple[File, dict[str, str]]]:
             "Give its path on the command line."
         )
     found: dict[PurePosixPath, File] = {}
-    if isinstance(file, Path) and os.path.isdir(file):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
-        found = {path: file / path for path in part_paths(file)}
+    if storage.is_folder(file):
+        found = {**parts_under(file)}
     elif isinstance(file, Path) and (os.path.exists(file) and file.is_fifo()):  # noqa: PTH110
         return table_parts(Upload(file.name, storage.content(file)))  # a pipe can be read only once
     elif not storage.content(file, 0, 4).startswith(storage.ZIP_MAGIC):

@@ -10,13 +10,14 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from metrics.inputs.sources import storage
-from metrics.inputs.table import Entry, Upload
+from metrics.inputs.sources.storage import File, Location
+from metrics.inputs.table import Entry
 from metrics.run_key import replicate_label
 
 _NAMED = re.compile(r"(?:^|[_,-])(seed|fold)=([^_,=]+?)(?=$|[_,]|-(?:seed|fold)=)", re.IGNORECASE)
 
 
-def split_path(path: PurePath) -> tuple[tuple[str, ...], str | None, str | None]:
+def split_path(path: PurePath | Location) -> tuple[tuple[str, ...], str | None, str | None]:
     """A path's parts without its seed, its fold and the file's extensions; and then that seed and that fold."""
     parts = [*path.parts[:-1], storage.stem(path.name)]
     found = {role.lower(): replicate_label(value) for part in parts for role, value in _NAMED.findall(part)}
@@ -40,9 +41,9 @@ def replicate_entries(entry: Entry) -> list[Entry]:
         if entry.system is None or len(listed) == 1 or any(one.seed or one.fold for one in listed):
             return listed
         return [replace(one, seed=str(number)) for number, one in enumerate(listed)]
-    if not isinstance(file := storage.as_file(source), Path):
+    if not isinstance(file := storage.as_file(source), Location):
         return [entry]
-    if os.path.isdir(file) and os.access(file, os.R_OK):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
+    if storage.is_folder(file) and (not isinstance(file, Path) or os.access(file, os.R_OK)):
         names = sorted((child.name for child in file.iterdir() if is_replicate_name(child.name)), key=storage.natural)
         if names:
             return [one for name in names for one in replicate_entries(replace(entry, source=file / name))]
@@ -50,12 +51,13 @@ def replicate_entries(entry: Entry) -> list[Entry]:
     # Many files are called seed=1.csv, so these go by their folders too.
     named = next((up for up in (3, 2) if len(file.parts) >= up and _NAMED.search(file.parts[-up])), 1)
     name = "/".join(file.parts[-max(named, 1 + is_replicate_name(file.name)) :]) if seed or fold else None
-    return [replace(entry, seed=seed, fold=fold, name=entry.name or name)]
+    source = source if isinstance(file, Path) else file  # which remembers what was seen of it
+    return [replace(entry, source=source, seed=seed, fold=fold, name=entry.name or name)]
 
 
 def _is_table(value: Any) -> bool:
     """Whether a member of a list is a whole table, and not one row of a table."""
     if isinstance(value, Mapping):
         return bool(value) and all(hasattr(cell, "__len__") and not isinstance(cell, str) for cell in value.values())
-    is_file = isinstance(value, str | os.PathLike | Upload)
+    is_file = isinstance(value, str | os.PathLike | File)
     return is_file or hasattr(value, "columns") or getattr(value, "ndim", None) == 2

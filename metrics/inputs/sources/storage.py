@@ -1,4 +1,4 @@
-"""Where bytes come from: paths, uploads and archives."""
+"""Where bytes come from: paths, object storage, uploads and archives."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import io
 import lzma
 import os
 import re
+import shutil
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -15,16 +16,19 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, TypeGuard
 
 import pyarrow as pa
 
 from metrics.errors import InputError
 from metrics.inputs import limits
 from metrics.inputs.refusals import refusing
+from metrics.inputs.sources import object_storage
+from metrics.inputs.sources.object_storage import ObjectPath
 from metrics.inputs.table import Upload
 
-File = Path | Upload
+Location = Path | ObjectPath
+File = Location | Upload
 CHUNK = 2**22
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -42,11 +46,36 @@ EXTENSIONS = re.compile(
 )
 
 
+def locate(path: str | os.PathLike[str] | ObjectPath) -> Location:
+    """A path on this machine, or an address in object storage."""
+    if isinstance(path, ObjectPath):
+        return path
+    if object_storage.is_address(path):
+        return ObjectPath.parse(str(path))
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on "~$book.xlsx")
+
+
 def as_file(source: Any) -> File | None:
-    """The source as a path or upload, or None when it is a table in memory."""
-    if isinstance(source, str | os.PathLike):
-        return Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on "~$book.xlsx")
+    """The source as a location or upload, or None when it is a table in memory."""
+    if isinstance(source, str | os.PathLike | ObjectPath):
+        return locate(source)
     return source if isinstance(source, Upload) else None
+
+
+def is_folder(file: File | None) -> TypeGuard[Location]:
+    """Unlike `Path.is_dir`, it does not raise on an overlong name."""
+    return os.path.isdir(file) if isinstance(file, Path) else isinstance(file, ObjectPath) and file.is_dir()  # noqa: PTH112
+
+
+def exists(file: Location) -> bool:
+    """Unlike `Path.exists`, it does not raise on an overlong name."""
+    return os.path.exists(file) if isinstance(file, Path) else file.exists()  # noqa: PTH110
+
+
+def files_under(folder: Location) -> dict[PurePosixPath, Location]:
+    """All files under a folder, by their paths from it."""
+    found = folder.rglob("*") if isinstance(folder, Path) else folder.iterdir(recursive=True)
+    return {PurePosixPath(*path.parts[len(folder.parts) :]): path for path in found if path.is_file()}
 
 
 def label(source: Any) -> str:
@@ -65,7 +94,11 @@ def stem(source: Any) -> str:
 
 def is_hidden(name: str) -> bool:
     """Whether a file or folder is a system's by-product and no input."""
-    return name.startswith((".", "~$")) or name.lower() in ("__macosx", "__pycache__", "thumbs.db", "desktop.ini")
+    return (
+        name.startswith((".", "~$"))
+        or name.endswith("_$folder$")
+        or name.lower() in ("__macosx", "__pycache__", "thumbs.db", "desktop.ini")
+    )
 
 
 def natural(name: str) -> list[Any]:
@@ -79,6 +112,10 @@ def opened(file: File) -> Iterator[IO[bytes]]:
     if isinstance(file, Upload):
         yield io.BytesIO(file.data)
         return
+    if isinstance(file, ObjectPath):
+        with file.open() as remote:
+            yield remote
+        return
     with refusing(str(file), (OSError, ValueError), "cannot be opened", "Check the path."):
         if not file.exists():
             raise InputError(f"{file}: no such file. Check the path.")
@@ -89,6 +126,8 @@ def opened(file: File) -> Iterator[IO[bytes]]:
 
 def content(file: File, start: int = 0, length: int = -1) -> bytes:
     """The file's bytes, or a stretch of them."""
+    if isinstance(file, ObjectPath):
+        return file.content(start, length)
     with opened(file) as stream:
         if start:
             stream.seek(start)
@@ -97,8 +136,23 @@ def content(file: File, start: int = 0, length: int = -1) -> bytes:
 
 def size(file: File) -> int:
     """The file's length in bytes."""
+    if isinstance(file, ObjectPath) and file.is_file():
+        return int(file.info.size)
     with opened(file) as stream:
         return stream.seek(0, io.SEEK_END)
+
+
+def each_file(source: File) -> dict[PurePosixPath, File]:
+    """The files of a folder by their paths from it, or the one file under the empty path."""
+    return {**files_under(source)} if is_folder(source) else {PurePosixPath(): source}
+
+
+def copy(source: Location, target: Path) -> None:
+    """Copy a file, or a folder with all its files, to this machine. Raises OSError if it cannot be written."""
+    for path, file in each_file(source).items():
+        (target / path).parent.mkdir(parents=True, exist_ok=True)
+        with opened(file) as stream, (target / path).open("wb") as out:
+            shutil.copyfileobj(stream, out, CHUNK)
 
 
 def unpack_allowance(packed: int) -> int:

@@ -1,4 +1,4 @@
-"""A study folder, on disk or zipped, and the names of its systems."""
+"""A study folder, on disk, in object storage or zipped, and the names of its systems."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -24,7 +24,7 @@ from metrics.inputs.sources import storage
 from metrics.inputs.sources.file_list import ListedFile, listed_files
 from metrics.inputs.sources.part_files import is_marker, is_part_name
 from metrics.inputs.sources.replicate_paths import is_replicate_name, split_path
-from metrics.inputs.sources.storage import File, is_hidden, label, natural
+from metrics.inputs.sources.storage import File, Location, is_hidden, label, natural
 from metrics.inputs.table import Entry, Kind, Upload
 from metrics.messages import argument
 from metrics.run_key import RunKey
@@ -67,10 +67,11 @@ def open_folder(source: Any) -> Folder:
         if {"column", "file"} & set(settings := _read_settings(file)):
             raise InputError(f"{SETTINGS}: on its own it cannot set files or columns. Zip it with the files.")
         return Folder([], settings)
-    if isinstance(file, Path) and os.path.isdir(file):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
-        recover(root := file)
-        return _collect(str(root), _walk(partial(_children, root)), lambda path: root / path)
-    if isinstance(file, Path) and not os.path.exists(file):  # noqa: PTH110
+    if storage.is_folder(file):
+        if isinstance(root := file, Path):
+            recover(root)
+        return _collect(str(root), _walk(cache(partial(_children, root))), lambda path: root / path)
+    if isinstance(file, Location) and not storage.exists(file):
         raise InputError(f"{file}: no such folder. Check the path.")
     if file is None or not storage.content(file, 0, 4).startswith(storage.ZIP_MAGIC):
         raise InputError(
@@ -112,8 +113,8 @@ def name_systems(entries: Iterable[Entry]) -> list[Entry]:
     groups: dict[tuple[Kind, str], dict[int, Path]] = {}
     for at, entry in enumerate(entries):
         file = storage.as_file(entry.source)
-        if entry.kind in SYSTEM_FOLDERS.values() and entry.system is None and isinstance(file, Path):
-            path = Path(os.path.abspath(file))  # noqa: PTH100
+        if entry.kind in SYSTEM_FOLDERS.values() and entry.system is None and isinstance(file, Location):
+            path = Path(os.path.abspath(file)) if isinstance(file, Path) else Path("/", *file.parts)  # noqa: PTH100
             if entry.seed or entry.fold:
                 path = Path(*split_path(path)[0])
                 entries[at] = replace(entry, system=path.name or None)
@@ -136,7 +137,7 @@ def _distinct_names(paths: list[Path]) -> list[str]:
     return next((names for names in options if all(names) and max(Counter(names).values()) == 1), [])
 
 
-def _children(root: Path, folder: PurePosixPath) -> list[str] | None:
+def _children(root: Location, folder: PurePosixPath) -> list[str] | None:
     """The names in a folder; None for a file."""
     try:
         path = root / folder
