@@ -21,8 +21,8 @@ from metrics.analysis.experiments.datasets import name_datasets
 from metrics.analysis.verdict import verdict
 from metrics.engine.fingerprint import stamp
 from metrics.errors import InputError, Unavailable
-from metrics.kernels.disk_cache import DiskCache
 from metrics.inputs.sources.storage import Location
+from metrics.kernels.disk_cache import DiskCache
 from metrics.kernels.memo import Memo, lazy
 
 STUDY_VARIABLE = "RECSCOPE_STUDY"  # names the study under `streamlit run`

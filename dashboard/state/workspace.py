@@ -20,9 +20,9 @@ from metrics.engine.metadata import Source
 from metrics.errors import InputError
 from metrics.findings import Finding
 from metrics.inputs import Entry, Table
+from metrics.inputs.sources.storage import Location
 from metrics.kernels.disk_cache import DiskCache
 from metrics.kernels.memo import MIB, Memo, lazy
-from metrics.inputs.sources.storage import Location
 from metrics.kernels.threads import in_order
 from metrics.progress import Progress, silent
 from metrics.run_key import RunKey

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from uuid import UUID, uuid5
 
 import numpy as np
 
 from metrics.engine.fingerprint import CHANGED, Fingerprint, stamp
 from metrics.findings import Finding, merge_findings
-from metrics.inputs import Entry, Table, Upload, label, read
-from metrics.inputs.sources.storage import as_file
+from metrics.inputs import Entry, Table, label, read
+from metrics.inputs.sources.storage import as_file, is_folder
 from metrics.kernels.disk_cache import DiskCache
 from metrics.kernels.tokens import token_of
 from metrics.study.runs import SYSTEM_KINDS, RunRows
@@ -46,10 +45,10 @@ def _key(token: UUID, entry: Entry) -> tuple[object, ...]:
 
 def _token(entry: Entry, digest: str) -> UUID | None:
     """It leaves out the system's name, so a renamed run keeps all that was computed from it."""
-    if digest == CHANGED or not isinstance(file := as_file(entry.source), Path | Upload):
+    if digest == CHANGED or (file := as_file(entry.source)) is None:
         return None
     # A folder's digest covers its rows, but not the log that says which of them a Delta table has deleted.
-    folder = stamp(file) if isinstance(file, Path) and file.is_dir() else ()
+    folder = stamp(file) if is_folder(file) else ()
     how = entry.kind, sorted(entry.columns.items()), entry.encoding, entry.seed, entry.fold
     return token_of((digest, folder, entry.name or label(entry.source), how))
 

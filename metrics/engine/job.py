@@ -24,8 +24,8 @@ from metrics.inputs.formats.matrices import refuse_ids_with_scores
 from metrics.inputs.sources import storage
 from metrics.inputs.sources.object_storage import is_address
 from metrics.inputs.sources.replicate_paths import is_replicate_name, replicate_entries
-from metrics.kernels.disk_cache import NO_DISK, DiskCache
 from metrics.inputs.sources.storage import Location
+from metrics.kernels.disk_cache import NO_DISK, DiskCache
 from metrics.messages import argument, as_setting, worded
 from metrics.study import settings as setting
 from metrics.study.coding import SYSTEM_KINDS

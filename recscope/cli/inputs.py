@@ -19,8 +19,8 @@ from metrics.engine.job import Job, make_job
 from metrics.errors import InputError
 from metrics.inputs.columns.roles import KINDS
 from metrics.inputs.sources.replicate_paths import split_path
-from metrics.kernels.disk_cache import DiskCache
 from metrics.inputs.sources.storage import Location, locate
+from metrics.kernels.disk_cache import DiskCache
 from metrics.saved import is_saved, open_saved
 from metrics.study.settings import CHOICES
 from recscope.cli.console import progress

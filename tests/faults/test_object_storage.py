@@ -4,9 +4,9 @@ import gzip
 import json
 import logging
 import shutil
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, unquote, urlsplit
+import subprocess
+import sys
+from pathlib import Path
 
 import boto3
 import deltalake
@@ -111,7 +111,9 @@ def test_files_and_folders_on_the_command_line(upload, command, tmp_path):
     out = command("evaluate", saved, "s3://bucket/small", "-m", "mrr", "--format", "json")[1]
     assert list(json.loads(out)["datasets"]) == ["saved", "small"]
     assert (
-        command("baselines", upload("ratings.csv", TRUTH + "u,y\nv,x\n"), "--split", "last", "-o", tmp_path / "made")[0]
+        command(
+            "baselines", upload("ratings.csv", TRUTH + "u,y\nv,x\n"), "--test-share", "0.5", "-o", tmp_path / "made"
+        )[0]
         == 0
     )
 
@@ -228,45 +230,15 @@ def test_a_folder_in_a_bucket_names_only_files_of_that_bucket(upload, tmp_path):
             mrr("s3://bucket/listed")
 
 
-class GoogleMock(BaseHTTPRequestHandler):
-    """As much of Google Cloud Storage's JSON API as reading needs: list a prefix, describe an object, and send it."""
-
-    objects = (("study/runs/a.csv", RUN), ("study/truth.csv", TRUTH))
-
-    def do_GET(self):
-        url = urlsplit(self.path)
-        query, name = dict(parse_qsl(url.query)), unquote(url.path.partition("/o/")[2])
-        described = {key: {"bucket": "bucket", "name": key, "size": len(text)} for key, text in self.objects}
-        if url.path.endswith("/o"):
-            prefix = query.get("prefix", "")
-            keys = [key.removeprefix(prefix) for key in described if key.startswith(prefix)]
-            nested = [key for key in keys if "delimiter" in query and "/" in key]
-            items = [described[prefix + key] for key in keys if key not in nested]
-            folders = sorted({f"{prefix}{key.split('/')[0]}/" for key in nested})
-            self.reply(200, json.dumps({"items": items, "prefixes": folders}))
-        elif name not in described:
-            self.reply(404, "{}")
-        elif query.get("alt") == "media":
-            start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").split("-")[0])
-            self.reply(200, dict(self.objects)[name][start:])
-        else:
-            self.reply(200, json.dumps(described[name]))
-
-    def reply(self, status, text):
-        self.send_response(status)
-        self.send_header("Content-Length", str(len(text)))
-        self.end_headers()
-        self.wfile.write(text.encode())
-
-    def log_message(self, *_):
-        pass
-
-
 def test_gs(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with ThreadingHTTPServer(("127.0.0.1", 0), GoogleMock) as mock:
-        threading.Thread(target=mock.serve_forever, daemon=True).start()
-        # An anonymous client looks for no credentials, and so asks no other host.
-        options = f"scheme=http&endpoint_override=127.0.0.1:{mock.server_port}"
-        assert mrr(f"gs://anonymous@bucket/study?{options}") == {"a": 0.75}
-        mock.shutdown()
+    objects = json.dumps({"study/runs/a.csv": RUN, "study/truth.csv": TRUTH})
+    # In a process of its own, as Arrow holds the GIL during some requests.
+    command = [sys.executable, Path(__file__).with_name("google_mock.py"), objects]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as mock:
+        try:
+            # An anonymous client looks for no credentials, and so asks no other host.
+            options = f"scheme=http&endpoint_override=127.0.0.1:{int(mock.stdout.readline())}"
+            assert mrr(f"gs://anonymous@bucket/study?{options}") == {"a": 0.75}
+        finally:
+            mock.kill()

@@ -118,14 +118,26 @@ class ObjectPath:
     def exists(self) -> bool:
         return self.is_file() or self.is_dir()
 
-    def iterdir(self, recursive: bool = False) -> Iterator[ObjectPath]:
+    def files(self) -> list[ObjectPath]:
+        """All objects under this prefix."""
         from pyarrow.fs import FileSelector
 
         with self.reaching():
-            listed = self.file_system.get_file_info(FileSelector(str(self.key), True, recursive))
-        for info in listed:
-            vars(child := replace(self, key=PurePosixPath(info.path)))["info"] = info
-            yield child
+            listed = self.file_system.get_file_info(FileSelector(str(self.key), allow_not_found=True, recursive=True))
+        return [self._known(info) for info in listed if info.is_file]
+
+    def iterdir(self) -> Iterator[ObjectPath]:
+        """Worked out from `files`, as Arrow's list of one level leaves out the folders of Google Cloud Storage."""
+        from pyarrow.fs import FileInfo, FileType
+
+        depth = len(self.parts) + 1
+        children = {file.parts[:depth]: file for file in self.files() if len(file.parts) >= depth}
+        for parts, file in children.items():
+            yield file if file.parts == parts else self._known(FileInfo("/".join(parts), FileType.Directory))
+
+    def _known(self, info: Any) -> ObjectPath:
+        vars(path := replace(self, key=PurePosixPath(info.path)))["info"] = info
+        return path
 
     def arrow_file(self) -> pa.NativeFile:
         with self.reaching():

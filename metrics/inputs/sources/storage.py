@@ -74,7 +74,7 @@ def exists(file: Location) -> bool:
 
 def files_under(folder: Location) -> dict[PurePosixPath, Location]:
     """All files under a folder, by their paths from it."""
-    found = folder.rglob("*") if isinstance(folder, Path) else folder.iterdir(recursive=True)
+    found = folder.rglob("*") if isinstance(folder, Path) else folder.files()
     return {PurePosixPath(*path.parts[len(folder.parts) :]): path for path in found if path.is_file()}
 
 
