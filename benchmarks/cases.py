@@ -17,6 +17,7 @@ import numpy as np
 
 from benchmarks import tools
 from benchmarks.data import SYSTEMS, WORK, write_study
+from benchmarks.logged import check_estimates, write_logged_study
 from benchmarks.peers import python_of
 from benchmarks.timing import Timing, timed
 from benchmarks.tools import NAMES
@@ -35,6 +36,7 @@ CASES = {
     "all": "`--all`, five systems, whole process",
     "growth": "Parquet to numbers, ten times the users",
     "dask": "The same with `--engine dask`",
+    "logged": "IPS, SNIPS and doubly robust from 100 logged rows a user, whole process",
     "baselines": "`recscope baselines` on the ratings of a tenth of the users",
 }
 PEER_CASES = ("integers", "strings", "shuffled", "parquet")
@@ -93,6 +95,11 @@ def measure(tool: str, case: str, users: int) -> Timing:
     """One run of one tool, whose answers are checked."""
     if case == "all":
         return _command(study(users, five=True), "--all")
+    if case == "logged":
+        folder = in_subprocess(write_logged_study, WORK / f"logged-{users}", users)
+        timing = _command(folder)
+        check_estimates(json.loads(timing.output)["scores"]["als"], folder)
+        return timing
     if case == "baselines":
         with tempfile.TemporaryDirectory() as folder:
             return timed([RECSCOPE, "baselines", study(max(users // 10, 1)) / "truth.parquet", "-o", folder])

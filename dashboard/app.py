@@ -31,6 +31,7 @@ PAGES = {
     "In service": [
         ("time", "Over time", "timeline"),
         ("policy", "Policy", "policy"),
+        ("online", "Online tests", "storefront"),
         ("interleaving", "Interleaving", "shuffle"),
     ],
 }

@@ -30,6 +30,7 @@ LABELS = {
     "alpha": "Alpha",
 }
 ELSEWHERE = {
+    "expected_split": "“Expected split” on the Online tests page",
     "derive": "Recscope",
     "confirm_on": "“Confirm on”, which lists your other studies",
     "column": "the column picker",
@@ -48,6 +49,7 @@ FILES = {
     "items": "items.csv: item, title, categories and any attributes",
     "blocked": "a blocked column in items.csv, or blocked.csv with the items' ids",
     "events": "events.csv: user, item, time, event, system",
+    "logged": "logged.csv: user, item, position, reward, propensity",
     "users": "users.csv: user and any attributes",
     "interleaving log": "interleaving.csv: user, impression, item, team, clicked",
 }
@@ -58,6 +60,7 @@ COLUMNS = {
     "truth times": "the truth again with a time column",
     "dated snapshots": "the run again with dates in its snapshot column",
     "one clock": "the run again with snapshots of the same kind as the truth's times",
+    "purchase values": "the events again with a value for each purchase",
     "event positions": "the events again with a position column, which gives each impression's place in its list",
 }
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from demo_data._generator.films import make_films
-from demo_data._generator.online import make_events, make_interleaving
+from demo_data._generator.online import make_events, make_interleaving, make_logged
 from demo_data._generator.predictors import make_predictions
 from demo_data._generator.sweep import FOLDERS, make_sweep
 from demo_data._generator.systems import make_lists
@@ -25,7 +25,7 @@ SETTINGS = f"# A synthetic film service. Ratings are 1 to 5 stars.\nthreshold = 
 def make_tables(seed: int = SEED) -> dict[str, pd.DataFrame]:
     """Every table of the study, by its path in the folder."""
     # A stream for each stage, so that a change to one leaves the others as they were.
-    streams = iter(np.random.default_rng(seed).spawn(7))
+    streams = iter(np.random.default_rng(seed).spawn(8))
     films = make_films(next(streams))
     viewers = make_viewers(films, next(streams))
     viewing = make_viewing(viewers, next(streams))
@@ -38,8 +38,9 @@ def make_tables(seed: int = SEED) -> dict[str, pd.DataFrame]:
         "history.parquet": viewing.history,
         "truth.parquet": viewing.truth,
         "known.parquet": viewing.known,
-        "events.parquet": make_events(latest, viewers.after, next(streams)),
+        "events.parquet": make_events(latest, viewers.after, films.table["price"].to_numpy(), next(streams)),
         "interleaving.parquet": make_interleaving(latest, viewers.after, next(streams)),
+        "logged.parquet": make_logged({name: own[-1] for name, own in lists.items()}, viewers.after, next(streams)),
         **{f"runs/{name}.parquet": _run(snapshots) for name, snapshots in lists.items()},
         **{f"predictions/{name}.parquet": pairs.assign(prediction=stars) for name, stars in predictions.items()},
         **make_sweep(viewing.history, viewing.truth, viewing.browsing[0].shape),

@@ -62,6 +62,7 @@ def evaluate(
     users: Any = None,
     known: Any = None,
     events: Any = None,
+    logged: Any = None,
     blocked: Any = None,
     k: int | None = None,
     threshold: float | None = None,
@@ -78,6 +79,7 @@ def evaluate(
     column: str | Sequence[str] | Mapping[str, Any] | None = None,
     encoding: str | None = None,
     seed: int | None = None,
+    expected_split: str | Sequence[float] | Mapping[str, float] | None = None,
     engine: str | None = None,
     scheduler: str | None = None,
     segment: str | None = None,
@@ -102,6 +104,7 @@ def evaluate(
         users: Each user's attributes, which become segments.
         known: Items that users know, apart from their history.
         events: Impressions, clicks, views and purchases under each system.
+        logged: The slots that a live system showed, as user, item, position, reward and propensity.
         blocked: Items that must not be recommended.
         k: The cut-off of metrics that have no "@k". The default is 10.
         threshold: The lowest rating that counts as relevant. By default any rating above 0 does.
@@ -119,6 +122,8 @@ def evaluate(
         column: Columns that were not recognised, such as "truth.rating=stars" or {"rating": "stars"}.
         encoding: The encoding of text files that are not in UTF-8, such as "cp1250". By default it is detected.
         seed: The seed of everything random, such as resampling. The default is 0.
+        expected_split: The planned shares of an A/B test's arms, such as "90:10" or {"old": 90, "new": 10}. The default
+            is equal shares.
         engine: "local" (the default) or "dask".
         scheduler: The address of a Dask scheduler. With `engine="dask"` and none, a cluster starts on this machine.
         segment: Score one group of users alone, by its name in the dashboard, such as "History length: 10 to 12".

@@ -36,6 +36,8 @@ NEEDS = {
     "blocked": Need("blocked items", "blocked"),
     "events": Need("events", "events"),
     "event positions": Need("a position column in the events", "events"),
+    "purchase values": Need("a value for the purchases in the events", "events"),
+    "logged": Need("a log with propensities", "logged"),
     "interleaving log": Need("an interleaving log", None),
     "primitive": Need("history or a primitive system with a run", "primitive"),
     "primitive scores": Need("a primitive system with scores", "primitive"),

@@ -8,11 +8,13 @@ from numbers import Integral, Real
 from typing import Any, Unpack, get_args
 
 from dashboard.cards import (
+    ab_tests,
     accuracy,
     catalog,
     comparing,
     experiments,
     misses,
+    off_policy,
     people,
     scores,
     service,
@@ -22,9 +24,9 @@ from dashboard.cards import (
 from dashboard.cards.card import Card, View
 from dashboard.charts.standalone import Chart, Style, standalone
 from dashboard.tables.sheet import Sheet
-from metrics.analysis.catalog import attribute_values
+from metrics.analysis.catalog import attribute_values, provider_column
 from metrics.analysis.chart_data import POINTS
-from metrics.analysis.defaults import PROFILE, headline
+from metrics.analysis.defaults import AB_METRICS, ESTIMATORS, PROFILE, headline
 from metrics.analysis.experiments.sweeps import Sweep, sweeps_of
 from metrics.analysis.score_table import ScoreTable
 from metrics.analysis.segments import groupings
@@ -267,6 +269,15 @@ class Plots:
         """How unequally items are recommended, or viewed. `from_top=False` gives the classic Lorenz curves."""
         return self._draw(options, lambda view: catalog.lorenz(view, of_views, from_top))
 
+    def provider_lorenz(self, column: str | None = None, **options: Unpack[Options]) -> Chart:
+        """How unequally the slots go to the values of a column of the items table: by default, the providers."""
+
+        def build(view: View) -> Card:
+            by = _column(view, column or provider_column(view.evaluation.metadata))
+            return catalog.lorenz(view, from_top=False, by=by)
+
+        return self._draw(options, build)
+
     def long_tail(self, **options: Unpack[Options]) -> Chart:
         """The items by popularity, in their three tiers."""
         return self._draw(options, catalog.popularity)
@@ -338,6 +349,23 @@ class Plots:
             return service.persistence(
                 estimate_persistence(self._log("events", "events"), _system(view, system, "events"))
             )
+
+        return self._draw(options, build)
+
+    def arms(self, of: str | None = None, **options: Unpack[Options]) -> Chart:
+        """Each arm of an A/B test on "ctr", "conversion_rate" or "revenue_per_user": by default, the last it has."""
+        return self._draw(options, lambda view: ab_tests.arm_bars(view, of and _one_of("of", of, AB_METRICS)))
+
+    def offline_against_online(self, of: str | None = None, **options: Unpack[Options]) -> Chart:
+        """Each system's offline score against its online one. `of` is as for `arms`."""
+        return self._draw(options, lambda view: ab_tests.agreement(view, of and _one_of("of", of, AB_METRICS)))
+
+    def off_policy(self, estimator: str = "ips", **options: Unpack[Options]) -> Chart:
+        """What each run would have earned, beside the logging system: by "ips", "snips" or "doubly_robust"."""
+
+        def build(view: View) -> Card:
+            _one_of("estimator", view.spec(estimator).metric.name, ESTIMATORS)
+            return off_policy.estimates(view, estimator)
 
         return self._draw(options, build)
 

@@ -29,6 +29,7 @@ OWN_INPUTS = {
     "snapshots": "snapshots",
     "predictions": "predictions",
     "events": "events",
+    "logged": "logged",
 }
 
 

@@ -30,25 +30,29 @@ PAIRS = {
 MOST_VALUES = 12
 
 
-def lorenz(view: View, of_views: bool = False, from_top: bool = True) -> Card:
-    """How unequally items are recommended or viewed: `from_top` on a log scale, or as the classic Lorenz curves."""
+def lorenz(view: View, of_views: bool = False, from_top: bool = True, by: str | None = None) -> Card:
+    """How unequally items are recommended or viewed: `from_top` on a log scale, or as the classic Lorenz curves.
+
+    `by` is a column of the items table, such as the provider, whose values then take the place of the items.
+    """
     if of_views:
-        frame = data.lorenz(view.evaluation.metadata, data.views(view.evaluation, view.systems))
+        frame = data.lorenz(view.evaluation.metadata, data.views(view.evaluation, view.systems), by)
     else:
-        frame = data.mean_lorenz(view.evaluation, view.systems)
+        frame = data.mean_lorenz(view.evaluation, view.systems, by)
     frame = frame.rename(columns={"items": "x", "share": "y"})
     what, verb = ("views", "viewed") if of_views else ("slots", "recommended")
-    statement = said.concentration(frame, view.focus, what)
+    statement = said.concentration(frame, view.focus, what, by)
     notes = legend_notes(frame.groupby("system")["gini"].first().to_dict(), "{:.2f}".format, "Gini")
-    reading = (
-        f"On the dotted line all items get equally many {what}. The further a curve is from it, the more a few take."
-    )
-    frame = frame[["system", "x", "y", "gini"]]
-    x, diagonal = Axis(f"Share of the catalogue, least {verb} first", percent=True), [0.0, 1.0]
+    each, whole = (f"{by} values", f"the {by} values") if by else ("items", "the catalogue")
+    reading = f"On the dotted line all {each} get equally many {what}. The further from it, the more a few take."
+    if by and not of_views:
+        reading += f" As a metric: {write_spec('gini', view.k, column=by)}."
+    frame = frame.filter(["system", "x", "y", "gini", "low", "high"])
+    x, diagonal = Axis(f"Share of {whole}, least {verb} first", percent=True), [0.0, 1.0]
     if from_top:
         frame = frame[frame["x"] < 1].assign(x=1 - frame["x"], y=1 - frame["y"]).iloc[::-1]
         frame = frame.assign(low=1 - frame["high"], high=1 - frame["low"]) if "low" in frame else frame
-        x = Axis(f"Share of the catalogue, most {verb} first (log scale)", percent=True, log=True)
+        x = Axis(f"Share of {whole}, most {verb} first (log scale)", percent=True, log=True)
         diagonal = np.geomspace(frame["x"].min(), 1, 50).tolist()
     chart = curves(frame, view.palette, x, Axis(f"Share of the {what}", percent=True), diagonal=diagonal, notes=notes)
     return Card(statement, reading, chart)

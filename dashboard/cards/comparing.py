@@ -14,7 +14,7 @@ from dashboard.tables.sheet import Sheet
 from metrics.analysis.comparing import Comparison, against_baseline, all_pairs
 from metrics.analysis.statements.differences import AgainstBaseline, ClearDifferences, detectable, method
 from metrics.analysis.statements.replicates import training_luck
-from metrics.analysis.wording import formatter, inline
+from metrics.analysis.wording import formatter, inline, opening
 from metrics.errors import Unavailable
 from metrics.measures.spec import Spec
 
@@ -43,6 +43,7 @@ def versus_baseline(view: View) -> Card:
         why = (
             f"{view.metric.label} is one number for all users together" if pooled else "Too few users have both values"
         )
+        why = opening(row[0].difference.doubt) if row[0].difference.doubt else why
         reading = f"{why}, so these differences have no interval."
     else:
         reading = (

@@ -13,7 +13,7 @@ from dashboard.charts.style import Axis
 from dashboard.tables.matrix import Matrix
 from dashboard.tables.scores import column_title, explain, leaderboard_sheet, missing_notes
 from metrics.analysis import curves as data
-from metrics.analysis.defaults import COSTS, PROFILE
+from metrics.analysis.defaults import AB_METRICS, COSTS, PROFILE
 from metrics.analysis.glossary import DIRECTIONS
 from metrics.analysis.leaderboard import MetricColumn, leaderboard, relative_standing
 from metrics.analysis.statements.base import Statement, skipped_rows
@@ -45,6 +45,8 @@ def by_standing(view: View, spec: Spec | None = None) -> list[str]:
 def price_of(view: View) -> str:
     """The metric to set the main one against: the first cost at which the leader is not the best as well."""
     first, name = view.focus.order[0], view.metric.metric.name
+    if name in AB_METRICS and not view.systems_with("run"):
+        return "ctr" if name == "revenue_per_user" else "revenue_per_user"
     for text in COSTS.values():
         best = leaderboard(view.evaluation, [view.spec(text)], view.focus.contenders(view.systems))[0].best
         if text != name and best and first not in best:
@@ -57,7 +59,9 @@ def bars(view: View, metric: str | Spec, share: bool = False) -> Card:
     whiskers = f" Whiskers span the {view.test_config.level} interval." if column.intervals else ""
     whiskers += " Each dot is one seed or fold." if column.replicates else ""
     axis = axis_of(column.spec, share)
-    chart = ranked_bars(column.values, view.palette, axis, column.intervals, replicates=column.replicates)
+    chart = ranked_bars(
+        column.values, view.palette, axis, column.intervals, replicates=column.replicates, doubts=column.doubts
+    )
     return Card(leader(view, column, percent if share else None), meaning(column.spec) + whiskers, chart)
 
 

@@ -68,11 +68,15 @@ def ranked_bars(
     marks: Mapping[str, float] | None = None,
     write: Write | None = None,
     replicates: Mapping[str, Mapping[str, float]] | None = None,
+    doubts: Mapping[str, str] | None = None,
 ) -> go.Figure:
     """A bar for each name, in the order given. `marks` are upright lines, such as a target; `write` prints values.
 
     `replicates` has the scores of a system's seeds and folds, which become dots under its bar.
+    A system in `doubts` comes last, in grey, and its label says why.
     """
+    doubts = doubts or {}
+    values = dict(sorted(values.items(), key=lambda pair: pair[0] in doubts))
     names, heights, marks = list(values), list(values.values()), marks or {}
     bounds = [(intervals or {}).get(system, (value, value)) for system, value in values.items()]
     write = write or (percent if axis.percent else formatter(heights))
@@ -82,7 +86,7 @@ def ranked_bars(
         "x": heights,
         "y": list(range(len(names))),
         "width": 0.5 if replicates else 0.62,
-        "marker": {"color": [palette.colour(system) for system in names], "cornerradius": 3},
+        "marker": {"color": [FAINT if one in doubts else palette.colour(one) for one in names], "cornerradius": 3},
         "error_x": _whiskers(heights, bounds) if intervals else None,
         "hovertext": [f"{escape.chart(system)}: {write(value)}" for system, value in values.items()],
         "hoverinfo": "text",
@@ -90,7 +94,8 @@ def ranked_bars(
     }
     ends = [max(high, 0) for _, high in bounds]
     # Beyond any upright line, which would strike a label through.
-    labels = _labels([max(*ends, *marks.values())] * len(ends) if marks else ends, [write(value) for value in heights])
+    texts = [write(value) + (f" ({doubts[one]})" if one in doubts else "") for one, value in values.items()]
+    labels = _labels([max(*ends, *marks.values())] * len(ends) if marks else ends, texts)
     notes = [
         {
             "x": x,
@@ -111,13 +116,15 @@ def ranked_bars(
         axis.layout() | ticks | {"range": span},
         rows_axis([palette.label(system) for system in names]),
         height=rows_height(len(names)) + 16 * len(marks),
-        margin={"l": 8, "r": 16, "t": 8 + 16 * len(marks), "b": 8},
+        margin={"l": 8, "r": 16 + 170 * bool(doubts), "t": 8 + 16 * len(marks), "b": 8},
         shapes=[upright(x) for x in marks.values()],
         annotations=notes,
     )
     data = pd.DataFrame({"system": names, "value": heights})
     if intervals:
         data[["low", "high"]] = [intervals.get(system, (math.nan, math.nan)) for system in names]
+    if doubts:
+        data["doubt"] = [doubts.get(system, "") for system in names]
     if replicates:
         runs = pd.DataFrame([replicates.get(system, {}) for system in names])
         data = data.assign(sd=runs.std(axis=1)).join(runs)

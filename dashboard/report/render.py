@@ -14,7 +14,7 @@ from typing import Any
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from dashboard.cards import accuracy, catalog, experiments, people, scores, versions
+from dashboard.cards import ab_tests, accuracy, catalog, experiments, off_policy, people, scores, versions
 from dashboard.cards.card import Card, View
 from dashboard.cards.findings import finding_groups, health
 from dashboard.cards.story import whole_story
@@ -72,6 +72,10 @@ def _plan(view: View, specs: Sequence[Spec]) -> dict[str, list[Callable[[], Card
         ],
         "The best setting": [partial(_best_setting, view)] if swept else [],
         "Version by version": [partial(versions.by_version, view)],
+        "Online tests": [
+            *(partial(build, view) for build in (ab_tests.split, ab_tests.verdict, ab_tests.agreement)),
+            *(partial(build, view) for build in (off_policy.trust, off_policy.estimates)),
+        ],
         "More on the users": [*spread, *losses],
         "More on the costs": [
             partial(scores.profile, view),

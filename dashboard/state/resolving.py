@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dashboard.cards.card import View
@@ -119,7 +119,10 @@ def resolve(workspace: Workspace, state: ViewState, progress: Progress = silent)
         for name in (name for name in FIXED if state.get(name) not in (None, workspace.saved.view.get(name))):
             problems.texts[name] = f"A saved evaluation cannot change {as_control(Argument(name.replace('-', '_')))}."
     else:
-        everyone = everyone.under(_settings(state, everyone.systems, problems))
+        settings = _settings(state, everyone.systems, problems)
+        everyone = everyone.under(replace(settings, expected_split=None))
+        with problems.checking("expected-split", "Equal shares are expected."):
+            everyone = everyone.under(settings)
     evaluation = everyone
     if not workspace.saved and (segment := state.get("segment")):
         with problems.checking("segment", "Everyone is shown."):

@@ -12,6 +12,7 @@ from metrics.analysis.comparing import Comparison
 from metrics.analysis.glossary import DIRECTIONS
 from metrics.analysis.leaderboard import MetricColumn
 from metrics.analysis.statements.differences import method
+from metrics.analysis.statements.off_policy import doubt_clauses
 from metrics.analysis.statements.replicates import training_luck
 from metrics.analysis.wording import MISSING, formatter, inline, listed, p_value, percent, replication
 from metrics.lacks import Lack
@@ -78,6 +79,8 @@ def leaderboard_sheet(
     keys = keys or [str(column.spec) for column in columns]
     notes = list(filter(None, [spread_note(columns)]))
     grid = [_cells(column, systems, digits, replicated=bool(notes)) for column in columns]
+    doubts = {system: doubt for column in columns for system, doubt in column.doubts.items()}
+    notes += [f"Off-policy estimates: {'; '.join(doubt_clauses(doubts))}."] if doubts else []
     if any(cell.mark for cells in grid for cell in cells):
         compared = [one for column in columns for one in column.comparisons.values()]
         measured = [one for one in compared if not math.isnan(one.difference.estimate)]
@@ -161,7 +164,7 @@ def _standing(one: Comparison) -> str:
         return f"unclear; {formatter([smallest], 2)(smallest)} would show"
     if one.standing == "mixed":
         return "no winner: mean and ranks disagree"
-    return "no value" if math.isnan(one.difference.estimate) else one.standing
+    return "no value" if math.isnan(one.difference.estimate) else one.difference.doubt or one.standing
 
 
 def recipe_notes(recipes: Mapping[str, str], systems: Sequence[str]) -> list[str]:

@@ -2,9 +2,10 @@
 
 from dashboard.cards import catalog, scores
 from dashboard.cards.card import View
-from dashboard.widgets.choices import pick_rival, pick_system, switch
+from dashboard.widgets.choices import pick_column, pick_rival, pick_system, switch
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import card, folded, pair, panel
+from metrics.analysis.catalog import provider_column
 
 PAIRS = {"Rank to next": "consecutive", "Earlier to later": "all", "History to list": "history"}
 ENDS = {"Most recommended first": True, "Least first": False}
@@ -25,6 +26,13 @@ def show_transitions(view: View) -> None:
             difference.show(catalog.transition_difference(view, pairs, system, other))
 
 
+def show_providers(view: View) -> None:
+    with panel("Providers", view) as spread:
+        with spread.controls():
+            column = pick_column(view, "provider-column", provider_column(view.evaluation.metadata))
+        spread.show(catalog.lorenz(view, from_top=False, by=column))
+
+
 def show(view: View) -> None:
     view.column("catalog_coverage")
     left, right = pair("coverage", view)
@@ -37,6 +45,8 @@ def show(view: View) -> None:
     with folded("More coverage metrics") as is_open:
         if is_open:
             card("Coverage in figures", scores.table, view, [*METRICS, "average_popularity"])
+    if view.evaluation.metadata.item_columns:
+        show_providers(view)
     view.column("head_share")
     left, right = pair("tail", view)
     with left:

@@ -8,25 +8,27 @@ from dashboard.session import visit
 from dashboard.widgets import downloads
 from dashboard.widgets.choices import choose, number, pick, pick_column, pick_system, switch, text
 from dashboard.widgets.frame import results_page
-from dashboard.widgets.panel import card, missing, note, notice, pair, panel, show_finding
+from dashboard.widgets.panel import card, missing, note, notice, pair, panel, show_grouped
 from metrics.analysis.catalog import attribute_values, blocked_rows
 from metrics.analysis.statements import catalog as said
 from metrics.errors import Unavailable
 from metrics.interleaving.persistence import estimate_persistence
 from metrics.lacks import lack_of
 from metrics.measures.spec import write_spec
+from metrics.study.checks.runs import BLOCKED_OUTSIDE
 
 MOST_VALUES = 1000
 ONE_ITEM = "(one item)"
+DOUBTS = ("no-overlap", "swapped-columns", BLOCKED_OUTSIDE)  # beside these findings, nothing is called all clear
 
 
-def show_blocked(view: View) -> None:
+def show_blocked(view: View, doubted: bool) -> None:
     with panel("Blocked items", view) as blocked:
         found = said.blocked(view.evaluation, view.systems)
         blocked.heading(found, "The goal is 0. Every list is checked, also those of users outside the audience.")
-        if found.clear:
+        if found.clear and not doubted:
             notice("good", f"All clear in the top {view.k}.")
-        elif not found.matched:
+        elif found.unchecked or not found.matched:
             notice("warning", "Check the blocklist.", "Its ids must be written as they are in the runs.")
         if not (found.inside or found.outside):
             return
@@ -62,20 +64,8 @@ def show_shares(view: View) -> None:
         target.show(catalog.against_target(view, column, value, share))
 
 
-def warn_of_unmatched_events(view: View) -> bool:
-    """Show the findings that the event log matches no other file, and return whether there are any."""
-    logs = {source.label for source in view.evaluation.metadata.sources if source.kind == "events"}
-    unmatched = [one for one in view.evaluation.findings() if one.code == "no-overlap" and one.source in logs]
-    for finding in unmatched:
-        show_finding(finding)
-    return bool(unmatched)
-
-
 def show_events(view: View) -> None:
-    left, right = pair("events", view)
-    with left:
-        card("Click-through", scores.bars, view, "ctr", share=True)
-    with right, panel("Leading users to a target", view) as reach:
+    with panel("Leading users to a target", view) as reach:
         with reach.controls():
             column = pick("Target", [*view.evaluation.metadata.item_columns, ONE_ITEM], "reach-column", width=160)
             if column == ONE_ITEM:
@@ -100,13 +90,14 @@ def show_events(view: View) -> None:
 
 
 def show(view: View) -> None:
-    show_blocked(view)
+    findings = [one for one in view.evaluation.findings() if one.level == "serious" or one.code == "no-overlap"]
+    show_grouped(findings)
+    show_blocked(view, doubted=any(one.code in DOUBTS for one in findings))
     show_shares(view)
-    unmatched = warn_of_unmatched_events(view)
     if view.systems_with("events"):
         show_events(view)
-    elif not unmatched:
-        missing("Clicks and views", view.traced(lack_of("events")))
+    else:
+        missing("Targets and views", view.traced(lack_of("events")))
 
 
-results_page("Policy", show)
+results_page("Policy", show, findings=False)

@@ -135,11 +135,11 @@ def pick_run(view: View) -> str:
     return pick_system(view, "run-system", systems)
 
 
-def pick_column(view: View, key: str) -> str:
+def pick_column(view: View, key: str, default: str | None = None) -> str:
     """A column of the items table."""
     if not (columns := list(view.evaluation.metadata.item_columns)):
         raise Unavailable(lack_of("items"))
-    return pick("Attribute", columns, key)
+    return pick("Attribute", columns, key, default)
 
 
 def pick_replicate(view: View, among: Sequence[str] | None = None) -> View:

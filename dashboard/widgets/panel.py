@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,6 +14,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import escape
 from dashboard.cards.card import Card, View
+from dashboard.cards.findings import finding_groups
 from dashboard.charts.style import CONFIG, FEW, Palette
 from dashboard.cures import as_control, error_text, lack_text
 from dashboard.markup import part
@@ -44,6 +45,12 @@ def missing(topic: str, lack: Lack) -> None:
 def show_finding(finding: Finding) -> None:
     finding = finding.worded(as_control)
     notice(finding.level, finding.headline, f"{finding.action} {finding.effect}")
+
+
+def show_grouped(findings: Iterable[Finding]) -> None:
+    """A notice for each kind of finding, however many systems it concerns."""
+    for group in finding_groups(list(findings)):
+        notice(group.level, group.title, group.text)
 
 
 def slug(text: str) -> str:

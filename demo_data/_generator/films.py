@@ -101,6 +101,8 @@ def make_films(rng: np.random.Generator) -> Films:
             "blocked": np.where(np.isin(fame_rank, BLOCKED_FAME_RANKS), "yes", "no"),
         }
     )
+    age = 2024 - table["year"]
+    table.insert(6, "price", np.select([age < 2, age < 6, age < 15], [5.99, 3.99, 2.99], 1.99))  # of a rental
     painter = rng.spawn(1)[0]
     return Films(
         table=table.assign(image=[cover(genre / len(names), painter) for genre in drawn[:, 0]]),

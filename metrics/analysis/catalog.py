@@ -26,6 +26,7 @@ from metrics.study.catalog import TIERS
 
 CURVE_POINTS = 250
 BULK = 0.8
+PROVIDERS = ("provider", "seller", "vendor", "supplier", "merchant", "publisher", "studio", "brand", "artist", "author")
 
 
 def describe_items(metadata: StudyMetadata, codes: Array) -> pd.DataFrame:
@@ -71,14 +72,15 @@ def _popularity(metadata: StudyMetadata) -> Array:
     return metadata.items["popularity"].to_numpy()
 
 
-def lorenz(metadata: StudyMetadata, counts: dict[str, Array]) -> pd.DataFrame:
+def lorenz(metadata: StudyMetadata, counts: dict[str, Array], column: str | None = None) -> pd.DataFrame:
     """Lorenz curves: `items` is the least-shown share of the catalogue, and `share` their share of the counts.
 
     Each row also has its system, its `gini`, and `few`: the smallest share of the catalogue that gets BULK of them.
+    With a `column` of the items table, its values take the place of the items.
     """
-    frames = []
+    frames, labels = [], None if column is None else Labels.of(metadata.item_columns[column])
     for system, per_item in counts.items():
-        ordered = np.sort(per_item[_members(metadata)])
+        ordered = np.sort(per_item @ labels.matrix if labels else per_item[_members(metadata)])
         if ordered.any():
             size, running = len(ordered), np.append(0, np.cumsum(ordered)) / ordered.sum()
             rest = np.searchsorted(running, 1 - BULK + 1e-12, side="right") - 1
@@ -92,16 +94,16 @@ def lorenz(metadata: StudyMetadata, counts: dict[str, Array]) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True)
 
 
-def mean_lorenz(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFrame:
+def mean_lorenz(evaluation: Evaluation, systems: Sequence[str], by: str | None = None) -> pd.DataFrame:
     """`lorenz` of the lists. With several runs it is the mean of their curves, and `low` and `high` are their range.
 
     The curve of their summed counts would look more even than any of them is.
     """
-    summed = lorenz(evaluation.metadata, exposure(evaluation, systems))
+    summed = lorenz(evaluation.metadata, exposure(evaluation, systems), by)
     runs: dict[str, dict[RunKey, pd.DataFrame]] = {}
     for one, own in each_replicate(evaluation, [name for name in systems if len(evaluation.runs_of(name)) > 1]):
         with suppress(Unavailable):
-            for system, curve in lorenz(one.metadata, exposure(one, own)).groupby("system"):
+            for system, curve in lorenz(one.metadata, exposure(one, own), by).groupby("system"):
                 runs.setdefault(str(system), {})[one.runs_of(str(system))[0]] = curve
     for system, curves in runs.items():
         rows, shares = summed["system"] == system, weights(list(curves))
@@ -201,6 +203,11 @@ def attribute_mix(
     listed, reference = shares(exposure(evaluation, systems, "weight")), shares(references)
     order = reference.iloc[0].sort_values(ascending=False, kind="stable").index
     return listed[order], reference[order]
+
+
+def provider_column(metadata: StudyMetadata) -> str | None:
+    """The column of the items table whose name says that it holds who made or sells each item."""
+    return next((name for word in PROVIDERS for name in metadata.item_columns if word in name.lower()), None)
 
 
 def attribute_values(metadata: StudyMetadata, column: str) -> list[str]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
-from metrics.analysis.aggregations import list_counts, miss_counts, rating_counts, time_counts
-from metrics.analysis.defaults import PROFILE, headline, main_metric
+from metrics.analysis.aggregations import list_counts, log_counts, miss_counts, rating_counts, time_counts
+from metrics.analysis.defaults import AB_METRICS, ESTIMATORS, PROFILE, headline, main_metric
 from metrics.analysis.experiments.versions import snapshot_queries, varies_by_snapshot
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.queries import OverallScore, Query
@@ -79,6 +79,10 @@ def default_queries(evaluation: Evaluation, specs: Sequence[Spec], chosen: Seque
         time_counts.recovery(k),
         time_counts.views(),
     ]
+    if evaluation.metadata.systems_with("events"):
+        queries += map(evaluation.spec, AB_METRICS)
+    if evaluation.metadata.systems_with("logged"):
+        queries += [*map(evaluation.spec, (*ESTIMATORS, "logged_reward")), log_counts.heaviest_rows()]
     if evaluation.metadata.systems_with("snapshots"):
         # Each takes a column of per-user values for each snapshot, so only the metrics to judge by get them.
         main = [evaluation.spec(main_metric(evaluation)), *specs[:1], *chosen]

@@ -129,8 +129,7 @@ def subset(outcome: Mean | Ratio, flags: Array) -> Mean | Ratio:
         return outcome.map(lambda one: subset(one, flags))
     if isinstance(outcome, Mean):
         return Mean(outcome.per_user[flags])
-    rows = None if outcome.rows is None else outcome.rows[flags]
-    return replace(outcome, numerator=outcome.numerator[flags], denominator=outcome.denominator[flags], rows=rows)
+    return outcome.with_columns(lambda name: getattr(outcome, name)[flags])
 
 
 def compare_pairs(

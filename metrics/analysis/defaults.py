@@ -26,8 +26,10 @@ PROFILE = {
     "Personalisation": "inter_user_diversity",
     "Even exposure": "gini",
 }
-MAIN = ("ndcg", "rmse", "catalog_coverage", "ctr")
-BASELINE_WORDS = (r"(?<![a-z])(baseline|control|prod|production|current)(?![a-z])", r"popular|(most|top)[-_ ]?pop")
+MAIN = ("ndcg", "rmse", "ips", "catalog_coverage", "ctr")
+AB_METRICS = ("ctr", "conversion_rate", "revenue_per_user")
+ESTIMATORS = ("ips", "snips", "doubly_robust")
+BASELINE_WORDS = (r"(?<![a-z])(baseline|control|prod|production|current|old)(?![a-z])", r"popular|(most|top)[-_ ]?pop")
 
 
 def headline(evaluation: Evaluation) -> list[str]:
@@ -39,11 +41,19 @@ def headline(evaluation: Evaluation) -> list[str]:
 
 
 def usual_headline(metadata: StudyMetadata) -> list[str]:
-    """MRR, AUC, precision, nDCG and recall; and the rating errors where no system has a list."""
+    """MRR, AUC, precision, nDCG and recall; the rating errors where no system has a list; and `online_headline`."""
     k = metadata.settings["k"]
     auc = "prediction_auc" if len(metadata.systems_with("predictions")) == len(metadata.systems) else "auc@all"
     errors = [] if metadata.systems_with("run") else ["mae", "rmse"]
-    return [f"mrr@{k}", auc, f"precision@{k}", f"ndcg@{k}", f"recall@{k}", *errors]
+    return [f"mrr@{k}", auc, f"precision@{k}", f"ndcg@{k}", f"recall@{k}", *errors, *online_headline(metadata)]
+
+
+def online_headline(metadata: StudyMetadata) -> list[str]:
+    """With no truth to judge by, the metrics of the events and of the log with propensities."""
+    if "relevant" in metadata.users.column_names:
+        return []
+    estimates = [*ESTIMATORS, "effective_sample_size", "logged_reward"] if metadata.systems_with("logged") else []
+    return [*(AB_METRICS if metadata.systems_with("events") else ()), *estimates]
 
 
 def commonest_value(metadata: StudyMetadata) -> dict[str, str]:
@@ -59,7 +69,7 @@ def each_metric(metadata: StudyMetadata) -> dict[str, str]:
     target, texts = commonest_value(metadata), {}
     for name, metric in REGISTRY.items():
         k = metadata.settings["k"] if trait(metric.cutoff, metric.defaults) == "list" else None
-        texts[name] = write_spec(name, k, **(target if "column" in metric.options else {}))
+        texts[name] = write_spec(name, k, **(target if "value" in metric.options else {}))
     return texts
 
 
@@ -94,7 +104,9 @@ def opening_metrics(evaluation: Evaluation) -> list[str]:
         errors = ["rmse"] if set(metadata.systems_with("predictions")) - set(listing) else []
         return list(dict.fromkeys([*headline(evaluation), *(["catalog_coverage"] if listing else []), *errors]))
     blocked = ["blocked_count"] if "blocked" in metadata.items.column_names else []
-    return [*COSTS.values(), "inter_user_diversity", "gini", *blocked, "ndcg"]
+    if not metadata.systems_with("run") and (online := online_headline(metadata)):
+        return online
+    return [*online_headline(metadata), *COSTS.values(), "inter_user_diversity", "gini", *blocked, "ndcg"]
 
 
 def usual_baseline(systems: Sequence[str]) -> str:

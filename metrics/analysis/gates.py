@@ -79,6 +79,9 @@ def check_requirement(evaluation: Evaluation, wanted: Requirement, systems: Sequ
         if score.value is None:
             yield Gate(False, system, condition, f"no value: {score.reason}")
             continue
+        if score.doubt:
+            yield Gate(False, system, condition, f"{score.doubt}; the estimate is {score.value:.6g}")
+            continue
         # A mean that is exactly the bound on paper may miss it in the last digit.
         value = wanted.bound if math.isclose(score.value, wanted.bound, rel_tol=1e-12) else score.value
         spread = "" if score.sd is None else f", the mean of {replication(score.replicates)} (sd {score.sd:.3g})"
@@ -124,7 +127,7 @@ def check_no_worse(
         elif math.isnan(difference.low):
             why = "neither has runs that vary" if whole else "fewer than two users have both values"
             why = why if difference.folds else "they share no fold"
-            reason = scores[system].reason or scores[baseline].reason or why
+            reason = scores[system].reason or scores[baseline].reason or difference.doubt or why
             yield Gate(False, system, condition, f"no value: {reason}")
         else:
             bounds = f"{test_config.level} interval {difference.low:+.4g} to {difference.high:+.4g}"

@@ -48,13 +48,20 @@ class MetricColumn:
         return {system: {run.replicate: value for run, value in own.items()} for system, own in several.items()}
 
     @property
+    def doubts(self) -> dict[str, str]:
+        """For each system whose off-policy estimate decides nothing, why."""
+        return {system: score.doubt for system, score in self.scores.items() if score.doubt}
+
+    @property
     def best(self) -> list[str]:
         """The best systems at the usual three digits."""
         return self.best_at(formatter(self.values.values()))
 
     def best_at(self, write: Write) -> list[str]:
-        """The systems whose value prints like the best one. Empty if no direction is better, or all print alike."""
+        """The systems whose value prints like the best one, unless that is in doubt, or all do, or none is better."""
         level = top(self.values, write, self.spec.sign)
+        if not self.doubts.keys().isdisjoint(level):
+            return []
         return list(level) if self.spec.sign and len(level) < len(self.values) else []
 
     @property

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from metrics.analysis.ab_tests import ab_specs, arms_against, split_is_off
 from metrics.analysis.aggregations.list_counts import CUTOFFS
 from metrics.analysis.chart_data import cutoffs
 from metrics.analysis.comparing import Comparison, against_baseline
-from metrics.analysis.defaults import COSTS, suggested_threshold
+from metrics.analysis.defaults import AB_METRICS, COSTS, suggested_threshold
 from metrics.analysis.leaderboard import column_of, leaderboard, top
+from metrics.analysis.statements.ab_tests import ArmsCompared
 from metrics.analysis.statements.base import RIVAL, Statement, at_chance, focus_on, skipped_rows
+from metrics.analysis.statements.off_policy import support
 from metrics.analysis.statements.replicates import training_luck
 from metrics.analysis.statements.scores import unfair_winner
 from metrics.analysis.statements.verdict import Certainty, Costs, Headline, Margin, OwnInterval, RestsOn
@@ -39,6 +42,11 @@ def verdict(
     evaluation: Evaluation, spec: Spec, systems: Sequence[str], baseline: str, test_config: TestConfig
 ) -> Verdict:
     """The verdict on one metric, without the slower `rests_on`. Raises Unavailable if no system has a value."""
+    if (everyone := column_of(evaluation, spec, systems)).doubts:
+        if len(trusted := [name for name in everyone.values if name not in everyone.doubts]) < 2:
+            return Verdict(support(everyone), {}, next(iter(everyone.values)), False)
+        found = verdict(evaluation, spec, trusted, baseline, test_config)
+        return replace(found, points={**found.points, "Left out": support(everyone)})
     headline = _headline(evaluation, spec, systems, test_config)
     column, leader = column_of(evaluation, spec, systems, test_config.alpha), headline.leader
     if len(headline.values) == 1:
@@ -62,6 +70,11 @@ def verdict(
             points["What it gives up" if headline.clear else f"What {named(leader)} gives up"] = costs
     if skipped:
         points["Skipped rows"] = skipped
+    if spec.metric.name in AB_METRICS and ab_specs(evaluation, list(headline.values)):
+        rows = arms_against(evaluation, list(headline.values), leader, test_config).values()
+        arms = ArmsCompared([[one.reversed() for one in row] for row in rows], split_is_off(evaluation))
+        if arms.disagreeing:
+            return Verdict(arms, points, leader, False)
     return Verdict(headline, points, leader, headline.clear)
 
 
@@ -108,7 +121,7 @@ def _costs(evaluation: Evaluation, headline: Headline) -> Costs | None:
 def rests_on(evaluation: Evaluation, spec: Spec, systems: Sequence[str], test_config: TestConfig) -> RestsOn | None:
     """Try the verdict under each other reasonable choice, one at a time. None where it compares nothing."""
     headline = _headline(evaluation, spec, systems, test_config)
-    if not headline.against or ("run" not in spec.needs and "predictions" not in spec.needs):
+    if not headline.against or "logged" in spec.needs or ("run" not in spec.needs and "predictions" not in spec.needs):
         return None
     skipped = skipped_rows(evaluation, [spec], systems)
     if unfair_winner([column_of(evaluation, spec, systems)], skipped):

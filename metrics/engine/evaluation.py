@@ -11,6 +11,7 @@ import numpy as np
 
 from metrics.engine.cache import AnswerCache
 from metrics.engine.executors.base import Executor, Task, ThreadExecutor
+from metrics.engine.log_checks import check_overlap
 from metrics.engine.metadata import Source, StudyMetadata
 from metrics.engine.pooling import pool
 from metrics.engine.queries import Answer, OverallScore, Query, RunCheck, TableQuery, TopLists, merge_partitions
@@ -22,9 +23,10 @@ from metrics.kernels.memo import MIB, Memo
 from metrics.kernels.ragged import Lists
 from metrics.measures import families as families  # declares the metrics
 from metrics.measures.outcomes import Mean, Outcome, Ratio, Score, restrict
+from metrics.measures.overlap import weakest
 from metrics.measures.spec import Spec, parse_spec
 from metrics.progress import Progress, silent
-from metrics.run_key import RunKey
+from metrics.run_key import RunKey, by_system
 from metrics.study.checks.runs import all_findings
 from metrics.study.configured import ConfiguredStudy
 from metrics.study.settings import Settings
@@ -74,7 +76,7 @@ class Evaluation:
             self.metadata = copy.copy(self.metadata)
             self.metadata.settings = self.metadata.settings | {"k": settings.k}
         # No answer depends on these settings, once its query and the primitive's rows are known.
-        scoring = replace(settings, k=0, preset="", seed=0, primitive=None)
+        scoring = replace(settings, k=0, preset="", seed=0, primitive=None, expected_split=None)
         by_lists = self._study.truth is None or settings.audience == "all"
         listed = (_flags_key(fold.listed_users) for fold in self._study.folds.values() or [self._study] if by_lists)
         self._scope = self._study.token, scoring, *listed
@@ -201,7 +203,10 @@ class Evaluation:
         def compute() -> list[Finding]:
             checked = {run: answers[0] for run, answers in self.ask_runs([check], list(self._study.inputs)).items()}
             digests = {run: one.digests for run, one in checked.items() if one.digests}
-            return all_findings(self._configured, {run: one.findings for run, one in checked.items()}, digests)
+            by_run = {run: list(one.findings) for run, one in checked.items()}
+            for runs in by_system(checked).values():
+                by_run[runs[0]] += check_overlap(weakest(checked[run].overlap for run in runs))
+            return all_findings(self._configured, by_run, digests)
 
         return self.memo.get(check, compute)
 

@@ -109,7 +109,7 @@ def _is_study(source: Any) -> bool:
         children: list[Location] = [*file.iterdir()]
         names = {child.name.lower().split(".")[0] for child in children}
         inner = (child for child in children if is_replicate_name(child.name) and child.is_dir())
-        usual = {"runs", "predictions", "truth", "history", "events", "recscope"}
+        usual = {"runs", "predictions", "truth", "history", "events", "logged", "recscope"}
         return bool(names & usual) or any(map(_is_study, inner))
     return is_study_archive(source)
 

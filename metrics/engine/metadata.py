@@ -14,6 +14,7 @@ from metrics.kernels.arrays import Array, divide
 from metrics.kernels.memo import lazy
 from metrics.run_key import RunKey, by_system
 from metrics.study.configured import ConfiguredStudy
+from metrics.study.split import Split
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class StudyMetadata:
 
     @lazy
     def runs(self) -> dict[RunKey, list[str]]:
-        """The inputs that each run has, of "run" (lists), "snapshots", "predictions" and "events".
+        """The inputs that each run has, of "run" (lists), "snapshots", "predictions", "events" and "logged".
 
         A run whose snapshots are step numbers, not dates, has "numbered snapshots" as well.
         """
@@ -56,6 +57,7 @@ class StudyMetadata:
                 "numbered snapshots": inputs.numbered,
                 "predictions": inputs.predictions,
                 "events": key.system in (study.events or ()),
+                "logged": inputs.lists and study.logged is not None,
             }
             for key, inputs in study.inputs.items()
         }
@@ -101,6 +103,11 @@ class StudyMetadata:
     def settings(self) -> dict[str, Any]:
         """Every setting in force, and every value derived from the data."""
         return self._configured.describe()
+
+    @lazy
+    def split(self) -> Split | None:
+        """How all users of the events are split among its arms; None with fewer than two."""
+        return self._configured.split
 
     @lazy
     def sources(self) -> list[Source]:

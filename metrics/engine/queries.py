@@ -9,13 +9,16 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from metrics.engine.log_checks import check_predicted_rewards
 from metrics.errors import Unavailable
 from metrics.findings import Finding, merge_findings
 from metrics.kernels.arrays import offsets_of
 from metrics.kernels.ragged import Lists
 from metrics.measures.context import Context
+from metrics.measures.families.off_policy import total_overlap
 from metrics.measures.needs import require
 from metrics.measures.outcomes import Mean, Outcome, Ratio, Score, merge_outcomes
+from metrics.measures.overlap import Overlap
 from metrics.measures.spec import Spec
 from metrics.study.checks.runs import check_run
 from metrics.study.checks.sampling import ListCounts, count_complete_lists, sampled_candidates
@@ -150,6 +153,7 @@ class Checked:
     findings: list[Finding]
     digests: tuple[bytes, ...]
     list_counts: ListCounts
+    overlap: Overlap | None  # with the log of propensities
 
 
 @dataclass(frozen=True)
@@ -168,9 +172,12 @@ class RunCheck:
     def compute(self, context: Context) -> Checked:
         hashed = self.digest and context.study.inputs[context.run].lists
         return Checked(
-            check_run(context.configured, context.run, self.k),
+            [*check_run(context.configured, context.run, self.k), *check_predicted_rewards(context)],
             (context.ranking.digest,) if hashed else (),
             count_complete_lists(context.configured, context.run),
+            total_overlap(context)
+            if context.study.logged is not None and context.study.inputs[context.run].lists
+            else None,
         )
 
 
@@ -192,7 +199,8 @@ def merge_partitions(query: Query, parts: Sequence[Any]) -> Answer:
     if isinstance(query, RunCheck):
         counts = ListCounts(*map(sum, zip(*(part.list_counts for part in parts), strict=True)))
         findings = merge_findings([*(one for part in parts for one in part.findings), *sampled_candidates(counts)])
-        return Checked(findings, tuple(digest for part in parts for digest in part.digests), counts)
+        overlap = parts[0].overlap and Overlap.of(np.array([part.overlap for part in parts]))
+        return Checked(findings, tuple(digest for part in parts for digest in part.digests), counts, overlap)
     if isinstance(query, TopLists):
         lengths, items = (np.concatenate([getattr(part, name) for part in parts]) for name in ("lengths", "item"))
         return Lists(offsets_of(lengths), items, None)

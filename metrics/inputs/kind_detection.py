@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from metrics.errors import InputError
-from metrics.inputs.columns.headers import ITEM, LISTS, NAMES, best_matches, numbered_series
+from metrics.inputs.columns.headers import ARMS, ITEM, LISTS, NAMES, best_matches, numbered_series
 from metrics.inputs.columns.roles import CATALOGS, KINDS, ROLES, candidates
 from metrics.inputs.formats.detection import parse_source
 from metrics.inputs.layouts.wide import WIDE
@@ -19,6 +19,7 @@ from metrics.inputs.table import Kind
 # In order of precedence: "test_predictions" is no truth, and "item_knn_recs" no items table.
 WORDS: tuple[tuple[Kind, str], ...] = (
     ("interleaving", "interleaving interleaved"),
+    ("logged", "logged"),
     ("blocked", "blocked blocklist blacklist banned denylist ng"),
     ("run", "run runs rec recs reco recos recommendations submission top topk topn"),
     ("predictions", "predictions prediction preds pred predicted"),
@@ -68,6 +69,10 @@ def _by_columns(parsed: ParsedTable) -> tuple[Kind | None, tuple[Kind, ...]]:
         return None, KINDS
     if has("interleaving", "impression", "team", "clicked"):
         return "interleaving", ("events", *LOGS)
+    if has("logged", "user", "item", "position", "reward", "propensity") and not has("events", "system", "event"):
+        return "logged", ("events", *LOGS) if has("events", "system") else LOGS
+    if has("events", "user", "system", "clicked") and best_matches(headers, ARMS):
+        return "events", ()
     if has("events", "user", "event", "time"):
         return "events" if has("events", "system") else "history", ("events", *LOGS)
     if not has("run", "user"):

@@ -17,12 +17,14 @@ from metrics.inputs.columns.assignment import assign_roles
 from metrics.inputs.columns.attributes import catalog_extras
 from metrics.inputs.columns.headers import by_words, normalized
 from metrics.inputs.columns.ids import compact
+from metrics.inputs.columns.logged_slots import check_slots
 from metrics.inputs.columns.replicates import REPLICATE_ROLES, split_replicates
 from metrics.inputs.columns.roles import ROLES, VALUE_ROLE, how_to_name
 from metrics.inputs.columns.unused import explained_repeats, split_by_seed
 from metrics.inputs.columns.values import read_columns, unknown_events
 from metrics.inputs.layouts.feature_rows import spread_features
 from metrics.inputs.layouts.filler_rows import drop_filler_rows
+from metrics.inputs.layouts.impression_rows import as_events
 from metrics.inputs.layouts.user_lists import expand_lists
 from metrics.inputs.parsed_table import Inferences, ParsedTable
 from metrics.inputs.refusals import quote
@@ -46,6 +48,8 @@ def standardize(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> li
     if entry.kind in ("items", "users"):
         extras, attributes = catalog_extras(parsed, entry, columns)
         data |= extras
+    if entry.kind == "logged":
+        parsed = check_slots(parsed, columns, data)
     if parsed.layout == "TREC qrels" and "rating" in data:  # a negative grade means unjudged
         data["rating"] = pc.if_else(pc.less(data["rating"], 0), np.nan, data["rating"])
     keep = ~_blank_rows(data, entry, len(parsed.table))
@@ -79,7 +83,8 @@ def standardize(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> li
             findings=tuple(replace(finding, source=parsed.label, system=system) for finding in findings),
             assumed_value=not certain,
         )
-        tables.append(table)
+        by_impression = entry.kind == "events" and "event" not in columns
+        tables.append(as_events(table, entry.columns) if by_impression else table)
         findings = []  # what concerns the whole file goes with its first system, so that it is counted once
     return tables
 

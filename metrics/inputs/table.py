@@ -12,7 +12,9 @@ import pyarrow as pa
 from metrics.findings import Finding
 from metrics.run_key import RunKey
 
-Kind = Literal["run", "predictions", "truth", "history", "known", "items", "users", "events", "blocked", "interleaving"]
+Kind = Literal[
+    "run", "predictions", "truth", "history", "known", "items", "users", "events", "logged", "blocked", "interleaving"
+]
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Table:
     - `score`, `prediction`, `rating`, `value`: float64, NaN when blank, never null. Only `score` may be
       infinite. A NaN `rating` in the truth is an unjudged row.
     - `rank`, `position`: int64, or float64 with NaN when blank.
+    - `reward`, `propensity`: float64, never blank.
     - `time`, `snapshot`, `changed_at`: float64 epoch seconds, NaN when blank (a `snapshot` is never blank).
     - `event` (lower case), `team`, and the `system` of events: dictionary<int32, string>.
     - `title`: string. `categories`: list<string>. `embedding`: fixed_size_list<float64>, zeros when blank.

@@ -23,6 +23,7 @@ class Over(Enum):
     AUDIENCE = "users for whom it is defined"
     POOL = "all lists or rows together"
     EVENTS = "all events under the system"
+    LOGGED = "all rows of the log with propensities"
 
 
 def _eligible(context: Context, over: Over) -> Array:
@@ -39,7 +40,7 @@ def _eligible(context: Context, over: Over) -> Array:
 def _who(context: Context, over: Over) -> tuple[Array, Array | None]:
     """The users who count, and those of them who are scored as an empty list."""
     configured, settings = context.configured, context.settings
-    if over is Over.EVENTS:
+    if over in (Over.EVENTS, Over.LOGGED):
         return configured.segment, None
     if over in (Over.AUDIENCE, Over.POOL):
         return configured.audience, None

@@ -45,6 +45,8 @@ _IS_MET: dict[str, Test] = {
     "similarity": lambda c, _: True,
     "blocked": lambda c, _: c.catalog.blocked is not None,
     "events": lambda c, run: run.system in (c.study.events or ()),
+    "purchase values": lambda c, _: c.study.events is None or c.study.purchase_values,
+    "logged": lambda c, _: c.study.logged is not None,
     "primitive": lambda c, _: c.study.inputs[c.primitive].lists if c.primitive else c.study.history is not None,
     "primitive scores": _of_primitive(_has_column("score")),
     "primitive predictions": _of_primitive(lambda c, run: c.study.inputs[run].predictions),

@@ -75,7 +75,7 @@ class Number:
 @dataclass(frozen=True)
 class Text:
     help: str
-    default: None = None
+    default: str | None = None
     allowed: str = "text"
 
     def parse(self, text: str) -> str:

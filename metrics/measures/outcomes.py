@@ -6,12 +6,13 @@ import math
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from metrics.kernels.arrays import Array, divide
 from metrics.lacks import Lack
+from metrics.measures.overlap import Overlap
 from metrics.run_key import RunKey
 
 TOO_LARGE = Lack("the value is too large for a floating-point number")
@@ -25,6 +26,12 @@ class Score:
     count: int = 0
     lack: Lack | None = None
     replicates: Mapping[RunKey, float] = field(default_factory=dict, compare=False)  # the scores that it is the mean of
+    overlap: Overlap | None = field(default=None, compare=False)  # of an off-policy estimate
+
+    @property
+    def doubt(self) -> str:
+        """Why the value should decide nothing; usually empty."""
+        return self.overlap.doubt if self.overlap else ""
 
     @property
     def sd(self) -> float | None:
@@ -63,6 +70,7 @@ class Ratio:
 
     `link` says what the value is: the quotient, its root, exp(quotient) − `shift`, or the numerator's total.
     `rows` counts each user's rows, where the result should count rows and not users.
+    An off-policy estimate has `overlap`, with a row for each user and a column for each field of `Overlap`.
     """
 
     numerator: Array
@@ -70,6 +78,12 @@ class Ratio:
     rows: Array | None = None
     link: Literal["ratio", "root", "exp", "total"] = "ratio"
     shift: float = 0.0
+    overlap: Array | None = None
+
+    def with_columns(self, column: Callable[[str], Array]) -> Ratio:
+        """The same for other users. `column` gives each per-user array that this one has, by its name."""
+        arrays: dict[str, Any] = {name: column(name) for name, own in vars(self).items() if isinstance(own, np.ndarray)}
+        return replace(self, **arrays)
 
     def combine(self, numerator: Array, denominator: Array) -> Array:
         if self.link == "total":
@@ -89,7 +103,8 @@ class Ratio:
             return Score(None, 0, Lack(undefined))
         with np.errstate(over="ignore", invalid="ignore"):
             value = self.combine(self.numerator[kept].sum(), self.denominator[kept].sum())
-        return Score.of(float(value), kept.sum() if self.rows is None else self.rows[kept].sum(), undefined)
+        score = Score.of(float(value), kept.sum() if self.rows is None else self.rows[kept].sum(), undefined)
+        return score if self.overlap is None else replace(score, overlap=Overlap.of(self.overlap[kept]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,8 +156,7 @@ def merge_outcomes(parts: Sequence[Outcome]) -> Outcome:
     if isinstance(first, Mean):
         return Mean(joined("per_user"))
     if isinstance(first, Ratio):
-        rows = None if first.rows is None else joined("rows")
-        return replace(first, numerator=joined("numerator"), denominator=joined("denominator"), rows=rows)
+        return first.with_columns(joined)
     if isinstance(first, AucScores):
         return AucScores(np.sort(joined("positive")), np.sort(joined("negative")), first.ties)
     if isinstance(first, Tally):

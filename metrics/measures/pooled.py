@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from metrics.kernels.arrays import Array, divide
 from metrics.measures.outcomes import Mean, Ratio, Score
+from metrics.measures.overlap import weakest
 from metrics.run_key import RunKey, by_fold
 
 
@@ -31,7 +33,7 @@ class Pooled(Mean):
         if pooled.value is None or any(getattr(one, "rows", None) is not None for one in self.replicates.values()):
             return pooled
         present = [~np.isnan(o.numerator if isinstance(o, Ratio) else o.per_user) for o in self.replicates.values()]
-        return Score(pooled.value, int(np.any(present, axis=0).sum()), replicates=pooled.replicates)
+        return replace(pooled, count=int(np.any(present, axis=0).sum()))
 
     def map(self, change: Callable[[Mean | Ratio], Mean | Ratio]) -> Pooled:
         """The same with each replicate's outcome changed, such as cut down to some users."""
@@ -60,4 +62,4 @@ def pool_scores(scores: Mapping[RunKey, Score]) -> Score:
     # Averaging the distances from one score leaves equal scores exactly as they are.
     value = first + float(np.dot(shares, [value - first for value in values.values()]))
     count = round(float(np.dot(shares, [scores[run].count for run in values])))
-    return Score(value, count, replicates=values)
+    return Score(value, count, replicates=values, overlap=weakest(score.overlap for score in scores.values()))

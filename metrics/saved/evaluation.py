@@ -21,6 +21,7 @@ from metrics.measures.spec import Spec
 from metrics.progress import Progress, silent
 from metrics.run_key import RunKey
 from metrics.study.settings import Settings
+from metrics.study.split import Split
 
 NOT_SAVED = Score(None, 0, Lack("is not in this saved evaluation; evaluate the raw runs to get it"))
 _PLAIN = re.compile(r"\s*([\w-]+)\s*(?:@\s*(all|[1-9][0-9]{0,5}))?\s*")
@@ -47,8 +48,9 @@ class SavedMetadata(StudyMetadata):
         settings: dict[str, Any],
         sources: list[Source],
         tables: Mapping[str, pa.Table],
+        split: Split | None,
     ) -> None:
-        self.runs, self.settings, self.sources = runs, settings, sources
+        self.runs, self.settings, self.sources, self.split = runs, settings, sources, split
         self._folds = {}  # the users and items are saved for all folds together
         self.users, self.items = tables["users"], tables["items"]
         self.user_columns, self.item_columns = (

@@ -10,6 +10,7 @@ from metrics.engine.metadata import Source
 from metrics.findings import Level
 from metrics.measures.registry import Direction
 from metrics.messages import Argument
+from metrics.study.split import Split
 
 
 class Versioned(Struct):
@@ -71,6 +72,7 @@ class StoredRatio(Struct, tag="ratio", tag_field="kind"):
     rows: str | None
     link: Literal["ratio", "root", "exp", "total"]
     shift: float
+    overlap: list[str] = []  # of an off-policy estimate: a column for each field of `Overlap`
 
 
 class StoredTable(Struct, tag="table", tag_field="kind"):
@@ -124,4 +126,5 @@ class Manifest(Struct):
     asked: dict[str, StoredSpec]
     questions: list[MetricAnswers | OverallAnswers | TableAnswers]
     view: dict[str, list[str]] = {}
+    split: Split | None = None
     snapshots: list[SnapshotAnswers] = []

@@ -22,6 +22,7 @@ from metrics.inputs.sources import storage
 from metrics.kernels.arrays import Array
 from metrics.lacks import Lack
 from metrics.measures.outcomes import Mean, Outcome, Ratio, Score
+from metrics.measures.overlap import Overlap
 from metrics.messages import Message, as_setting, worded
 from metrics.run_key import RunKey
 from metrics.saved.archive import Archive, allowance
@@ -143,7 +144,11 @@ def _metadata(archive: Archive, manifest: Manifest) -> SavedMetadata:
     runs = {RunKey(run.name, run.seed, run.fold): run.brings for run in manifest.systems}
     _require(0 < len(runs) == len(manifest.systems), "its systems are missing or repeated")
     convert(manifest.described, Described)
-    return SavedMetadata(runs, manifest.described, manifest.sources, tables)
+    if split := manifest.split:
+        sizes = [*split.users.values(), *split.planned.values()]
+        sound = len(split.users) > 1 and list(split.users) == list(split.planned) and min(sizes) > 0
+        _require(sound, "the split of its users is incomplete")
+    return SavedMetadata(runs, manifest.described, manifest.sources, tables, split)
 
 
 def _is_number(kind: pa.DataType) -> bool:
@@ -170,7 +175,10 @@ def _answer(archive: Archive, metadata: SavedMetadata, values: pa.Table | None, 
     if isinstance(stored, StoredRatio):
         rows = None if stored.rows is None else column(stored.rows)
         _require(rows is None or np.isfinite(rows).all(), f"'{stored.rows}' has a blank")
-        return Ratio(column(stored.numerator), column(stored.denominator), rows, stored.link, stored.shift)
+        overlap = np.column_stack([column(name) for name in stored.overlap]) if stored.overlap else None
+        sound = overlap is None or (overlap.shape[1] == len(Overlap._fields) and np.isfinite(overlap).all())
+        _require(sound, f"the overlap of '{stored.numerator}' is incomplete")
+        return Ratio(column(stored.numerator), column(stored.denominator), rows, stored.link, stored.shift, overlap)
     if isinstance(stored, StoredTable):
         table = archive.table(stored.table)
         _require(_are_codes(table, "item", metadata.items.num_rows), f"{stored.table} names an unknown item")

@@ -21,6 +21,7 @@ from metrics.files import check_writable, replacing
 from metrics.findings import Finding
 from metrics.kernels.arrays import Array
 from metrics.measures.outcomes import Mean, Ratio, Score
+from metrics.measures.overlap import Overlap
 from metrics.measures.spec import Spec
 from metrics.messages import Message
 from metrics.progress import Progress, silent
@@ -75,6 +76,7 @@ def _contents(scored: ScoreTable, progress: Progress) -> tuple[dict[str, Any], T
         "settings": asdict(evaluation.settings),
         "described": metadata.settings,
         "comparing": scored.comparing,
+        "split": metadata.split and asdict(metadata.split),
         "view": scored.view.to_dict(),
         "systems": systems,
         "sources": [asdict(source) for source in metadata.sources],
@@ -128,7 +130,12 @@ def _store(folder: str, queries: Sequence[Query], answers: Sequence[Answer], tab
         if isinstance(answer, Mean):
             entries.append({"kind": "mean", "values": column(query.key, answer.per_user)})
         elif isinstance(answer, Ratio):
-            parts = {p: column(f"{query.key} {p}", getattr(answer, p)) for p in ("numerator", "denominator", "rows")}
+            parts: dict[str, Any] = {
+                p: column(f"{query.key} {p}", getattr(answer, p)) for p in ("numerator", "denominator", "rows")
+            }
+            if answer.overlap is not None:  # all of a run's estimates share these columns
+                sums = zip(Overlap._fields, answer.overlap.T, strict=True)
+                parts["overlap"] = [column(f"overlap {name}", values) for name, values in sums]
             entries.append({"kind": "ratio", **parts, "link": answer.link, "shift": float(answer.shift)})
         elif isinstance(answer, Score):
             entries.append(_score_to_json(answer))

@@ -98,17 +98,18 @@ def on_shared_folds(*systems: Mapping[RunKey, T]) -> list[dict[RunKey, T]]:
     return [{run: value for run, value in runs.items() if run.fold in shared} for runs in systems]
 
 
-def _present(outcome: Mean | Ratio) -> Array:
+def present(outcome: Mean | Ratio) -> Array:
+    """Flags the users who count."""
     return ~np.isnan(outcome.numerator if isinstance(outcome, Ratio) else outcome.per_user)
 
 
-def _linear(outcome: Mean | Ratio, users: Array) -> Array:
+def linearised(outcome: Mean | Ratio, users: Array) -> Array:
     """A run's score over the flagged users, followed by each user's part in its error; NaN if it has no score.
 
     For a mean, a user's part is the distance from it over the number of users. A quotient of sums is made linear by
     the delta method. Parts add across seeds and folds, also where these hold different users.
     """
-    kept, row = users & _present(outcome), np.zeros(1 + len(users))
+    kept, row = users & present(outcome), np.zeros(1 + len(users))
     if not kept.any():
         return row + np.nan
     if isinstance(outcome, Mean):
@@ -122,7 +123,7 @@ def _linear(outcome: Mean | Ratio, users: Array) -> Array:
 
 
 def _between(source: Source, rows: Array, users: int, side: int | None = None) -> Term:
-    """The term of some seeds or folds, from a row of `_linear` for each."""
+    """The term of some seeds or folds, from a row of `linearised` for each."""
     count, squares = len(rows), ((rows - rows.mean(axis=0)) ** 2).sum(axis=0)
     variance, noise = squares[0], squares[1:].sum() * users / (users - 1)
     return Term(source, count, float(variance / (count - 1) / count), float(noise / (count - 1) / count), side=side)
@@ -143,8 +144,8 @@ def over_users(*systems: Mapping[RunKey, Mean | Ratio]) -> Estimate | None:
     counted = []
     with np.errstate(all="ignore"):
         for fold in grouped[0]:
-            flags = np.all([np.any([_present(one) for one in own[fold]], axis=0) for own in grouped], axis=0)
-            rows = [np.array([_linear(one, flags) for one in own[fold]]) for own in grouped]
+            flags = np.all([np.any([present(one) for one in own[fold]], axis=0) for own in grouped], axis=0)
+            rows = [np.array([linearised(one, flags) for one in own[fold]]) for own in grouped]
             if all(map(len, rows := [own[np.isfinite(own[:, 0])] for own in rows])):
                 scored.append(rows)
                 counted.append(flags)

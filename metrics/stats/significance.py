@@ -18,6 +18,7 @@ from metrics.measures.pooled import Pooled
 from metrics.measures.spec import Spec
 from metrics.messages import argument
 from metrics.run_key import RunKey
+from metrics.stats.arms import arm_gap
 from metrics.stats.replicates import Estimate, Uncertainty, on_shared_folds, over_scores, over_users, runs_of
 from metrics.stats.resampling import resampled_sums, sign_flip_p
 from metrics.study.settings import parse_choice
@@ -32,7 +33,8 @@ REPLICATE_TESTS = {
     "seeds": "Welch's t-test over seeds",
     "folds": "paired t-test over folds",
 }
-TEST_NAMES = TESTS | {BOOTSTRAP: "bootstrap of the users"} | REPLICATE_TESTS
+TWO_SAMPLE = "two-sample"  # the test of metrics from events, whose arms hold different users
+TEST_NAMES = TESTS | {BOOTSTRAP: "bootstrap of the users", TWO_SAMPLE: "two-sample t-test by user"} | REPLICATE_TESTS
 CORRECTIONS = {"holm": "Holm's correction", "bh": "the Benjamini–Hochberg correction", "none": "no correction"}
 POWER = 0.8
 NAN = math.nan
@@ -83,6 +85,7 @@ class Difference:
     folds: int = 1  # that both have
     uncertainty: Uncertainty | None = None  # what users, seeds and folds each add, if there are several runs
     instead_of: str | None = None  # the test that was asked for, if it cannot count seeds or folds
+    doubt: str = ""  # why an off-policy estimate was not tested
 
     @property
     def replicated(self) -> bool:
@@ -187,12 +190,19 @@ def measure_differences(pairs: Sequence[Pair], test_config: TestConfig, seed: in
         if not (isinstance(ours, Mean | Ratio) and isinstance(theirs, Mean | Ratio)):
             measured.append(_of_scores(pair, test_config))
             continue
+        if spec.over is Over.LOGGED and (doubt := ours.score("").doubt or theirs.score("").doubt):
+            gap = _of_scores(pair, test_config)
+            measured.append(Difference(gap.estimate, gap.base, doubt=doubt))
+            continue
         if isinstance(ours, Pooled) or isinstance(theirs, Pooled):
             measured.append(_of_replicates(spec, ours, theirs, test_config))
             continue
         users = _users(pair)
         measured.append(_counted(pair, users))
-        if isinstance(ours, Ratio) or spec.over is Over.EVENTS:
+        if spec.over is Over.EVENTS:
+            measured[at] = _of_arms(measured[at], ours, theirs, test_config.alpha)
+            continue
+        if isinstance(ours, Ratio):
             resampled.setdefault(np.packbits(users).tobytes(), []).append(at)
             continue
         measured[at] = _of_means(measured[at], ours.per_user[users], theirs.per_user[users], test_config)
@@ -316,6 +326,19 @@ def _of_means(difference: Difference, ours: Array, theirs: Array, test_config: T
     detectable = (critical + float(t_quantile(users, POWER))) * error
     low, high = mean - critical * error, mean + critical * error
     return replace(difference, low=low, high=high, p=p, detectable=detectable, test=test_config.test)
+
+
+def _of_arms(difference: Difference, ours: Mean | Ratio, theirs: Mean | Ratio, alpha: float) -> Difference:
+    estimate, base, error, df = arm_gap(ours, theirs)
+    estimate = 0.0 if abs(estimate) <= NOISE * abs(base) else estimate
+    difference = replace(difference, estimate=estimate, base=base)
+    if not math.isfinite(error):
+        return difference
+    margin, p = float(t_quantile(df + 1, 1 - alpha / 2)) * error, float(t_test_p(estimate, np.float64(error), df + 1))
+    detectable = margin + float(t_quantile(df + 1, POWER)) * error
+    return replace(
+        difference, low=estimate - margin, high=estimate + margin, p=p, detectable=detectable, test=TWO_SAMPLE
+    )
 
 
 def _signed_rank_test(ours: Array, theirs: Array) -> tuple[float, float]:

@@ -98,8 +98,8 @@ class Catalog:
     def categories(self) -> Labels:
         return self.labels("categories")
 
-    def labels(self, column: str) -> Labels:
-        """A column of the items table, found by its role or its header in any letter case."""
+    def _name(self, column: str) -> str:
+        """The key of a column of the items table, found by its role or its header in any letter case."""
         columns = self.described_by
         names = {self.headers[role].lower(): role for role in columns if role in self.headers}
         names |= {name.lower(): name for name in columns}
@@ -108,7 +108,18 @@ class Catalog:
             hint = f" {suggest(column, columns)}" if columns else ""
             why = f"needs a column '{column}' in the items table.{hint}".removesuffix(".")
             raise Unavailable(Lack(why, ("items",)))
-        return self.memo.get(("labels", name), lambda: Labels.of(columns[name]))
+        return name
+
+    def labels(self, column: str) -> Labels:
+        name = self._name(column)
+        return self.memo.get(("labels", name), lambda: Labels.of(self.described_by[name]))
+
+    def amounts(self, column: str) -> Array:
+        """A column of numbers, with 0 for a blank."""
+        values = self.described_by[self._name(column)]
+        if not pa.types.is_floating(values.type):
+            raise Unavailable(f"the column '{column}' of the items table holds something other than numbers")
+        return values.fill_null(0).to_numpy()
 
     def having(self, column: str, value: str) -> Array:
         labels = self.labels(column)

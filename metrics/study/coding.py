@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from uuid import UUID, uuid5
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -94,6 +95,8 @@ class StudyBuilder:
                 base = replace(self.disk.get(token, partial(shared.coded, users, items, members)), token=token)
                 self._without_runs = self._without_runs | {fold: base}  # a copy of this builder keeps its own
             listed = base.users.mask(*(run.users for run in runs))
+            if not runs and base.events:  # the users of an A/B test stand in for those with a list
+                listed = np.any([events.lengths > 0 for events in base.events.values()], axis=0)
             inputs = _inputs(own, base.events or {}, [fold] if fold else [])
             studies[fold] = study = replace(base, inputs=inputs, listed_users=listed)
             of_tables.append(study.findings)

@@ -22,6 +22,7 @@ from metrics.study.ranking import Ranking, rank_run
 from metrics.study.runs import Run
 from metrics.study.settings import Settings
 from metrics.study.similarity import choose_similarity, counts_shared_users
+from metrics.study.split import Split
 from metrics.study.study import GAINS_BYTES, RatingScale, RunInputs, Study, Truth
 from metrics.suggest import suggest
 
@@ -43,6 +44,8 @@ class ConfiguredStudy:
             raise InputError(
                 argument("primitive") + f" names '{settings.primitive}', which is not a loaded system. {hint}"
             )
+        arms = {arm: int(np.count_nonzero(events.lengths)) for arm, events in (study.events or {}).items()}
+        self.split = Split.of(arms, settings.expected_split) if len(arms) > 1 else None
         self.study, self.settings = study, settings
         self.catalog, self.segment_name = study.catalog, segment_name
         self.user_count = len(study.users)

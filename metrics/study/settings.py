@@ -11,6 +11,7 @@ from typing import Any
 from metrics.errors import InputError
 from metrics.messages import argument
 from metrics.study.presets import PRESETS, Rule
+from metrics.study.split import parse_split
 from metrics.suggest import suggest
 
 MAX_K = 1_000_000
@@ -39,6 +40,7 @@ class Settings:
     gain_map: tuple[tuple[float, float], ...] = ()
     item_to_item: bool = False
     seed: int = 0
+    expected_split: str | None = None
     # Only presets set the rest; `metrics.study.presets` says what each does.
     float32: bool = False
     all_relevant: bool = False
@@ -106,6 +108,7 @@ _PARSERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "gain_map": (_gain_map, "RATING:GAIN pairs, each rating once and no gain below 0, such as 4:1,5:3"),
     "item_to_item": (_flag, "true or false"),
     "seed": (lambda value: _whole(value, 0, 2**63), "a whole number, 0 or more"),
+    "expected_split": (parse_split, "a share above 0 for each arm, such as 90:10 or old=90:new=10"),
 }
 NAMES = (*CHOICES, *_PARSERS)
 PRESET_ONLY = tuple(field.name for field in fields(Settings) if field.name not in NAMES)

@@ -18,9 +18,10 @@ from metrics.kernels.threads import parallel
 from metrics.study.attributes import first_rows, place
 from metrics.study.catalog import Catalog, DatedHistory
 from metrics.study.checks import files as file_checks
+from metrics.study.checks.arms import check_events, has_purchase_values
 from metrics.study.checks.columns import refuse_ratings_as_scores
 from metrics.study.runs import Run, RunSummary, has_dates, numbers
-from metrics.study.study import DAY, EVENT_KINDS, Events, RatingScale, Study, Truth
+from metrics.study.study import DAY, EVENT_KINDS, Events, Logged, RatingScale, Study, Truth
 from metrics.study.table_rows import TableRows
 from metrics.study.vocabulary import IdColumn, Vocabulary
 
@@ -63,7 +64,10 @@ class SharedTables:
             history=history,
             known_table=coder.sets("known"),
             events=coder.events(),
+            logged=coder.logged(),
         )
+        study.purchase_values = has_purchase_values(study.events or {})
+        study.top_reward = float(study.logged.reward.max()) if study.logged else 0.0
         if "users" in files:
             table, rows = files["users"], coder.rows("users", "user", users)
             study.user_columns = _attributes(table, rows)
@@ -72,6 +76,7 @@ class SharedTables:
         study.findings = (
             *(finding for file in files.values() for finding in file.findings),
             *coder.findings,
+            *check_events(study, self._labels.get("events")),
             *file_checks.of_shared_tables(study, self._labels, self._distinct, coder.last_seen()),
         )
         return study
@@ -183,6 +188,15 @@ class _Coder:
             listed = self.items.mask(self.files["blocked"].ids["item"].distinct)
             catalog.blocked = listed if catalog.blocked is None else listed | catalog.blocked
         return catalog
+
+    def logged(self) -> Logged | None:
+        if "logged" not in self.files:
+            return None
+        data, (user, item) = self.files["logged"].data, self._pairs("logged")
+        position, reward, propensity = (data[role].to_numpy() for role in ("position", "reward", "propensity"))
+        place = position.astype(np.int32) - int(position.min() > 0)
+        slots = Logged.by_owner(user, len(self.users), item, place, reward, propensity)
+        return slots if (user[1:] >= user[:-1]).all() else slots.gather(slots.offsets, sort_order(user))
 
     def events(self) -> dict[str, Events] | None:
         if "events" not in self.files:

@@ -56,6 +56,16 @@ class Events(Ragged):
         return sum(self.kind == EVENT_KINDS.index(kind) for kind in kinds) > 0  # type: ignore[return-value]
 
 
+@dataclass(eq=False)
+class Logged(Ragged):
+    """The slots that the logging system showed, by user."""
+
+    item: Array
+    place: Array  # in the list, from 0
+    reward: Array
+    propensity: Array
+
+
 class Derivation(Protocol):
     """How a derived run is made from others. As text, it is the recipe."""
 
@@ -107,6 +117,9 @@ class Study:
     changed_at: Array | None = None
     user_columns: Mapping[str, pa.Array] = field(default_factory=dict)
     events: Mapping[str, Events] | None = None  # by system
+    purchase_values: bool = False  # whether the events say what purchases were worth
+    logged: Logged | None = None
+    top_reward: float = 0.0  # in the whole of `logged`
     runs: Mapping[RunKey, Run] = field(default_factory=dict)
     predictions: Mapping[RunKey, Run] = field(default_factory=dict)
     folds: Mapping[str, Study] = field(default_factory=dict)  # each fold's tables, without runs
@@ -178,6 +191,7 @@ class Study:
             changed_at=None if self.changed_at is None else self.changed_at[part],
             user_columns={},
             events=self.events and {name: events.between(first, last) for name, events in self.events.items()},
+            logged=self.logged and self.logged.between(first, last),
             runs={key: run.between(first, last) for key, run in self.runs.items()},
             predictions={key: run.between(first, last) for key, run in self.predictions.items()},
             folds={fold: tables.between(first, last) for fold, tables in self.folds.items()},

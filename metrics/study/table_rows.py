@@ -15,7 +15,7 @@ from metrics.kernels.threads import parallel
 from metrics.study.runs import SYSTEM_KINDS, Run, RunRows, group
 from metrics.study.vocabulary import IdColumn, Vocabulary
 
-PAIRS = ("truth", "history", "known")  # the kinds that are long, and whose ids are never blank
+PAIRS = ("truth", "history", "known", "logged")  # the kinds that are long, and whose ids are never blank
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,6 +28,7 @@ from metrics.interleaving.planning import plan_test
 from metrics.stats.significance import TestConfig
 from tests.analysis.experiment_readers import experiment_cards
 from tests.analysis.helpers import evaluation
+from tests.analysis.online_readers import online_test_cards
 from tests.analysis.random_studies import random_study
 from tests.analysis.readers import READERS
 from tests.analysis.why_readers import why_cards
@@ -93,6 +94,7 @@ def statements(study, seed):
         *cards(view),
         *experiment_cards(study, seed),
         *why_cards(study, seed),
+        *online_test_cards(seed),
         *(online_cards(study, np.random.default_rng(seed)) if seed < 3 else ()),
     ]:
         yield card.statement, card.body

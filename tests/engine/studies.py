@@ -62,6 +62,8 @@ def write_full(folder, seed=0):
         predicted = pd.concat([truth[["user", "item"]].sample(200, random_state=seed), pairs(rng, 30)])
         predicted = predicted.assign(prediction=rng.integers(2, 11, 230) / (2 if name == "parts" else 10))
         predicted.to_csv(folder / "predictions" / f"{name}.csv", index=False)
+    logged = pairs(rng, 500).assign(position=rng.integers(1, 4, 500), reward=rng.integers(0, 4, 500))
+    logged.assign(propensity=rng.integers(1, 9, 500) / 8).to_csv(folder / "logged.csv", index=False)
     (folder / "recscope.toml").write_text("k = 5\nthreshold = 4\n")
     return folder
 

@@ -1,6 +1,7 @@
 """Seeded small studies with every awkwardness, as plain rows, and every spec to ask of them."""
 
 import random
+from dataclasses import replace
 from functools import cache
 from itertools import product
 
@@ -20,6 +21,7 @@ NUMBERS = {
     "alpha": (0, 0.3, 1),
     "base": (10,),
     "beta": (0, 2.5),
+    "clip": (3,),
     "cut": (0.7, 3),
     "epsilon": (0.05,),
     "floor": (0.3,),
@@ -44,6 +46,11 @@ TARGETS = (
 
 def variants(metric):
     """Every combination of typed options: all words, and a few numbers beside the default."""
+    if metric.name == "hit_value":
+        return [{"column": "year"}]
+    if "column" in metric.options and "value" not in metric.options:
+        plain = variants(replace(metric, options={n: o for n, o in metric.options.items() if n != "column"}))
+        return [*plain, {"column": "categories"}, {"column": "studio", "items": "listed", "correction": True}]
     if "column" in metric.options:
         return [*TARGETS, *([{"item": "i2"}] if "item" in metric.options else [])]
     values = {
@@ -113,7 +120,16 @@ def random_study(seed, tidy=False):
         survey = kind == "survey"
         row = {"user": rng.choice([*users[:6], "visitor"]), "item": None if survey else rng.choice(items[:6])}
         row |= {"time": moment(), "event": kind, "system": system, "value": rng.randint(1, 5) if survey else None}
+        row["value"] = int(row["item"][1:]) + 0.5 if kind == "purchase" else row["value"]
         return row | ({"session": rng.choice("xyz")} if seed % 3 else {})
+
+    def slot():
+        row = {
+            "user": rng.choice([*users[1:], "visitor"]),
+            "item": rng.choice(items),
+            "position": rng.randint(1, 4) - seed % 2,
+        }
+        return row | {"reward": rng.choice([0, 1, 2.5]), "propensity": rng.choice([0.1, 0.25, 1])}
 
     return {
         "run": {system: run() for system in SYSTEMS},
@@ -131,6 +147,7 @@ def random_study(seed, tidy=False):
         "items": [item_row(item) for item in [*items[1:14], "unsold"]],
         "users": [{"user": user, "changed_at": rng.choice([None, moment()])} for user in users[:8]],
         "events": [event(system) for system in SYSTEMS for _ in range(50)],
+        "logged": [slot() for _ in range(150)],
     }
 
 

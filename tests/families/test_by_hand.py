@@ -79,7 +79,39 @@ LOG = {
     "items": table("item categories", "a G, b H, c H"),
 }
 
+# u spends 10 and 5, v only looks, and w buys for 3.
+SHOP = {
+    "events": table(
+        "user item time event system value",
+        "u a 1 purchase s 10, u b 2 purchase s 5, v a 1 impression s 99, w a 1 purchase s 3, x a 1 view s 0",
+    )
+}
+# The slots go to x three times, to y once and to z never. u hits b; v hits a and c.
+PRICES = {
+    "run": pairs(u="a b", v="a c"),
+    "truth": pairs(u="b", v="a c"),
+    "items": table("item provider price", "a x 10, b x 4, c y 1, d z 7"),
+}
+# The weights are 2, 0, 4 and 0: the run has another item for the second row, and no list for w.
+SLOTS = {
+    "run": pairs(u="a b"),
+    "predictions": rated("prediction", u="a:0.5 b:0.25 c:0.9"),
+    "logged": table("user item position reward propensity", "u a 1 1 0.5, u c 2 1 0.5, u b 2 0 0.25, w a 1 1 0.1"),
+}
 CASES = [
+    (SHOP, {"conversion_rate": 2 / 4, "revenue_per_user": 18 / 4}),
+    (PRICES, {"hit_value": (4 + 11) / 2, "gini(column=provider)": 2 * 3 / (3 * 4)}),
+    (
+        SLOTS,
+        {
+            "ips": 2 / 4,
+            "ips(clip=1.5)": 1.5 / 4,
+            "snips": 2 / 6,
+            "doubly_robust": (0.5 + 2 * 0.5 + 0.25 + 0.25 - 4 * 0.25) / 4,
+            "effective_sample_size": 36 / 20,
+            "logged_reward": 3 / 4,
+        },
+    ),
     (
         ONE_LIST,
         {

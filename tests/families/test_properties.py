@@ -186,7 +186,7 @@ def test_a_missing_input_is_named(kind):
 def test_the_demo_has_a_value_for_all_but_the_metrics_of_probabilities():
     unavailable = evaluate(None, folder=DEMO, all=True).unavailable
     assert {parse_spec(text, Settings()).metric.name for text in unavailable} == set(REGISTRY)
-    assert unavailable.columns[unavailable.notna().any()].tolist() == ["log_loss", "brier"]
+    assert unavailable.columns[unavailable.notna().any()].tolist() == ["log_loss", "brier", "doubly_robust"]
 
 
 @pytest.mark.parametrize("metric", REGISTRY.values(), ids=REGISTRY)

@@ -15,12 +15,15 @@ from tests.support import DEMO, pairs
 PLOTS = [name for name in vars(Plots) if not name.startswith("_")]
 # The cards whose body is a table. Any other card needs a method in recscope/plots.py.
 TABLES = {
+    "ab_tests.split",
+    "ab_tests.verdict",
     "comparing.differences",
     "conventions.each_tool",
     "conventions.rules",
     "conventions.ties",
     "experiments.across_datasets",
     "experiments.choice",
+    "off_policy.trust",
     "one_user.scores",
     "scores.table",
     "service.winner",

@@ -127,7 +127,7 @@ def select(
     bounded = leaderboard(evaluation, [evaluation.spec(wanted.metric) for wanted in where], systems)
     gates = [gate for wanted in where for gate in check_requirement(evaluation, wanted, systems)]
     failed = {gate.system for gate in gates if not gate.passed}
-    eligible = [system for system in column.values if system not in failed]
+    eligible = [system for system in column.values if system not in failed and system not in column.doubts]
     against = _against_the_rest(evaluation, spec, eligible, test_config)
     return Selection(column, list(zip(where, bounded, strict=True)), eligible, against)
 

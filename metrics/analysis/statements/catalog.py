@@ -22,16 +22,18 @@ class Concentration(Statement):
 
     what: str
     few: Mapping[str, float]
+    column: str | None = None  # of the items table, if its values take the place of the items
 
     def __str__(self) -> str:
         (system, share), *rest = self.few.items()
-        text = f"Under {system}, {percent(share)} of the catalogue takes at least {percent(BULK)} of the {self.what}"
-        return text + "".join(f"; under {other}, {percent(own)} does" for other, own in rest)
+        whole, verb = (f"the {self.column} values take", "do") if self.column else ("the catalogue takes", "does")
+        text = f"Under {system}, {percent(share)} of {whole} at least {percent(BULK)} of the {self.what}"
+        return text + "".join(f"; under {other}, {percent(own)} {verb}" for other, own in rest)
 
 
-def concentration(lorenz: pd.DataFrame, focus: Focus, what: str) -> Concentration:
+def concentration(lorenz: pd.DataFrame, focus: Focus, what: str, column: str | None = None) -> Concentration:
     few = lorenz.groupby("system")["few"].first().to_dict()
-    return Concentration(what, {name: few[name] for name in focus.spoken_of(few)})
+    return Concentration(what, {name: few[name] for name in focus.spoken_of(few)}, column)
 
 
 @dataclass(frozen=True)
@@ -155,10 +157,11 @@ class Blocked(Statement):
     inside: tuple[str, ...]  # the systems that show a blocked item to the audience
     outside: tuple[str, ...]  # those that show one to other users
     matched: bool  # whether the blocklist names any known item
+    unchecked: tuple[str, ...] = ()  # the systems whose item ids are not those of the other files
 
     @property
     def clear(self) -> bool:
-        return self.matched and not self.inside and not self.outside
+        return self.matched and not (self.inside or self.outside or self.unchecked)
 
     def __str__(self) -> str:
         if offenders := list(dict.fromkeys([*self.inside, *self.outside])):
@@ -166,6 +169,8 @@ class Blocked(Statement):
             return f"{listed(offenders)} would show blocked items{whom}"
         if not self.matched:
             return "Nothing was checked: no blocked id matches an item"
+        if self.unchecked:
+            return f"Not checked: the item ids of {listed(self.unchecked)} do not match those of the other files"
         return f"No list holds a blocked item in its top {self.k}"
 
 
@@ -177,11 +182,14 @@ def blocked(evaluation: Evaluation, systems: Sequence[str]) -> Blocked:
     unmatched = {finding.source for finding in findings if finding.code == "no-overlap"}
     stray = any(source.kind == "blocked" and source.label in unmatched for source in metadata.sources)
     matched = bool(metadata.items["blocked"].to_numpy().any()) and not stray
+    foreign = {finding.system for finding in findings if finding.code == "no-overlap" and finding.unit == "item"}
+    covered = evaluation.scores(evaluation.spec("catalog_coverage"), systems)
     return Blocked(
         evaluation.settings.k,
         tuple(name for name, count in counts.items() if count),
         tuple(name for name in systems if name in outside),
         matched,
+        tuple(name for name in counts if name in foreign or covered[name].value == 0),
     )
 
 

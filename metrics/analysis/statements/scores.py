@@ -15,6 +15,7 @@ from metrics.analysis.statements.base import (
     set_aside,
     superlative,
 )
+from metrics.analysis.statements.off_policy import support
 from metrics.analysis.wording import Write, agreeing, formatter, inline, listed, opening
 
 
@@ -95,9 +96,11 @@ def who_leads(
     return Leads(label, sign, best, quoted, aside, close)
 
 
-def unfair_winner(columns: Sequence[MetricColumn], skipped: SkippedRows | None) -> NoFairWinner | None:
-    """The first column whose best system may owe its place to the rows that it skips."""
+def unfair_winner(columns: Sequence[MetricColumn], skipped: SkippedRows | None) -> Statement | None:
+    """For the first column whose best system may owe its place to the rows that it skips, or to a few logged rows."""
     for column in columns:
+        if next(iter(column.values), None) in column.doubts:
+            return support(column)
         for system in column.best if rests_on_predicted_rows(column.spec) else ():
             if skipped and skipped.many(system):
                 return NoFairWinner(inline(column.spec.label), system, skipped.rows[system])
@@ -178,6 +181,8 @@ class Front(Statement):
 
 def trade_off(x: MetricColumn, y: MetricColumn, focus: Focus, epithet: str = "") -> Statement:
     """What to say of the systems that have both metrics. There is a front only if both have a better direction."""
+    if doubtful := next((column for column in (y, x) if column.doubts), None):
+        return support(doubtful)
     both = {name: value for name, value in x.values.items() if name in y.values}
     write_x, write_y = formatter(x.values.values()), formatter(y.values.values())
     contenders = focus.contenders(both)

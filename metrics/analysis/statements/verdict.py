@@ -127,7 +127,7 @@ class Certainty(Statement):
         gap, ours, theirs = one.difference, named(one.system), named(one.baseline)
         if one.standing == "untested":
             why = "it is one number for all users together" if gap.users is None else "too few users have both values"
-            return f"Not tested against {theirs}: {why if gap.folds else 'they share no fold'}."
+            return f"Not tested against {theirs}: {gap.doubt or (why if gap.folds else 'they share no fold')}."
         write = formatter([max(abs(gap.low), abs(gap.high))], 2, signed=True)
         corrected = f", corrected for {one.family} tests" * one.corrected
         figures = (

@@ -16,9 +16,17 @@ from metrics.inputs.arrays import SAMPLE, as_text, is_nested, matches
 from metrics.inputs.columns.attributes import MOVIELENS_GENRES
 from metrics.inputs.columns.headers import LISTS, best_matches, by_words, is_known
 from metrics.inputs.columns.numerals import read_numbers, sample_numbers
-from metrics.inputs.columns.roles import CATALOGS, NUMBER_ROLES, REQUIRED, ROLES, how_to_name, match_names
+from metrics.inputs.columns.roles import (
+    CATALOGS,
+    NUMBER_ROLES,
+    REQUIRED,
+    ROLES,
+    how_to_name,
+    match_names,
+    missing_roles,
+)
 from metrics.inputs.columns.times import is_time
-from metrics.inputs.columns.unused import find_value, overlooked_numbers
+from metrics.inputs.columns.unused import find_value, overlooked_numbers, stray_propensity
 from metrics.inputs.parsed_table import UNNAMED, Inferences, ParsedTable
 from metrics.inputs.refusals import BadCell, listing, quote
 from metrics.inputs.table import Entry
@@ -36,7 +44,7 @@ def assign_roles(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> t
     if inferences.columns is None:
         inferences.columns = _infer(parsed, entry)
     columns = match_names(entry, parsed.label, parsed.headers, {**inferences.columns, **parsed.fixed})
-    if missing := [role for role in REQUIRED[entry.kind] if role not in columns]:
+    if missing := missing_roles(entry.kind, columns):
         raise InputError(
             f"{parsed.label}: found no {' or '.join(missing)} column, which the {entry.kind} table needs. "
             f"Its columns are {listing(parsed.headers)}. Add it, or name it with " + how_to_name(missing[0]) + "."
@@ -51,7 +59,7 @@ def assign_roles(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> t
     findings = [_assumption(parsed, assumed)] if assumed else []
     if parsed.headed and not parsed.fixed:
         findings += overlooked_numbers(parsed, entry, columns)
-    return columns, findings
+    return columns, [*findings, *stray_propensity(parsed, entry)]
 
 
 def _infer(parsed: ParsedTable, entry: Entry) -> dict[str, str]:

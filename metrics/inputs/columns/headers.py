@@ -51,6 +51,7 @@ TIME = _tiers(
     "datetime ts eventtime eventtimestamp unixtime unixtimestamp unixreviewtime epoch timems timestampms tstamp",
     "date createdat created ratedat tdat eventdate reviewtime lastwatchdt dt",
 )
+ARMS = _tiers("variant arm", "bucket variation variantid variantname")
 NAMES: dict[str, Tiers] = {
     "user": USER,
     "item": ITEM,
@@ -85,12 +86,22 @@ NAMES: dict[str, Tiers] = {
     "team": _tiers("team", "system model algorithm ranker"),
     "clicked": _tiers("clicked", "click isclicked isclick clicks", "label"),
 }
+# The roles that only logs have. In any other table these names say nothing, so they are not among the `KNOWN`.
+LOG_NAMES: dict[str, Tiers] = {
+    "purchased": _tiers("purchased", "purchase ispurchased ispurchase converted conversion bought"),
+    "reward": _tiers("reward rewards", "click clicked isclicked isclick clicks", "label outcome", "revenue value"),
+    "propensity": _tiers(
+        "propensity propensities propensityscore pscore",
+        "actionprob actionprobability loggingprob loggingprobability loggingpropensity",
+        "probability prob",
+    ),
+}
 # Where one kind of table reads a name differently.
 SPECIAL: dict[tuple[str, str], Tiers] = {
     ("predictions", "rating"): _tiers("rating", _TRUE, "label target relevance"),
     ("events", "user"): USER[:3],
     ("interleaving", "user"): USER[:4],
-    ("events", "system"): (*NAMES["system"][:3], *_tiers("variant arm")),
+    ("events", "system"): (*NAMES["system"][:3], *ARMS),
     ("items", "item"): (*ITEM[:2], *_tiers("id"), *ITEM[2:]),
     ("blocked", "item"): (*ITEM, *_tiers("id items itemids blockeditem blockeditems blockeditemid")),
     ("users", "user"): (*USER[:2], *_tiers("id"), *USER[2:]),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from metrics.errors import InputError
-from metrics.inputs.columns.headers import LABEL_NAMES, NAMES, SPECIAL, best_matches, normalized
+from metrics.inputs.columns.headers import LABEL_NAMES, LOG_NAMES, NAMES, SPECIAL, best_matches, normalized
 from metrics.inputs.refusals import listing, quote
 from metrics.inputs.table import Entry, Kind
 from metrics.messages import Message, argument
@@ -19,7 +19,8 @@ _ROLES: dict[Kind, str] = {
     "known": "user item rating? time?",
     "items": "item title? categories? blocked? embedding? image?",
     "users": "user changed_at?",
-    "events": "user item time event system session? position? value?",
+    "events": "user item time event system session? position? value? clicked? purchased?",
+    "logged": "user item position reward propensity",
     "blocked": "item blocked?",
     "interleaving": "user impression item team clicked",
 }
@@ -31,8 +32,15 @@ UNUSED_TO_CHECK = 5  # columns
 KINDS: tuple[Kind, ...] = tuple(ROLES)
 CATALOGS: tuple[Kind, ...] = ("items", "users", "blocked")  # one row for each id
 ID_ROLES = ("user", "item", "session", "impression")
-NUMBER_ROLES = ("score", "prediction", "rating", "value", "rank", "position")
+NUMBER_ROLES = ("score", "prediction", "rating", "value", "rank", "position", "reward", "propensity")
 TIME_ROLES = ("time", "snapshot", "changed_at")
+OUTCOME_FLAGS = ("clicked", "purchased")  # they stand for the event column in a log with a row for each impression
+
+
+def missing_roles(kind: Kind, columns: Mapping[str, str]) -> list[str]:
+    """The roles that this kind of table needs, and that have no column."""
+    spared = ("event", "time") if kind == "events" and "clicked" in columns else ()
+    return [role for role in REQUIRED[kind] if role not in (*columns, *spared)]
 
 
 def how_to_name(role: str, header: str = "HEADER") -> Message:
@@ -67,7 +75,7 @@ def named_by_user(entry: Entry, name: str, headers: Sequence[str]) -> dict[str, 
 
 def candidates(kind: Kind, role: str, headers: Sequence[str]) -> list[str]:
     """The headers with the best claim to a role."""
-    return best_matches(list(headers), SPECIAL.get((kind, role), NAMES[role]))
+    return best_matches(list(headers), SPECIAL.get((kind, role)) or LOG_NAMES.get(role) or NAMES[role])
 
 
 def undecided(name: str, role: str, headers: Sequence[str]) -> InputError:
@@ -82,6 +90,8 @@ def match_names(entry: Entry, name: str, headers: Sequence[str], fixed: Mapping[
         if role in ROLES[entry.kind] and header not in chosen.values():
             chosen.setdefault(role, header)
     for role in ROLES[entry.kind]:
+        if role in OUTCOME_FLAGS and chosen.get("event"):
+            continue
         found = candidates(entry.kind, role, [header for header in headers if header not in chosen.values()])
         if found and role not in chosen:
             if len(found) > 1 and role not in ("title", "image"):  # these change no score
@@ -98,7 +108,7 @@ def columns_to_parse(entry: Entry | None, headers: Sequence[str]) -> dict[str, s
         columns = match_names(entry, "", headers, {})
     except InputError:
         return None
-    if not set(REQUIRED[entry.kind]) <= columns.keys():
+    if missing_roles(entry.kind, columns):
         return None
     roles: dict[str, str | None] = {header: role for role, header in columns.items()}
     if entry.kind not in VALUE_ROLE:

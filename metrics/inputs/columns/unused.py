@@ -12,13 +12,14 @@ import pyarrow.compute as pc
 
 from metrics.findings import Finding
 from metrics.inputs.arrays import SAMPLE, as_text, is_nested
-from metrics.inputs.columns.headers import by_words, is_known, may_be_a_value, normalized
+from metrics.inputs.columns.headers import LOG_NAMES, best_matches, by_words, is_known, may_be_a_value, normalized
 from metrics.inputs.columns.numerals import sample_numbers
 from metrics.inputs.columns.roles import VALUE_ROLE, doubtful_value, how_to_name, undecided
 from metrics.inputs.columns.times import is_time
 from metrics.inputs.parsed_table import ParsedTable, displayed
 from metrics.inputs.refusals import listing, quote
 from metrics.inputs.table import Entry
+from metrics.messages import argument
 
 
 def find_value(parsed: ParsedTable, entry: Entry, columns: Mapping[str, str]) -> dict[str, str]:
@@ -89,6 +90,21 @@ def split_by_seed(parsed: ParsedTable, entry: Entry, columns: Mapping[str, str])
                 + ".",
                 effect="Otherwise each run is scored against a mixture of the splits.",
             )
+
+
+def stray_propensity(parsed: ParsedTable, entry: Entry) -> Iterator[Finding]:
+    """The finding about propensities in a table whose rows they do not weight."""
+    free = [header for header in parsed.headers if header not in entry.columns.values()]
+    if entry.kind != "logged" and (found := best_matches(free, LOG_NAMES["propensity"][:2])):
+        yield Finding(
+            "unused-columns",
+            "warning",
+            f"the column {quote(found[0])} holds propensities, which weight no row of the {entry.kind}",
+            action="For off-policy estimates, give the slots that were shown as the logged table ("
+            + argument("logged")
+            + ", or logged.csv in a study folder), with user, item, position, reward and propensity.",
+            effect="No score from this file is corrected for how its rows were chosen.",
+        )
 
 
 def explained_repeats(

@@ -52,7 +52,7 @@ def _read_column(role: str, column: Column, parsed: ParsedTable, header: str, in
         return read_labels(column, _event_names)
     if role in ("system", "team", "seed", "fold"):
         return read_labels(column)
-    if role in ("blocked", "clicked"):
+    if role in ("blocked", "clicked", "purchased"):
         return pa.array(read_flags(column))
     if role in ("title", "image"):
         return read_labels(column).cast(pa.string())

@@ -18,5 +18,7 @@ for _name in (
     "list_diversity",
     "temporal",
     "policy",
+    "value",
+    "off_policy",
 ):
     import_module(f"{__name__}.{_name}")

@@ -9,7 +9,7 @@ import numpy as np
 from metrics.kernels.arrays import Array
 from metrics.measures.averaging import Over
 from metrics.measures.context import Context
-from metrics.measures.options import Flag, Number, choice
+from metrics.measures.options import Flag, Number, Text, choice
 from metrics.measures.outcomes import Tally
 from metrics.measures.registry import family
 
@@ -23,6 +23,7 @@ metric = family(
 GINI = {
     "items": choice("catalog listed", "Spread over the whole catalogue, or over the listed items only."),
     "correction": Flag("Divide by one item fewer, so that listing one item alone scores exactly 1."),
+    "column": Text("A column of the items table, such as provider, whose values take the place of the items."),
 }
 
 
@@ -34,12 +35,13 @@ def gini_index(counts: Array, correction: bool = False) -> float:
     return float((2.0 * np.arange(1, n + 1) - n - 1) @ np.sort(counts)) / ((n - correction) * total)
 
 
-def _gini(c: Context, items: str, correction: bool, complement: bool) -> Tally:
+def _gini(c: Context, items: str, correction: bool, column: str | None, complement: bool) -> Tally:
     def finish(tally: Tally) -> float:
         value = gini_index(tally.counts[tally.counts > 0] if items == "listed" else tally.counts, correction)
         return 1 - value if complement else value
 
-    return c.tally(c.exposure[c.catalog.member], finish)
+    counts = c.exposure[c.catalog.member] if column is None else c.exposure @ c.catalog.labels(column).matrix
+    return c.tally(counts, finish)
 
 
 @metric(
@@ -52,8 +54,8 @@ def _gini(c: Context, items: str, correction: bool, complement: bool) -> Tally:
     options=GINI,
     source="Shani and Gunawardana 2011",
 )
-def gini(c: Context, items: str, correction: bool) -> Tally:
-    return _gini(c, items, correction, complement=False)
+def gini(c: Context, items: str, correction: bool, column: str | None) -> Tally:
+    return _gini(c, items, correction, column, complement=False)
 
 
 @metric(
@@ -65,8 +67,8 @@ def gini(c: Context, items: str, correction: bool) -> Tally:
     options=GINI,
     source="Adomavicius and Kwon 2012",
 )
-def gini_diversity(c: Context, items: str, correction: bool) -> Tally:
-    return _gini(c, items, correction, complement=True)
+def gini_diversity(c: Context, items: str, correction: bool, column: str | None) -> Tally:
+    return _gini(c, items, correction, column, complement=True)
 
 
 @metric(

@@ -102,11 +102,13 @@ def _numbered_snapshots(study: Study, run: RunSummary) -> Finding:
 def _unmatched_ids(
     study: Study, labels: Mapping[str, str], distinct: Distinct, runs: Sequence[RunSummary]
 ) -> Iterator[Finding]:
-    """Report a blocklist or an event log whose ids are in no other file."""
+    """Report a blocklist or a log whose ids are in no other file."""
     for kind, role, effect in (
         ("blocked", "item", "Nothing is counted as blocked by it, so a count of 0 proves nothing."),
         ("events", "user", "The online metrics describe other users than the offline ones."),
         ("events", "item", "Its events cannot be joined to the lists or the catalogue."),
+        ("logged", "user", "No run can match a row of the log, so the off-policy estimates mean nothing."),
+        ("logged", "item", "No run can match a row of the log, so the off-policy estimates mean nothing."),
     ):
         others = [ids for other, ids in distinct[role].items() if other != kind and len(ids)]
         others += [run.users if role == "user" else run.items for run in runs]

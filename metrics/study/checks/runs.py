@@ -11,6 +11,7 @@ from metrics.findings import LEVELS, Finding, Level, largest_findings, merge_fin
 from metrics.kernels.arrays import Array
 from metrics.messages import Message, argument
 from metrics.run_key import RunKey, by_system, seed_in_name
+from metrics.study.checks.arms import check_split
 from metrics.study.checks.files import examples, repeats
 from metrics.study.configured import ConfiguredStudy
 
@@ -48,7 +49,7 @@ def all_findings(
         findings.append(Finding("segment-only", "info", summary, users, "user", "The other users were left out."))
     if configured.settings.item_to_item:
         findings = [finding for finding in findings if finding.code != "swapped-columns"]
-    findings += [*_identical(digests), *_seeds_as_systems(configured.study.systems)]
+    findings += [*_identical(digests), *_seeds_as_systems(configured.study.systems), *check_split(configured.split)]
     systems = {system: place for place, system in enumerate(configured.study.systems)}
     most = max(fold.audience.sum() for fold in folds) / 2
     graded = [

@@ -30,9 +30,11 @@ def inter_user_diversity(users):
 
 
 @pool
-def gini(users, items="catalog", correction=False):
-    c = exposure(users)
-    return gini_of([c[item] for item in users[0].s.I if c[item] or items == "catalog"], correction), lists(users)
+def gini(users, items="catalog", correction=False, column=None):
+    c, s, counts = exposure(users), users[0].s, Counter()
+    for item in s.I:
+        counts.update(dict.fromkeys(s.values(item, column) if column else [item], c[item]))
+    return gini_of([n for n in counts.values() if n or items == "catalog"], correction), lists(users)
 
 
 @pool

@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from itertools import pairwise
 
-from tests.families.reference.averages import counted_mean, defined, listed, mean, pool, ratio
+from tests.families.reference.averages import counted_mean, defined, listed, mean, pool, ratio, rel
 from tests.families.reference.diversity import gini_of
 from tests.families.reference.plain import by
 from tests.support import DAY
@@ -110,3 +110,59 @@ def view_gini(users):
     views = Counter(e["item"] for e in events(users, "view"))
     counts = [views[item] for item in users[0].s.I]
     return gini_of(counts), sum(counts)
+
+
+@pool
+def conversion_rate(users):
+    return counted_mean(any(e["event"] == "purchase" for e in own) for own in by("user", events(users)).values())
+
+
+@pool
+def revenue_per_user(users):
+    spent = [[e["value"] for e in own if e["event"] == "purchase"] for own in by("user", events(users)).values()]
+    return counted_mean(map(sum, spent))
+
+
+@rel
+def hit_value(u, column):
+    return sum(u.s.items.get(item, {}).get(column, 0) for _, item in u.hits)
+
+
+def slots(users):
+    """For each logged row: its weight, its reward, and the prediction for the system's item at its position."""
+    s, system = users[0].s, users[0].system
+    first = min(1, *(row["position"] for row in s.rows["logged"]))
+    for row in s.rows["logged"]:
+        item = dict(enumerate(s.latest(system, row["user"]), first)).get(row["position"])
+        yield (
+            (item == row["item"]) / row["propensity"],
+            row["reward"],
+            s.predictions[system].get(row["user"], {}).get(item, 0),
+        )
+
+
+@pool
+def ips(users, clip=math.inf):
+    return counted_mean(min(w, clip) * r for w, r, _ in slots(users))
+
+
+@pool
+def snips(users):
+    rows = list(slots(users))
+    return ratio(sum(w * r for w, r, _ in rows), sum(w for w, _, _ in rows)), len(rows)
+
+
+@pool
+def doubly_robust(users):
+    return counted_mean(q + w * (r - q) for w, r, q in slots(users))
+
+
+@pool
+def effective_sample_size(users):
+    weights = [w for w, _, _ in slots(users)]
+    return ratio(sum(weights) ** 2, sum(w * w for w in weights), 0), len(weights)
+
+
+@pool
+def logged_reward(users):
+    return counted_mean(r for _, r, _ in slots(users))

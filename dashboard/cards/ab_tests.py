@@ -1,0 +1,135 @@
+"""Cards of an A/B test."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+from dashboard.cards.card import Card, View, axis_of
+from dashboard.charts.bars import ranked_bars
+from dashboard.charts.points import trade_off
+from dashboard.tables.scores import MARKS, explain
+from dashboard.tables.sheet import Cell, Head, Sheet
+from metrics.analysis import ab_tests as data
+from metrics.analysis.comparing import Comparison, all_pairs
+from metrics.analysis.defaults import usual_baseline
+from metrics.analysis.leaderboard import MetricColumn
+from metrics.analysis.statements import ab_tests as said
+from metrics.analysis.statements.differences import method
+from metrics.analysis.wording import MISSING, inline, p_value, percent
+from metrics.errors import Unavailable
+from metrics.lacks import Lack
+from metrics.measures.spec import Spec
+
+
+def of_arms(view: View) -> View:
+    """The view of the chosen systems that have events, with a baseline among them."""
+    if not (arms := view.systems_with("events")):
+        raise view.needing("events")
+    return replace(view, systems=arms, baseline=view.baseline if view.baseline in arms else usual_baseline(arms))
+
+
+def split(view: View) -> Card:
+    """It covers every arm and user of the events, whichever are chosen."""
+    of_arms(view)
+    if not (found := view.evaluation.metadata.split):
+        raise Unavailable("there are no two arms whose users were counted")
+    total = sum(found.users.values())
+    rows = [
+        [
+            Cell(arm, system=True),
+            Cell(f"{users:,}", users),
+            Cell(f"{users / total:.1%}"),
+            Cell(f"{found.planned[arm]:.1%}"),
+        ]
+        for arm, users in found.users.items()
+    ]
+    sheet = Sheet([Head("Arm", False), Head("Users"), Head("Share"), Head("Expected")], rows)
+    reading = "Users should reach the arms by chance alone. If they did not, the arms differ in more than the system."
+    return Card(said.ArmSizes(found), reading, sheet)
+
+
+def _cell(column: MetricColumn, arm: str, against: Comparison | None) -> Cell:
+    if (value := column.values.get(arm)) is None:
+        return Cell(MISSING, hint=column.scores[arm].reason or "")
+    write, note = said.writer(column.spec, list(column.values.values())), "baseline" * (against is None)
+    if against and not math.isnan((gap := against.difference).low):
+        signed = said.writer(column.spec, list(column.values.values()), difference=True)
+        note = f"{signed(gap.estimate)} ({signed(gap.low)} to {signed(gap.high)})"
+    return Cell(write(value), value, mark=MARKS.get(against.standing, "") if against else "", note=note)
+
+
+def _details(view: View, rows: dict[str, list[Comparison]]) -> Sheet:
+    cells = [
+        [
+            Cell(one.spec.label, hint=explain(one.spec)),
+            Cell(one.system, system=True),
+            Cell(percent(one.lift, signed=True)),
+            Cell(p_value(one.p_adjusted)),
+            Cell(one.standing),
+            Cell(f"{users:,}" if (users := data.users_to_settle(one)) else MISSING),
+        ]
+        for own in zip(*rows.values(), strict=True)
+        for one in own
+    ]
+    heads = [Head("Metric", False), Head("Arm", False), Head("Lift"), Head("Adjusted p"), Head("Verdict", False)]
+    hint = f"The users of the arm and of {view.baseline} that would show a gap of this size four times in five."
+    return Sheet([*heads, Head("Users to settle it", hint=hint)], cells)
+
+
+def verdict(view: View) -> Card:
+    view = of_arms(view)
+    rows = data.arms_against(view.evaluation, view.systems, view.baseline, view.test_config)
+    columns = [view.column(spec) for spec in data.ab_specs(view.evaluation, view.systems)]
+    users = view.evaluation.scores(view.spec("conversion_rate"), view.systems)
+    cells = [
+        [
+            Cell(arm, system=True),
+            Cell(f"{users[arm].count:,}" if users[arm].value is not None else MISSING),
+            *(_cell(column, arm, rows[arm][at] if arm in rows else None) for at, column in enumerate(columns)),
+        ]
+        for arm in (view.baseline, *rows)
+    ]
+    heads = [Head("Arm", False), Head("Users"), *(Head(c.spec.label, hint=explain(c.spec)) for c in columns)]
+    notes = [f"{needed}."] if (needed := said.to_settle(list(rows.values()))) else []
+    notes.append(str(method([one for row in rows.values() for one in row])))
+    reading = (
+        f"Small figures are the difference from {view.baseline} and its {view.test_config.level} interval, by user; "
+        "for rates, in points. ▲ is clearly better and ▼ clearly worse."
+    )
+    statement = said.ArmsCompared(list(rows.values()), data.split_is_off(view.evaluation))
+    return Card(statement, reading, Sheet(heads, cells, notes), _details(view, rows))
+
+
+def _weightiest(view: View) -> Spec:
+    return [view.spec("ctr"), *data.ab_specs(view.evaluation, view.systems_with("events"))][-1]
+
+
+def arm_bars(view: View, metric: str | Spec | None = None) -> Card:
+    """One of click rate, conversion and revenue: by default, the last that the events tell of."""
+    view = of_arms(view)
+    column = view.column(metric or _weightiest(view), intervals=True)
+    rows = data.arms_against(view.evaluation, view.systems, view.baseline, view.test_config).values()
+    if not all(own := [[one for one in row if one.spec == column.spec] for row in rows]):
+        raise Unavailable(f"the {inline(column.spec.label)} is 0 in every arm")
+    axis = axis_of(column.spec, percent=column.spec.metric.name != "revenue_per_user")
+    write = said.writer(column.spec, list(column.values.values()))
+    chart = ranked_bars(column.values, view.palette, axis, column.intervals, write=write)
+    reading = f"{column.spec.metric.summary} Whiskers span the {view.test_config.level} interval."
+    return Card(said.ArmsCompared(own, data.split_is_off(view.evaluation)), reading, chart)
+
+
+def agreement(view: View, metric: str | Spec | None = None) -> Card:
+    """The main offline metric against an online one: by default, that of `arm_bars`."""
+    arms = of_arms(view).systems
+    if not (offline := data.offline_metric(view.evaluation, view.metric, arms)):
+        raise Unavailable(Lack("needs runs and a truth for two of the arms", ("run", "truth")))
+    x, y = view.column(offline), view.column(metric or _weightiest(view))
+    if len(values := {name: value for name, value in x.values.items() if name in y.values}) < 2:
+        why = f"fewer than two systems have both {inline(x.spec.label)} and {inline(y.spec.label)}"
+        raise Unavailable(Lack(why, setting="system"))
+    statement = said.orders_agree(x.spec, values, all_pairs(view.evaluation, y.spec, list(values), view.test_config))
+    points = {name: (value, y.values[name]) for name, value in values.items()}
+    up = axis_of(y.spec, percent=y.spec.metric.name != "revenue_per_user")
+    reading = "Each point is a system: offline across, online up. Close pairs can change places by chance."
+    return Card(statement, reading, trade_off(points, [], view.palette, axis_of(x.spec), up))
