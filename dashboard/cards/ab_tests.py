@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
+from dashboard.cards import scores
 from dashboard.cards.card import Card, View, axis_of
 from dashboard.charts.bars import ranked_bars
 from dashboard.charts.points import trade_off
@@ -78,7 +79,9 @@ def _details(view: View, rows: dict[str, list[Comparison]]) -> Sheet:
 
 
 def verdict(view: View) -> Card:
-    view = of_arms(view)
+    """With one arm, it has only the values."""
+    if len((view := of_arms(view)).systems) == 1:
+        return scores.table(view, data.ab_specs(view.evaluation, view.systems) or ["ctr"], intervals=True)
     rows = data.arms_against(view.evaluation, view.systems, view.baseline, view.test_config)
     columns = [view.column(spec) for spec in data.ab_specs(view.evaluation, view.systems)]
     users = view.evaluation.scores(view.spec("conversion_rate"), view.systems)
@@ -109,6 +112,8 @@ def arm_bars(view: View, metric: str | Spec | None = None) -> Card:
     """One of click rate, conversion and revenue: by default, the last that the events tell of."""
     view = of_arms(view)
     column = view.column(metric or _weightiest(view), intervals=True)
+    if len(view.systems) == 1:
+        return scores.bars(view, column.spec)
     rows = data.arms_against(view.evaluation, view.systems, view.baseline, view.test_config).values()
     if not all(own := [[one for one in row if one.spec == column.spec] for row in rows]):
         raise Unavailable(f"the {inline(column.spec.label)} is 0 in every arm")

@@ -39,7 +39,8 @@ def show_split(view: View) -> None:
 
 
 def show_ab_test(view: View) -> None:
-    show_split(view)
+    if view.evaluation.metadata.split:
+        show_split(view)
     card("A/B test", ab_tests.verdict, view)
     if not (specs := {spec.label: spec for spec in ab_specs(view.evaluation, view.systems_with("events"))[::-1]}):
         return

@@ -10,7 +10,6 @@ from metrics.analysis.defaults import AB_METRICS
 from metrics.analysis.leaderboard import leaderboard
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import Unavailable
-from metrics.lacks import Lack
 from metrics.measures.spec import Spec
 from metrics.stats.significance import POWER, TestConfig
 from metrics.study.checks.arms import SAMPLE_RATIO
@@ -25,11 +24,9 @@ def ab_specs(evaluation: Evaluation, arms: Sequence[str]) -> list[Spec]:
 def arms_against(
     evaluation: Evaluation, arms: Sequence[str], baseline: str, test_config: TestConfig
 ) -> dict[str, list[Comparison]]:
-    """For each arm but the baseline, its comparisons with that on `ab_specs`."""
+    """Of two arms or more, for each but the baseline, its comparisons with that on `ab_specs`."""
     if not (specs := ab_specs(evaluation, arms)):
         raise Unavailable("the events hold no click on an impression, and no purchase")
-    if len(arms) < 2:
-        raise Unavailable(Lack(f"of the chosen systems, only {baseline} has events", setting="system"))
     rows = against_baseline(evaluation, specs, arms, baseline, test_config)
     return {own[0].system: list(own) for own in zip(*rows, strict=True)}
 

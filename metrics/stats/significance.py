@@ -14,6 +14,7 @@ from metrics.errors import InputError
 from metrics.kernels.arrays import Array
 from metrics.measures.averaging import Over
 from metrics.measures.outcomes import Mean, Outcome, Ratio
+from metrics.measures.overlap import weakest
 from metrics.measures.pooled import Pooled
 from metrics.measures.spec import Spec
 from metrics.messages import argument
@@ -190,9 +191,10 @@ def measure_differences(pairs: Sequence[Pair], test_config: TestConfig, seed: in
         if not (isinstance(ours, Mean | Ratio) and isinstance(theirs, Mean | Ratio)):
             measured.append(_of_scores(pair, test_config))
             continue
-        if spec.over is Over.LOGGED and (doubt := ours.score("").doubt or theirs.score("").doubt):
+        overlap = weakest(one.score("").overlap for one in (ours, theirs)) if spec.over is Over.LOGGED else None
+        if overlap and overlap.doubt:
             gap = _of_scores(pair, test_config)
-            measured.append(Difference(gap.estimate, gap.base, doubt=doubt))
+            measured.append(Difference(gap.estimate, gap.base, doubt=overlap.doubt))
             continue
         if isinstance(ours, Pooled) or isinstance(theirs, Pooled):
             measured.append(_of_replicates(spec, ours, theirs, test_config))

@@ -26,6 +26,12 @@ def test_an_uploaded_log_with_propensities_is_kept(visit):
     assert "good_run would earn" in text and "too little overlap to tell for rare_run" in text
 
 
+def test_a_lone_arm_has_its_values_and_no_verdict(visit):
+    log = table("user item variant clicked", "u a s 1, u b s 0, v a s 0, v b s 0")
+    text = visit().upload(**{"export.csv": csv(log)}).go("online").text
+    assert "Click-through rate is 0.250 for s" in text and "split" not in text
+
+
 def policy(visit, folder, **tables):
     (folder / "runs").mkdir()
     for name, frame in tables.items():

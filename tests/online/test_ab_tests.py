@@ -30,6 +30,7 @@ def test_a_row_for_each_impression(arm, flag):
 def test_an_event_column_is_not_mixed_with_a_clicked_one():
     log = table("user item time event system label", "u a 1 impression s good, u b 1 impression s 1, u a 2 click s _")
     assert score("ctr", events=log) == 0.5
+    assert score("ctr", events=log.assign(label=[1, 1, 0]), column="clicked=label") == pytest.approx(2 / 3)
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ from metrics.inputs.refusals import BadCell, listing, quote
 from metrics.inputs.table import Entry
 
 # How many roles go by position.
-POSITIONAL = {"run": 3, "predictions": 3, "truth": 4, "history": 4, "items": 3, "users": 1, "blocked": 1}
+POSITIONAL = {"run": 3, "predictions": 3, "truth": 4, "history": 4, "items": 3, "users": 1, "events": 8, "blocked": 1}
 SAMPLED_USERS = 50
 INDEX = (UNNAMED, "Unnamed: 0")
 # Names that are too vague to go by, unless no other column has the role.

@@ -90,7 +90,7 @@ def match_names(entry: Entry, name: str, headers: Sequence[str], fixed: Mapping[
         if role in ROLES[entry.kind] and header not in chosen.values():
             chosen.setdefault(role, header)
     for role in ROLES[entry.kind]:
-        if role in OUTCOME_FLAGS and chosen.get("event"):
+        if (role in OUTCOME_FLAGS and chosen.get("event")) or (role == "event" and chosen.get("clicked")):
             continue
         found = candidates(entry.kind, role, [header for header in headers if header not in chosen.values()])
         if found and role not in chosen:
