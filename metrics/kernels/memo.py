@@ -92,6 +92,12 @@ class Memo(Generic[T]):
             self._sizes[key] = size_of(self._results[key])
         return sum(self._sizes.values())
 
+    def grown(self, key: Hashable) -> None:
+        """Measure a result again after its use, and make room for what it has gained."""
+        with self._changed:
+            self._sizes.pop(key, None)
+            self._shrink()
+
     def put(self, key: Hashable, result: T) -> None:
         self.get(key, lambda: result)
 

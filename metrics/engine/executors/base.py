@@ -58,6 +58,7 @@ class ThreadExecutor(Executor):
             for at in jobs[job]:
                 yield at, [tasks[at][1].compute(context)]
                 done.append(at)
+            self._contexts.grown((configured, *job))
 
         runs = {run for run, _ in tasks}
         if len(runs) == 1 < len(jobs) and (run := runs.pop()) in configured.study.runs:
