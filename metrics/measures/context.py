@@ -20,6 +20,7 @@ from metrics.study.study import Events
 
 T = TypeVar("T")
 SHARED_BYTES = 256 * MIB
+MANY_RUNS = 50
 
 
 @dataclass(eq=False)
@@ -72,7 +73,8 @@ class Context:
     @lazy
     def rated(self) -> MatchedTruth:
         """The listed items that have a truth row. Their ranks may have gaps, so find them in `lists` with `slots`."""
-        matched = self.ranking.matched
+        # A ranking keeps its matches for all cut-offs. Those of a whole sweep would take too much memory.
+        matched = self.ranking.matched if len(self.study.inputs) < MANY_RUNS else self.ranking.match()
         rated = matched.where(matched.rank <= np.repeat(self.lengths, matched.lengths))
         return replace(rated, rank=self.stated_rank(rated)) if self.settings.rank_gaps else rated
 

@@ -141,6 +141,9 @@ class Ranking:
 
     @lazy
     def matched(self) -> MatchedTruth:
+        return self.match()
+
+    def match(self) -> MatchedTruth:
         assert self.truth is not None
         found = self.joined.found
         row = np.repeat(self.truth.starts, found.lengths) + found.value

@@ -46,6 +46,16 @@ def test_a_memo_counts_what_a_result_gained_while_it_was_used():
     assert kept(memo) == ["b"]
 
 
+def test_a_memo_makes_room_when_told_that_a_result_has_grown():
+    memo = Memo(10_000)
+    for key in "ab":
+        memo.get(key, list)
+    memo.get("b", list).append(np.zeros(10_000))
+    assert len(memo.items()) == 2
+    memo.grown("b")
+    assert [key for key, _ in memo.items()] == ["b"]
+
+
 def test_a_size_counts_each_array_once_and_none_that_is_borrowed():
     array = kilobytes(100)
     assert size_of(Holder({"a": array, "b": (array, pa.array(kilobytes(50)))}, kilobytes(900))) // 1000 == 150

@@ -10,7 +10,7 @@ from typing import Any
 from metrics.engine.queries import Query, TopLists, similarity_used
 from metrics.kernels.memo import MIB, Memo
 from metrics.kernels.threads import in_order, parallel
-from metrics.measures.context import Context
+from metrics.measures.context import MANY_RUNS, Context
 from metrics.progress import Progress, silent
 from metrics.run_key import RunKey
 from metrics.study.configured import Blocks, ConfiguredStudy
@@ -54,7 +54,9 @@ class ThreadExecutor(Executor):
         jobs, done = _by_context(tasks, range(len(tasks))), list[int]()
 
         def work(job: ContextKey) -> Iterator[tuple[int, list[Any]]]:
-            context = self._contexts.get((configured, *job), partial(Context, configured.of_fold(job[0].fold), *job))
+            make = partial(Context, configured.of_fold(job[0].fold), *job)
+            # Those of a sweep do not all fit, so each would be dropped before its next use.
+            context = self._contexts.get((configured, *job), make) if len(jobs) < MANY_RUNS else make()
             for at in jobs[job]:
                 yield at, [tasks[at][1].compute(context)]
                 done.append(at)
