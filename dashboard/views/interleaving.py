@@ -1,5 +1,6 @@
 """Judge an interleaving test, plan one, or build its lists."""
 
+from dataclasses import replace
 from functools import partial
 
 import pyarrow as pa
@@ -11,7 +12,7 @@ from dashboard.session import visit
 from dashboard.widgets import downloads
 from dashboard.widgets.choices import number, pick_replicate, pick_rival, pick_system, switch
 from dashboard.widgets.frame import banners, current_view, title
-from dashboard.widgets.panel import folded, missing, panel, show_finding
+from dashboard.widgets.panel import asked_for, folded, missing, panel, show_finding
 from metrics.errors import Unavailable
 from metrics.findings import Finding
 from metrics.inputs import Table
@@ -24,6 +25,7 @@ from metrics.stats.significance import TestConfig
 MIXING = {"Team draft": "team-draft", "Balanced": "balanced"}
 CLICKS = {"Position-based": "position-based", "Cascade": "cascade"}
 SHOWN_ROWS = 200
+SAMPLED_USERS = 30_000
 
 
 def warn(findings: list[Finding]) -> None:
@@ -76,9 +78,14 @@ def show_next_test(view: View) -> None:
             power = number("Power", "power", 0.5, 0.99, 0.8, step=0.05, width=130)
         if configured.study.truth is None:
             raise Unavailable(lack_of("truth"))
-        simulate = partial(plan_test, view.evaluation, pair, method=method, power=power, alpha=alpha)
-        plan = view.evaluation.memo.get(("plan", view.k, pair, method, power, alpha), simulate)
-        planning.show(service.power(plan, model, power))
+        card, users = st.container(), view.evaluation.metadata.audience_size
+        most = None if asked_for(view, "Simulate all users", view.k, pair, method) else SAMPLED_USERS
+        simulate = partial(plan_test, view.evaluation, pair, method=method, power=power, alpha=alpha, most_users=most)
+        plan = view.evaluation.memo.get(("plan", view.k, pair, method, power, alpha, most), simulate)
+        built = service.power(plan, model, power)
+        sample = f" They rest on a random sample of {most:,} of the {users:,} users." if most else ""
+        with card:
+            planning.show(replace(built, reading=built.reading + sample))
         warn([finding for finding in plan.findings if finding.code in ("no-difference", "designs-disagree")])
     with folded("Build the interleaved lists of these two") as is_open:
         if is_open:

@@ -7,7 +7,7 @@ from dashboard.cards.card import View
 from dashboard.session import visit
 from dashboard.widgets.choices import number, pick_metric, pick_run, switch, text
 from dashboard.widgets.frame import results_page
-from dashboard.widgets.panel import controls, folded, panel, progress
+from dashboard.widgets.panel import asked_for, controls, folded, panel, progress
 from dashboard.widgets.recipes import BUILDERS, add_button, derived_systems, where_it_is_kept
 from metrics.derived.recipes import Recipe
 from metrics.derived.systems import possible
@@ -40,6 +40,9 @@ def show_curve(view: View, system: str) -> None:
         with box.controls():
             method = switch("Towards", methods, "rerank")
             across = pick_metric(view, "Across", f"across-{method}", AIMS[method])
+        box.heading("Re-rank")
+        if not asked_for(view, "Try every strength", system, method, across, view.metric):
+            return
         with progress() as report:
             curve = what_if.curve(view, system, method, across, report)
         with controls("strength"):
@@ -58,7 +61,8 @@ def show_builder(view: View) -> None:
             build = switch("Recipe", BUILDERS, "builder", label_visibility="collapsed")
         with controls("recipe"):
             recipe, idea = build(view)
-        box.heading(str(recipe), what_if.preview(view, recipe))
+        scored = asked_for(view, "Score it", str(recipe), view.metric)
+        box.heading(str(recipe), what_if.preview(view, recipe) if scored else "")
         with controls("adding"):
             name = text("Name", "new-name", placeholder=idea, max_chars=200, width=240).strip()
             add_button("Add the system", recipe, idea, name, key="built")

@@ -49,7 +49,7 @@ def item_table(
         column_config=described,
         hide_index=True,
         height=height if ROW_PIXELS * (len(frame) + 1) > height else "auto",
-        lazy=len(frame) > LAZY_ROWS,
+        lazy=len(frame) > LAZY_ROWS and not selecting,
         placeholder="–",
         selection_mode=["single-row", "single-cell"],
         **selecting,

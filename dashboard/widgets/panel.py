@@ -22,11 +22,13 @@ from dashboard.tables.matrix import Matrix
 from dashboard.tables.sheet import Sheet
 from dashboard.widgets.chart_menu import chart_menu
 from metrics.analysis.statements.base import Statement
+from metrics.analysis.wording import counted
 from metrics.errors import InputError, Unavailable
 from metrics.findings import Finding
 from metrics.lacks import Lack
 from metrics.progress import Progress
 
+MANY_USERS = 200_000
 QUIET_SECONDS = 0.5  # work that ends sooner shows no bar
 
 
@@ -136,6 +138,16 @@ def pair(name: str, view: View) -> list[DeltaGenerator]:
     if len(view.systems) > FEW:
         return [st.container(), st.container()]
     return list(st.container(key=f"pair-{slug(name)}").columns(2))
+
+
+def asked_for(view: View, label: str, *what: object) -> bool:
+    """Whether to do work that takes many seconds in a large study. There it waits for a press, once for each `what`."""
+    asked, key = st.session_state.setdefault("asked for", set()), (label, view.evaluation.metadata.audience_size, *what)
+    if view.evaluation.metadata.audience_size <= MANY_USERS or key in asked:
+        return True
+    st.button(label, icon=":material/play_arrow:", on_click=asked.add, args=(key,))
+    note(f"For {counted(view.evaluation.metadata.audience_size, 'user')} this takes a while, so it waits for you.")
+    return False
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from dashboard.cards.card import View
 from dashboard.cards.findings import finding_groups
 from dashboard.cards.scores import meaning
 from dashboard.markup import part
-from dashboard.widgets.panel import missing, notice, show_finding
+from dashboard.widgets.panel import MANY_USERS, missing, notice, show_finding
 from metrics.analysis.verdict import rests_on, verdict
 from metrics.analysis.wording import inline
 from metrics.errors import Unavailable
@@ -20,12 +20,13 @@ from metrics.errors import Unavailable
 
 @contextmanager
 def verdict_above(view: View) -> Iterator[None]:
-    """Show the verdict at once. What it rests on takes several more evaluations, so it is added after the block."""
+    """Show the verdict at once. What it rests on is added after the block, as are the costs in a large study."""
     slot, metric = st.empty(), view.metric
     serious_findings = [finding for finding in view.evaluation.findings() if finding.level == "serious"]
+    judge = partial(verdict, view.evaluation, metric, view.systems, view.baseline, view.test_config)
     try:
         with slot, st.spinner("Computing"):
-            found = verdict(view.evaluation, metric, view.systems, view.baseline, view.test_config)
+            found = judge(costs=view.evaluation.metadata.audience_size <= MANY_USERS)
     except Unavailable as error:
         with slot:
             missing(metric.label, view.traced(error.lack))
@@ -34,10 +35,10 @@ def verdict_above(view: View) -> Iterator[None]:
         yield
         return
     serious = finding_groups(serious_findings)
-    markup = partial(part, "verdict", found, f"{metric.label}: {meaning(metric)}", view.palette, serious)
-    slot.html(markup("Trying other choices…" if len(view.scored()) > 1 else None))
+    around = f"{metric.label}: {meaning(metric)}", view.palette, serious
+    slot.html(part("verdict", found, *around, "Trying other choices…" if len(view.scored()) > 1 else None))
     yield
-    slot.html(markup(rests_on(view.evaluation, metric, view.systems, view.test_config)))
+    slot.html(part("verdict", judge(), *around, rests_on(view.evaluation, metric, view.systems, view.test_config)))
 
 
 def with_scored_baseline(view: View) -> View:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
@@ -128,7 +128,7 @@ def subset(outcome: Mean | Ratio, flags: Array) -> Mean | Ratio:
     if isinstance(outcome, Pooled):
         return outcome.map(lambda one: subset(one, flags))
     if isinstance(outcome, Mean):
-        return Mean(outcome.per_user[flags])
+        return Mean(outcome.per_user.compress(flags))
     return outcome.with_columns(lambda name: getattr(outcome, name)[flags])
 
 
@@ -137,13 +137,19 @@ def compare_pairs(
 ) -> list[list[Comparison]]:
     """Per metric, a comparison for each (system, baseline), corrected across those pairs."""
 
-    def compute() -> list[list[Comparison]]:
-        answers = evaluation.ask(specs, list(dict.fromkeys(name for pair in pairs for name in pair)))
-        tested = [(spec, answers[a][at], answers[b][at]) for at, spec in enumerate(specs) for a, b in pairs]
-        measured = iter(measure_differences(tested, test_config, evaluation.settings.seed))
-        return [corrected(spec, pairs, [next(measured) for _ in pairs], test_config) for spec in specs]
+    def key(spec: Spec, pair: tuple[str, str]) -> Hashable:
+        return spec, pair, test_config.test, test_config.alpha
 
-    return evaluation.memo.get(("compare", tuple(specs), tuple(map(str, specs)), tuple(pairs), test_config), compute)
+    # Each pair is tested once, whichever tables it stands in.
+    known = dict(evaluation.memo.get("differences", dict))
+    if wanted := [(spec, pair) for spec in specs for pair in pairs if key(spec, pair) not in known]:
+        asked = list(dict.fromkeys(spec for spec, _ in wanted))
+        answers = evaluation.ask(asked, list(dict.fromkeys(name for _, pair in wanted for name in pair)))
+        tested = [(spec, *(answers[name][asked.index(spec)] for name in pair)) for spec, pair in wanted]
+        measured = measure_differences(tested, test_config, evaluation.settings.seed)  # type: ignore[arg-type]
+        known |= {key(*one): difference for one, difference in zip(wanted, measured, strict=True)}
+        evaluation.memo.get("differences", dict).update(known)
+    return [corrected(spec, pairs, [known[key(spec, pair)] for pair in pairs], test_config) for spec in specs]
 
 
 def against_baseline(

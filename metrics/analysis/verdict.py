@@ -39,13 +39,21 @@ class Verdict:
 
 
 def verdict(
-    evaluation: Evaluation, spec: Spec, systems: Sequence[str], baseline: str, test_config: TestConfig
+    evaluation: Evaluation,
+    spec: Spec,
+    systems: Sequence[str],
+    baseline: str,
+    test_config: TestConfig,
+    costs: bool = True,
 ) -> Verdict:
-    """The verdict on one metric, without the slower `rests_on`. Raises Unavailable if no system has a value."""
+    """The verdict on one metric, without the slower `rests_on`. Raises Unavailable if no system has a value.
+
+    Without `costs` it does not say what the leader gives up, which takes three more metrics.
+    """
     if (everyone := column_of(evaluation, spec, systems)).doubts:
         if len(trusted := [name for name in everyone.values if name not in everyone.doubts]) < 2:
             return Verdict(support(everyone), {}, next(iter(everyone.values)), False)
-        found = verdict(evaluation, spec, trusted, baseline, test_config)
+        found = verdict(evaluation, spec, trusted, baseline, test_config, costs)
         return replace(found, points={**found.points, "Left out": support(everyone)})
     headline = _headline(evaluation, spec, systems, test_config)
     column, leader = column_of(evaluation, spec, systems, test_config.alpha), headline.leader
@@ -66,8 +74,8 @@ def verdict(
         points["How sure"] = Certainty(headline, test_config.level)
         if (luck := training_luck([headline.doubt or headline.against[0]])) and luck.notable:
             points[luck.title] = luck
-        if costs := _costs(evaluation, headline):
-            points["What it gives up" if headline.clear else f"What {named(leader)} gives up"] = costs
+        if costs and (given_up := _costs(evaluation, headline)):
+            points["What it gives up" if headline.clear else f"What {named(leader)} gives up"] = given_up
     if skipped:
         points["Skipped rows"] = skipped
     if spec.metric.name in AB_METRICS and ab_specs(evaluation, list(headline.values)):

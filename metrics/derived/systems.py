@@ -141,7 +141,8 @@ def with_trials(
     With `among`, only the flagged users get their lists.
     """
     named = {uuid4().hex: recipe for recipe in recipes}
-    return evaluation.with_runs(derived_runs(evaluation.study, named, among=among)), list(named)
+    runs = derived_runs(evaluation.study, named, among=among)
+    return evaluation.with_runs({run: replace(inputs, trial=True) for run, inputs in runs.items()}), list(named)
 
 
 def possible(evaluation: Evaluation, recipe: Recipe) -> bool:

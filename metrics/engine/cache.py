@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import threading
 import weakref
-from collections.abc import Hashable
-from contextlib import suppress
+from collections.abc import Hashable, Iterator, Set
+from contextlib import contextmanager, suppress
 
 from cachetools import LRUCache
 
 from metrics.engine.queries import Answer
 from metrics.kernels.disk_cache import NO_DISK, DiskCache
 
-CACHE_BYTES = 384 * 2**20
+CACHE_BYTES = 512 * 2**20
 OVERHEAD_BYTES = 2**14  # added to the size of every answer, to bound the number of small ones
 
 
@@ -26,7 +26,21 @@ class AnswerCache:
     def __init__(self) -> None:
         self._latest: LRUCache[Hashable, Answer] = LRUCache(CACHE_BYTES, _size)
         self._held: weakref.WeakValueDictionary[Hashable, Answer] = weakref.WeakValueDictionary()
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()
+        self._computing: set[Hashable] = set()
+
+    @contextmanager
+    def computing(self, keys: Set[Hashable]) -> Iterator[None]:
+        """Waits until no other thread is computing any of these answers, and then makes others wait."""
+        with self._lock:
+            self._lock.wait_for(lambda: self._computing.isdisjoint(keys))
+            self._computing |= keys
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._computing -= keys
+                self._lock.notify_all()
 
     def get(self, key: Hashable, disk: DiskCache = NO_DISK) -> Answer | None:
         with self._lock:

@@ -6,6 +6,7 @@ import copy
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
+from uuid import UUID
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from metrics.kernels.arrays import Array
 from metrics.kernels.disk_cache import NO_DISK, DiskCache
 from metrics.kernels.memo import MIB, Memo
 from metrics.kernels.ragged import Lists
+from metrics.kernels.tokens import token_of
 from metrics.measures import families as families  # declares the metrics
 from metrics.measures.outcomes import Mean, Outcome, Ratio, Score, restrict
 from metrics.measures.overlap import weakest
@@ -152,12 +154,21 @@ class Evaluation:
         tasks = {self._key(run, query): (run, query) for query in queries for run in runs}
         answers = {key: self._cached(key, query) for key, (_, query) in tasks.items()}
         if missing := {key: tasks[key] for key, answer in answers.items() if answer is None}:
-            missing |= self._checks_to_add(missing.values())
-            keys = list(missing)
-            for at, parts in self._executor.compute(self._configured, list(missing.values()), progress):
-                answers[keys[at]] = merge_partitions(missing[keys[at]][1], parts)
-                self._cache.put(keys[at], answers[keys[at]], self._disk(missing[keys[at]][1]))
+            with self._cache.computing(missing.keys()):
+                answers |= {key: self._cached(key, query) for key, (_, query) in missing.items()}
+                answers |= self._computed({key: missing[key] for key in missing if answers[key] is None}, progress)
         return {run: [answers[self._key(run, query)] for query in queries] for run in runs}
+
+    def _computed(
+        self, tasks: dict[tuple[Hashable, ...], Task], progress: Progress
+    ) -> dict[tuple[Hashable, ...], Answer]:
+        tasks |= self._checks_to_add(tasks.values())
+        keys, answers = list(tasks), {}
+        for at, parts in self._executor.compute(self._configured, list(tasks.values()), progress) if tasks else ():
+            query = tasks[keys[at]][1]
+            answers[keys[at]] = merge_partitions(query, parts)
+            self._cache.put(keys[at], answers[keys[at]], self._disk(query))
+        return answers
 
     def _key(self, run: RunKey, query: Query) -> tuple[Hashable, ...]:
         """All that an answer depends on, with the segment first. A run's name matters only to a few queries."""
@@ -175,11 +186,12 @@ class Evaluation:
 
     def _cached(self, key: tuple[Hashable, ...], query: Query) -> Answer | None:
         """A segment's per-user values are everyone's, masked."""
-        if self._segment is not None and isinstance(query, Spec):
+        answer = self._cache.get(key, self._disk(query))
+        if answer is None and self._segment is not None and isinstance(query, Spec):
             everyone = self._cache.get((None, *key[1:]), self._disk(query))
             if isinstance(everyone, Mean | Ratio):
-                return restrict(everyone, self._segment)
-        return self._cache.get(key, self._disk(query))
+                self._cache.put(key, answer := restrict(everyone, self._segment))
+        return answer
 
     def _disk(self, query: Query) -> DiskCache:
         """Lists are on disk already. A user's own metric is not kept there, since its code may change."""
@@ -248,5 +260,5 @@ class Evaluation:
         return pd.concat([frame for frame in frames if len(frame)], ignore_index=True)
 
 
-def _flags_key(flags: Array | None) -> bytes | None:
-    return None if flags is None else np.packbits(flags).tobytes()
+def _flags_key(flags: Array | None) -> UUID | None:
+    return None if flags is None else token_of(np.packbits(flags))

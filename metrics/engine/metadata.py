@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from metrics.kernels.arrays import Array, divide
+from metrics.kernels.arrays import Array, divide, spans
 from metrics.kernels.memo import lazy
+from metrics.kernels.ragged import Sets
+from metrics.kernels.threads import parallel
 from metrics.run_key import RunKey, by_system
 from metrics.study.configured import ConfiguredStudy
 from metrics.study.split import Split
@@ -33,8 +35,18 @@ def _user_columns(configured: ConfiguredStudy) -> dict[str, Array]:
         columns["relevant"] = configured.relevant_count
     if (history := configured.study.history) is not None:
         columns["history"] = history.lengths
-        columns["taste"] = history.mean(configured.catalog.tiers(configured.settings.tiers)[history.item] == 0)
+        key = "taste", configured.settings.tiers
+        columns["taste"] = configured.catalog.memo.get(
+            key, lambda: _head_share(history, configured.catalog.tiers(key[1]))
+        )
     return columns
+
+
+def _head_share(history: Sets, tiers: Array) -> Array:
+    def block(span: tuple[int, int]) -> Array:
+        return (part := history.between(*span)).mean(tiers.take(part.item) == 0)
+
+    return np.concatenate([np.zeros(0), *parallel(block, spans(history.offsets))])
 
 
 class StudyMetadata:

@@ -95,7 +95,11 @@ def sums(keys: Mapping[str, Any], **values: Any) -> pd.DataFrame:
     """What an aggregation returns: the values, added up by the keys."""
     import pandas as pd
 
-    return pd.DataFrame({**keys, **values}).groupby(list(keys)).sum()
+    frame = pd.DataFrame({**keys, **values})
+    first = frame[next(iter(keys))]
+    if len(frame) > 1000 and first.is_monotonic_increasing and first.is_unique and not frame.isna().any(axis=None):
+        return frame.set_index(list(keys))  # a row for each item, say, so there is nothing to add up
+    return frame.groupby(list(keys)).sum()
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,7 @@ def _blank_rows(data: dict[str, pa.Array], entry: Entry, count: int) -> np.ndarr
     blank = {role: to_mask(data[role].is_null()) for role in NEVER_BLANK if role in data and data[role].null_count}
     if "item" in blank and "event" in data:
         blank["item"] = blank["item"] & ~to_mask(pc.equal(data["event"].cast(pa.string()), "survey"))
-    return np.any([np.zeros(count, bool), *blank.values()], axis=0)
+    return np.any(list(blank.values()), axis=0) if blank else np.zeros(count, bool)
 
 
 def _systems(

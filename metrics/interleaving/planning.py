@@ -49,8 +49,12 @@ def plan_test(
     alpha: float = 0.05,
     click_relevant: float = 0.8,
     click_other: float = 0.05,
+    most_users: int | None = None,
 ) -> Plan:
-    """Plan a test on an evaluation, which gives k and the seed. `metrics.interleaving.plan` describes the rest."""
+    """Plan a test on an evaluation, which gives k and the seed. `metrics.interleaving.plan` describes the rest.
+
+    A larger audience than `most_users` is simulated by a random sample of that many.
+    """
     import pandas as pd
 
     _check_options(method, power, alpha, click_relevant, click_other)
@@ -64,6 +68,8 @@ def plan_test(
         raise InputError(
             "No user has a relevant item, so no system can earn more clicks. Lower " + argument("threshold") + "."
         )
+    if most_users and len(audience) > most_users:
+        audience = np.sort(np.random.default_rng(evaluation.settings.seed).choice(audience, most_users, replace=False))
     relevant = np.append(configured.relevant, False)  # for the -1 of a pair that is not in the truth
 
     def attraction(rows: np.ndarray, items: np.ndarray) -> np.ndarray:

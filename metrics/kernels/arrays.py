@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from metrics.kernels.threads import parallel
+from metrics.kernels.threads import in_order, parallel
 
 Array = NDArray[Any]
 
@@ -54,6 +54,15 @@ def take(values: Array, index: Array) -> Array:
 
     parallel(fill, range(0, len(index), BLOCK))
     return result
+
+
+def counts_of(codes: Array, count: int) -> Array:
+    """`bincount` in blocks and on threads, without widening all of `codes` to 64 bits."""
+    step = max(8 * BLOCK, 4 * count)
+    parts = in_order(
+        lambda start: np.bincount(codes[start : start + step], minlength=count), range(0, len(codes), step)
+    )
+    return sum(parts, np.zeros(count, np.int64))
 
 
 def find(keys: Array, wanted: Array) -> Array:

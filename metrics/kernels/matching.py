@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from metrics.kernels.arrays import BLOCK, Array, changes, find, spans
+from metrics.kernels.arrays import BLOCK, Array, changes, find, offsets_of, ranges, spans
 from metrics.kernels.ragged import Lists, Sets
 from metrics.kernels.threads import parallel
 
@@ -19,7 +19,12 @@ class ListIndex:
     """
 
     def __init__(self, lists: Lists, items: int) -> None:
-        self._lists = lists
+        # Where most lists are empty, the others are numbered anew.
+        filled = np.flatnonzero(lists.lengths)
+        self._filled = filled if 2 * len(filled) < len(lists) else None
+        self._lists = lists = (
+            lists if self._filled is None else Lists(offsets_of(lists.lengths[filled]), lists.item, None)
+        )
         cells = min(CELLS_PER_SLOT * lists.size // max(len(lists), 1), items)
         self._bits = max(cells - 1, 1).bit_length()
         dtype = np.min_scalar_type(int(lists.lengths.max(initial=0)))
@@ -43,6 +48,14 @@ class ListIndex:
 
     def find(self, sets: Sets) -> tuple[Array, Array, Array]:
         """The indices of those items of `sets` that are in their segment's list, with that segment and their rank."""
+        if self._filled is None:
+            return self._find(sets)
+        lengths = sets.lengths[self._filled]
+        rows = ranges(sets.starts[self._filled], lengths)
+        row, owner, rank = self._find(Sets(offsets_of(lengths), sets.item[rows]))
+        return rows[row], self._filled[owner], rank
+
+    def _find(self, sets: Sets) -> tuple[Array, Array, Array]:
         cell = self._cells(sets)
         held = self._table.take(cell)
         row = np.flatnonzero(held != 0)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
@@ -67,7 +67,8 @@ class Ragged:
         return np.searchsorted(self.offsets, index, side="right") - 1
 
     def reduce(self, operation: np.ufunc, values: Array, empty: float) -> Array:
-        filled = self.lengths > 0
+        if (filled := self.lengths > 0).all():
+            return operation.reduceat(values, self.starts, dtype=float)
         result = np.full(len(self), empty, float)
         result[filled] = operation.reduceat(values, self.starts[filled], dtype=float)
         return result
@@ -112,15 +113,18 @@ class Ragged:
 
     def gather(self, offsets: Array, index: Array | slice) -> Self:
         """New segments over the values at `index`."""
+        return self._mapped(offsets, lambda column: column[index])
+
+    def _mapped(self, offsets: Array, move: Callable[[Array], Array]) -> Self:
         columns = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
-        moved = {name: column[index] for name, column in columns.items() if column is not None}
+        moved = {name: move(column) for name, column in columns.items() if column is not None}
         return replace(self, offsets=offsets, **moved)
 
     def where(self, keep: Array) -> Self:
         """The same segments with only the flagged values."""
         if keep.all():
             return self
-        return self.gather(offsets_of(keep).take(self.offsets), np.flatnonzero(keep))
+        return self.gather(np.searchsorted(kept := np.flatnonzero(keep), self.offsets), kept)
 
     def pick(self, starts: Array, lengths: Array) -> Self:
         return self.gather(offsets_of(lengths), ranges(starts, lengths))
@@ -129,7 +133,10 @@ class Ragged:
         """Each segment cut after `limit` values."""
         if limit is None or (self.lengths <= limit).all():
             return self
-        return self.pick(self.starts, np.minimum(self.lengths, limit))
+        lengths = np.minimum(self.lengths, limit)
+        if np.ptp(lengths) or np.ptp(self.lengths):
+            return self.pick(self.starts, lengths)
+        return self._mapped(offsets_of(lengths), lambda column: column.reshape(len(self), -1)[:, : lengths[0]].ravel())
 
     def spread(self, places: Array, count: int) -> Self:
         """Renumber segment i to `places[i]`, out of `count`, keeping the order. -1 drops an empty segment."""

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from metrics.kernels.arrays import Array, divide
+from metrics.kernels.memo import lazy
 from metrics.lacks import Lack
 from metrics.measures.overlap import Overlap
 from metrics.run_key import RunKey
@@ -59,9 +60,18 @@ class Mean:
     per_user: Array
 
     def score(self, undefined: str) -> Score:
-        values = self.per_user[~np.isnan(self.per_user)]
+        return Score.of(*self._mean_and_count, undefined)
+
+    @lazy
+    def _mean_and_count(self) -> tuple[float, int]:
+        values = self.per_user[~blank] if (blank := np.isnan(self.per_user)).any() else self.per_user
         with np.errstate(over="ignore"):
-            return Score.of(values.mean() if len(values) else math.nan, len(values), undefined)
+            return values.mean() if len(values) else math.nan, len(values)
+
+    @lazy
+    def intervals(self) -> dict[float, tuple[float, float]]:
+        """Those that have been worked out, by alpha."""
+        return {}
 
 
 @dataclass(frozen=True, eq=False)

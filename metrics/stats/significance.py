@@ -129,20 +129,35 @@ def t_test_p(mean: Any, error: Any, users: Any) -> Any:
 
 def mean_and_error(values: Array) -> tuple[float, float]:
     """The mean and its standard error, without squaring anything large."""
-    scale = float(np.abs(values).max(initial=0)) or 1.0
+    scale = float(max(values.max(initial=0), -values.min(initial=0))) or 1.0
     if len(values) < 2:
         return float(values[0]) if len(values) else NAN, NAN
     values = values / scale
-    return float(values.mean()) * scale, float(values.std(ddof=1)) * scale / math.sqrt(len(values))
+    values -= (mean := values.mean())
+    return float(mean) * scale, math.sqrt(np.einsum("i,i", values, values) / (len(values) - 1) / len(values)) * scale
 
 
 def interval(outcome: Outcome, alpha: float) -> tuple[float, float]:
     """The 1 − alpha t-interval of one system's score. A quotient of sums gets that of the delta method."""
     if not isinstance(outcome, Mean | Ratio):
         return NAN, NAN
-    if isinstance(outcome, Pooled):
-        return _pooled_interval(outcome, alpha)
-    ratio = _as_ratio(outcome)
+    if isinstance(outcome, Ratio):
+        return _ratio_interval(outcome, alpha)
+    if alpha not in outcome.intervals:
+        outcome.intervals[alpha] = _pooled_interval(outcome, alpha) if isinstance(outcome, Pooled) else _mean_interval(outcome, alpha)
+    return outcome.intervals[alpha]
+
+
+def _mean_interval(outcome: Mean, alpha: float) -> tuple[float, float]:
+    values = outcome.per_user[~blank] if (blank := np.isnan(outcome.per_user)).any() else outcome.per_user
+    if len(values) < 2:
+        return NAN, NAN
+    mean, error = mean_and_error(values)
+    margin = float(t_quantile(len(values), 1 - alpha / 2)) * error
+    return max(mean - margin, 0.0 if values.min() >= 0 else -math.inf), mean + margin
+
+
+def _ratio_interval(ratio: Ratio, alpha: float) -> tuple[float, float]:
     kept = ~np.isnan(ratio.numerator)
     numerator, users = ratio.numerator[kept], int(kept.sum())
     denominator = np.ones(users) if ratio.link == "total" else ratio.denominator[kept]
@@ -207,7 +222,9 @@ def measure_differences(pairs: Sequence[Pair], test_config: TestConfig, seed: in
         if isinstance(ours, Ratio):
             resampled.setdefault(np.packbits(users).tobytes(), []).append(at)
             continue
-        measured[at] = _of_means(measured[at], ours.per_user[users], theirs.per_user[users], test_config)
+        measured[at] = _of_means(
+            measured[at], _among(ours.per_user, users), _among(theirs.per_user, users), test_config
+        )
         if test_config.test == "randomization" and users.sum() > 1:
             flipped.setdefault(np.packbits(users).tobytes(), []).append(at)
     for places in _batches(flipped):
@@ -300,14 +317,18 @@ def _users(pair: Pair) -> Array:
     return ours | theirs if spec.over is Over.EVENTS else ours & theirs
 
 
+def _among(values: Array, users: Array) -> Array:
+    return values if users.all() else values[users]
+
+
 def _counted(pair: Pair, users: Array) -> Difference:
     spec, *outcomes = pair
-    ours, theirs = (o.per_user[users] for o in outcomes)  # type: ignore[union-attr]
+    ours, theirs = (_among(o.per_user, users) for o in outcomes)  # type: ignore[union-attr]
     # Sums in another order differ in the last digits, which is no win.
-    noise = NOISE * np.maximum(np.abs(ours), np.abs(theirs))
-    above, below = int((ours - theirs > noise).sum()), int((theirs - ours > noise).sum())
+    noise, lead = NOISE * np.maximum(np.abs(ours), np.abs(theirs)), ours - theirs
+    above, below = int(np.count_nonzero(lead > noise)), int(np.count_nonzero(-lead > noise))
     wins, losses = (below, above) if spec.metric.direction == "lower" else (above, below)
-    ties = int((np.abs(ours - theirs) <= noise).sum())
+    ties = int(np.count_nonzero(np.abs(lead) <= noise))
     return Difference(wins=wins, ties=ties, losses=losses, users=len(ours))
 
 

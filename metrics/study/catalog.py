@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.errors import Unavailable
-from metrics.kernels.arrays import Array, sort_order
+from metrics.kernels.arrays import Array, counts_of, sort_order
 from metrics.kernels.memo import MIB, Memo, lazy
 from metrics.kernels.ragged import Sets
 from metrics.lacks import Lack
@@ -57,7 +57,7 @@ class Catalog:
     @lazy
     def popularity(self) -> Array:
         assert self.history is not None
-        return np.bincount(self.history.item, minlength=len(self.items))
+        return counts_of(self.history.item, len(self.items))
 
     @lazy
     def history_users(self) -> int:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 from uuid import UUID
 
 import numpy as np
@@ -28,12 +29,13 @@ from metrics.suggest import suggest
 
 # A large study is computed in blocks of this many users, so that the work on each stays small and in the CPU's cache.
 BLOCK_USERS = 1 << 15
+T = TypeVar("T")
 
 
 class ConfiguredStudy:
     """A study under one set of settings. `segment` flags the users to keep; None keeps all."""
 
-    borrowed = ("study", "catalog", "memo")
+    borrowed = ("study", "catalog", "memo", "relevant", "relevant_count")
 
     def __init__(
         self, study: Study, settings: Settings, segment: Array | None = None, segment_name: str | None = None
@@ -75,6 +77,10 @@ class ConfiguredStudy:
         """A cache of work on the truth and history, shared by every run, segment and order of the lists."""
         return self.study.gains.get(self._grading, lambda: Memo(GAINS_BYTES))
 
+    def lasting(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """As `memo.get`, for a few values per user. These outlast a block, since they are small."""
+        return self.memo.get(key, compute)
+
     @property
     def _grading(self) -> Hashable:
         """The settings that decide what is relevant and what it gains."""
@@ -111,7 +117,7 @@ class ConfiguredStudy:
     @lazy
     def relevant(self) -> Array:
         """Whether each truth row is relevant."""
-        return self.is_relevant(self.truth.rating)
+        return self.memo.get("relevant", lambda: self.is_relevant(self.truth.rating))
 
     @lazy
     def judged(self) -> Array:
@@ -120,7 +126,7 @@ class ConfiguredStudy:
     @lazy
     def relevant_count(self) -> Array:
         """The number of relevant items of each user."""
-        return self.truth.count(self.relevant)
+        return self.lasting("relevant count", lambda: self.truth.count(self.relevant))
 
     def _mapped(self, rating: Array) -> Array:
         if self.settings.gain_map:
@@ -135,7 +141,7 @@ class ConfiguredStudy:
 
     def gain(self, gains: str = "relevant") -> Array:
         """The gain of each truth row."""
-        return self.memo.get(("gain", gains), lambda: np.where(self.earning(gains), self._mapped(self.truth.rating), 0))
+        return self.memo.get(("gain", gains), lambda: self._mapped(self.truth.rating) * self.earning(gains))
 
     def ideal(self, gains: str = "relevant") -> Values:
         """Each user's gains, highest first."""
@@ -169,7 +175,7 @@ class ConfiguredStudy:
     @lazy
     def relevant_seen(self) -> Array:
         """The number of relevant items of each user that are in their history too."""
-        return self.truth.count(self.relevant & self.truth.seen)
+        return self.lasting("relevant seen", lambda: self.truth.count(self.relevant & self.truth.seen))
 
     @lazy
     def novel(self) -> Array:
@@ -220,24 +226,22 @@ class ConfiguredStudy:
         return self._ranking(self.study.inputs[run].predictions, self.study.predictions[run], "score")
 
     def _ranking(self, token: UUID | None, run: Run, by: str) -> Ranking:
-        study, settings = self.study, self.settings
-
+        settings, ranked = self.settings, partial(self._in_order, token, run, by)
         gaps = (settings.rank_gaps or settings.discount_gaps) and by == "rank"
-
-        def ranked(ties: str, float32: bool) -> Ranking:
-            rule = {"file": None, "id": settings.numeric_ids}.get(ties, self._grading)
-            key, given = (token, by, ties, float32, rule, gaps), [study.truth, run.offsets, run.item, run.score]
-
-            def compute() -> Ranking:
-                tie_break = self._tie_break(ties)
-                return rank_run(run, study.truth, study.history, len(study.items), by, float32, tie_break, gaps)
-
-            return study.rankings.get(key, lambda: study.disk.get(("ranking", study.token, key), compute, given))
-
+        gaps = gaps and (run.may_have_gaps or len(ranked("file", False, False).repeats[0]) > 0)
         # Without ties every rule gives the same lists, so they share one copy.
-        float32 = settings.float32 and ranked("file", False).may_tie_as_float32
-        plain = ranked("file", float32)
-        return ranked(settings.ties, float32) if len(plain.tied_users) else plain
+        float32 = settings.float32 and ranked("file", False, gaps).may_tie_as_float32
+        plain = ranked("file", float32, gaps)
+        return ranked(settings.ties, float32, gaps) if len(plain.tied_users) else plain
+
+    def _in_order(self, token: UUID | None, run: Run, by: str, ties: str, float32: bool, gaps: bool) -> Ranking:
+        study, rule = self.study, {"file": None, "id": self.settings.numeric_ids}.get(ties, self._grading)
+        key, given = (token, by, ties, float32, rule, gaps), [study.truth, run.offsets, run.item, run.score]
+
+        def compute() -> Ranking:
+            return rank_run(run, study.truth, study.history, len(study.items), by, float32, self._tie_break(ties), gaps)
+
+        return study.rankings.get(key, lambda: study.disk.get(("ranking", study.token, key), compute, given))
 
     def _tie_break(self, ties: str) -> TieBreak | None:
         if ties == "id":
@@ -301,8 +305,15 @@ class _Block(ConfiguredStudy):
             self._rankings[token] = whole().between(*self._span, self.study.truth)
         return self._rankings[token]
 
+    def lasting(self, key: Hashable, compute: Callable[[], T]) -> T:
+        return self._blocks.configured.memo.get((key, self._span), compute)
+
     def ranking_of(self, inputs: RunInputs) -> Ranking:
-        return self._cut(inputs.lists, lambda: self._blocks.ranking_of(inputs))
+        return (
+            super().ranking_of(inputs)
+            if inputs.trial
+            else self._cut(inputs.lists, partial(self._blocks.ranking_of, inputs))
+        )
 
     def predicted(self, run: RunKey) -> Ranking:
         return self._cut(self.study.inputs[run].predictions, lambda: self._blocks.predicted(run))

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import hashlib
 from dataclasses import dataclass, replace
 
 import numpy as np
+from xxhash import xxh3_128
 
 from metrics.kernels.arrays import Array, changes, offsets_of, sort_order, take
 from metrics.kernels.matching import ListIndex, blocks_of
@@ -162,7 +162,7 @@ class Ranking:
     @lazy
     def digest(self) -> bytes:
         """A hash of the latest lists, by which copies of a run are found."""
-        state = hashlib.sha256(np.ascontiguousarray(self.lists.offsets, np.int64).data)
+        state = xxh3_128(np.ascontiguousarray(self.lists.offsets, np.int64).data)
         state.update(np.ascontiguousarray(self.lists.item, np.int32).data)
         return state.digest()
 

@@ -11,7 +11,8 @@ import pyarrow as pa
 from metrics.findings import Finding
 from metrics.inputs.columns.roles import VALUE_ROLE
 from metrics.inputs.table import Table
-from metrics.kernels.arrays import Array, counting_sort, offsets_of, ranges, sort_order, take
+from metrics.kernels.arrays import Array, counting_sort, offsets_of, ranges, sort_order, spans, take
+from metrics.kernels.memo import lazy
 from metrics.kernels.ragged import Ragged
 from metrics.kernels.threads import parallel
 from metrics.run_key import RunKey
@@ -55,6 +56,12 @@ class Run(Ragged):
     score: Array | None
     rank: Array | None
     snapshot: Array | None
+
+    @lazy
+    def may_have_gaps(self) -> bool:
+        """False if every user's ranks are 1, 2, 3 and so on in the order of the file."""
+        parts = (self.between(*span) for span in spans(self.offsets))
+        return self.snapshot is not None or not all(np.array_equal(part.rank, part.position + 1) for part in parts)  # type: ignore[arg-type]
 
 
 def numbers(table: Table, role: str) -> Array | None:

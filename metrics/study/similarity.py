@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from metrics.errors import Unavailable
 from metrics.kernels.arrays import BLOCK, Array, changes, divide, offsets_of, sort_order, spans, take
-from metrics.kernels.memo import Memo
+from metrics.kernels.memo import Memo, lazy
 from metrics.kernels.ragged import Lists, Ragged, Sets
 from metrics.kernels.threads import parallel
 from metrics.lacks import lack_of
@@ -162,6 +162,10 @@ class Vectors(Similarity):
         rows = np.arange(vectors.shape[0])
         return self._blocked_dots(vectors, rows, vectors, rows)
 
+    @lazy
+    def _own_norms(self) -> Array:
+        return self._squared_norms(self.unit)
+
     def sum_to_sets(self, lists: Lists, sets: Sets | Lists) -> Array:
         def block(span: tuple[int, int]) -> Array:
             part = lists.between(*span)
@@ -172,7 +176,7 @@ class Vectors(Similarity):
     def sum_within(self, lists: Lists) -> Array:
         blocks = spans(lists.offsets, most=self._rows)
         norms = parallel(lambda span: self._squared_norms(self._summed(lists.between(*span))), blocks)
-        return (np.concatenate([np.zeros(0), *norms]) - lists.sum(self._squared_norms(self.unit)[lists.item])) / 2
+        return (np.concatenate([np.zeros(0), *norms]) - lists.sum(self._own_norms[lists.item])) / 2
 
 
 class SparseVectors(Vectors):
@@ -214,6 +218,9 @@ class DenseVectors(Vectors):
         super().__init__(unit, unit.shape[1])
         self.lowest, self.block_slots = lowest, min(CELLS // 2 // unit.shape[1], Similarity.block_slots)
 
+    def _squared_norms(self, vectors: Any) -> Array:
+        return np.einsum("ij,ij->i", vectors, vectors)
+
     def among(self, items: Array) -> Callable[[Array], Array]:
         vectors, rows = self.unit.take(items, axis=0), np.arange(len(items))
         return lambda column: (vectors @ vectors[rows, column, :, None])[:, :, 0]
@@ -248,7 +255,10 @@ class FewVectors(DenseVectors):
     def __init__(self, distinct: Array, code: Array) -> None:
         super().__init__(distinct[code])
         self.code, self.table = code.astype(np.int32), distinct @ distinct.T
-        self.block_slots = Similarity.block_slots
+        self.block_slots, self._distinct = Similarity.block_slots, distinct
+
+    def _summed(self, sets: Sets | Lists) -> Any:
+        return matrix(Sets(sets.offsets, self.code.take(sets.item)), len(self._distinct)) @ self._distinct
 
     def among(self, items: Array) -> Callable[[Array], Array]:
         code, rows = self.code[items].astype(np.intp), np.arange(len(items))

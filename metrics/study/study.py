@@ -87,6 +87,7 @@ class RunInputs:
     trec: bool = False
     dated: bool = False
     derivation: Derivation | None = field(default=None, compare=False)  # a derived run has this in place of rows
+    trial: bool = field(default=False, compare=False)  # a derived run that is scored once, and so never held whole
 
     @property
     def numbered(self) -> bool:

@@ -53,8 +53,9 @@ def _distinct_integers(values: Array) -> tuple[pa.Array, Array]:
     if len(values) and values.min() >= 0 and (top := int(values.max())) < 4 * len(values) + (1 << 20):
         # A lookup table beats hashing where the ids are small.
         seen = np.zeros(top + 1, bool)
-        parallel(lambda start: seen.put(values[start : start + BLOCK], True, "clip"), range(0, len(values), BLOCK))
-        return pa.array(np.flatnonzero(seen)), take(np.cumsum(seen, dtype=np.int32) - 1, values)
+        parallel(lambda start: seen.__setitem__(values[start : start + BLOCK], True), range(0, len(values), BLOCK))
+        index = values.astype(np.int32) if seen.all() else take(np.cumsum(seen, dtype=np.int32) - 1, values)
+        return pa.array(np.flatnonzero(seen)), index
     encoded = pc.dictionary_encode(pa.array(values, pa.int64()))
     return encoded.dictionary, encoded.indices.to_numpy()
 

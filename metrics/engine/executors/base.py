@@ -84,7 +84,9 @@ def _in_blocks(
 ) -> Iterator[tuple[int, list[Any]]]:
     passes: dict[tuple[str | None, RunKey | None], list[int]] = {}  # by fold, and by run if all users go at once
     for at, (run, query) in enumerate(tasks):
-        at_once = isinstance(query, TopLists) or counts_shared_users(configured.catalog, similarity_used(query))
+        derivation = configured.study.inputs[run].derivation
+        used = similarity_used(query), derivation.similarity if derivation else None
+        at_once = isinstance(query, TopLists) or any(counts_shared_users(configured.catalog, kind) for kind in used)
         passes.setdefault((run.fold, run if at_once else None), []).append(at)
     done: list[float] = []
 
@@ -104,7 +106,7 @@ def _in_blocks(
         blocks = Blocks(configured.of_fold(fold), whole=only is not None)
         for run in dict.fromkeys(tasks[at][0] for at in chosen):  # on all cores, before the blocks share them out
             report()
-            if (inputs := configured.study.inputs[run]).lists:
+            if (inputs := configured.study.inputs[run]).lists and not inputs.trial:
                 blocks.ranking_of(inputs)
             if inputs.predictions:
                 blocks.predicted(run)

@@ -6,7 +6,7 @@ import numpy as np
 
 from metrics.errors import Unavailable
 from metrics.kernels.arrays import Array, changes, divide, sort_order
-from metrics.kernels.ragged import Values
+from metrics.kernels.ragged import Ragged, Values
 from metrics.measures.averaging import Over
 from metrics.measures.context import Context
 from metrics.measures.options import Number, choice
@@ -31,7 +31,7 @@ def _over(options: Options) -> Over:
 def _earning(c: Context, gains: str) -> tuple[MatchedTruth, Array]:
     """The listed items that earn a gain, and their gains."""
     found = c.hits if gains == "relevant" else c.rated.where(c.configured.earning(gains)[c.rated.row])
-    return found, c.configured.gain(gains)[found.row]
+    return found, c.configured.gain(gains).take(found.row)
 
 
 def _worth(g: Array, gain: str, top: Array | float = 0.0) -> Array:
@@ -41,16 +41,21 @@ def _worth(g: Array, gain: str, top: Array | float = 0.0) -> Array:
     return g if gain == "linear" else np.exp2(g - top) - np.exp2(np.negative(top))
 
 
+def _scaled_worth(rows: Ragged, g: Array, gain: str, top: Array) -> Array:
+    """As `_worth`, with a `top` for each user."""
+    return _worth(g, gain, np.repeat(top, rows.lengths) if gain == "exp" else 0.0)
+
+
 def _weight(rank: Array, discount: str) -> Array:
     ranks = np.arange(rank.max(initial=0) + 1)
-    return (1 / np.log2(np.maximum(ranks + (discount == "log2"), 2)))[rank]
+    return (1 / np.log2(np.maximum(ranks + (discount == "log2"), 2))).take(rank)
 
 
 def _ideal_dcg(c: Context, gains: str, k: int | None, gain: str, discount: str) -> tuple[Array, Array]:
     """Each user's top gain, and the DCG of their best list."""
     order = c.configured.ideal(gains).head(k)
     top = order.first(order.value)
-    return top, order.sum(_worth(order.value, gain, top[order.owner]) * _weight(order.position + 1, discount))
+    return top, order.sum(_scaled_worth(order, order.value, gain, top) * _weight(order.position + 1, discount))
 
 
 @metric(
@@ -79,10 +84,10 @@ def ndcg(c: Context, gain: str, discount: str, ideal: str, gains: str) -> Array:
         best = np.cumsum(np.append(0, _weight(np.arange(1, c.depth.max(initial=0) + 1), discount)))[c.depth]
         return divide(found.sum(_weight(c.stated_rank(found), discount)), best)
     rules = gains, c.k if ideal == "min" else None, gain, discount
-    top, best = c.configured.memo.get(("ideal dcg", *rules), lambda: _ideal_dcg(c, *rules))
+    top, best = c.configured.lasting(("ideal dcg", *rules), lambda: _ideal_dcg(c, *rules))
     if np.isinf(best).any():
         raise Unavailable("the ratings are too large to add up")
-    return divide(found.sum(_worth(g, gain, top[found.owner]) * _weight(c.stated_rank(found), discount)), best)
+    return divide(found.sum(_scaled_worth(found, g, gain, top) * _weight(c.stated_rank(found), discount)), best)
 
 
 @metric(
