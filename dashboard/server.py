@@ -15,6 +15,7 @@ from dashboard.cards import scores
 from dashboard.library.base import GIB, Library
 from dashboard.library.memory import MemoryLibrary
 from dashboard.resources import DEMO
+from dashboard.state.prefetch import Prefetcher
 from dashboard.state.resolving import resolve
 from dashboard.state.workspace import Workspace
 from metrics.analysis.experiments.datasets import name_datasets
@@ -43,6 +44,7 @@ class Server:
     workspace: Workspace | None = None  # from `result.show()`, in place of a path
     more_paths: Sequence[Location] = ()
     cache: Path | None = None  # the folder of the disk cache, for the studies at those paths
+    prefetcher: Prefetcher = field(default_factory=Prefetcher)
     _demos: Memo[Workspace] = field(default_factory=lambda: Memo(math.inf))
     _folders: dict[Location, Memo[Workspace]] = field(default_factory=dict)
 
@@ -113,6 +115,6 @@ def warm_up(workspace: Workspace) -> None:
     with suppress(InputError, Unavailable):
         view = (resolved := resolve(workspace, workspace.view)).view
         view.evaluation.findings()
-        verdict(view.evaluation, view.metric, view.systems, view.baseline, view.test_config)
+        verdict(view.evaluation, view.metric, view.systems, view.baseline, view.test_config, costs=False)
         scores.table(view, resolved.leaderboard, tested=True)
         scores.bars(view, view.metric)  # Plotly loads its validators on first use

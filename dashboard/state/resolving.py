@@ -10,7 +10,7 @@ from typing import Any
 from dashboard.cards.card import View
 from dashboard.cures import as_control, error_text
 from dashboard.state.workspace import Workspace
-from metrics.analysis.defaults import each_metric, main_metric, opening_metrics, usual_baseline
+from metrics.analysis.defaults import each_metric, main_metric, opening_metrics, usual_baseline, usual_headline
 from metrics.analysis.experiments.datasets import protocol
 from metrics.analysis.experiments.sweeps import best_settings
 from metrics.analysis.leaderboard import leaderboard
@@ -132,6 +132,9 @@ def resolve(workspace: Workspace, state: ViewState, progress: Progress = silent)
     for name in STATISTICS:
         with problems.checking(name):
             statistics[name] = getattr(TestConfig.of(**{name: state.value(name)}), name)
+    if not workspace.saved and evaluation.configured.is_large:  # one pass over the users serves all that comes first
+        first = [*usual_headline(evaluation.metadata), "hit_rate", "catalog_coverage"]
+        evaluation.ask(list(map(evaluation.spec, first)), systems, progress)
     metric = None
     with problems.checking("metric", "The usual metric is shown."):
         metric = spec_named(evaluation, chosen) if (chosen := state.get("metric")) else None

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -22,6 +23,7 @@ from metrics.analysis.score_table import per_user_table
 from metrics.analysis.wording import counted
 
 MOST_GAPS = 100
+SELECTABLE_ROWS = 10_000
 
 
 def open_point(view: View, key: str) -> None:
@@ -44,15 +46,19 @@ def user_table(frame: pd.DataFrame, headers: Sequence[str], key: str) -> None:
         )
         for name, text in zip(frame, headers, strict=True)
     }
+    # Streamlit can fetch a long table in parts, or let its rows be selected, but not both.
+    selecting: dict[str, Any] = (
+        {} if len(frame) > SELECTABLE_ROWS else {"on_select": partial(open_row, frame.index, key)}
+    )
     st.dataframe(
         frame.reset_index(),  # a click on an index would select nothing
         hide_index=True,
         column_config={"user": st.column_config.TextColumn("User", pinned=True), **columns},
         key=key,
-        on_select=partial(open_row, frame.index, key),
         selection_mode=["single-row", "single-cell"],
-        lazy=len(frame) > 10_000,
+        lazy=not selecting,
         placeholder="–",
+        **selecting,
     )
 
 
@@ -75,6 +81,8 @@ def show_table(view: View) -> None:
         reading = "Select a row to open that user; press a heading to sort."
         if wins is None:
             frame = user_scores.user_frame(view.evaluation, {f"s{at}": own for at, own in enumerate(values.values())})
+            if len(frame) > SELECTABLE_ROWS:
+                reading = "Press a heading to sort. To open a user, type their id on One user."
             table.heading(f"{view.metric.label} for each of {counted(len(frame), 'user')}", reading)
             user_table(frame, [*map(view.palette.label, values)], "all-users")
             with controls:

@@ -9,6 +9,7 @@ from dataclasses import replace
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
+from dashboard import server
 from dashboard.cards.card import View
 from dashboard.cures import error_text
 from dashboard.markup import styles
@@ -30,6 +31,14 @@ NO_SYSTEM = "Add a run for each system, and a truth to judge them by, on the Dat
 
 
 def run(page: StreamlitPage) -> None:
+    prefetcher = server.current().prefetcher
+    with prefetcher.page():
+        _run(page)
+    if (view := current_view()) and not visit.current().workspace.saved and view.evaluation.configured.is_large:
+        prefetcher.prepare(view)
+
+
+def _run(page: StreamlitPage) -> None:
     st.logo(str(STATIC / "logo.svg"), icon_image=str(STATIC / "icon.svg"), size="large")
     try:
         visitor = visit.current()

@@ -44,6 +44,10 @@ class Segment:
 
 
 def groupings(metadata: StudyMetadata) -> list[str]:
+    return metadata.memo.get("groupings", lambda: _groupings(metadata))
+
+
+def _groupings(metadata: StudyMetadata) -> list[str]:
     built_in = {HISTORY: "history", TASTE: "taste", RELEVANT: "relevant"}
     names = [name for name, column in built_in.items() if column in metadata.users.column_names]
     own = [name for name, column in metadata.user_columns.items() if not _is_personal(column)]
@@ -59,6 +63,10 @@ def _is_personal(column: pa.Array) -> bool:
 
 def groups(metadata: StudyMetadata, grouping: str) -> dict[str, Array]:
     """A flag per user for each group that has any of the audience, in the order in which to show them."""
+    return metadata.memo.get(("groups", grouping), lambda: _groups(metadata, grouping))
+
+
+def _groups(metadata: StudyMetadata, grouping: str) -> dict[str, Array]:
     audience = metadata.users["audience"].to_numpy()
     if grouping in metadata.user_columns:
         column = metadata.user_columns[grouping]
@@ -94,8 +102,14 @@ def _values(labels: Labels, audience: Array) -> dict[str, Array]:
     sets = labels.sets
     sizes = np.bincount(sets.item[audience[sets.owner]], minlength=len(labels.names))
     common = np.sort(np.argsort(-sizes, kind="stable")[:MOST_VALUES])
-    found = {labels.names[code]: sets.sum(sets.item == code) > 0 for code in common}
-    return found | {"(other)": sets.sum(~np.isin(sets.item, common)) > 0, BLANK: sets.lengths == 0}
+
+    def having(rows: Array) -> Array:
+        flags = np.zeros(len(sets), bool)
+        flags[sets.owner.compress(rows)] = True
+        return flags
+
+    found = {labels.names[code]: having(sets.item == code) for code in common}
+    return found | {"(other)": having(~np.isin(sets.item, common)), BLANK: sets.lengths == 0}
 
 
 def all_segments(evaluation: Evaluation) -> dict[Segment, Array]:

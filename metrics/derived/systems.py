@@ -52,7 +52,7 @@ class Derived:
         if configured.settings.ties in ("best", "worst"):  # these rules read the truth, which a recipe may not
             configured = ConfiguredStudy(study, replace(configured.settings, ties="file"))
         parents = [configured.ranking_of(parent).lists for parent in self.parents]
-        flags, among = (f if f is None else f[study.first_user :][: len(study.users)] for f in (self.flags, self.among))
+        flags, among = (f if f is None else study.own(f) for f in (self.flags, self.among))
         if among is not None:
             parents = [lists.head(lists.lengths * among) for lists in parents]
         if kind == "fallback":

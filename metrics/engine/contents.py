@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from uuid import UUID, uuid5
+from uuid import UUID, uuid4, uuid5
 
 import numpy as np
+import pyarrow as pa
 
 from metrics.engine.fingerprint import CHANGED, Fingerprint, stamp
 from metrics.findings import Finding, merge_findings
@@ -62,8 +63,8 @@ def read_contents(entry: Entry, disk: DiskCache, fingerprint: Fingerprint | None
     tables = read(entry)
     if not fingerprint.holds():
         token, digest = None, CHANGED
-    for at, table in enumerate(tables if token else ()):
-        table.identify(uuid5(token, str(at)))  # type: ignore[arg-type]
+    for at in range(len(tables)):
+        tables[at].identify(uuid5(token, str(at)) if token else uuid4())
     first, rows = tables[0], np.arange(min(TOP_ROWS, tables[0].data.num_rows))
     contents = Contents(
         parts=tuple(map(compact, tables)),
@@ -76,6 +77,8 @@ def read_contents(entry: Entry, disk: DiskCache, fingerprint: Fingerprint | None
         digest=digest,
         token=token,
     )
+    del tables, first
+    pa.default_memory_pool().release_unused()  # or Arrow keeps what the raw columns took
     if token:
         disk.put(_key(token, entry), contents)
     return contents

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.kernels.arrays import Array, divide, spans
-from metrics.kernels.memo import lazy
+from metrics.kernels.memo import MIB, Memo, lazy
 from metrics.kernels.ragged import Sets
 from metrics.kernels.threads import parallel
 from metrics.run_key import RunKey, by_system
@@ -54,6 +54,11 @@ class StudyMetadata:
 
     def __init__(self, configured: ConfiguredStudy, sources: Callable[[], list[Source]] = list) -> None:
         self._configured, self._sources = configured, sources
+
+    @lazy
+    def memo(self) -> Memo[Any]:
+        """For what is worked out from the users, such as their groups."""
+        return Memo(128 * MIB)
 
     @lazy
     def runs(self) -> dict[RunKey, list[str]]:
@@ -103,7 +108,7 @@ class StudyMetadata:
         if fold is None:
             return self
         other, own = copy.copy(self), self._folds.get(fold, self)
-        other.users, other.items = own.users, own.items
+        other.users, other.items, other.memo = own.users, own.items, own.memo
         other.audience_size, other.catalog_size = own.audience_size, own.catalog_size
         return other
 

@@ -93,5 +93,10 @@ def plan(
     Raises:
         InputError: If an input cannot be read, no user has a relevant item, or an argument is not valid.
     """
-    chances = {"power": power, "alpha": alpha, "click_relevant": click_relevant, "click_other": click_other}
+    chances: dict[str, Any] = {
+        "power": power,
+        "alpha": alpha,
+        "click_relevant": click_relevant,
+        "click_other": click_other,
+    }
     return plan_test(open_job(make_job(run=run, **inputs), digests=False), system, method=method, **chances)

@@ -129,6 +129,9 @@ class Ragged:
     def pick(self, starts: Array, lengths: Array) -> Self:
         return self.gather(offsets_of(lengths), ranges(starts, lengths))
 
+    def only(self, segments: Array) -> Self:
+        return self.pick(self.starts[segments], self.lengths[segments])
+
     def head(self, limit: Array | int | None) -> Self:
         """Each segment cut after `limit` values."""
         if limit is None or (self.lengths <= limit).all():

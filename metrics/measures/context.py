@@ -196,11 +196,15 @@ class Context:
     def _popular_rank(self, user: Array, item: Array) -> Array:
         # An item's place among the unseen ones is its place overall, less the seen items that are more popular.
         history, place = self.configured.history, self.catalog.popularity_rank
-        seen = self.configured.memo.get(
-            "seen by popularity", lambda: np.sort((history.owner << 32) | place[history.item])
-        )
+        reach = int(self.depth.max(initial=0) + history.lengths.max(initial=0))  # no later place is asked about
+
+        def popular_history() -> tuple[Array, Array]:
+            near = history.where((place < reach).take(history.item))
+            return np.sort((near.owner << 32) | place[near.item]), near.starts
+
+        seen, starts = self.configured.memo.get(("seen by popularity", reach), popular_history)
         keys = (user.astype(np.int64) << 32) | place[item]
         at = np.searchsorted(seen, keys)
-        rank = place[item] - (at - history.starts[user]) + 1
+        rank = place[item] - (at - starts[user]) + 1
         unseen = np.append(seen, -1)[at] != keys
         return np.where(unseen & (self.catalog.popularity[item] > 0) & (rank <= self.depth[user]), rank, 0)

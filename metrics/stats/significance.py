@@ -144,7 +144,9 @@ def interval(outcome: Outcome, alpha: float) -> tuple[float, float]:
     if isinstance(outcome, Ratio):
         return _ratio_interval(outcome, alpha)
     if alpha not in outcome.intervals:
-        outcome.intervals[alpha] = _pooled_interval(outcome, alpha) if isinstance(outcome, Pooled) else _mean_interval(outcome, alpha)
+        outcome.intervals[alpha] = (
+            _pooled_interval(outcome, alpha) if isinstance(outcome, Pooled) else _mean_interval(outcome, alpha)
+        )
     return outcome.intervals[alpha]
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from metrics.errors import Unavailable
-from metrics.kernels.arrays import BLOCK, Array, changes, divide, offsets_of, sort_order, spans, take
+from metrics.kernels.arrays import BLOCK, Array, changes, counts_of, divide, offsets_of, sort_order, spans, take
 from metrics.kernels.memo import Memo, lazy
 from metrics.kernels.ragged import Lists, Ragged, Sets
 from metrics.kernels.threads import parallel
@@ -30,6 +30,7 @@ KEPT_CELLS = 1 << 27
 SORT_COST = 256
 # Up to this many combinations of categories, their similarities are looked up in a table.
 MOST_COMBINATIONS = 2048
+LONG_HISTORY, MOST_LONG_HISTORIES = 1000, 512
 NEEDS = {"embedding": "embeddings", "category": "categories", "history": "history", "auto": "similarity"}
 
 
@@ -277,19 +278,32 @@ class FewVectors(DenseVectors):
         return result
 
 
+def _longest(history: Sets) -> Array:
+    """The few users whose histories hold so many pairs of items that they would slow the counting down."""
+    pairs = history.lengths.astype(float) ** 2
+    users = np.flatnonzero((history.lengths > LONG_HISTORY) & (pairs > pairs.sum() / MOST_LONG_HISTORIES))
+    return users if pairs[users].sum() > pairs.sum() / 2 else users[:0]
+
+
 class SharedUsers(Similarity):
     """Cosine over the items' history users. These vectors are too long to add up, so it is computed pair by pair.
 
     The users that a band of items shares with all others are counted once for all its slots. Items are numbered by
-    `place`, most popular first, which keeps the busiest counts together in the processor's cache.
+    `place`, most popular first, which keeps the busiest counts together in the processor's cache. A very long
+    history would add the square of its length to that counting, so its user is a bit in each of their items' `bits`.
     """
 
     def __init__(self, history: Sets, place: Array) -> None:
         self.place, self.items = place.astype(np.min_scalar_type(len(place))), len(place)
-        self.by_user = matrix(Sets(history.offsets, place[history.item]), self.items, np.ones(history.size, np.uint8))
-        self.by_item = self.by_user.T.tocsr()
-        self.popularity = np.diff(self.by_item.indptr)
+        history = Sets(history.offsets, take(place, history.item))
+        self.popularity = counts_of(history.item, self.items)
         self.weight = divide(1, np.sqrt(self.popularity))
+        self.bits = np.zeros((-(-len(longest := _longest(history)) // 64), self.items), np.uint64)
+        for at, user in enumerate(longest.tolist()):
+            self.bits[at // 64, history.between(user, user + 1).item] |= np.uint64(1 << at % 64)
+        history = history.head(np.where(np.isin(np.arange(len(history)), longest), 0, history.lengths))
+        self.by_user = matrix(history, self.items, np.ones(history.size, np.uint8))
+        self.by_item = self.by_user.T.tocsr()
         entries = self.by_item @ history.lengths
         self.bands = spans(offsets_of(entries + np.minimum(self.items, entries * SORT_COST) // 4), BAND)
         self._kept: Memo[Callable[[Array], Array]] = Memo(math.inf)  # KEPT_CELLS bounds it
@@ -304,11 +318,16 @@ class SharedUsers(Similarity):
             for band in self.bands:
                 if len(rows := np.flatnonzero((band[0] <= chosen) & (chosen < band[1]))):
                     sims[rows] = self._shared(band)(place[rows] + (chosen[rows, None] - band[0]) * self.items)
+            sims += self._shared_bits(chosen, place)
             sims *= weight
             sims *= self.weight[chosen, None]
             return sims
 
         return similar_to
+
+    def _shared_bits(self, items: Array, others: Array) -> Any:
+        """How many users with very long histories have both each item and each of its row of others."""
+        return sum(np.bitwise_count(bits.take(others) & bits[items, None]).astype(np.uint32) for bits in self.bits)
 
     def _shared(self, band: tuple[int, int]) -> Callable[[Array], Array]:
         kept = band[1] * self.items <= KEPT_CELLS
@@ -328,9 +347,9 @@ class SharedUsers(Similarity):
             for rows, width in _batches(lengths[begin:end], BLOCK // 4):
                 rows = rows + begin
                 cells = windows[starts[rows], :width].astype(np.int64)
-                sims = self.weight.take(cells)
+                sims, more = self.weight.take(cells), self._shared_bits(item[rows], cells)
                 cells += ((item[rows] - band[0]) * self.items)[:, None]
-                sims *= shared(cells)
+                sims *= shared(cells) + more if len(self.bits) else shared(cells)
                 sims *= self.weight[item[rows], None]
                 result[order[rows]] = reduce(sims, lengths[rows])
 

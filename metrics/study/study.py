@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 from uuid import UUID, uuid4
@@ -73,6 +73,10 @@ class Derivation(Protocol):
         """The lists of a `ConfiguredStudy`'s users, in order and without repeats."""
 
     @property
+    def among(self) -> Array | None:
+        """Flags the users who get a list, if only a sample is to be scored."""
+
+    @property
     def similarity(self) -> str | None:
         """The kind of item similarity that it uses, if any."""
 
@@ -126,6 +130,7 @@ class Study:
     folds: Mapping[str, Study] = field(default_factory=dict)  # each fold's tables, without runs
     findings: tuple[Finding, ...] = ()
     first_user: int = 0  # in a partition, the code that its first user has in the whole study
+    sampled: Array | None = None  # in a sample, the codes of its users, counted from `first_user`
     token: UUID = field(default_factory=uuid4)  # the same for studies that differ only in their runs
     gains: Memo[Memo[Any]] = field(default_factory=lambda: Memo(GAINS_BYTES))  # work on the truth, by relevance rules
     derived: Memo[Ranking] = field(default_factory=lambda: Memo(DERIVED_BYTES))
@@ -179,25 +184,42 @@ class Study:
             study.of_fold(fold).rankings = self.of_fold(fold).rankings
         return study
 
+    def own(self, values: Array) -> Array:
+        """Of a value for each user of the whole study, those for the users of this part of it."""
+        values = values[self.first_user :]
+        return values[: len(self.users)] if self.sampled is None else values[self.sampled]
+
     def between(self, first: int, last: int) -> Study:
         """The partition with these users. The catalogue and the rating scale stay those of the whole."""
-        part = slice(first, last)
+        part = self._part(self.users.between(first, last), slice(first, last), lambda rows: rows.between(first, last))
+        part.folds = {fold: tables.between(first, last) for fold, tables in self.folds.items()}
+        if self.sampled is None:
+            part.first_user += first
+        else:
+            part.sampled = self.sampled[first:last]
+        return part
+
+    def only(self, users: Array) -> Study:
+        """As `between`, for a sample of the users of a study with no folds."""
+        part = self._part(Vocabulary(self.users.ids.take(users)), users, lambda rows: rows.only(users))
+        part.sampled = users
+        return part
+
+    def _part(self, users: Vocabulary, part: slice | Array, cut: Callable[[Any], Any]) -> Study:
         return replace(
             self,
-            users=self.users.between(first, last),
+            users=users,
             listed_users=self.listed_users[part],
-            truth=self.truth and self.truth.between(first, last),
-            history=self.history and self.history.between(first, last),
-            known_table=self.known_table and self.known_table.between(first, last),
+            truth=self.truth and cut(self.truth),
+            history=self.history and cut(self.history),
+            known_table=self.known_table and cut(self.known_table),
             changed_at=None if self.changed_at is None else self.changed_at[part],
             user_columns={},
-            events=self.events and {name: events.between(first, last) for name, events in self.events.items()},
-            logged=self.logged and self.logged.between(first, last),
-            runs={key: run.between(first, last) for key, run in self.runs.items()},
-            predictions={key: run.between(first, last) for key, run in self.predictions.items()},
-            folds={fold: tables.between(first, last) for fold, tables in self.folds.items()},
+            events=self.events and {name: cut(events) for name, events in self.events.items()},
+            logged=self.logged and cut(self.logged),
+            runs={key: cut(run) for key, run in self.runs.items()},
+            predictions={key: cut(run) for key, run in self.predictions.items()},
             findings=(),
-            first_user=self.first_user + first,
             gains=Memo(GAINS_BYTES),
             derived=Memo(DERIVED_BYTES),
         )

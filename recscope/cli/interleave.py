@@ -100,7 +100,12 @@ def plan(
     """Simulate clicks, and give the users that interleaving and an A/B test each need."""
     from metrics.interleaving.planning import plan_test
 
-    chances = {"power": power, "alpha": alpha, "click_relevant": click_relevant, "click_other": click_other}
+    chances: dict[str, Any] = {
+        "power": power,
+        "alpha": alpha,
+        "click_relevant": click_relevant,
+        "click_other": click_other,
+    }
     result = plan_test(_evaluation(inputs), system, method=method, **chances)
     print_findings(result.findings)
     if format == "json":

@@ -1,8 +1,11 @@
 """A study that is computed in blocks of users gives what one block gives."""
 
+import numpy as np
 import pytest
 
 from metrics.api import open_job
+from metrics.derived.recipes import parse_recipes
+from metrics.derived.systems import with_trials
 from metrics.engine.executors import partitioned
 from metrics.engine.executors.spill import SpillExecutor
 from metrics.engine.job import make_job
@@ -39,3 +42,19 @@ def test_blocks_within_partitions(full, monkeypatch):
     monkeypatch.setattr(partitioned, "PARTITION_ROWS", 900)
     monkeypatch.setattr(configured, "BLOCK_USERS", 9)
     assert_same(start(job, executor=SpillExecutor()), whole, queries)
+
+
+def test_trials_on_a_sample_score_its_users_as_all_users_would(full, monkeypatch):
+    texts = {"a": "fuse(parts,both)", "b": "fallback(few,popular())", "c": "rerank(parts,method=mmr)"}
+    recipes = list(parse_recipes(texts).values())
+
+    def values(among):
+        trial, names = with_trials(open_job(make_job(full, derive=DERIVED)), recipes, among)
+        return np.array([one.per_user for one in trial.outcomes(trial.spec("ndcg"), names).values()])
+
+    expected = values(None)
+    among = np.arange(expected.shape[1]) % 3 > 0
+    monkeypatch.setattr(configured, "BLOCK_USERS", 7)
+    np.testing.assert_allclose(values(None), expected)
+    np.testing.assert_allclose(values(among)[:, among], expected[:, among])
+    assert np.nansum(expected[:, among]) > 0
