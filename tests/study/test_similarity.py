@@ -41,11 +41,18 @@ KINDS = {
 TINY = {"CELLS": 600, "BLOCK": 200, "BAND": 150, "KEPT_CELLS": 5 * ITEMS}
 
 
-@pytest.mark.parametrize(("kind", "sizes"), [*product(KINDS, [{}, TINY]), ("shared users", TINY | {"SORT_COST": 0})])
+AS_BITS = {"LONG_HISTORY": 3, "MOST_LONG_HISTORIES": 10_000}  # over a hundred of the users
+OF_SHARED_USERS = product(["shared users"], [TINY | {"SORT_COST": 0}, AS_BITS, TINY | AS_BITS])
+
+
+@pytest.mark.parametrize(("kind", "sizes"), [*product(KINDS, [{}, TINY]), *OF_SHARED_USERS])
 def test_it_equals_the_full_matrix(kind, sizes, monkeypatch):
     for name, size in sizes.items():
         monkeypatch.setattr(similarity, name, size)
     measure = KINDS[kind]()
+    assert "LONG_HISTORY" not in sizes or len(measure.bits) > 1
+    first = measure.among(matrix := np.arange(ITEMS).reshape(-1, 8))(np.zeros(len(matrix), int))
+    assert first == pytest.approx(FULL[matrix[:, :1], matrix])
     to_sets = [FULL[item, owned] for row, owned in zip(LISTED, OWNED, strict=True) for item in row]
     earlier = [FULL[item, row[:at]] for row in LISTED for at, item in enumerate(row)]
     assert measure.sum_to_sets(LISTS, SETS) == pytest.approx([sum(sims) for sims in to_sets])
