@@ -6,7 +6,6 @@ The names in `__all__`, here and in `recscope.baselines` and `recscope.interleav
 from importlib import import_module as _import_module
 from importlib.util import find_spec as _find_spec
 from pathlib import Path as _Path
-from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 _ours, _found = _Path(__file__).parents[1] / "metrics" / "__init__.py", _find_spec("metrics")
 if _found and _found.origin and _Path(_found.origin).resolve() != _ours.resolve():
@@ -15,7 +14,8 @@ if _found and _found.origin and _Path(_found.origin).resolve() != _ours.resolve(
         "Rename yours, say to my_metrics, and restart Python."
     )
 
-if _TYPE_CHECKING:
+TYPE_CHECKING = False  # type checkers take it for true, and `typing` is slow to import
+if TYPE_CHECKING:
     from metrics import Finding, InputError, register
     from recscope import baselines as baselines
     from recscope import interleaving as interleaving

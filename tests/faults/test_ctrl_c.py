@@ -54,7 +54,7 @@ def test_it_says_nothing_and_leaves_nothing(launch, folder, before, flags):
         assert time.monotonic() < deadline
         time.sleep(0.05)
     assert {path.name for path in folder.iterdir()} == {"stalled", "study", "tmp"}
-    assert not [*(folder / "tmp").glob("*recscope*")]
+    assert not [*(folder / "tmp").iterdir()]
 
 
 def is_alive(process):

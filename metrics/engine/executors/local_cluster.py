@@ -13,6 +13,7 @@ import tempfile
 import threading
 from typing import Any
 
+import dask
 from distributed import Nanny, Scheduler, SpecCluster, Worker
 from distributed.system import MEMORY_LIMIT
 
@@ -51,6 +52,7 @@ def serve(workers: int) -> None:
     with os.fdopen(os.dup(1), "w") as caller, tempfile.TemporaryDirectory(prefix="recscope-") as folder:
         os.dup2(2, 1)  # no one reads the pipe later, so a metric that prints would fill it
         (watch := threading.Thread(target=_end_with_caller, args=(folder,), daemon=True)).start()
+        dask.config.set(temporary_directory=folder)
         listen = {"host": LOOPBACK, "protocol": "tcp://", "port": 0}
         options = {"nthreads": 1, "memory_limit": MEMORY_LIMIT // workers, "local_directory": folder}
         worker = {"cls": Nanny, "options": listen | options | {"worker_class": QuietWorker}}
