@@ -60,7 +60,7 @@ def example(view: View, which: Example) -> TypicalUser | ExtremeUser:
 
 
 def reading(record: UserRecord) -> str:
-    hits = " A green tile is a hit: an item that the user went on to like."
+    hits = " A tile with a green frame is a hit: an item that the user went on to like."
     return "Each row is one system's list, with its first choice on the left." + hits * (record.truth is not None)
 
 

@@ -67,8 +67,12 @@ class Remedies:
 
 
 def accuracy_metric(evaluation: Evaluation, spec: Spec) -> Spec:
-    """The metric itself if it judges each user's list by the truth; otherwise nDCG at its cut-off."""
-    if spec.sign and "truth" in spec.needs and "run" in spec.needs and not {"two runs", "snapshots"} & set(spec.needs):
+    """The metric itself if it judges each user's list by the truth; otherwise nDCG at its cut-off.
+
+    It must have a cut-off, or a recipe would win merely by its longer lists.
+    """
+    needs = set(spec.needs)
+    if spec.sign and spec.k and {"truth", "run"} <= needs and not {"two runs", "snapshots"} & needs:
         outcomes = evaluation.outcomes(spec, evaluation.metadata.systems_with("run")).values()
         if any(isinstance(outcome, Mean) for outcome in outcomes):
             return spec

@@ -307,7 +307,7 @@ class SharedUsers(Similarity):
         entries = self.by_item @ history.lengths
         self.bands = spans(offsets_of(entries + np.minimum(self.items, entries * SORT_COST) // 4), BAND)
         self._kept: Memo[Callable[[Array], Array]] = Memo(math.inf)  # KEPT_CELLS bounds it
-        self.block_slots = BAND // 4  # each call may have to count a band again, so the calls are few and large
+        self.block_slots = BAND * 2  # each call may have to count a band again, so the calls are few and large
 
     def among(self, items: Array) -> Callable[[Array], Array]:
         place = self.place[items].astype(np.int64)
@@ -315,9 +315,12 @@ class SharedUsers(Similarity):
 
         def similar_to(column: Array) -> Array:
             chosen, sims = place[np.arange(len(place)), column], np.empty(place.shape)
-            for band in self.bands:
+
+            def fill(band: tuple[int, int]) -> None:
                 if len(rows := np.flatnonzero((band[0] <= chosen) & (chosen < band[1]))):
                     sims[rows] = self._shared(band)(place[rows] + (chosen[rows, None] - band[0]) * self.items)
+
+            parallel(fill, self.bands)
             sims += self._shared_bits(chosen, place)
             sims *= weight
             sims *= self.weight[chosen, None]

@@ -66,6 +66,12 @@ def test_a_recipe_must_win_in_both_halves(helped, offered):
         assert found.to_list()[0]["difference"] == pytest.approx(1 / np.log2(3))
 
 
+def test_longer_lists_alone_are_no_remedy():
+    found = evaluation(**noise(0))
+    tried = find_remedies(found, found.spec("ndcg@all"), found.systems)
+    assert tried.spec.k == 10 and not tried.offered
+
+
 def test_too_few_users_are_not_split():
     with pytest.raises(Unavailable, match="40 scored users"):
         search(evaluation({"a": hitting([True] * 39), "b": hitting([False] * 39)}, truth=liking_a(39)))
