@@ -18,10 +18,12 @@ from scripts.driver import SETTLED, WAIT_MS, chromium, dashboard, follow, settle
 PAGES = {
     "Is it better?": ("Compare", "Ranking", "Conventions"),
     "For whom?": ("Users", "One user", "Segments", "Items"),
+    "Why?": ("Misses", "What if"),
     "At what cost?": ("Trade-offs", "Coverage and long tail", "Discovery", "Diversity"),
-    "In service": ("Over time", "Policy", "Interleaving"),
+    "In service": ("Over time", "Policy", "Online tests", "Interleaving"),
     None: ("Data", "Glossary", "Overview"),
 }
+PLACES = [(section, title) for section, titles in PAGES.items() for title in titles]
 SCREEN: ViewportSize = {"width": 1440, "height": 900}
 VISITORS = (3, 4, 6, 7, 8)  # the k of each
 
@@ -30,6 +32,11 @@ def wait_for(page: Page, selector: str, ending: str = "") -> None:
     """Poll every 30 ms. Playwright's locators can wait half a second between looks, which would distort the times."""
     shown = "([selector, ending]) => document.querySelector(selector)?.textContent.trim().endsWith(ending)"
     page.wait_for_function(shown, arg=[selector, ending], polling=30, timeout=WAIT_MS)
+
+
+def wait_for_text(page: Page, text: str) -> None:
+    shown = "text => document.querySelector('[data-testid=stMain]').textContent.includes(text)"
+    page.wait_for_function(shown, arg=text, polling=30, timeout=WAIT_MS)
 
 
 def timed(page: Page, action: Callable[[], object]) -> float:
@@ -83,9 +90,8 @@ def main() -> None:
             print(
                 "A new k:", ", ".join(f"{timed(page, partial(set_k, page, k)):.1f} s to {k}" for k in (5, 20, 100, 10))
             )
-            titles = [(section, title) for section, names in PAGES.items() for title in names]
-            rounds = [[timed(page, partial(follow, page, *place)) for place in titles] for _ in range(2)]
-            for (_, title), first, again in zip(titles, *rounds, strict=True):
+            rounds = [[timed(page, partial(follow, page, *place)) for place in PLACES] for _ in range(2)]
+            for (_, title), first, again in zip(PLACES, *rounds, strict=True):
                 print(f"{title:24} first {first:4.1f} s, again {again:4.1f} s")
             tables = five_visitors(browser, address)
     scores = metrics.evaluate(study, metrics=[f"mrr@{k}" for k in VISITORS]).scores

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import resource
 import shutil
 import sys
 import tempfile
@@ -18,7 +17,7 @@ import pyarrow.parquet as pq
 from benchmarks import dashboard as pages
 from benchmarks.cases import RECSCOPE, in_subprocess
 from benchmarks.data import WORK, sweep_tables
-from benchmarks.timing import timed
+from benchmarks.timing import largest_child_gib, timed
 from scripts.driver import chromium, dashboard, follow, settle
 
 USERS, DEPTH = 10_000, 20
@@ -60,8 +59,7 @@ def time_dashboard(study: Path) -> None:
             print(f"Dashboard: the whole Overview after {time.perf_counter() - began:.1f} s")
             print(f"Experiments: {pages.timed(page, partial(follow, page, 'Is it better?', 'Experiments')):.1f} s")
         # The server is the only large child that has ended so far.
-        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2 ** (30 if sys.platform == "darwin" else 20)
-        print(f"Dashboard: {peak:.2f} GiB at most")
+        print(f"Dashboard: {largest_child_gib():.2f} GiB at most")
 
 
 def time_select(study: Path) -> None:

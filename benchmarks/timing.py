@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 
 # Once this much time is spent on one measurement, it is not repeated further.
 BUDGET_SECONDS = 30
+PER_GIB = 2 ** (30 if sys.platform == "darwin" else 20)  # in the unit of ru_maxrss
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,12 @@ def timed(command: Sequence[object]) -> Timing:
         log.seek(0)
         if process.returncode:
             sys.exit(f"{' '.join(map(str, command))} failed:\n{log.read()}")
-        return Timing(seconds, usage.ru_maxrss / 2 ** (30 if sys.platform == "darwin" else 20), output.read())
+        return Timing(seconds, usage.ru_maxrss / PER_GIB, output.read())
+
+
+def largest_child_gib() -> float:
+    """The peak memory of the largest child process that has ended."""
+    return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / PER_GIB
 
 
 def median(measure: Callable[[], Timing], repeats: int) -> tuple[Timing, list[float]]:

@@ -14,6 +14,8 @@ from metrics.derived.systems import with_derived
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.job import Job, make_job
 from metrics.engine.starting import start
+from metrics.errors import InputError
+from metrics.inputs.limits import MAX_METRICS
 from metrics.measures.spec import parse_spec
 from metrics.progress import Progress, silent
 from metrics.result import Result
@@ -34,6 +36,8 @@ def open_job(job: Job, progress: Progress = silent, digests: bool = True) -> Eva
 
 
 def run_job(job: Job, progress: Progress = silent, digests: bool = True) -> ScoreTable:
+    if len(job.metrics) > MAX_METRICS:
+        raise InputError(f"{len(job.metrics):,} metrics were named, and the limit is {MAX_METRICS:,}. Ask in parts.")
     for text in job.metrics:
         parse_spec(text, job.settings)  # a typing error is reported before any file is read
     evaluation = open_job(job, progress, digests)

@@ -12,7 +12,7 @@ from dashboard.session import visit
 from dashboard.widgets import downloads
 from dashboard.widgets.choices import choose, chosen, pick, pick_run, switch
 from dashboard.widgets.frame import results_page
-from dashboard.widgets.items import item_table
+from dashboard.widgets.items import LAZY_ROWS, item_table
 from dashboard.widgets.panel import card, controls, note, pair, panel
 from metrics.analysis import misses as data
 from metrics.analysis.statements.misses import CAUSE_NAMES, most_missed_item
@@ -37,6 +37,13 @@ def selected(values: pd.Series, key: str) -> str | None:
     return next((values.iloc[row] for row in [*selection.rows, *(row for row, _ in selection.cells)]), None)
 
 
+def first_rows(frame: pd.DataFrame, what: str) -> pd.DataFrame:
+    """A table whose rows can be selected is sent to the browser whole, so a long one is cut."""
+    if len(frame) > LAZY_ROWS:
+        note(f"The first {LAZY_ROWS:,} of {len(frame):,} {what}.")
+    return frame.head(LAZY_ROWS)
+
+
 def show_users(view: View, system: str, cause: str | None, items: pd.DataFrame) -> None:
     rows = items[items["item"] == chosen("missed-item")]
     item = (rows if len(rows) else items).iloc[0]
@@ -46,7 +53,7 @@ def show_users(view: View, system: str, cause: str | None, items: pd.DataFrame) 
         where = " in at least one seed or fold" * misses.replicated(view, [system])
         reading = f"They liked it, and it is not in their top {misses.depth(view)}{where}. Select one to open them."
         table.heading(f"{title}: {counted(len(users), 'user')}", reading)
-        key = f"missed-by-{item.name}"
+        key, users = f"missed-by-{item.name}", first_rows(users, "users")
         st.dataframe(
             users,
             column_config={"user": st.column_config.TextColumn("User"), "rank": "Rank in their list"},
@@ -69,7 +76,7 @@ def show_items(view: View, system: str) -> None:
         table.heading(most_missed_item(system, items, cause), "Select an item to see who missed it.")
         if items.empty:
             return
-        key = f"missed-items-{system}-{cause}"
+        key, items = f"missed-items-{system}-{cause}", first_rows(items, "items; the download has them all")
         item_table(items, key=key, on_select=lambda: choose("missed-item", selected(items["item"], key)))
         if visit.current().workspace.saved:
             note("A saved evaluation does not hold who missed each item.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,9 +17,6 @@ from metrics.measures.spec import Spec
 from metrics.messages import as_flag
 from metrics.progress import Progress, silent
 from metrics.stats.significance import TestConfig
-
-if TYPE_CHECKING:
-    pass
 
 
 class ScoreTable:

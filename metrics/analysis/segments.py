@@ -17,6 +17,7 @@ from metrics.analysis.wording import percent
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.metadata import StudyMetadata
 from metrics.errors import InputError, Unavailable
+from metrics.inputs.limits import MAX_SEGMENT_COLUMNS
 from metrics.kernels.arrays import Array
 from metrics.lacks import Lack, lack_of
 from metrics.measures.averaging import Over
@@ -112,12 +113,17 @@ def _values(labels: Labels, audience: Array) -> dict[str, Array]:
     return found | {"(other)": having(~np.isin(sets.item, common)), BLANK: sets.lengths == 0}
 
 
-def all_segments(evaluation: Evaluation) -> dict[Segment, Array]:
+def all_segments(evaluation: Evaluation, named: str = "") -> dict[Segment, Array]:
+    """Those of a wide users table come from its first columns, and from the column of the segment that is `named`."""
+    metadata = evaluation.metadata
+    later = set(list(metadata.user_columns)[MAX_SEGMENT_COLUMNS:])
+    used = [by for by in groupings(metadata) if by not in later or named.startswith(f"{by}: ")]
+
     def compute() -> dict[Segment, Array]:
-        split = {grouping: groups(evaluation.metadata, grouping) for grouping in groupings(evaluation.metadata)}
+        split = {grouping: groups(metadata, grouping) for grouping in used}
         return {Segment(by, name): flags for by in split if len(split[by]) > 1 for name, flags in split[by].items()}
 
-    return evaluation.memo.get("segments", compute)
+    return evaluation.memo.get(("segments", *used), compute)
 
 
 def by_segment(evaluation: Evaluation, spec: Spec, systems: Sequence[str], grouping: str, alpha: float) -> pd.DataFrame:
@@ -186,7 +192,7 @@ def search(
 
 def only_segment(evaluation: Evaluation, name: str) -> Evaluation:
     """The evaluation for the users of the segment with this name."""
-    segments = {str(segment): flags for segment, flags in all_segments(evaluation).items()}
+    segments = {str(segment): flags for segment, flags in all_segments(evaluation, name).items()}
     if name not in segments:
         hint = suggest(name, segments) if segments else "Segments need a history or a users table."
         raise InputError(

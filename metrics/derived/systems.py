@@ -233,11 +233,11 @@ def _paired(study: Study, parents: list[Runs], name: str) -> dict[tuple[str | No
     return paired
 
 
-def routable_segments(study: Study) -> dict[str, Array]:
+def routable_segments(study: Study, named: str = "") -> dict[str, Array]:
     """The segments that rest on no truth rating, by their names under the default settings."""
     from metrics.analysis.segments import RELEVANT, all_segments  # it loads pandas
 
-    usual, wide = (all_segments(Evaluation(study, Settings(audience=audience))) for audience in ("truth", "all"))
+    usual, wide = (all_segments(Evaluation(study, Settings(audience=audience)), named) for audience in ("truth", "all"))
     audience = Evaluation(study, Settings()).metadata.users["audience"].to_numpy()
     # A group takes in the users outside the truth too, where it has the same name with them as without.
     return {
@@ -248,7 +248,7 @@ def routable_segments(study: Study) -> dict[str, Array]:
 
 
 def _segment(study: Study, segment: str, name: str) -> Array:
-    if segment not in (segments := routable_segments(study)):
+    if segment not in (segments := routable_segments(study, segment)):
         hint = suggest(segment, segments) if segments else "Segments need a history or a users table."
         raise _refusal(name, f"There is no segment '{segment}' of the history or the users table. {hint}")
     return segments[segment]

@@ -14,6 +14,8 @@ MAX_CELL_BYTES = 16 * 2**20
 MAX_ID_BYTES = 4096
 MAX_PADDED_CELLS = 50_000_000  # a sheet or ragged file, filled out to a rectangle
 MAX_SYSTEMS = 1000
+MAX_METRICS = 10_000
+MAX_SEGMENT_COLUMNS = 40  # of the users table: those that are searched and offered without being named
 MAX_SETTINGS_BYTES = 2**20
 
 

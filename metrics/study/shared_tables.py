@@ -77,6 +77,7 @@ class SharedTables:
             *(finding for file in files.values() for finding in file.findings),
             *coder.findings,
             *check_events(study, self._labels.get("events")),
+            *file_checks.of_user_columns(study, self._labels.get("users")),
             *file_checks.of_shared_tables(study, self._labels, self._distinct, coder.last_seen()),
         )
         return study

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.findings import EXAMPLES, Finding, Level
+from metrics.inputs.limits import MAX_SEGMENT_COLUMNS
 from metrics.kernels.arrays import Array
 from metrics.messages import argument
 from metrics.study.runs import RunSummary
@@ -162,6 +163,19 @@ def _no_overlap(
         system,
         source,
     )
+
+
+def of_user_columns(study: Study, label: str | None) -> Iterator[Finding]:
+    if later := list(study.user_columns)[MAX_SEGMENT_COLUMNS:]:
+        yield Finding(
+            "many-user-columns",
+            "info",
+            f"the attributes from “{later[0]}” on are past the first {MAX_SEGMENT_COLUMNS}",
+            len(later),
+            "column",
+            "The search and the menu of segments leave them out. Move those that matter to the front.",
+            source=label,
+        )
 
 
 def _against_the_rest(study: Study, distinct: Distinct, run: RunSummary) -> Iterator[Finding]:

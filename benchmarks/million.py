@@ -1,0 +1,127 @@
+"""A million users, in the dashboard beside the demo and in the commands: `python -m benchmarks.million`."""
+
+from __future__ import annotations
+
+import argparse
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from statistics import median_low
+
+import pyarrow.parquet as pq
+from playwright.sync_api import Browser, Page
+
+from benchmarks import dashboard as pages
+from benchmarks.cases import RECSCOPE, in_subprocess
+from benchmarks.data import WORK, write_study
+from benchmarks.timing import Timing, largest_child_gib, median, timed
+from scripts.driver import chromium, dashboard, follow, settle
+
+USERS = 1_000_000
+SYSTEMS, FOURTH = ("als", "bpr", "item-knn"), "content"
+LOOK_SECONDS = 5  # between clicks, as a person reads the page; the server may prepare the next ones meanwhile
+Times = dict[str, float]
+
+
+def _read(study: Path) -> float:
+    began = time.perf_counter()
+    for path in study.rglob("*.parquet"):
+        pq.read_table(path)
+    return time.perf_counter() - began
+
+
+@contextmanager
+def _opened(browser: Browser, scratch: Path, study: Path | None, times: Times, name: str) -> Iterator[Page]:
+    """Starts a server, and notes the seconds from the command to the verdict and to the whole Overview."""
+    page, began = browser.new_page(viewport=pages.SCREEN), time.perf_counter()
+    with dashboard(scratch, study) as address:
+        page.goto(address)
+        pages.wait_for(page, ".rs-verdict h2")
+        times[f"{name}: the verdict"] = time.perf_counter() - began
+        times[f"{name}: the whole Overview"] = time.perf_counter() - began + pages.timed(page, lambda: None)
+        yield page
+        page.close()
+
+
+def _type_user(page: Page, user: str) -> None:
+    page.get_by_role("textbox", name="User id").fill(user)
+    page.keyboard.press("Enter")
+    pages.wait_for_text(page, f"User {user}")
+
+
+def _choose_segment(page: Page, place: int) -> None:
+    page.get_by_test_id("stSidebar").get_by_role("combobox", name="Users").click()
+    segment = (option := page.get_by_role("option").nth(place)).inner_text()
+    option.click()
+    pages.wait_for_text(page, f"{segment}.")
+
+
+def _clicks(page: Page, user: str) -> Iterator[tuple[str, Callable[[], None]]]:
+    for section, title in pages.PLACES:
+        yield title, partial(follow, page, section, title)
+        if title == "One user":
+            yield "Another user", partial(_type_user, page, user)
+    for k in (5, 20, 10):
+        yield f"k = {k}", partial(pages.set_k, page, k)
+    for place in range(3):
+        yield f"Segment {place + 1}", partial(_choose_segment, page, place)
+
+
+def _walk(browser: Browser, scratch: Path, study: Path | None, user: str) -> Times:
+    times: Times = {}
+    with _opened(browser, scratch, study, times, "First start") as page:
+        for name, click in _clicks(page, user):
+            time.sleep(LOOK_SECONDS if study else 0)
+            times[name] = pages.timed(page, click)
+    with _opened(browser, scratch, study, times, "Restart") as page:
+        settle(page)
+    return times
+
+
+def time_dashboard(study: Path, fourth: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
+        demo, large = _walk(browser, Path(scratch), None, "17"), _walk(browser, Path(scratch), study, "17")
+        shutil.copy(fourth, study / "runs")
+        with _opened(browser, Path(scratch), study, large, "Restart with a fourth run"):
+            (study / "runs" / fourth.name).unlink()
+        for name, seconds in large.items():
+            beside = f"{demo[name]:5.1f} s on the demo, {seconds / demo[name]:4.1f}×" if name in demo else ""
+            print(f"{name:46}{seconds:5.1f} s {beside}")
+        print(f"The server: {largest_child_gib():.2f} GiB at most")
+
+
+def time_commands(study: Path) -> None:
+    reading = median_low(in_subprocess(_read, study) for _ in range(3))
+    print(f"Reading the files with pyarrow: {reading:.1f} s")
+
+    def command(name: str, *words: str) -> Timing:
+        timing = median(partial(timed, [RECSCOPE, name, study, *words]), 3)[0]
+        print(f"{' '.join([name, *words])}: {timing.seconds:.1f} s, {timing.gib:.2f} GiB")
+        return timing
+
+    print(f"  {command('evaluate').seconds / reading:.1f}× the reading")
+    with tempfile.TemporaryDirectory() as scratch:
+        command("evaluate", "--save", f"{scratch}/study.recscope")
+    command("compare", "--baseline", SYSTEMS[-1])
+    command("compare", "--baseline", SYSTEMS[-1], "--test", "randomization")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.million", description=__doc__)
+    parser.add_argument("--only", choices=["dashboard", "commands"])
+    only = parser.parse_args().only
+    four = in_subprocess(write_study, WORK / f"served-{USERS}", USERS, [*SYSTEMS, FOURTH], True, 0, True)
+    with tempfile.TemporaryDirectory(dir=WORK) as scratch:
+        study = shutil.copytree(four, Path(scratch, "million"), ignore=shutil.ignore_patterns(f"{FOURTH}.*"))
+        if only != "commands":
+            time_dashboard(study, four / "runs" / f"{FOURTH}.parquet")
+        if only != "dashboard":
+            time_commands(study)
+
+
+if __name__ == "__main__":
+    main()
