@@ -51,7 +51,7 @@ def causes(view: View, system: str | None = None) -> Card:
 def groupings(view: View, system: str) -> list[str]:
     """The keys of `GROUPS`, with those that the inputs allow first."""
     usable = data.groupings(view.evaluation, system, depth(view))
-    return sorted(GROUPS, key=lambda grouping: grouping not in usable)
+    return list(dict.fromkeys([*usable, *GROUPS]))
 
 
 def by_group(view: View, system: str, grouping: str) -> Card:

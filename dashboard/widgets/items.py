@@ -33,7 +33,7 @@ def item_table(
         "lists": column.NumberColumn("Lists", format="localized"),
         "hits": column.NumberColumn("Hits", format="localized"),
         "hit_rate": column.NumberColumn("Hit rate", format="percent", step=0.001),
-        "misses": column.NumberColumn("Misses", format="localized"),
+        "misses": column.NumberColumn("Misses", format="localized", step=0.1),
         "liked": column.NumberColumn("Liked by", format="localized"),
         "age": column.TextColumn("Age", help="From its first row in the history to the history's end."),
         "rating": column.NumberColumn("Rating"),

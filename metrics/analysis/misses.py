@@ -65,10 +65,11 @@ def by_item(evaluation: Evaluation, system: str, k: int | None, cause: str | Non
 
 
 def groupings(evaluation: Evaluation, system: str, k: int | None) -> list[str]:
-    """Those of "age", "tier" and "category" that the inputs allow."""
+    """Those of "age", "tier" and "category" that the inputs allow. One that puts all items in one group comes last."""
     rows = _liked_items(evaluation, [system], k)
     known = [name for name in ("age", "tier") if (rows[name] != UNKNOWN).all()]
-    return known + ["category"] * ("categories" in evaluation.metadata.item_columns)
+    known += ["category"] * ("categories" in evaluation.metadata.item_columns)
+    return sorted(known, key=lambda name: name != "category" and rows[name].nunique() < 2)
 
 
 def by_group(evaluation: Evaluation, system: str, k: int | None, grouping: str) -> pd.DataFrame:

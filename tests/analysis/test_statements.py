@@ -31,6 +31,7 @@ from tests.analysis.helpers import evaluation
 from tests.analysis.online_readers import online_test_cards
 from tests.analysis.random_studies import random_study
 from tests.analysis.readers import READERS
+from tests.analysis.replicate_readers import replicate_cards
 from tests.analysis.why_readers import why_cards
 from tests.support import pairs
 
@@ -94,6 +95,7 @@ def statements(study, seed):
         *cards(view),
         *experiment_cards(study, seed),
         *why_cards(study, seed),
+        *replicate_cards(seed),
         *online_test_cards(seed),
         *(online_cards(study, np.random.default_rng(seed)) if seed < 3 else ()),
     ]:
