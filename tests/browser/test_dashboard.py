@@ -41,7 +41,8 @@ def files_of(folder):
 
 def downloaded(page, name):
     with page.expect_download() as download:
-        page.get_by_role("button", name=name).locator("visible=true").first.click()
+        # A chart's own button, "SVG, CSV", only opens a dialog.
+        page.get_by_role("button", name=name).filter(has_not_text="SVG").locator("visible=true").first.click()
     return download.value
 
 

@@ -130,7 +130,8 @@ def test_judging_by_rmse_takes_a_baseline_that_has_it(visit, tmp_path):
     for page in ("compare", "users", "segments"):
         text = visitor.go(page).text
         assert "The baseline here is close. good has no RMSE" in text and "Data page" not in text, page
-    truth = visitor.go("user").app.dataframe[0].value
+    next(box for box in visitor.go("user").app.text_input if box.label == "User id").set_value("007")
+    truth = visitor.run().app.dataframe[0].value
     assert truth[["rating", "predicted 0", "predicted 1"]].to_numpy().tolist() == [[5, 5, 1]]
 
 
@@ -169,8 +170,9 @@ def test_numbered_snapshots_are_drawn_as_numbers(visit, tmp_path):
     run = studies.rows("007 a 1, 007 b 2, 007 c 3", "user", "item", "snapshot")
     visitor = visit(studies.write(studies.by_hand(tmp_path), {"runs/steps": run})).go("time")
     visitor.app.segmented_control[0].set_value("Temporal novelty")
-    chart = json.loads(visitor.run().app.get("plotly_chart")[0].proto.spec)
-    assert chart["data"][0]["x"] == [2, 3]
+    versions, novelty = (json.loads(chart.proto.spec) for chart in visitor.run().app.get("plotly_chart")[:2])
+    assert versions["data"][0]["x"] == [1, 2, 3]
+    assert novelty["data"][0]["x"] == [2, 3]  # the first list has none before it
 
 
 def test_one_user_says_when_the_segment_hides_them(visit, tmp_path):

@@ -112,6 +112,7 @@ def test_a_study_is_made_from_ratings_alone(visit):
     visitor.set("open-only-ratings-and-no-systems-yet-", True)
     assert visitor.app.multiselect(key="control-system").options == [
         "popularity",
+        "recent-popularity",
         "random",
         "item-knn",
         "factors",
