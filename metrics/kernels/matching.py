@@ -46,7 +46,7 @@ class ListIndex:
         cell += rows.item & ((1 << self._bits) - 1)
         return cell
 
-    def find(self, sets: Sets) -> tuple[Array, Array, Array]:
+    def find(self, sets: Sets | Lists) -> tuple[Array, Array, Array]:
         """The indices of those items of `sets` that are in their segment's list, with that segment and their rank."""
         if self._filled is None:
             return self._find(sets)
@@ -55,7 +55,7 @@ class ListIndex:
         row, owner, rank = self._find(Sets(offsets_of(lengths), sets.item[rows]))
         return rows[row], self._filled[owner], rank
 
-    def _find(self, sets: Sets) -> tuple[Array, Array, Array]:
+    def _find(self, sets: Sets | Lists) -> tuple[Array, Array, Array]:
         cell = self._cells(sets)
         held = self._table.take(cell)
         row = np.flatnonzero(held != 0)
@@ -71,7 +71,7 @@ def blocks_of(*tables: Lists | Sets | None) -> list[tuple[int, int]]:
     return spans(sum(table.offsets for table in tables if table is not None), 2 * BLOCK)  # type: ignore[arg-type]
 
 
-def match(lists: Lists, sets: Sets | None, items: int) -> tuple[Array, Array]:
+def match(lists: Lists, sets: Sets | Lists | None, items: int) -> tuple[Array, Array]:
     """The rank of each item of `sets` in its segment's list (0 if absent), and the indices of repeats in `lists`.
 
     `items` is the number of item codes.

@@ -67,10 +67,10 @@ class Ragged:
         return np.searchsorted(self.offsets, index, side="right") - 1
 
     def reduce(self, operation: np.ufunc, values: Array, empty: float) -> Array:
-        if (filled := self.lengths > 0).all():
-            return operation.reduceat(values, self.starts, dtype=float)
-        result = np.full(len(self), empty, float)
-        result[filled] = operation.reduceat(values, self.starts[filled], dtype=float)
+        # `reduceat` takes no start past the last value, and gives an empty segment the next one's first value.
+        result, reach = np.full(len(self), empty, float), np.searchsorted(self.offsets, self.size)
+        operation.reduceat(values, self.starts[:reach], dtype=float, out=result[:reach])
+        result[np.flatnonzero(self.lengths == 0)] = empty
         return result
 
     def sum(self, values: Array) -> Array:

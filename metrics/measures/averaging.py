@@ -60,7 +60,7 @@ def average(context: Context, result: Array | Outcome, over: Over, empty: float)
         result = Mean(result)
     if not isinstance(result, Mean | Ratio):
         return result
-    counted, as_empty = _who(context, over)
+    counted, as_empty = context.shared(over, lambda: _who(context, over))
     values = result.per_user if isinstance(result, Mean) else result.numerator
     if as_empty is not None:
         values = np.where(as_empty, empty, values)

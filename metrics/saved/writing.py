@@ -20,6 +20,7 @@ from metrics.engine.queries import KEY_COLUMNS, Answer, OverallScore, Query, Tab
 from metrics.files import check_writable, replacing
 from metrics.findings import Finding
 from metrics.kernels.arrays import Array
+from metrics.kernels.threads import in_order
 from metrics.measures.outcomes import Mean, Ratio, Score
 from metrics.measures.overlap import Overlap
 from metrics.measures.spec import Spec
@@ -157,13 +158,16 @@ def _plain(value: Any) -> Any:
 def _pack(stream: BinaryIO, manifest: dict[str, Any], tables: Tables, progress: Progress) -> None:
     import pyarrow.parquet as pq
 
+    def packed(table: pa.Table) -> pa.Buffer:
+        sink = pa.BufferOutputStream()
+        # With no dictionaries, a reader knows from the footer how much memory a table takes.
+        pq.write_table(table, sink, compression="zstd", use_dictionary=False, write_statistics=False)
+        return sink.getvalue()
+
     # A ZipInfo carries no date, so the same evaluation gives the same bytes.
     with zipfile.ZipFile(stream, "w") as archive:
         text = json.dumps(manifest, indent=1, default=_plain)
         archive.writestr(zipfile.ZipInfo(MANIFEST), text, zipfile.ZIP_DEFLATED)
-        for done, (name, table) in enumerate(tables.items()):
+        for done, (name, member) in enumerate(zip(tables, in_order(packed, tables.values()), strict=True)):
             progress("Saving", done / len(tables))
-            packed = pa.BufferOutputStream()
-            # With no dictionaries, a reader knows from the footer how much memory a table takes.
-            pq.write_table(table, packed, compression="zstd", use_dictionary=False, write_statistics=False)
-            archive.writestr(zipfile.ZipInfo(name), memoryview(packed.getvalue()))
+            archive.writestr(zipfile.ZipInfo(name), memoryview(member))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,7 +10,6 @@ import numpy as np
 from metrics.engine.queries import aggregation, sums
 from metrics.kernels.arrays import Array, divide
 from metrics.kernels.matching import match
-from metrics.kernels.ragged import Sets
 from metrics.measures.averaging import Over, average
 from metrics.measures.context import Context
 from metrics.measures.families.popularity import transition_counts, transition_needs
@@ -47,7 +47,7 @@ def history_weights(c: Context) -> pd.DataFrame:
     """Per item, its weight in the audience's histories, each of which weighs 1."""
     history = c.configured.history
     share = divide(c.configured.audience, history.lengths)
-    weight = np.bincount(history.item, share[history.owner], len(c.study.items))
+    weight = np.bincount(history.item, np.repeat(share, history.lengths), len(c.study.items))
     return sums({"item": np.flatnonzero(weight)}, weight=weight[weight > 0])
 
 
@@ -74,10 +74,15 @@ def rates_by_depth(c: Context) -> pd.DataFrame:
     configured, hits = c.configured, c.hits
     seen = 0 if c.study.history is None else c.configured.history.lengths
     others = np.maximum(c.catalog.size - configured.relevant_count - seen, 1)
-    found = [hits.sum(hits.rank <= k) for k in CUTOFFS]
-    true = [_averaged(c, divide(h, configured.relevant_count)).sum() for h in found]
-    wrong = [(np.minimum(c.lengths, k) - h) / others for k, h in zip(CUTOFFS, found, strict=True)]
-    false = [_averaged(c, np.minimum(share, 1)).sum() for share in wrong]
+    longest = int(c.lengths.max(initial=0))
+
+    @cache  # all cut-offs past the longest list have the same rates
+    def rates(k: int) -> tuple[float, float]:
+        found = hits.count(hits.rank <= k)
+        wrong = np.minimum((np.minimum(c.lengths, k) - found) / others, 1)
+        return _averaged(c, divide(found, configured.relevant_count)).sum(), _averaged(c, wrong).sum()
+
+    true, false = zip(*(rates(min(k, longest)) for k in CUTOFFS), strict=True)
     return sums({"k": CUTOFFS}, true=true, false=false, users=len(_averaged(c, np.zeros(configured.user_count))))
 
 
@@ -92,7 +97,7 @@ def transitions(c: Context, pairs: str) -> pd.DataFrame:
 @aggregation("run, two runs")
 def overlap(c: Context) -> pd.DataFrame:
     """This system's slots, and those whose item each later system lists too. The earlier ones have counted theirs."""
-    own, systems = Sets.of(c.lists.owner, c.lists.item, len(c.lists)), c.study.peers(c.run)
+    own, systems = c.lists, c.study.peers(c.run)
     others = systems[systems.index(c.run) + 1 :]
     ranks = (match(Context(c.configured, other, c.k).lists, own, len(c.study.items))[0] for other in others)
     return sums({"other": [run.system for run in (c.run, *others)]}, shared=[own.size, *map(np.count_nonzero, ranks)])

@@ -27,11 +27,12 @@ UNKNOWN = -1
 def _fates(c: Context) -> tuple[Array, Array]:
     """The audience's relevant truth rows, and for each an index into `FATES`."""
     truth, ranking = c.configured.truth, c.ranking
-    rows = np.flatnonzero(c.configured.relevant & c.configured.audience[truth.owner])
-    user, rank = truth.owner[rows], ranking.truth_rank[rows]
-    new = np.zeros(len(rows), bool) if c.study.history is None else c.catalog.popularity[truth.item[rows]] == 0
-    holds = [(rank > 0) & (rank <= c.lengths[user]), ranking.lists.lengths[user] == 0, rank > 0, new]
-    return rows, np.select(holds, range(len(holds)), len(holds))
+    rank = ranking.truth_rank
+    new = np.zeros(truth.size, bool) if c.study.history is None else (c.catalog.popularity == 0).take(truth.item)
+    found = (rank > 0) & (rank <= c.lengths.take(truth.owner))
+    holds = [found, (ranking.lists.lengths == 0).take(truth.owner), rank > 0, new]
+    rows = np.flatnonzero(c.configured.relevant & c.configured.audience.take(truth.owner))
+    return rows, np.select(holds, np.arange(len(holds), dtype=np.int8), len(holds)).take(rows).astype(np.int64)
 
 
 def _ages(catalog: Catalog) -> Array:
@@ -48,10 +49,10 @@ def _ages(catalog: Catalog) -> Array:
 def liked_items(c: Context) -> pd.DataFrame:
     """Per liked item, with its age and tier: the count of each fate, and the audience's lists that hold it anywhere."""
     (rows, fate), lists, size = _fates(c), c.ranking.lists, len(c.study.items)
-    item = c.configured.truth.item[rows]
-    counts = {name: np.bincount(item[fate == at], minlength=size) for at, name in enumerate(FATES)}
+    cell = fate * size + c.configured.truth.item.take(rows)
+    counts = dict(zip(FATES, np.bincount(cell, minlength=len(FATES) * size).reshape(len(FATES), size), strict=True))
     counts["lists"] = np.bincount(lists.head(lists.lengths * c.configured.audience).item, minlength=size)
-    kept = np.flatnonzero(np.any(list(counts.values()), axis=0))
+    kept = np.flatnonzero(sum(counts.values()))
     age = c.catalog.memo.get("ages", lambda: _ages(c.catalog))[kept]
     tier = UNKNOWN if c.study.history is None else c.tiers[kept]
     return sums({"item": kept, "age": age, "tier": tier}, **{name: own[kept] for name, own in counts.items()})

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from metrics.kernels.arrays import Array
+from metrics.kernels.arrays import Array, divide
+from metrics.kernels.ragged import Lists, Sets
 from metrics.measures.averaging import Over
 from metrics.measures.context import Context
 from metrics.measures.options import Choice, choice
@@ -34,8 +35,23 @@ def average_popularity(c: Context) -> Array:
     return c.lists.mean(c.catalog.popularity[c.lists.item])
 
 
+def _cells(c: Context, rows: Lists | Sets) -> Array:
+    """Each row's place in a table of tiers by users."""
+    return (c.tiers.astype(np.int64) * len(rows)).take(rows.item) + np.repeat(np.arange(len(rows)), rows.lengths)
+
+
+def _per_tier(c: Context, rows: Lists | Sets, weights: Array | None = None) -> Array:
+    """Per tier and user, the number of rows, or their summed weight."""
+    cells = c.shared("tier cells", lambda: _cells(c, rows)) if rows is c.lists else _cells(c, rows)
+    return np.bincount(cells, weights, len(TIERS) * len(rows)).reshape(len(TIERS), -1).astype(float, copy=False)
+
+
+def _slots_by_tier(c: Context) -> Array:
+    return c.shared("slots by tier", lambda: _per_tier(c, c.lists))
+
+
 def _tier_share(c: Context, tier: str) -> Array:
-    return c.lists.mean(c.tiers[c.lists.item] == TIERS.index(tier))
+    return divide(_slots_by_tier(c)[TIERS.index(tier)], c.lists.lengths, np.nan)
 
 
 @metric(
@@ -78,18 +94,17 @@ def transition_needs(pairs: str) -> str:
 def transition_counts(c: Context, source: int, pairs: str) -> Array:
     """Per target tier and user, the pairs that start in the tier `source`."""
     lists = c.lists
-    tier = c.tiers[lists.item]
-    if pairs == "consecutive":
-        sources = (np.roll(tier, 1) == source) & (lists.position > 0)
-    elif pairs == "all":
-        sources = lists.count_before(tier == source)
-    elif pairs == "history":
-        sources = c.configured.history.sum(c.tiers[c.configured.history.item] == source)[lists.owner]
+    if pairs in ("consecutive", "all"):
+        starts = (c.tiers == source).take(lists.item)
+        ending_here = lists.count_before(starts) if pairs == "all" else np.roll(starts, 1) & (lists.position > 0)
+        return _per_tier(c, lists, ending_here)
+    if pairs == "history":
+        key = "history by tier", c.settings.tiers
+        sources = c.configured.memo.get(key, lambda: _per_tier(c, c.configured.history))[source]
     else:
         # A seed that no table of items holds has no history, which puts it in the tail.
-        seed_tier = np.append(c.tiers, TIERS.index("tail"))[c.study.items.codes(c.study.users.ids)]
-        sources = (seed_tier == source)[lists.owner]
-    return np.array([lists.sum(sources * (tier == target)) for target in range(len(TIERS))])
+        sources = np.append(c.tiers, TIERS.index("tail"))[c.study.items.codes(c.study.users.ids)] == source
+    return _slots_by_tier(c) * sources
 
 
 @metric(

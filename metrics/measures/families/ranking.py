@@ -157,15 +157,12 @@ def auc(c: Context, ties: float, among: str) -> Array:
 
 def precision_at_recall(c: Context, level: float, rounding: str, interpolate: bool = True) -> Array:
     """Precision at the hit that reaches this recall; interpolated, the best from that hit on."""
-    exact = level * c.configured.relevant_count
+    exact, hits = level * c.configured.relevant_count, c.hits
     wanted = np.ceil(exact - 1e-9) if rounding == "ceil" else np.floor(exact + (0.9 if rounding == "trec9" else 0.5))
-    nth, hits = np.maximum(wanted, 1).astype(np.int64), c.hits
+    at = hits.starts + np.maximum(wanted - 1, 0).astype(np.int64)
     raw = c.shared("precision at hits", lambda: precision_at_hits(c))
     values = c.shared("best precision", lambda: hits.scan(np.maximum, raw, backward=True)) if interpolate else raw
-    reached = nth <= hits.lengths
-    result = np.zeros(len(hits))
-    result[reached] = values[(hits.starts + nth - 1)[reached]]
-    return result
+    return values.take(at, mode="clip") * (at < hits.offsets[1:]) if hits.size else np.zeros(len(hits))
 
 
 @metric(

@@ -34,7 +34,8 @@ def _primitive_rank(c: Context) -> Array:
     source="Ge et al. 2010",
 )
 def serendipity(c: Context) -> Array:
-    return divide(c.hits.sum(_primitive_rank(c)[c.slots(c.hits)] == 0), c.lengths)
+    rank = c.primitive_rank(c.hits.owner, c.configured.truth.item.take(c.hits.row))
+    return divide(c.hits.count(rank == 0), c.lengths)
 
 
 @metric(
