@@ -76,7 +76,11 @@ def _walk(browser: Browser, scratch: Path, study: Path | None, user: str) -> Tim
     with _opened(browser, scratch, study, times, "First start") as page:
         for name, click in _clicks(page, user):
             time.sleep(LOOK_SECONDS if study else 0)
-            times[name] = pages.timed(page, click)
+            began = time.perf_counter()
+            click()
+            if name.startswith(("k =", "Segment ")):  # these clicks wait for the new verdict
+                times[f"{name}: the verdict"] = time.perf_counter() - began
+            times[name] = time.perf_counter() - began + pages.timed(page, lambda: None)
     with _opened(browser, scratch, study, times, "Restart") as page:
         settle(page)
     return times

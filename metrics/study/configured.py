@@ -35,7 +35,7 @@ T = TypeVar("T")
 class ConfiguredStudy:
     """A study under one set of settings. `segment` flags the users to keep; None keeps all."""
 
-    borrowed = ("study", "catalog", "memo", "relevant", "relevant_count")
+    borrowed = ("study", "catalog", "memo", "relevant", "relevant_count", "_rows_by_token")
 
     def __init__(
         self, study: Study, settings: Settings, segment: Array | None = None, segment_name: str | None = None

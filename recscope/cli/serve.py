@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ctypes
 import ipaddress
 import os
+import platform
 import socket
 import threading
 import time
@@ -36,6 +38,7 @@ OWN_NAMES = (LOOPBACK, "localhost", "::1")
 DISK_GIB = 50
 CACHE = "RECSCOPE_CACHE"
 PORTS = range(8501, 8601)
+M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 @partial(
@@ -70,6 +73,7 @@ def serve(
     from dashboard.library.base import GIB
     from dashboard.library.disk import DiskLibrary, default_folder
 
+    _share_one_heap()
     if inputs.flags and (saved := next(filter(is_saved, inputs.folders), None)):
         raise InputError(f"{saved}: a saved evaluation's settings are fixed. Leave the flags out.")
     shared, path = host not in OWN_NAMES or bool(allow_host), inputs.folder and inputs.folder.absolute()
@@ -100,6 +104,12 @@ def serve(
     threading.Thread(target=server.warm_up, args=(workspace,), daemon=True).start()
     threading.Thread(target=_announce, args=(running, host, port, not no_browser), daemon=True).start()
     run_app(server_options(host, port, allow_host or []))
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap that keeps its freed arrays. With a million users, those add over a GiB."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 def _cache(named: Path | None, off: bool, by_default: bool) -> Path | None:

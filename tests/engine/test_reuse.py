@@ -108,6 +108,17 @@ def test_a_segment_is_a_mask_over_everyones_values(parts):
     assert "gini" in recomputed and "ndcg" not in recomputed
 
 
+def test_the_rows_of_long_runs_do_not_push_a_segment_out_of_memory(monkeypatch):
+    monkeypatch.setattr("metrics.engine.evaluation.VARIANT_BYTES", 100_000)
+    rows = np.arange(100_000)  # 400,000 bytes of item codes, which belong to the study
+    lists = pd.DataFrame({"user": rows // 1000, "item": rows % 1000, "rank": rows % 1000 + 1})
+    everyone = fresh([new_run(lists)])
+    everyone.ask([everyone.spec("aggregate_diversity")], ["new"])
+    first = everyone.within(np.arange(100) < 50)
+    assert everyone.under(SETTINGS).memo is everyone.memo
+    assert everyone.within(np.arange(100) < 50).memo is first.memo
+
+
 def test_segments_settings_and_lists_work_in_partitions(job, monkeypatch):
     monkeypatch.setattr(partitioned, "PARTITION_ROWS", 400)
     ours, theirs = start(job, executor=SpillExecutor()), start(job)
