@@ -21,7 +21,6 @@ NAMES = [f"{name}@{k}" for name in ("precision", "recall", "map", "mrr", "ndcg")
 
 
 def recscope(run: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
-    import scipy.sparse  # noqa: F401 (only large runs need it, so the warm-up would not import it)
 
     import metrics
 

@@ -133,17 +133,6 @@ def sort_in_halves(values: Array) -> None:
         parallel(np.ndarray.sort, [values[:middle], values[middle:]])
 
 
-def counting_sort(key: Array, count: int, columns: list[Array]) -> list[Array]:
-    """Each column in the stable order of `key`, whose values are below `count`.
-
-    SciPy's conversion from CSR to CSC is a counting sort, and twice as fast as an argsort followed by indexing.
-    """
-    from scipy.sparse import csr_array
-
-    rows = np.arange(len(key) + 1, dtype=np.int32 if len(key) < 2**31 - 1 else np.int64)
-    return parallel(lambda column: csr_array((column, key, rows), (len(key), count)).tocsc().data, columns)
-
-
 def sort_within(keys: Array, lengths: Array) -> Array:
     """Sort integers within consecutive segments of these lengths. `keys` may be overwritten.
 

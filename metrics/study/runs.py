@@ -11,7 +11,7 @@ import pyarrow as pa
 from metrics.findings import Finding
 from metrics.inputs.columns.roles import VALUE_ROLE
 from metrics.inputs.table import Table
-from metrics.kernels.arrays import Array, counting_sort, offsets_of, ranges, sort_order, spans, take
+from metrics.kernels.arrays import Array, offsets_of, ranges, sort_order, spans, take
 from metrics.kernels.memo import lazy
 from metrics.kernels.ragged import Ragged
 from metrics.kernels.threads import parallel
@@ -22,7 +22,6 @@ from metrics.study.vocabulary import IdColumn, Vocabulary
 SYSTEM_KINDS = ("run", "predictions")
 COLUMNS = ("item", "score", "rank", "snapshot")
 CHECKED_ROWS = 20_000
-MANY_ROWS = 2_000_000  # from here a counting sort saves more than importing SciPy costs
 FIRST_DATE = 1e8  # in epoch seconds, early 1973; a column with only smaller values counts steps
 
 
@@ -151,11 +150,7 @@ def group(rows: Run, owner: Array, lengths: Array | None, users: int) -> Run:
     if (owner[1:] >= owner[:-1]).all():
         return replace(rows, offsets=offsets)
     columns = {name: column for name in COLUMNS if (column := getattr(rows, name)) is not None}
-    if lengths is None and len(owner) >= MANY_ROWS:
-        moved = counting_sort(owner, users, list(columns.values()))
-    else:
-        order = sort_order(owner)
-        if lengths is not None:
-            order = ranges(offsets_of(lengths)[order], lengths[order])
-        moved = [take(column, order) for column in columns.values()]
-    return replace(rows, offsets=offsets, **dict(zip(columns, moved, strict=True)))
+    order = sort_order(owner)
+    if lengths is not None:
+        order = ranges(offsets_of(lengths)[order], lengths[order])
+    return replace(rows, offsets=offsets, **{name: take(column, order) for name, column in columns.items()})

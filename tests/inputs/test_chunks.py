@@ -1,5 +1,7 @@
 import pickle
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from metrics.errors import InputError
@@ -71,3 +73,16 @@ def test_estimate_rows(tmp_path):
     (tmp_path / "a").write_bytes(parquet(LENSKIT))
     (tmp_path / "b").write_bytes(b"user,item\n" + b"1234,5678\n" * 299_999)
     assert [estimate_rows(tmp_path / name) for name in ("a", "b", "absent")] == [9, 300_000, 0]
+
+
+@pytest.mark.parametrize("dictionary", [True, False])
+def test_text_ids_are_cleaned_however_parquet_stores_them(tmp_path, dictionary):
+    users = ["a-long-user-name", " a-long-user-name ", "b'another-user'", "another-user"] * 500
+    rows = pa.table({"user": users, "item": [f"item-{n}" for n in range(2000)], "rank": range(1, 2001)})
+    pq.write_table(rows, tmp_path / "run.parquet", row_group_size=500, use_dictionary=dictionary)
+    chunks = split_into_chunks(Entry("run", tmp_path / "run.parquet"), 1000)
+    assert len(chunks) == 2
+    for chunk in chunks:
+        (table,) = chunk.read()
+        check_contract(table)
+        assert table.data["user"].to_pylist() == (["a-long-user-name"] * 2 + ["another-user"] * 2) * 250

@@ -8,7 +8,6 @@ import pytest
 from metrics.kernels.arrays import (
     BLOCK,
     changes,
-    counting_sort,
     dense_rank,
     divide,
     find,
@@ -73,13 +72,6 @@ def test_sort_order_of_grouped_rows_is_lexsorts(rng, longest):
     first = np.repeat(np.arange(groups), rng.integers(1, longest, groups))
     second = rng.integers(0, 5, len(first)) / 2
     assert np.array_equal(sort_order(first, second), np.lexsort((second, first)))
-
-
-def test_counting_sort_is_stable_and_keeps_zeros_blanks_and_types(rng):
-    key = rng.integers(0, 9, 200).astype(np.int32)
-    columns = [rng.integers(0, 3, 200).astype(np.int32), rng.choice([0.0, np.nan, -np.inf, 1.5], 200)]
-    for moved, column in zip(counting_sort(key, 12, columns), columns, strict=True):
-        np.testing.assert_array_equal(moved, column[np.argsort(key, kind="stable")], strict=True)
 
 
 def test_spans_cover_all_segments_in_bounded_stretches(rng):

@@ -23,7 +23,7 @@ from metrics.study.configured import ConfiguredStudy
 from metrics.study.settings import Settings
 from metrics.study.study import RunInputs, Study
 
-CHUNK_ROWS = 4_000_000
+CHUNK_ROWS = 6_000_000
 PARTITION_ROWS = 10_000_000  # of all runs together
 
 StepProgress = Callable[[float], None]  # called with the share of a step that is done

@@ -26,6 +26,8 @@ FORMATTED = (
     r"^[-+]?[0-9][0-9.,\x{a0}\x{202f}]*[.,\x{a0}\x{202f}][0-9]+$|^-?[0-9]+\.$"
     r'|^[0-9]([.,][0-9]*)?[eE]\+[0-9]{1,3}$|^=".*"$'
 )
+# An id that needs cleaning or refusing has one of these.
+MARKS = [mark.encode() for mark in "'\")\r\n.,+\u00a0\u202f"]
 
 
 def read_ids(column: Column, decimal: str | None = None) -> pa.Array:
@@ -57,11 +59,13 @@ def _plain_integers(text: Column) -> pa.Array | None:
 
 def read_labels(column: Column, clean: Callable[[pa.Array], pa.Array] = lambda values: values) -> pa.DictionaryArray:
     """A dictionary of trimmed text whose values are distinct. `clean` sees each value once."""
-    coded = _encode(column)
-    if coded.dictionary.null_count or pa.types.is_dictionary(column.type):
+    coded, stored = _encode(column), pa.types.is_dictionary(column.type)
+    if coded.dictionary.null_count or stored:
         coded = compact(coded)  # an unused category must not be refused
     with rows_of_dictionary(coded):
         values = clean(_composed(as_text(coded.dictionary)))
+    if not stored and values.equals(coded.dictionary):  # still distinct
+        return coded
     merged = values.dictionary_encode()
     indices = coded.indices if len(merged.dictionary) == len(values) else merged.indices.take(coded.indices)
     return pa.DictionaryArray.from_arrays(indices, merged.dictionary, safe=False)
@@ -112,6 +116,9 @@ def _composed(values: pa.Array) -> pa.Array:
 def _canonical(values: pa.Array, decimal: str | None) -> pa.Array:
     if (long := to_mask(pc.greater(pc.binary_length(values), limits.MAX_ID_BYTES))).any():
         raise BadCell(long.argmax(), f"an id is longer than the limit, {limits.MAX_ID_BYTES:,} bytes. Shorten it.")
+    text = (values.buffers()[2] or pa.py_buffer(b"")).to_pybytes()
+    if not any(mark in text for mark in MARKS):  # much faster than the patterns
+        return values
     if matches(values, r"""['")]$""").any():
         values = pc.replace_substring_regex(values, r"^(?:np|numpy)\.str_\('(.*)'\)$", r"\1")
         values = pc.replace_substring_regex(pc.replace_substring_regex(values, f"^{SCALAR}$", r"\1"), BYTES, r"\1\2")

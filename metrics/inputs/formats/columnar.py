@@ -49,6 +49,13 @@ def row_groups(file: File, name: str) -> list[Any]:
         return [metadata.row_group(group) for group in range(metadata.num_row_groups)]
 
 
+def _mostly_coded(names: list[str], group: Any) -> list[str]:
+    """Leaves out the columns with too many values for a dictionary. Encoding those group by group is slower."""
+    columns = map(group.column, range(group.num_columns))
+    plain = {one.path_in_schema for one in columns if one.total_uncompressed_size > 8 * one.num_values}
+    return [name for name in names if name not in plain]
+
+
 def parse_parquet(
     file: File, name: str, entry: Entry | None, groups: Sequence[int] | None = None, rows: int | None = None
 ) -> ParsedTable:
@@ -64,6 +71,8 @@ def parse_parquet(
         fields = [field for field, header in zip(schema.names, headers, strict=True) if header in wanted] or None
         # Text stays dictionary-encoded as it is stored, which saves hashing it and bounds its size.
         coded = [field.name for field in schema if distinct and is_text(field.type)]
+        if groups and coded:
+            coded = _mostly_coded(coded, pq.read_metadata(stream).row_group(groups[0]))
         parquet = pq.ParquetFile(
             stream,
             read_dictionary=None if entry and entry.kind in CATALOGS else coded,
