@@ -116,5 +116,6 @@ def warm_up(workspace: Workspace) -> None:
         view = (resolved := resolve(workspace, workspace.view)).view
         view.evaluation.findings()
         verdict(view.evaluation, view.metric, view.systems, view.baseline, view.test_config, costs=False)
-        scores.table(view, resolved.leaderboard, tested=True)
-        scores.bars(view, view.metric)  # Plotly loads its validators on first use
+        if not view.is_slow:  # or this would take the cores from the verdict
+            scores.table(view, resolved.leaderboard, tested=True)
+            scores.bars(view, view.metric)  # Plotly loads its validators on first use

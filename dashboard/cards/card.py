@@ -31,6 +31,7 @@ OWN_INPUTS = {
     "events": "events",
     "logged": "logged",
 }
+MANY_LISTS = 300_000
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,11 @@ class View:
             return Palette(loaded, recipes=recipes)
         chosen = self.systems if len(self.systems) <= len(COLOURS) else []
         return Palette(loaded, highlighted=[self.focus.order[0], self.baseline, *chosen, *picked], recipes=recipes)
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether scoring all runs takes seconds. The verdict then comes first, and its costs follow."""
+        return self.evaluation.metadata.audience_size * len(self.evaluation.metadata.runs) > MANY_LISTS
 
     @property
     def k(self) -> int:

@@ -28,7 +28,7 @@ from metrics.findings import Finding
 from metrics.lacks import Lack
 from metrics.progress import Progress
 
-MANY_USERS = 200_000  # above this, work that takes many seconds waits for a press or comes last
+MANY_USERS = 50_000  # above this, work that takes many seconds waits for a press
 QUIET_SECONDS = 0.5  # work that ends sooner shows no bar
 
 

@@ -12,7 +12,7 @@ from dashboard.cards.card import View
 from dashboard.cards.findings import finding_groups
 from dashboard.cards.scores import meaning
 from dashboard.markup import part
-from dashboard.widgets.panel import MANY_USERS, missing, notice, show_finding
+from dashboard.widgets.panel import missing, notice, show_finding
 from metrics.analysis.verdict import rests_on, verdict
 from metrics.analysis.wording import inline
 from metrics.errors import Unavailable
@@ -26,7 +26,7 @@ def verdict_above(view: View) -> Iterator[None]:
     judge = partial(verdict, view.evaluation, metric, view.systems, view.baseline, view.test_config)
     try:
         with slot, st.spinner("Computing"):
-            found = judge(costs=view.evaluation.metadata.audience_size <= MANY_USERS)
+            found = judge(costs=not view.is_slow)
     except Unavailable as error:
         with slot:
             missing(metric.label, view.traced(error.lack))

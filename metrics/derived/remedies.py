@@ -28,7 +28,7 @@ from metrics.study.study import DAY
 
 WINDOWS = (3, 7, 14, 30, 90)  # days of recent popularity
 MOST_CHOSEN = 3
-MOST_USERS = 40_000  # in both halves together; a larger study is sampled
+MOST_USERS = 20_000  # in both halves together; a larger study is sampled
 
 
 @dataclass(frozen=True)
