@@ -21,7 +21,6 @@ NAMES = [f"{name}@{k}" for name in ("precision", "recall", "map", "mrr", "ndcg")
 
 
 def recscope(run: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
-
     import metrics
 
     result = metrics.evaluate({"run": run}, truth=truth, metrics=NAMES)

@@ -27,13 +27,14 @@ def item_table(
         for at, system in enumerate(predictions)
     }
     frame = frame.assign(**dict(zip(predicted, predictions.values(), strict=True)))
+    averaged = "misses" in frame and (frame["misses"] % 1).any()  # over seeds or folds
     described = {
         "item": column.TextColumn("Item"),
         "title": column.TextColumn("Title"),
         "lists": column.NumberColumn("Lists", format="localized"),
         "hits": column.NumberColumn("Hits", format="localized"),
         "hit_rate": column.NumberColumn("Hit rate", format="percent", step=0.001),
-        "misses": column.NumberColumn("Misses", format="localized", step=0.1),
+        "misses": column.NumberColumn("Misses", format="localized", step=0.1 if averaged else 1),
         "liked": column.NumberColumn("Liked by", format="localized"),
         "age": column.TextColumn("Age", help="From its first row in the history to the history's end."),
         "rating": column.NumberColumn("Rating"),
