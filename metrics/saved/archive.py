@@ -56,14 +56,15 @@ class Archive:
 
         if (info := self._info(member)).file_size > self._left:
             raise self._too_large(self._allowance)
-        file = pq.ParquetFile(pa.BufferReader(storage.member_bytes(self._archive, info)))
+        # Read on this thread. If one of Arrow's frees these bytes while Python exits, the process aborts.
+        file = pq.ParquetFile(pa.BufferReader(storage.member_bytes(self._archive, info)), pre_buffer=False)
         for group in map(file.metadata.row_group, range(file.metadata.num_row_groups)):
             for column in map(group.column, range(group.num_columns)):
                 # Other encodings let a few bytes stand for any amount of text.
                 if "BYTE_ARRAY" in column.physical_type and set(column.encodings) - {"PLAIN", "RLE"}:
                     raise DamagedFile(f"the text in {member} is not stored plainly")
                 self._spend(max(column.total_uncompressed_size, 8 * column.num_values, 8 * group.num_rows))
-        table = file.read()
+        table = file.read(use_threads=False)
         table.validate(full=True)
         if len(set(table.column_names)) < table.num_columns:
             raise DamagedFile(f"{member} repeats a column")
