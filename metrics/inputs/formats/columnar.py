@@ -63,7 +63,8 @@ def parse_parquet(
     import pyarrow.parquet as pq
 
     with _reading(file, name, "Parquet") as stream:
-        schema = pq.read_schema(stream)
+        footer = pq.ParquetFile(stream)
+        schema = footer.schema_arrow
         check_width(name, len(schema))
         headers, distinct = arrow_headers(schema.names), len(set(schema.names)) == len(schema)
         flat = distinct and not any(map(pa.types.is_nested, schema.types))
@@ -72,9 +73,10 @@ def parse_parquet(
         # Text stays dictionary-encoded as it is stored, which saves hashing it and bounds its size.
         coded = [field.name for field in schema if distinct and is_text(field.type)]
         if groups and coded:
-            coded = _mostly_coded(coded, pq.read_metadata(stream).row_group(groups[0]))
+            coded = _mostly_coded(coded, footer.metadata.row_group(groups[0]))
         parquet = pq.ParquetFile(
             stream,
+            metadata=footer.metadata,
             read_dictionary=None if entry and entry.kind in CATALOGS else coded,
             pre_buffer=isinstance(file, ObjectPath),
         )
