@@ -36,7 +36,7 @@ def average_popularity(c: Context) -> Array:
 
 
 def _cells(c: Context, rows: Lists | Sets) -> Array:
-    """Each row's place in a table of tiers by users."""
+    """Each row's place in a table of tiers by users. It avoids `rows.owner`, which would stay in memory."""
     return (c.tiers.astype(np.int64) * len(rows)).take(rows.item) + np.repeat(np.arange(len(rows)), rows.lengths)
 
 
