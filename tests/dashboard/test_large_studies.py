@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 from dashboard import server
+from dashboard.cards import card
 from dashboard.state import prefetch
-from dashboard.widgets import items, panel
+from dashboard.widgets import items, panel, verdict
 from metrics.engine.executors.base import ThreadExecutor
 from metrics.study import configured
 from tests import studies
@@ -20,6 +21,17 @@ def test_slow_work_waits_for_a_press(visit, tmp_path, monkeypatch):
     assert visitor.text.count("For 3 users this takes a while") == 2 and not visitor.app.get("plotly_chart")
     visitor.press("Score under each tool").press("Add the rules one by one")
     assert "takes a while" not in visitor.text and "trec_eval" in visitor.text
+
+
+@pytest.mark.parametrize("many_lists, first_has_costs", [(3, False), (1000, True)])
+def test_the_costs_follow_the_verdict_when_there_are_many_lists(
+    visit, tmp_path, monkeypatch, many_lists, first_has_costs
+):
+    asked, judge = [], verdict.verdict
+    monkeypatch.setattr(card, "MANY_LISTS", many_lists)  # 3 users pass 3 only if each run counts
+    monkeypatch.setattr(verdict, "verdict", lambda *view, costs=True: asked.append(costs) or judge(*view, costs=costs))
+    visit(studies.by_hand(tmp_path))
+    assert asked[-2:] == [first_has_costs, True]
 
 
 def test_the_next_pages_are_prepared_in_the_background(visit, tmp_path, monkeypatch):
