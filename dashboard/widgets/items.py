@@ -27,6 +27,7 @@ def item_table(
         for at, system in enumerate(predictions)
     }
     frame = frame.assign(**dict(zip(predicted, predictions.values(), strict=True)))
+    frame = frame.round({"hit_rate": 3, "misses": 1})  # a column's `step` cuts digits off without rounding
     averaged = "misses" in frame and (frame["misses"] % 1).any()  # over seeds or folds
     described = {
         "item": column.TextColumn("Item"),

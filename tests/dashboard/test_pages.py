@@ -181,3 +181,9 @@ def test_one_user_says_when_the_segment_hides_them(visit, tmp_path):
         visitor = visit(folder, segment="plan: paid").go("user")
         next(box for box in visitor.app.text_input if box.label == "User id").set_value(user)
         assert ("outside the chosen segment" in visitor.run().text) == hidden
+
+
+def test_an_items_hit_rate_is_rounded_and_not_cut_off(visit, tmp_path):
+    truth, run = studies.rows("1 a, 2 a, 3 b", "user", "item"), studies.rows("1 a, 2 a, 3 a", "user", "item")
+    visitor = visit(studies.write(tmp_path, {"truth": truth, "runs/one": run})).go("items")
+    assert visitor.app.dataframe[0].value["hit_rate"].tolist() == [0.667]  # 2 of 3; cut off, it reads 66.6%
