@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from metrics.errors import InputError
+from metrics.kinds import KINDS, file_to_add
 from metrics.lacks import NEEDS, Lack
 from metrics.messages import Argument, worded
 
@@ -37,32 +38,6 @@ ELSEWHERE = {
     "split": "“Hold out”",
     "encoding": "the file's encoding picker",
 }
-# The file that supplies a need, or else the argument that the need names.
-FILES = {
-    "run": "a run for each system: user, item, and a score or rank",
-    "two runs": "another run, or the popularity and random baselines",
-    "two systems": "another run, or the popularity and random baselines",
-    "snapshots": "a run with a snapshot column, which gives the time of each list",
-    "truth": "truth.csv: user, item, rating, time",
-    "history": "history.csv: user, item",
-    "predictions": "predictions/NAME.csv: user, item, prediction",
-    "items": "items.csv: item, title, categories and any attributes",
-    "blocked": "a blocked column in items.csv, or blocked.csv with the items' ids",
-    "events": "events.csv: user, item, time, event, system",
-    "logged": "logged.csv: user, item, position, reward, propensity",
-    "users": "users.csv: user and any attributes",
-    "interleaving log": "interleaving.csv: user, impression, item, team, clicked",
-}
-# The needs that a loaded file can fail, so that adding the same file would be no cure.
-COLUMNS = {
-    "scores": "the run again with a score column",
-    "history dates": "the history again with dates in a time column",
-    "truth times": "the truth again with a time column",
-    "dated snapshots": "the run again with dates in its snapshot column",
-    "one clock": "the run again with snapshots of the same kind as the truth's times",
-    "purchase values": "the events again with a value for each purchase",
-    "event positions": "the events again with a position column, which gives each impression's place in its list",
-}
 
 
 def as_control(argument: Argument) -> str:
@@ -77,9 +52,11 @@ def error_text(error: InputError) -> str:
 
 def lack_text(lack: Lack) -> str:
     """Why there is nothing to show, and the file to add or the control to change."""
-    names = [need if need in FILES | COLUMNS else NEEDS[need].argument for need in lack.needs] + [lack.setting]
-    files = dict.fromkeys(FILES[name] for name in names if name in FILES)
-    columns = [COLUMNS[name] for name in names if name in COLUMNS]
+    needs = [NEEDS[need] for need in lack.needs]
+    names = [*(need.argument for need in needs if not need.add and not need.reload), lack.setting]
+    usual = [file_to_add(kind) for name in names for kind in KINDS if kind == name]
+    files = dict.fromkeys([*(need.add for need in needs if need.add), *usual])
+    columns = [need.reload for need in needs if need.reload]
     controls = [as_control(Argument(name)) for name in names if name in LABELS]
     cause = f"This {lack}" if lack.needs and not lack.why else f"Nothing to show: {lack}"
     add = f" On the Data page, add {'; and '.join(files)}." if files else ""

@@ -5,40 +5,55 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from metrics.kinds import TABLES, file_to_add
 from metrics.messages import Message, Spelling, argument, worded
 
 
 class Need(NamedTuple):
+    """Something that a value cannot be computed without, and how to supply it."""
+
     words: str
     argument: str | None  # the input or setting that supplies it
+    add: str = ""  # the file to add, where it is not the argument's usual one
+    reload: str = ""  # where a loaded file can fail the need, so that adding the same file would be no cure
 
 
-NEEDS = {
-    "run": Need("a run", "run"),
-    "two runs": Need("a second system's run", "run"),
-    "two systems": Need("a second system", "run"),
-    "scores": Need("a score column in the run", "run"),
-    "snapshots": Need("a snapshot column in the run", "run"),
-    "dated snapshots": Need("snapshots that are dates, not step numbers", "run"),
-    "one clock": Need("snapshots and truth times that are both dates or both step numbers", "run"),
-    "predictions": Need("predictions", "predictions"),
-    "truth": Need("truth", "truth"),
-    "truth times": Need("a time column in the truth", "truth"),
-    "history": Need("history", "history"),
-    "history dates": Need("a time column with dates in the history", "history"),
-    "known": Need("history or known items", "history"),
+_ANOTHER_RUN = "another run, or the popularity and random baselines"
+# Each kind of table is a need under its own name. The rest ask for more than a table, or for one of several.
+NEEDS: dict[str, Need] = {
+    **{name: Need(kind.need, name if kind.scored else None, file_to_add(name)) for name, kind in TABLES.items()},
+    "known": Need(TABLES["known"].need, "history"),
+    "two runs": Need("a second system's run", "run", _ANOTHER_RUN),
+    "two systems": Need("a second system", "run", _ANOTHER_RUN),
+    "scores": Need("a score column in the run", "run", reload="the run again with a score column"),
+    "snapshots": Need(
+        "a snapshot column in the run", "run", "a run with a snapshot column, which gives the time of each list"
+    ),
+    "dated snapshots": Need(
+        "snapshots that are dates, not step numbers", "run", reload="the run again with dates in its snapshot column"
+    ),
+    "one clock": Need(
+        "snapshots and truth times that are both dates or both step numbers",
+        "run",
+        reload="the run again with snapshots of the same kind as the truth's times",
+    ),
+    "truth times": Need("a time column in the truth", "truth", reload="the truth again with a time column"),
+    "history dates": Need(
+        "a time column with dates in the history", "history", reload="the history again with dates in a time column"
+    ),
     "catalog": Need("history or items", "items"),
-    "items": Need("an items table with attributes", "items"),
     "categories": Need("item categories", "items"),
     "embeddings": Need("item embeddings", "items"),
     "similarity": Need("history, item categories or embeddings", "items"),
     "user groups": Need("history or a users table", "users"),
-    "blocked": Need("blocked items", "blocked"),
-    "events": Need("events", "events"),
-    "event positions": Need("a position column in the events", "events"),
-    "purchase values": Need("a value for the purchases in the events", "events"),
-    "logged": Need("a log with propensities", "logged"),
-    "interleaving log": Need("an interleaving log", None),
+    "event positions": Need(
+        "a position column in the events",
+        "events",
+        reload="the events again with a position column, which gives each impression's place in its list",
+    ),
+    "purchase values": Need(
+        "a value for the purchases in the events", "events", reload="the events again with a value for each purchase"
+    ),
     "primitive": Need("history or a primitive system with a run", "primitive"),
     "primitive scores": Need("a primitive system with scores", "primitive"),
     "primitive predictions": Need("a primitive system with predictions", "primitive"),

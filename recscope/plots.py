@@ -76,11 +76,11 @@ class Plots:
         assert not isinstance(card.body, Sheet)
         return standalone(card.body, view.palette, card.heading, card.reading, style)
 
-    def _log(self, kind: str, need: str) -> Table:
+    def _log(self, kind: str) -> Table:
         if self._job is None:
             raise Unavailable(lack_of("raw data"))
         if (entry := next((entry for entry in self._job.entries if entry.kind == kind), None)) is None:
-            raise Unavailable(lack_of(need))
+            raise Unavailable(lack_of(kind))
         return read(entry)[0]
 
     # Is it better?
@@ -346,9 +346,7 @@ class Plots:
         """The click rate at each position under one system, and the persistence that fits it."""
 
         def build(view: View) -> Card:
-            return service.persistence(
-                estimate_persistence(self._log("events", "events"), _system(view, system, "events"))
-            )
+            return service.persistence(estimate_persistence(self._log("events"), _system(view, system, "events")))
 
         return self._draw(options, build)
 
@@ -373,9 +371,7 @@ class Plots:
         """The preference in an interleaving test as impressions accumulate. `log` defaults to the study folder's."""
 
         def build(view: View) -> Card:
-            table = (
-                self._log("interleaving", "interleaving log") if log is None else read(Entry("interleaving", log))[0]
-            )
+            table = self._log("interleaving") if log is None else read(Entry("interleaving", log))[0]
             alpha, seed = view.test_config.alpha, view.evaluation.settings.seed
             judged = judge_table(table, baseline=options.get("baseline"), alpha=alpha, seed=seed)
             if judged.curve.empty:

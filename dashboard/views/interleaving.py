@@ -98,7 +98,7 @@ view, log = current_view(), visit.current().workspace.table("interleaving")
 if view:
     banners(view)
 if log is None:
-    missing("The logged test", lack_of("interleaving log"))
+    missing("The logged test", lack_of("interleaving"))
 else:
     show_judgement(view, log)
 try:

@@ -1,16 +1,12 @@
 """Files and frames in, tables with known columns out. One reader serves the uploader, command line and Python API."""
 
 from metrics.inputs.chunks import Chunk, estimate_rows, split_into_chunks
-from metrics.inputs.columns.roles import KINDS, REQUIRED, ROLES
 from metrics.inputs.kind_detection import guess_kind
 from metrics.inputs.reading import Preview, digest, first_rows, preview, read
 from metrics.inputs.sources.storage import label
 from metrics.inputs.sources.study_folder import Folder, is_study_archive, name_systems, open_folder
-from metrics.inputs.table import Entry, Kind, Table, Upload
-
-# The names under which these were released.
-Peek = Preview
-peek = preview
+from metrics.inputs.table import Entry, Table, Upload
+from metrics.kinds import KINDS, REQUIRED, ROLES, Kind
 
 __all__ = [
     "KINDS",
@@ -20,7 +16,6 @@ __all__ = [
     "Entry",
     "Folder",
     "Kind",
-    "Peek",
     "Preview",
     "Table",
     "Upload",
@@ -32,7 +27,6 @@ __all__ = [
     "label",
     "name_systems",
     "open_folder",
-    "peek",
     "preview",
     "read",
     "split_into_chunks",

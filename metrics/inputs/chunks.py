@@ -15,7 +15,6 @@ import pyarrow as pa
 
 from metrics.errors import InputError
 from metrics.inputs.arrays import SAMPLE, as_text
-from metrics.inputs.columns.roles import CATALOGS
 from metrics.inputs.formats.columnar import ARROW, PARQUET, parse_parquet, row_groups
 from metrics.inputs.formats.delimited import count_lines, parse_delimited
 from metrics.inputs.formats.detection import as_part, concatenate, parse_file, require_same_columns, source_name
@@ -32,6 +31,7 @@ from metrics.inputs.sources.part_files import is_delta_table, parts_under, table
 from metrics.inputs.sources.storage import Location
 from metrics.inputs.standardizing import standardize
 from metrics.inputs.table import Entry, Table
+from metrics.kinds import CATALOGS
 
 HEAD_BYTES = 2**20
 PACKED_BYTES_A_ROW = 6

@@ -8,18 +8,18 @@ from typing import Any
 
 from metrics.errors import InputError
 from metrics.inputs.columns.headers import ARMS, ITEM, LISTS, NAMES, best_matches, numbered_series
-from metrics.inputs.columns.roles import CATALOGS, KINDS, ROLES, candidates
+from metrics.inputs.columns.roles import candidates
 from metrics.inputs.formats.detection import parse_source
 from metrics.inputs.layouts.wide import WIDE
 from metrics.inputs.parsed_table import ParsedTable
 from metrics.inputs.refusals import as_input_errors
 from metrics.inputs.sources import storage
-from metrics.inputs.table import Kind
+from metrics.kinds import CATALOGS, KINDS, REQUIRED, ROLES, Kind
 
 # In order of precedence: "test_predictions" is no truth, and "item_knn_recs" no items table.
+# A kind that is not here goes by its own name, before all of these.
 WORDS: tuple[tuple[Kind, str], ...] = (
     ("interleaving", "interleaving interleaved"),
-    ("logged", "logged"),
     ("blocked", "blocked blocklist blacklist banned denylist ng"),
     ("run", "run runs rec recs reco recos recommendations submission top topk topn"),
     ("predictions", "predictions prediction preds pred predicted"),
@@ -42,11 +42,13 @@ def guess_kind(source: Any) -> Kind | None:
     """
     name = storage.label(source).replace("\\", "/").rsplit("/", 1)[-1] if storage.as_file(source) else ""
     words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
-    hinted = [kind for kind, hints in WORDS if words & set(hints.split())]
+    named = [kind for kind in KINDS if kind in words and kind not in dict(WORDS)]
+    hinted = named + [kind for kind, hints in WORDS if words & set(hints.split())]
     hinted += [kind for ending, kind in ENDINGS.items() if name.lower().endswith(ending)]
     likely, possible = None, KINDS
     with suppress(InputError), as_input_errors(name):
-        likely, possible = _by_columns(parse_source(source, None, rows=20))
+        likely, possible = _by_columns(parsed := parse_source(source, None, rows=20))
+        possible += tuple(kind for kind in named if all(candidates(kind, r, parsed.headers) for r in REQUIRED[kind]))
     if "predictions" in hinted and "predictions" not in (likely, *possible):
         hinted.insert(0, "run")  # lists of predicted items
     return next((kind for kind in hinted if kind in (likely, *possible)), likely)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from metrics.errors import InputError
-from metrics.inputs.columns.roles import ID_ROLES, KINDS, TIME_ROLES
+from metrics.inputs.columns.roles import ID_ROLES, TIME_ROLES
 from metrics.inputs.formats.detection import parse_source, source_name
 from metrics.inputs.parsed_table import Inferences, displayed
 from metrics.inputs.refusals import as_input_errors, quote
@@ -18,6 +18,7 @@ from metrics.inputs.sources import storage
 from metrics.inputs.sources.part_files import parts_under
 from metrics.inputs.standardizing import standardize
 from metrics.inputs.table import Entry, Table
+from metrics.kinds import KINDS
 
 if TYPE_CHECKING:
     import pandas as pd

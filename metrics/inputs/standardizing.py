@@ -19,7 +19,7 @@ from metrics.inputs.columns.headers import by_words, normalized
 from metrics.inputs.columns.ids import compact
 from metrics.inputs.columns.logged_slots import check_slots
 from metrics.inputs.columns.replicates import REPLICATE_ROLES, split_replicates
-from metrics.inputs.columns.roles import ROLES, VALUE_ROLE, how_to_name
+from metrics.inputs.columns.roles import how_to_name
 from metrics.inputs.columns.unused import explained_repeats, split_by_seed
 from metrics.inputs.columns.values import read_columns, unknown_events
 from metrics.inputs.layouts.feature_rows import spread_features
@@ -30,6 +30,7 @@ from metrics.inputs.parsed_table import Inferences, ParsedTable
 from metrics.inputs.refusals import quote
 from metrics.inputs.sources.storage import as_file, stem
 from metrics.inputs.table import Entry, Table
+from metrics.kinds import ROLES, VALUE_ROLE
 
 NEVER_BLANK = ("user", "item", "system", "event", "team", "impression")
 

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 from uuid import UUID, uuid4
 
 import pyarrow as pa
 
 from metrics.findings import Finding
+from metrics.kinds import Kind
 from metrics.run_key import RunKey
-
-Kind = Literal[
-    "run", "predictions", "truth", "history", "known", "items", "users", "events", "logged", "blocked", "interleaving"
-]
 
 
 @dataclass(frozen=True)

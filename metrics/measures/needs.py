@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from metrics.errors import Unavailable
+from metrics.kinds import KINDS
 from metrics.lacks import lack_of
 from metrics.run_key import RunKey
 from metrics.study.configured import ConfiguredStudy
@@ -28,16 +29,20 @@ def on_one_clock(configured: ConfiguredStudy, run: RunKey) -> bool:
     return inputs.dated == study.truth_dated
 
 
+def _has_table(kind: str) -> Test:
+    return lambda c, _: kind in c.study.kinds
+
+
+# A kind of table is met by having one, unless a later line asks for more.
 _IS_MET: dict[str, Test] = {
+    **{kind: _has_table(kind) for kind in KINDS},
     "run": _has_column("item"),
     "scores": _has_column("score"),
     "snapshots": _has_column("snapshot"),
     "dated snapshots": lambda c, run: not c.study.inputs[run].numbered,
     "one clock": on_one_clock,
     "predictions": lambda c, run: c.study.inputs[run].predictions,
-    "truth": lambda c, _: c.study.truth is not None,
     "truth times": lambda c, _: c.study.truth is None or c.truth.time is not None,
-    "history": lambda c, _: c.study.history is not None,
     "known": lambda c, _: c.study.history or c.study.known_table,
     "items": lambda c, _: c.catalog.described_by,
     "categories": lambda c, _: "categories" in c.catalog.columns,
@@ -46,7 +51,6 @@ _IS_MET: dict[str, Test] = {
     "blocked": lambda c, _: c.catalog.blocked is not None,
     "events": lambda c, run: run.system in (c.study.events or ()),
     "purchase values": lambda c, _: c.study.events is None or c.study.purchase_values,
-    "logged": lambda c, _: c.study.logged is not None,
     "primitive": lambda c, _: c.study.inputs[c.primitive].lists if c.primitive else c.study.history is not None,
     "primitive scores": _of_primitive(_has_column("score")),
     "primitive predictions": _of_primitive(lambda c, run: c.study.inputs[run].predictions),
@@ -56,5 +60,6 @@ _IS_MET: dict[str, Test] = {
 
 
 def require(configured: ConfiguredStudy, run: RunKey, needs: Iterable[str]) -> None:
+    """Raise `Unavailable`, naming what is lacking, unless the run has all that is needed."""
     if lacking := [need for need in needs if not _IS_MET[need](configured, run)]:
         raise Unavailable(lack_of(*lacking))

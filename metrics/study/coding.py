@@ -17,10 +17,10 @@ from metrics.inputs.table import Table
 from metrics.kernels.disk_cache import NO_DISK, DiskCache
 from metrics.kernels.threads import parallel
 from metrics.kernels.tokens import token_of
+from metrics.kinds import SYSTEM_KINDS as SYSTEM_KINDS
 from metrics.messages import argument
 from metrics.run_key import RunKey
 from metrics.study.folds import fold_names, in_folds, in_order, missing_folds, refuse_unseeded, tables_of
-from metrics.study.runs import SYSTEM_KINDS as SYSTEM_KINDS
 from metrics.study.runs import Run, RunRows, RunSummary
 from metrics.study.shared_tables import SharedTables
 from metrics.study.study import RunInputs, Study

@@ -9,17 +9,17 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.findings import Finding
-from metrics.inputs.columns.roles import VALUE_ROLE
 from metrics.inputs.table import Table
 from metrics.kernels.arrays import Array, offsets_of, ranges, sort_order, spans, take
 from metrics.kernels.memo import lazy
 from metrics.kernels.ragged import Ragged
 from metrics.kernels.threads import parallel
+from metrics.kinds import SYSTEM_KINDS as SYSTEM_KINDS
+from metrics.kinds import VALUE_ROLE
 from metrics.run_key import RunKey
 from metrics.study.checks.padding import without_padding
 from metrics.study.vocabulary import IdColumn, Vocabulary
 
-SYSTEM_KINDS = ("run", "predictions")
 COLUMNS = ("item", "score", "rank", "snapshot")
 CHECKED_ROWS = 20_000
 FIRST_DATE = 1e8  # in epoch seconds, early 1973; a column with only smaller values counts steps

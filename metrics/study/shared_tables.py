@@ -58,6 +58,7 @@ class SharedTables:
             catalog=coder.catalog(members, truth, history),
             inputs={},
             listed_users=users.mask(),
+            kinds=frozenset(files),
             truth=truth,
             scale=_scale(truth, "rating" in files["truth"].data.column_names) if truth else None,
             truth_dated=truth is not None and has_dates(truth.time),

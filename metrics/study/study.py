@@ -114,6 +114,7 @@ class Study:
     catalog: Catalog
     inputs: Mapping[RunKey, RunInputs]
     listed_users: Array  # flags the users who are in any run
+    kinds: frozenset[str] = frozenset()  # of the tables that all runs share
     truth: Truth | None = None
     scale: RatingScale | None = None
     truth_dated: bool = False  # whether the truth has times that are dates

@@ -12,10 +12,9 @@ import pyarrow as pa
 from metrics.inputs.table import Table
 from metrics.kernels.arrays import Array, take
 from metrics.kernels.threads import parallel
-from metrics.study.runs import SYSTEM_KINDS, Run, RunRows, group
+from metrics.kinds import PAIRS, SYSTEM_KINDS
+from metrics.study.runs import Run, RunRows, group
 from metrics.study.vocabulary import IdColumn, Vocabulary
-
-PAIRS = ("truth", "history", "known", "logged")  # the kinds that are long, and whose ids are never blank
 
 
 @dataclass(frozen=True, eq=False)

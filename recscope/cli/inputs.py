@@ -17,10 +17,10 @@ from metrics.api import run_job
 from metrics.custom import load_plugins
 from metrics.engine.job import Job, make_job
 from metrics.errors import InputError
-from metrics.inputs.columns.roles import KINDS
 from metrics.inputs.sources.replicate_paths import split_path
 from metrics.inputs.sources.storage import Location, locate
 from metrics.kernels.disk_cache import DiskCache
+from metrics.kinds import KINDS, ROLES, SYSTEM_KINDS, TABLES, Kind
 from metrics.saved import is_saved, open_saved
 from metrics.study.settings import CHOICES
 from recscope.cli.console import progress
@@ -28,6 +28,14 @@ from recscope.cli.console import progress
 
 def _option(kind: Any, metavar: str, help: str, *flags: str) -> Any:
     return Annotated[kind | None, typer.Option(*flags, metavar=metavar, help=help, show_default=False)]
+
+
+def _table(name: Kind) -> Any:
+    if name in SYSTEM_KINDS:
+        return _option(list[str], "[NAME=]FILE", f"{TABLES[name].help} Repeat it for each system.")
+    if "fold" in ROLES[name]:
+        return _option(list[str], "FILE", f"{TABLES[name].help} Repeat it for each fold.")
+    return _option(str, "FILE", TABLES[name].help)
 
 
 def _choice(name: str, help: str) -> Any:
@@ -56,16 +64,7 @@ SHARED: dict[str, Any] = {
     "folder": Annotated[
         str | None, typer.Argument(metavar="[FOLDER]", help="A study folder, a zip of one, or a saved evaluation.")
     ],
-    "run": _option(list[str], "[NAME=]FILE", "A system's lists. Repeat it for each system."),
-    "predictions": _option(list[str], "[NAME=]FILE", "A system's predicted ratings."),
-    "truth": _option(list[str], "FILE", "What users really liked: the test set. Repeat it for each fold."),
-    "history": _option(list[str], "FILE", "What the systems were trained on. Repeat it for each fold."),
-    "items": _option(str, "FILE", "Titles, categories, embeddings and attributes."),
-    "users": _option(str, "FILE", "Attributes of the users."),
-    "known": _option(str, "FILE", "Items that users know, beyond their history."),
-    "events": _option(str, "FILE", "Impressions, clicks and so on, under each system."),
-    "logged": _option(str, "FILE", "Slots that were shown, with rewards and propensities."),
-    "blocked": _option(str, "FILE", "Items that must not be shown."),
+    **{name: _table(name) for name, kind in TABLES.items() if kind.scored},
     "derive": _option(list[str], "NAME=RECIPE", "A system made from others, as in 'both=fuse(als,ease)'."),
     "k": _option(str, "N", "The cut-off of metrics with no @k. Default: 10.", "--k", "-k"),
     "threshold": _option(str, "X", "Ratings from here up are relevant. Default: any above 0."),
@@ -162,7 +161,8 @@ def takes_inputs(
     def run(**given: Any) -> None:
         shared = {name: value for name in options if (value := given.pop(name)) not in (None, False, [])}
         load_plugins(shared.pop("plugin", ()))
-        shared |= {name: _one_for_each_fold(shared[name]) for name in ("truth", "history") if name in shared}
+        by_fold = [name for name in KINDS if name not in SYSTEM_KINDS and isinstance(shared.get(name), list)]
+        shared |= {name: _one_for_each_fold(shared[name]) for name in by_fold}
         found = shared.pop("folder", [])
         folders = [locate(text) for text in ([found] if isinstance(found, str) else found)]
         cache = shared.pop("cache", None)

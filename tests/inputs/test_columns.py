@@ -2,14 +2,14 @@
 
 import pytest
 
-from metrics.inputs import Upload, first_rows, guess_kind, peek
+from metrics.inputs import Upload, first_rows, guess_kind, preview
 from tests.inputs.helpers import cells, codes, read_one, refusal
 
 
 def test_two_likely_columns_are_refused_until_one_is_chosen():
     text = "user,movie_id,product_id\nu,a,b\n"
     assert 'column="item=HEADER"' in refusal(text)
-    assert peek(Upload("f.csv", text.encode())).rows.to_numpy().tolist() == [["u", "a", "b"]]
+    assert preview(Upload("f.csv", text.encode())).rows.to_numpy().tolist() == [["u", "a", "b"]]
     assert cells(read_one(text, item="Product ID"), "item") == ["b"]
 
 

@@ -3,7 +3,7 @@ import io
 import pandas as pd
 import pytest
 
-from metrics.inputs import Entry, Upload, guess_kind, peek, read
+from metrics.inputs import Entry, Upload, guess_kind, preview, read
 from tests.inputs.helpers import cells, codes, read_all, read_one, refusal
 from tests.inputs.samples import ITEMS, PERSONALIZE, RUN, RUNS, SAMPLES, TRUTHS, json_lines, parquet, workbook
 
@@ -41,7 +41,7 @@ def test_every_layout_suits_the_uploader(name):
     assumed = ["assumed-encoding"] * (name in ("Windows-1252", "MovieLens .dat items"))
     assert codes(table) == assumed + ["assumed-columns"] * any(word in name for word in HEADERLESS)
     assert guess_kind(upload) == (None if name == "Elliot" else kind)
-    assert list(peek(upload).rows.columns) == list(peek(upload).headers)
+    assert list(preview(upload).rows.columns) == list(preview(upload).headers)
     assert set(table.columns.values()) <= set(table.headers)
     # A picker that sends back what it was shown must change nothing.
     assert read_one(data, kind, file_name, **table.columns).data.equals(table.data)

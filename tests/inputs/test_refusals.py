@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from metrics.errors import InputError
-from metrics.inputs import KINDS, Upload, estimate_rows, guess_kind, is_study_archive, limits, open_folder, peek
+from metrics.inputs import KINDS, Upload, estimate_rows, guess_kind, is_study_archive, limits, open_folder, preview
 from tests.inputs.helpers import read_all, refusal
 from tests.inputs.samples import RUN, SAMPLES, parquet, workbook, zipped
 
@@ -78,7 +78,7 @@ def try_everything(data, kinds):
     upload = Upload("f", data)
     assert guess_kind(upload) in (None, *KINDS) and estimate_rows(upload) >= 0
     with suppress(InputError):
-        open_folder(upload) if is_study_archive(upload) else peek(upload)
+        open_folder(upload) if is_study_archive(upload) else preview(upload)
     for kind in kinds:
         with suppress(InputError):
             read_all(data, kind)

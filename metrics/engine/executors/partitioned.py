@@ -16,9 +16,10 @@ from metrics.engine.executors.shuffle import Runs
 from metrics.engine.queries import TopLists
 from metrics.inputs import Chunk, Entry, Table, label, read, split_into_chunks
 from metrics.kernels.arrays import Array
+from metrics.kinds import SYSTEM_KINDS
 from metrics.progress import Progress, silent
 from metrics.run_key import RunKey
-from metrics.study.coding import SYSTEM_KINDS, StudyBuilder
+from metrics.study.coding import StudyBuilder
 from metrics.study.configured import ConfiguredStudy
 from metrics.study.settings import Settings
 from metrics.study.study import RunInputs, Study

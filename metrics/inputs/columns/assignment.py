@@ -16,23 +16,14 @@ from metrics.inputs.arrays import SAMPLE, as_text, is_nested, matches
 from metrics.inputs.columns.attributes import MOVIELENS_GENRES
 from metrics.inputs.columns.headers import LISTS, best_matches, by_words, is_known
 from metrics.inputs.columns.numerals import read_numbers, sample_numbers
-from metrics.inputs.columns.roles import (
-    CATALOGS,
-    NUMBER_ROLES,
-    REQUIRED,
-    ROLES,
-    how_to_name,
-    match_names,
-    missing_roles,
-)
+from metrics.inputs.columns.roles import NUMBER_ROLES, how_to_name, match_names, missing_roles
 from metrics.inputs.columns.times import is_time
 from metrics.inputs.columns.unused import find_value, overlooked_numbers, stray_propensity
 from metrics.inputs.parsed_table import UNNAMED, Inferences, ParsedTable
 from metrics.inputs.refusals import BadCell, listing, quote
 from metrics.inputs.table import Entry
+from metrics.kinds import CATALOGS, REQUIRED, ROLES, TABLES
 
-# How many roles go by position.
-POSITIONAL = {"run": 3, "predictions": 3, "truth": 4, "history": 4, "items": 3, "users": 1, "events": 8, "blocked": 1}
 SAMPLED_USERS = 50
 INDEX = (UNNAMED, "Unnamed: 0")
 # Names that are too vague to go by, unless no other column has the role.
@@ -103,7 +94,7 @@ def _assumption(parsed: ParsedTable, assumed: dict[str, str]) -> Finding:
 def by_position(parsed: ParsedTable, entry: Entry) -> dict[str, str]:
     """Role -> header. The order is that of the kind's roles, unless the values show another."""
     kind, table = entry.kind, numbered_columns(parsed)
-    columns = dict(zip(ROLES[kind][: POSITIONAL.get(kind)], table.column_names, strict=False))
+    columns = dict(zip(ROLES[kind][: TABLES[kind].positional], table.column_names, strict=False))
     ids, width = dict(islice(columns.items(), 2)), table.num_columns
     fourth = width > 3 and sample_numbers(table["4"]) is not None and not is_time(table["4"])
     if kind == "run" and width > 2 and not any(map(is_nested, table.columns[:3])):

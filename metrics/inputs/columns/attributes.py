@@ -25,11 +25,11 @@ from metrics.inputs.arrays import (
 from metrics.inputs.columns.headers import best_matches, normalized, numbered_series
 from metrics.inputs.columns.ids import read_labels
 from metrics.inputs.columns.numerals import holds_flags, read_flags, read_numbers
-from metrics.inputs.columns.roles import ROLES
 from metrics.inputs.layouts.cell_lists import BRACKETED, split_cells
 from metrics.inputs.parsed_table import UNNAMED, ParsedTable
 from metrics.inputs.refusals import BadCell
 from metrics.inputs.table import Entry
+from metrics.kinds import ROLES
 
 MOVIELENS_GENRES = (
     *("unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama"),

@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from metrics.errors import InputError
 from metrics.inputs import limits
-from metrics.inputs.columns.roles import VALUE_ROLE, how_to_name
+from metrics.inputs.columns.roles import how_to_name
 from metrics.inputs.table import Entry
+from metrics.kinds import VALUE_ROLE
 from metrics.run_key import replicate_label
 
 REPLICATE_ROLES = ("seed", "fold")

@@ -7,30 +7,12 @@ from collections.abc import Mapping, Sequence
 from metrics.errors import InputError
 from metrics.inputs.columns.headers import LABEL_NAMES, LOG_NAMES, NAMES, SPECIAL, best_matches, normalized
 from metrics.inputs.refusals import listing, quote
-from metrics.inputs.table import Entry, Kind
+from metrics.inputs.table import Entry
+from metrics.kinds import CATALOGS, REQUIRED, ROLES, VALUE_ROLE, Kind
+from metrics.kinds import KINDS as KINDS
 from metrics.messages import Message, argument
 
-# The roles of each kind of table. Those with a question mark are optional.
-_ROLES: dict[Kind, str] = {
-    "run": "user item score? rank? snapshot? system? seed? fold?",
-    "predictions": "user item prediction rating? system? seed? fold?",
-    "truth": "user item rating? time? fold?",
-    "history": "user item rating? time? fold?",
-    "known": "user item rating? time?",
-    "items": "item title? categories? blocked? embedding? image?",
-    "users": "user changed_at?",
-    "events": "user item time event system session? position? value? clicked? purchased?",
-    "logged": "user item position reward propensity",
-    "blocked": "item blocked?",
-    "interleaving": "user impression item team clicked",
-}
-ROLES = {kind: tuple(roles.replace("?", "").split()) for kind, roles in _ROLES.items()}
-REQUIRED = {kind: tuple(role for role in roles.split() if "?" not in role) for kind, roles in _ROLES.items()}
-LISTED: tuple[Kind, ...] = ("run", "predictions", "truth", "history", "known")  # each user has a list of items
-VALUE_ROLE: dict[Kind, str] = {"run": "score", "predictions": "prediction", "truth": "rating"}
 UNUSED_TO_CHECK = 5  # columns
-KINDS: tuple[Kind, ...] = tuple(ROLES)
-CATALOGS: tuple[Kind, ...] = ("items", "users", "blocked")  # one row for each id
 ID_ROLES = ("user", "item", "session", "impression")
 NUMBER_ROLES = ("score", "prediction", "rating", "value", "rank", "position", "reward", "propensity")
 TIME_ROLES = ("time", "snapshot", "changed_at")

@@ -14,11 +14,12 @@ from metrics.findings import Finding
 from metrics.inputs.arrays import SAMPLE, as_text, is_nested
 from metrics.inputs.columns.headers import LOG_NAMES, best_matches, by_words, is_known, may_be_a_value, normalized
 from metrics.inputs.columns.numerals import sample_numbers
-from metrics.inputs.columns.roles import VALUE_ROLE, doubtful_value, how_to_name, undecided
+from metrics.inputs.columns.roles import doubtful_value, how_to_name, undecided
 from metrics.inputs.columns.times import is_time
 from metrics.inputs.parsed_table import ParsedTable, displayed
 from metrics.inputs.refusals import listing, quote
 from metrics.inputs.table import Entry
+from metrics.kinds import VALUE_ROLE
 from metrics.messages import argument
 
 

@@ -15,7 +15,7 @@ import pyarrow as pa
 from metrics.drafts import draft_in
 from metrics.inputs import limits
 from metrics.inputs.arrays import is_text
-from metrics.inputs.columns.roles import CATALOGS, columns_to_parse
+from metrics.inputs.columns.roles import columns_to_parse
 from metrics.inputs.formats.frames import arrow_headers, parse_arrow
 from metrics.inputs.parsed_table import ParsedTable
 from metrics.inputs.refusals import check_width, refusing
@@ -24,6 +24,7 @@ from metrics.inputs.sources.object_storage import ObjectPath
 from metrics.inputs.sources.part_files import DELTA_LOG
 from metrics.inputs.sources.storage import File, Location
 from metrics.inputs.table import Entry, Upload
+from metrics.kinds import CATALOGS
 
 PARQUET = b"PAR1"
 ARROW = (b"ARROW1", b"\xff\xff\xff\xff")

@@ -11,13 +11,13 @@ from itertools import accumulate, islice
 
 from metrics.errors import InputError
 from metrics.inputs import limits
-from metrics.inputs.columns.roles import LISTED
 from metrics.inputs.formats.header_row import header_strength, locate_header
 from metrics.inputs.formats.lines import SAMPLE_ROWS, SPACES, Dialect, filled, is_filler, long_cells, split_lines
 from metrics.inputs.formats.named import NAMED_FORMATS, trec_dialect
 from metrics.inputs.parsed_table import distinct_headers, numbered
 from metrics.inputs.refusals import check_width
 from metrics.inputs.table import Entry
+from metrics.kinds import LISTED
 
 SAMPLE_BYTES = 2**18
 NO_SEPARATOR = "\x1f"

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.errors import InputError
-from metrics.inputs.columns.roles import LISTED, VALUE_ROLE
 from metrics.inputs.formats.python_values import from_values
 from metrics.inputs.parsed_table import ParsedTable
 from metrics.inputs.refusals import listing, refusing
 from metrics.inputs.sources import storage
 from metrics.inputs.table import Entry
+from metrics.kinds import LISTED, VALUE_ROLE
 
 PADDING_ID = -1
 LOWEST_SCORE = np.finfo(np.float32).min  # implicit gives it to the items that it should have left out

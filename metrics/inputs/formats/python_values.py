@@ -16,7 +16,8 @@ from metrics.inputs.arrays import SAMPLE
 from metrics.inputs.columns.headers import ID_NAMES, ITEM, NAMES, USER, best_matches, is_known, normalized
 from metrics.inputs.parsed_table import ParsedTable, distinct_headers, numbered
 from metrics.inputs.refusals import check_width, refusing
-from metrics.inputs.table import Entry, Kind
+from metrics.inputs.table import Entry
+from metrics.kinds import Kind
 
 WRAPPERS = ("data", "results", "records", "rows", "run", "qrels", "recommendations", "predictions", "items")
 

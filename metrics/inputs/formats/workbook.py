@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from metrics.errors import InputError
 from metrics.findings import Finding
-from metrics.inputs.columns.roles import REQUIRED, candidates
+from metrics.inputs.columns.roles import candidates
 from metrics.inputs.formats.dialect import decimal_mark
 from metrics.inputs.formats.header_row import locate_header
 from metrics.inputs.formats.lines import SAMPLE_ROWS
@@ -21,6 +21,7 @@ from metrics.inputs.refusals import check_area, check_width, listing, quote, ref
 from metrics.inputs.sources import storage
 from metrics.inputs.sources.storage import File
 from metrics.inputs.table import Entry
+from metrics.kinds import REQUIRED
 
 XLS = b"\xd0\xcf\x11\xe0"
 

@@ -8,11 +8,12 @@ import pyarrow.compute as pc
 
 from metrics.inputs.arrays import as_text, contiguous, is_list, is_nested, is_text, list_lengths, to_mask
 from metrics.inputs.columns.headers import ITEM, NAMES, best_matches, by_words
-from metrics.inputs.columns.roles import NUMBER_ROLES, ROLES, candidates, find_header
+from metrics.inputs.columns.roles import NUMBER_ROLES, candidates, find_header
 from metrics.inputs.layouts.cell_lists import is_bracketed, is_number_list, split_cells, split_scores
 from metrics.inputs.parsed_table import ParsedTable, distinct_headers
 from metrics.inputs.refusals import BadCell
 from metrics.inputs.table import Entry
+from metrics.kinds import ROLES
 
 PADDING_IDS = ("-1", "[PAD]", "<pad>", "<PAD>", "[pad]")  # what fills a list up to a fixed length
 MINUS_ONE = ("-1.", "-1.0", "-1,0", "−1", "(1)", "1-")  # as number formats show it

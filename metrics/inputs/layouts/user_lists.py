@@ -11,12 +11,13 @@ from metrics.inputs.arrays import Column, all_distinct, as_text, is_nested, is_t
 from metrics.inputs.columns.assignment import numbered_columns
 from metrics.inputs.columns.headers import ITEM, LISTS, best_matches, normalized
 from metrics.inputs.columns.numerals import sample_numbers
-from metrics.inputs.columns.roles import LISTED, candidates, find_header
+from metrics.inputs.columns.roles import candidates, find_header
 from metrics.inputs.layouts.cell_lists import is_bracketed
 from metrics.inputs.layouts.unnesting import unnest
 from metrics.inputs.layouts.wide import gather_wide
 from metrics.inputs.parsed_table import Inferences, ParsedTable, distinct_headers
 from metrics.inputs.table import Entry
+from metrics.kinds import LISTED
 
 SEVERAL_IDS = r"^[^\s,;|]*[0-9][^\s,;|]*([\s,;|]+[^\s,;|]*[0-9][^\s,;|]*)+$"
 VALUES = frozenset({"rating", "score"})  # in a run with no item column, these may hold its lists
