@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from uuid import UUID, uuid4
 
 import numpy as np
@@ -28,6 +29,7 @@ from metrics.study.study import RunInputs, Study
 from metrics.suggest import suggest
 
 Runs = dict[tuple[str | None, str | None], RunInputs]  # one system's runs, by seed and fold
+MAX_CHAIN = 50  # recipes, each of which is made from the next
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,11 @@ class Derived:
 
     def __str__(self) -> str:
         return str(self.recipe)
+
+    @cached_property
+    def chain(self) -> int:
+        """The most recipes, this one among them, that lie on a way down to a loaded system."""
+        return 1 + max((p.derivation.chain for p in self.parents if isinstance(p.derivation, Derived)), default=0)
 
     @property
     def similarity(self) -> str | None:
@@ -179,7 +186,7 @@ def derived_runs(
 
     def runs_named(name: str, path: tuple[str, ...]) -> Runs:
         if name in path and name not in study.systems:
-            circle = " needs ".join(f"'{step}'" for step in (*path[path.index(name) :], name))
+            circle = " needs ".join(f"'{step}'" for step in (*dict.fromkeys(path[path.index(name) :]), name))
             raise _refusal(path[-1], f"The recipes go in a circle: {circle}. Let one start from a loaded system.")
         if name in recipes:
             if name in study.systems:
@@ -195,7 +202,8 @@ def derived_runs(
         raise _refusal(path[-1], f"'{name}' has no lists. Give it a run with " + argument("run") + ".")
 
     def runs_of(recipe: Recipe, path: tuple[str, ...]) -> Runs:
-        parents = [runs_named(p, path) if isinstance(p, str) else runs_of(p, path) for p in recipe.parents]
+        _check_chain(path[0], len(path))
+        parents = [runs_named(p, path) if isinstance(p, str) else runs_of(p, (*path, path[-1])) for p in recipe.parents]
         flags = _segment(study, segment, path[-1]) if (segment := recipe.options.get("segment")) else None
         runs = {}
         for (seed, fold), own in _paired(study, parents, path[-1]).items():
@@ -205,10 +213,19 @@ def derived_runs(
                 raise _refusal(path[-1], f"{recipe} {lack}. " + lack.cure_message)
             if recipe.kind == "popular":
                 flags = tables.listed_users | (tables.truth is not None and tables.truth.lengths > 0)
-            runs[seed, fold] = Derived(recipe, own, flags, among).inputs
+            derived = Derived(recipe, own, flags, among)
+            _check_chain(path[-1], derived.chain)
+            runs[seed, fold] = derived.inputs
         return runs
 
     return {RunKey(name, *key): inputs for name in names or recipes for key, inputs in runs_named(name, ()).items()}
+
+
+def _check_chain(name: str, length: int) -> None:
+    if length > MAX_CHAIN:
+        raise _refusal(
+            name, f"It ends a chain of more than {MAX_CHAIN} recipes. Save one of them as a run, and load it."
+        )
 
 
 def _refusal(name: str, why: str) -> InputError:

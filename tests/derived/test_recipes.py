@@ -44,6 +44,18 @@ def test_a_recipe_that_cannot_be_made_says_why(derive, words):
         metrics.evaluate(RUNS, truth=pairs(u="x"), derive=derive)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_chain_of_recipes_has_a_limit(order):
+    def chain(length):
+        return [f"r{n}=fallback({f'r{n - 1}' if n else 'a'},b)" for n in range(length)][::order]
+
+    scores = metrics.evaluate(RUNS, truth=pairs(u="z"), metrics="mrr", derive=chain(50)).scores
+    assert scores.loc["r49"].item() == 1 / 3
+    for length in (51, 1000):
+        with pytest.raises(InputError, match="chain of more than 50 recipes"):
+            metrics.evaluate(RUNS, truth=pairs(u="z"), derive=chain(length))
+
+
 @pytest.mark.parametrize(
     "name", ["als_lr=0.1,reg=2", 'say "a" (2)', "Ann's", "fuse(a,b)", "method=sum", "c=1", "popular"]
 )
