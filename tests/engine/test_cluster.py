@@ -15,7 +15,7 @@ from unittest import mock
 
 import psutil
 import pytest
-from distributed import Client
+from distributed import Client, Security
 
 import metrics
 from metrics.engine.executors import dask as on_dask
@@ -269,6 +269,20 @@ def test_the_local_cluster_from_a_script_with_no_guard(full, tmp_path):
     assert ports == ["127.0.0.1"] * (1 + 2 * dask_connection.local_workers())
     left = [process for process in psutil.process_iter() if process.pid in pids]
     assert all(process.status() == psutil.STATUS_ZOMBIE for process in psutil.wait_procs(left, 1)[1])
+
+
+def test_the_local_cluster_runs_tasks_only_for_the_holder_of_its_credentials():
+    with dask_connection.connected(None) as client:
+        assert client.submit(sum, [1, 2]).result() == 3
+        assert all(address.startswith("tls://") for address in client.nthreads())
+        with pytest.raises(OSError):
+            Client(client.scheduler.address, timeout=1, set_as_default=False, security=Security.temporary())
+
+
+def test_a_local_cluster_that_does_not_start_in_time_is_an_error(monkeypatch):
+    monkeypatch.setattr(dask_connection, "START_SECONDS", 0)
+    with pytest.raises(InputError, match=r"did not start \(no reply in 0 s\)"), dask_connection.connected(None):
+        pass
 
 
 def test_the_command_beside_a_users_own_metrics_py(full, tmp_path):

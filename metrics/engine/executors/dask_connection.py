@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -14,13 +15,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from metrics.errors import InputError
+from metrics.kernels.processes import first_line
 from metrics.kernels.threads import cores
 from metrics.messages import argument
 
 if TYPE_CHECKING:
-    from distributed import Client
+    from distributed import Client, Security
 
 CONNECT_SECONDS = 10
+START_SECONDS = 120
 STOP_SECONDS = 10
 MAX_LOCAL_WORKERS = 8
 
@@ -28,20 +31,23 @@ MAX_LOCAL_WORKERS = 8
 @contextmanager
 def connected(scheduler: str | None) -> Iterator[Client]:
     try:
-        from distributed import Client
-    except ImportError:
+        from distributed import Client, Security
+
+        # Without credentials, a cluster on loopback would run tasks for every account on the machine.
+        security = None if scheduler else Security.temporary()
+    except ImportError as error:
         raise InputError(
             argument("engine", "dask")
-            + " needs Dask, which is not installed. Install it with: pip install 'recscope[dask]'"
+            + f" needs Dask and cryptography ({error}). Install them with: pip install 'recscope[dask]'"
         ) from None
     with ExitStack() as stack:
-        address = scheduler or stack.enter_context(_local_cluster())
+        address = scheduler or stack.enter_context(_local_cluster(security))
         stack.enter_context(_no_tracebacks())
         try:
             if scheduler:
                 with ThreadPoolExecutor(1) as thread:  # the caller's thread may run an event loop, as in a notebook
                     thread.submit(asyncio.run, _probe(scheduler)).result()
-            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False, security=security)
         except Exception as error:
             cause = str(error) or f"no reply in {CONNECT_SECONDS} s"
             raise InputError(
@@ -88,22 +94,25 @@ def local_workers() -> int:
 
 
 @contextmanager
-def _local_cluster() -> Iterator[str]:
+def _local_cluster(security: Security | None) -> Iterator[str]:
+    """Start a cluster that admits only the holders of these credentials, and give its address."""
     # Recscope's own folder comes first, since the caller's path may hold another `metrics`.
     path = [str(Path(__file__).parents[3]), *(str(Path(folder).absolute()) for folder in sys.path)]
     workers = local_workers()
     code = f"import sys; sys.path[:] = sys.argv[1:]; from {__package__}.local_cluster import serve; serve({workers})"
+    command = [sys.executable, "-P", "-c", code, *path]
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         # A new session keeps Ctrl-C from the cluster, so that this process can shut it down cleanly.
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-c", code, *path], text=True, start_new_session=True, **pipes
-        )
+        process = subprocess.Popen(command, bufsize=0, start_new_session=True, **pipes)
         try:
-            assert process.stdout is not None
-            if not (address := process.stdout.readline().strip()):
+            assert process.stdin is not None and process.stdout is not None
+            with suppress(BrokenPipeError):  # it has ended already, and its log says why
+                process.stdin.write(pickle.dumps(security))
+            if not (address := first_line(process.stdout, START_SECONDS)):
                 log.seek(0)
-                cause = ["no reason given", *log.read().strip().splitlines()][-1]
+                logged = ["no reason given", *log.read().strip().splitlines()][-1]
+                cause = f"no reply in {START_SECONDS} s" if address is None else logged
                 raise InputError(
                     f"The Dask cluster on this machine did not start ({cause}). Use "
                     + argument("engine", "local")
@@ -114,15 +123,13 @@ def _local_cluster() -> Iterator[str]:
             _stop(process)
 
 
-def _stop(process: subprocess.Popen[str]) -> None:
-    for pipe in (process.stdin, process.stdout):
-        assert pipe is not None
-        pipe.close()
-    try:
-        process.wait(STOP_SECONDS)
-    except subprocess.TimeoutExpired:
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    with process:  # which closes the pipes and waits
+        assert process.stdin is not None
+        process.stdin.close()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(STOP_SECONDS)
         process.kill()
-        process.wait()
 
 
 def check_installed(client: Client, module: str) -> None:

@@ -8,7 +8,9 @@ from __future__ import annotations
 import logging
 import multiprocessing
 import os
+import pickle
 import shutil
+import sys
 import tempfile
 import threading
 from typing import Any
@@ -16,6 +18,8 @@ from typing import Any
 import dask
 from distributed import Nanny, Scheduler, SpecCluster, Worker
 from distributed.system import MEMORY_LIMIT
+
+from metrics.kernels.processes import end_with_parent
 
 LOOPBACK = "127.0.0.1"
 
@@ -38,25 +42,25 @@ class QuietWorker(_NoWebPort, Worker):
     pass
 
 
-def _end_with_caller(folder: str) -> None:
-    """The workers hold nothing that lasts, and an orderly stop would wait for their tasks."""
-    os.read(0, 1)
+def _abandon(folder: str) -> None:
+    """Kill the workers and delete their files. They hold nothing that lasts, and an orderly stop would await tasks."""
     for worker in multiprocessing.active_children():
         worker.kill()
     shutil.rmtree(folder, ignore_errors=True)
-    os._exit(0)
 
 
 def serve(workers: int) -> None:
-    """Print the scheduler's address, and stop when the standard input closes, as it does if the caller dies."""
+    """Read TLS credentials from the caller, print the scheduler's address, and serve until the caller ends."""
+    security = pickle.load(sys.stdin.buffer)
     with os.fdopen(os.dup(1), "w") as caller, tempfile.TemporaryDirectory(prefix="recscope-") as folder:
         os.dup2(2, 1)  # no one reads the pipe later, so a metric that prints would fill it
-        (watch := threading.Thread(target=_end_with_caller, args=(folder,), daemon=True)).start()
+        end_with_parent(lambda: _abandon(folder))
         dask.config.set(temporary_directory=folder)
-        listen = {"host": LOOPBACK, "protocol": "tcp://", "port": 0}
+        listen = {"host": LOOPBACK, "protocol": "tls://", "port": 0, "security": security}
         options = {"nthreads": 1, "memory_limit": MEMORY_LIMIT // workers, "local_directory": folder}
         worker = {"cls": Nanny, "options": listen | options | {"worker_class": QuietWorker}}
         scheduler = {"cls": QuietScheduler, "options": listen | {"dashboard": False}}
-        with SpecCluster(dict.fromkeys(range(workers), worker), scheduler, silence_logs=logging.ERROR) as cluster:
+        specs = dict.fromkeys(range(workers), worker)
+        with SpecCluster(specs, scheduler, security=security, silence_logs=logging.ERROR) as cluster:
             print(cluster.scheduler_address, file=caller, flush=True)
-            watch.join()
+            threading.Event().wait()
