@@ -148,6 +148,11 @@ class AucScores:
 Outcome = Score | Mean | Ratio | Tally | AucScores
 
 
+def present(outcome: Mean | Ratio) -> Array:
+    """Flags the users who count."""
+    return ~np.isnan(outcome.numerator if isinstance(outcome, Ratio) else outcome.per_user)
+
+
 def restrict(outcome: Mean | Ratio, users: Array) -> Mean | Ratio:
     """The outcome for the flagged users alone."""
     if isinstance(outcome, Mean):

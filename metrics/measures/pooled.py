@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from metrics.kernels.arrays import Array, divide
-from metrics.measures.outcomes import Mean, Ratio, Score
+from metrics.measures.outcomes import Mean, Ratio, Score, present
 from metrics.measures.overlap import weakest
 from metrics.run_key import RunKey, by_fold
 
@@ -32,8 +32,7 @@ class Pooled(Mean):
         pooled = pool_scores({run: outcome.score(undefined) for run, outcome in self.replicates.items()})
         if pooled.value is None or any(getattr(one, "rows", None) is not None for one in self.replicates.values()):
             return pooled
-        present = [~np.isnan(o.numerator if isinstance(o, Ratio) else o.per_user) for o in self.replicates.values()]
-        return replace(pooled, count=int(np.any(present, axis=0).sum()))
+        return replace(pooled, count=int(np.any([present(one) for one in self.replicates.values()], axis=0).sum()))
 
     def map(self, change: Callable[[Mean | Ratio], Mean | Ratio]) -> Pooled:
         """The same with each replicate's outcome changed, such as cut down to some users."""

@@ -1,4 +1,4 @@
-"""The uncertainty of a score or a difference when systems have several seeds or folds. See docs/replicates.md."""
+"""The uncertainty of a score or a difference, from its users and any seeds or folds. See docs/replicates.md."""
 
 from __future__ import annotations
 
@@ -11,12 +11,13 @@ from typing import Literal, NamedTuple, TypeVar
 import numpy as np
 
 from metrics.kernels.arrays import Array
-from metrics.measures.outcomes import Mean, Ratio
+from metrics.measures.outcomes import Mean, Ratio, present
 from metrics.measures.pooled import Pooled
 from metrics.run_key import RunKey, by_fold
 
 T = TypeVar("T")
 Source = Literal["users", "seeds", "folds"]
+TWO_SEEDS_FLOOR = 0.1  # of their noise. Two seeds alone agree by luck too often for their term to be taken as 0
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Uncertainty:
     """The independent sources of chance in an estimate."""
 
     terms: tuple[Term, ...]
+    welch: bool = False  # whether each system's seeds weigh by their own variance, as with no term of users
 
     @property
     def variance(self) -> float:
@@ -49,17 +51,47 @@ class Uncertainty:
     def error(self) -> float:
         return math.sqrt(self.variance)
 
-    @property
-    def df(self) -> float:
-        """Satterthwaite's degrees of freedom."""
-        shares = [(t.variance / self.variance) ** 2 / (t.count - 1) for t in self.terms if t.variance > t.noise]
-        return max(1.0, 1 / sum(shares)) if shares else math.inf
+    def _parts(self) -> list[tuple[float, float]]:
+        """The standard error that folds, seeds and users each add, with its degrees of freedom.
+
+        Both systems' seeds make one part. Seeds that all gave the same result are one run, and add no freedom.
+        Folds keep their noise, which the users give up: it is so large that taking it off would often leave nothing.
+        """
+        parts = []
+        kept = sum(min(term.variance, term.noise) for term in self.terms if term.source == "folds")
+        for source, moved in (("folds", kept), ("seeds", 0.0), ("users", -kept)):
+            terms = [t for t in self.terms if t.source == source and t.variance + t.noise > 1e-20 * self.variance]
+            variance = sum(max(0.0, term.variance - term.noise) for term in terms) + moved
+            if source == "seeds" and [term.count for term in terms] == [2]:
+                variance = max(variance, TWO_SEEDS_FLOOR * terms[0].noise)
+            if terms and variance > 0:
+                # Welch's rule. Unless `welch` is set, it takes both systems' seeds to vary alike.
+                shares = np.array([term.variance / variance if self.welch else 1 / term.count for term in terms])
+                df = shares.sum() ** 2 / (shares**2 / [term.count - 1 for term in terms]).sum()
+                parts.append((math.sqrt(variance), float(df)))
+        return parts
 
     def margin(self, probability: float) -> float:
-        """The error times a quantile of Student's t."""
-        from scipy.special import stdtrit
+        """Half the interval that ends at this quantile. Each part's error is widened by its own Student's t.
 
-        return float(stdtrit(self.df, probability)) * self.error
+        One t for the sum, as Satterthwaite's, is too small just when two or three seeds happen to agree.
+        """
+        return _margin(self._parts(), 1 - probability)
+
+    def p(self, value: float) -> float:
+        """The two-sided p of an estimate: the alpha at which its interval ends at 0."""
+        from scipy.special import stdtr
+
+        if not value or not (parts := self._parts()):
+            return 0.0 if value else 1.0
+        # The tail is no smaller than any one part would make it.
+        low, high = max(float(stdtr(df, -abs(value) / error)) for error, df in parts), 0.5
+        if len(parts) == 1 or not low:
+            return 2 * low
+        for _ in range(40):
+            middle = math.sqrt(low) * math.sqrt(high)
+            low, high = (middle, high) if _margin(parts, middle) > abs(value) else (low, middle)
+        return 2 * high
 
     def doubled(self, source: Source) -> Uncertainty:
         """What to expect with twice as many users, seeds or folds."""
@@ -73,10 +105,16 @@ class Uncertainty:
             fall = term.noise / 2 if source == "users" else 0.0
             return replace(term, variance=max(0.0, term.variance - fall), noise=term.noise - fall)
 
-        return Uncertainty(tuple(map(expected, self.terms)))
+        return replace(self, terms=tuple(map(expected, self.terms)))
 
     def reversed(self) -> Uncertainty:
-        return Uncertainty(tuple(t if t.side is None else replace(t, side=1 - t.side) for t in self.terms))
+        return replace(self, terms=tuple(t if t.side is None else replace(t, side=1 - t.side) for t in self.terms))
+
+
+def _margin(parts: Sequence[tuple[float, float]], tail: float) -> float:
+    from scipy.special import stdtrit
+
+    return math.hypot(*(error * stdtrit(df, tail) for error, df in parts))
 
 
 class Estimate(NamedTuple):
@@ -96,11 +134,6 @@ def runs_of(outcome: Mean | Ratio) -> Mapping[RunKey, Mean | Ratio]:
 def on_shared_folds(*systems: Mapping[RunKey, T]) -> list[dict[RunKey, T]]:
     shared = set.intersection(*({run.fold for run in runs} for runs in systems))
     return [{run: value for run, value in runs.items() if run.fold in shared} for runs in systems]
-
-
-def present(outcome: Mean | Ratio) -> Array:
-    """Flags the users who count."""
-    return ~np.isnan(outcome.numerator if isinstance(outcome, Ratio) else outcome.per_user)
 
 
 def linearised(outcome: Mean | Ratio, users: Array) -> Array:
@@ -178,7 +211,7 @@ def over_scores(ours: Mapping[RunKey, float], theirs: Mapping[RunKey, float]) ->
             for side, runs in enumerate((ours, theirs))
             if len(runs) > 1
         ]
-    uncertainty = Uncertainty(tuple(terms))
+    uncertainty = Uncertainty(tuple(terms), welch=True)
     # Scores that do not vary but for rounding say nothing about chance.
     varies = uncertainty.error > 1e-12 * np.abs(means).max()
     return Estimate(float(gaps.mean()), float(means[1].mean()), uncertainty if varies else None, seeds, len(gaps))

@@ -13,19 +13,19 @@ import numpy as np
 from metrics.errors import InputError
 from metrics.kernels.arrays import Array
 from metrics.measures.averaging import Over
-from metrics.measures.outcomes import Mean, Outcome, Ratio
+from metrics.measures.outcomes import Mean, Outcome, Ratio, present
 from metrics.measures.overlap import weakest
 from metrics.measures.pooled import Pooled
 from metrics.measures.spec import Spec
 from metrics.messages import argument
 from metrics.run_key import RunKey
 from metrics.stats.arms import arm_gap
+from metrics.stats.randomization import sign_flip_p
 from metrics.stats.replicates import Estimate, Uncertainty, on_shared_folds, over_scores, over_users, runs_of
-from metrics.stats.resampling import resampled_sums, sign_flip_p
 from metrics.study.settings import parse_choice
 
 TESTS = {"t": "paired t-test", "randomization": "paired randomisation test", "wilcoxon": "Wilcoxon signed-rank test"}
-BOOTSTRAP = "bootstrap"  # the test of every metric that is no mean over users
+DELTA = "delta"  # the test of a quotient of sums
 # The tests of systems with several runs. The last two are for metrics that have no value for each user.
 REPLICATE_TESTS = {
     "users+seeds": "t-test over users and seeds",
@@ -35,7 +35,7 @@ REPLICATE_TESTS = {
     "folds": "paired t-test over folds",
 }
 TWO_SAMPLE = "two-sample"  # the test of metrics from events, whose arms hold different users
-TEST_NAMES = TESTS | {BOOTSTRAP: "bootstrap of the users", TWO_SAMPLE: "two-sample t-test by user"} | REPLICATE_TESTS
+TEST_NAMES = TESTS | {DELTA: "delta-method t-test by user", TWO_SAMPLE: "two-sample t-test by user"} | REPLICATE_TESTS
 CORRECTIONS = {"holm": "Holm's correction", "bh": "the Benjamini–Hochberg correction", "none": "no correction"}
 POWER = 0.8
 NAN = math.nan
@@ -86,7 +86,7 @@ class Difference:
     folds: int = 1  # that both have
     uncertainty: Uncertainty | None = None  # what users, seeds and folds each add, if there are several runs
     instead_of: str | None = None  # the test that was asked for, if it cannot count seeds or folds
-    doubt: str = ""  # why an off-policy estimate was not tested
+    doubt: str = ""  # why it was not tested, though the metric has a test
 
     @property
     def replicated(self) -> bool:
@@ -113,18 +113,11 @@ def adjust(p: Sequence[float] | Array, correction: str) -> Array:
     return adjusted
 
 
-def t_quantile(users: Any, probability: float) -> Any:
+def t_quantile(df: float, probability: float) -> float:
+    """A quantile of Student's t with `df` degrees of freedom."""
     from scipy.special import stdtrit
 
-    return stdtrit(users - 1, probability)
-
-
-def t_test_p(mean: Any, error: Any, users: Any) -> Any:
-    from scipy.special import stdtr
-
-    with np.errstate(divide="ignore", invalid="ignore"):
-        t = np.where(mean == 0, 0.0, np.abs(mean) / error)
-    return np.where(users > 1, 2 * stdtr(users - 1, -t), NAN)
+    return float(stdtrit(df, probability))
 
 
 def mean_and_error(values: Array) -> tuple[float, float]:
@@ -139,10 +132,10 @@ def mean_and_error(values: Array) -> tuple[float, float]:
 
 def interval(outcome: Outcome, alpha: float) -> tuple[float, float]:
     """The 1 − alpha t-interval of one system's score. A quotient of sums gets that of the delta method."""
-    if not isinstance(outcome, Mean | Ratio):
-        return NAN, NAN
     if isinstance(outcome, Ratio):
         return _ratio_interval(outcome, alpha)
+    if not isinstance(outcome, Mean):
+        return NAN, NAN
     if alpha not in outcome.intervals:
         outcome.intervals[alpha] = (
             _pooled_interval(outcome, alpha) if isinstance(outcome, Pooled) else _mean_interval(outcome, alpha)
@@ -151,26 +144,27 @@ def interval(outcome: Outcome, alpha: float) -> tuple[float, float]:
 
 
 def _mean_interval(outcome: Mean, alpha: float) -> tuple[float, float]:
-    values = outcome.per_user[~blank] if (blank := np.isnan(outcome.per_user)).any() else outcome.per_user
+    values = _among(outcome.per_user, present(outcome))
     if len(values) < 2:
         return NAN, NAN
     mean, error = mean_and_error(values)
-    margin = float(t_quantile(len(values), 1 - alpha / 2)) * error
+    margin = t_quantile(len(values) - 1, 1 - alpha / 2) * error
     return max(mean - margin, 0.0 if values.min() >= 0 else -math.inf), mean + margin
 
 
 def _ratio_interval(ratio: Ratio, alpha: float) -> tuple[float, float]:
-    kept = ~np.isnan(ratio.numerator)
+    kept = present(ratio)
     numerator, users = ratio.numerator[kept], int(kept.sum())
     denominator = np.ones(users) if ratio.link == "total" else ratio.denominator[kept]
     if users < 2 or not denominator.any():
         return NAN, NAN
     quotient = mean_and_error(numerator)[0] / denominator.mean()
     error = mean_and_error(numerator - quotient * denominator)[1] / denominator.mean()
-    ends = quotient + np.array([-1, 1]) * t_quantile(users, 1 - alpha / 2) * error
+    ends = quotient + np.array([-1, 1]) * t_quantile(users - 1, 1 - alpha / 2) * error
     if numerator.min() >= 0:
         ends = np.maximum(ends, 0)
-    low, high = _combined(ratio, ends * (users if ratio.link == "total" else 1), np.ones(2))
+    with np.errstate(over="ignore", invalid="ignore"):
+        low, high = ratio.combine(ends * (users if ratio.link == "total" else 1), np.ones(2))
     return float(low), float(high)
 
 
@@ -183,61 +177,46 @@ def _pooled_interval(outcome: Pooled, alpha: float) -> tuple[float, float]:
     return max(estimate.value - margin, -math.inf if (outcome.per_user < 0).any() else 0.0), estimate.value + margin
 
 
-def _combined(ratio: Ratio, numerator: Array, denominator: Array) -> Array:
-    with np.errstate(over="ignore", invalid="ignore"):
-        return ratio.combine(numerator, denominator)
-
-
-def _percentiles(draws: Array, alpha: float) -> tuple[float, float]:
-    draws = draws[np.isfinite(draws)]
-    low, high = np.quantile(draws, [alpha / 2, 1 - alpha / 2]) if len(draws) else (NAN, NAN)
-    return float(low), float(high)
-
-
 Pair = tuple[Spec, Outcome, Outcome]  # the metric, the system's outcome, the baseline's
 
 
 def measure_differences(pairs: Sequence[Pair], test_config: TestConfig, seed: int) -> list[Difference]:
-    """Test many pairs at once. Pairs over the same users share resamples, but each result is as if tested alone."""
-    measured: list[Difference] = []
-    flipped: dict[bytes, list[int]] = {}
-    resampled: dict[bytes, list[int]] = {}
+    """Test each pair by the test that suits its metric and its runs.
+
+    Pairs over the same users share the randomisation test's flips, but each result is as if it were tested alone.
+    """
     pairs = [_on_shared_folds(pair) for pair in pairs]
-    for at, pair in enumerate(pairs):
-        spec, ours, theirs = pair
-        if not (isinstance(ours, Mean | Ratio) and isinstance(theirs, Mean | Ratio)):
-            measured.append(_of_scores(pair, test_config))
-            continue
-        overlap = weakest(one.score("").overlap for one in (ours, theirs)) if spec.over is Over.LOGGED else None
-        if overlap and overlap.doubt:
-            gap = _of_scores(pair, test_config)
-            measured.append(Difference(gap.estimate, gap.base, doubt=overlap.doubt))
-            continue
-        if isinstance(ours, Pooled) or isinstance(theirs, Pooled):
-            measured.append(_of_replicates(spec, ours, theirs, test_config))
-            continue
-        users = _users(pair)
-        measured.append(_counted(pair, users))
-        if spec.over is Over.EVENTS:
-            measured[at] = _of_arms(measured[at], ours, theirs, test_config.alpha)
-            continue
-        if isinstance(ours, Ratio):
-            resampled.setdefault(np.packbits(users).tobytes(), []).append(at)
-            continue
-        measured[at] = _of_means(
-            measured[at], _among(ours.per_user, users), _among(theirs.per_user, users), test_config
-        )
-        if test_config.test == "randomization" and users.sum() > 1:
-            flipped.setdefault(np.packbits(users).tobytes(), []).append(at)
+    measured = [_measure(pair, test_config) for pair in pairs]
+    flipped: dict[bytes, list[int]] = {}
+    for at, difference in enumerate(measured):
+        if difference.test == "randomization":
+            flipped.setdefault(np.packbits(_users(pairs[at])).tobytes(), []).append(at)
     for places in _batches(flipped):
         users = _users(pairs[places[0]])
         columns = [pairs[at][1].per_user[users] - pairs[at][2].per_user[users] for at in places]  # type: ignore[union-attr]
         for at, p in zip(places, sign_flip_p(np.column_stack(columns), seed), strict=True):
             measured[at] = replace(measured[at], p=float(p))
-    for places in _batches(resampled):
-        for at, fields in zip(places, _of_sums([pairs[at] for at in places], test_config.alpha, seed), strict=True):
-            measured[at] = replace(measured[at], **fields)
     return measured
+
+
+def _measure(pair: Pair, test_config: TestConfig) -> Difference:
+    """One pair's difference. The p of the randomisation test is filled in later."""
+    spec, ours, theirs = pair
+    if not (isinstance(ours, Mean | Ratio) and isinstance(theirs, Mean | Ratio)):
+        return _of_scores(pair, test_config)
+    overlap = weakest(one.score("").overlap for one in (ours, theirs)) if spec.over is Over.LOGGED else None
+    if overlap and overlap.doubt:
+        gap = _of_scores(pair, test_config)
+        return Difference(gap.estimate, gap.base, doubt=overlap.doubt)
+    if isinstance(ours, Pooled) or isinstance(theirs, Pooled):
+        return _of_runs(spec, ours, theirs, test_config)
+    if spec.over is Over.EVENTS:
+        return _of_arms(_counted(pair, _users(pair)), ours, theirs, test_config.alpha)
+    if isinstance(ours, Ratio):
+        gap = _of_runs(spec, ours, theirs, test_config)
+        return replace(gap, test=gap.test and DELTA, uncertainty=None, instead_of=None)
+    users = _users(pair)
+    return _of_means(_counted(pair, users), _among(ours.per_user, users), _among(theirs.per_user, users), test_config)
 
 
 def _on_shared_folds(pair: Pair) -> Pair:
@@ -253,7 +232,8 @@ def _on_shared_folds(pair: Pair) -> Pair:
     return spec, ours, theirs
 
 
-def _of_replicates(spec: Spec, ours: Mean | Ratio, theirs: Mean | Ratio, test_config: TestConfig) -> Difference:
+def _of_runs(spec: Spec, ours: Mean | Ratio, theirs: Mean | Ratio, test_config: TestConfig) -> Difference:
+    """The t-test over users and any seeds and folds. A quotient of sums is made linear by the delta method."""
     runs = [runs_of(ours), runs_of(theirs)]
     if not all(runs):
         return Difference(users=0, folds=0)
@@ -271,6 +251,7 @@ def _of_replicates(spec: Spec, ours: Mean | Ratio, theirs: Mean | Ratio, test_co
 
 
 def _of_scores(pair: Pair, test_config: TestConfig) -> Difference:
+    """The difference in a metric that has no value for each user. Only seeds or folds can test it."""
     spec, *outcomes = pair
     scores = [outcome.score(spec.undefined) for outcome in outcomes]
     runs = [score.replicates or {RunKey(""): score.value} for score in scores if score.value is not None]
@@ -292,7 +273,7 @@ def _tested(difference: Difference, estimate: Estimate, test_config: TestConfig)
         difference,
         low=value - margin,
         high=value + margin,
-        p=float(t_test_p(value, np.float64(uncertainty.error), uncertainty.df + 1)),
+        p=uncertainty.p(value),
         detectable=margin + uncertainty.margin(POWER),
         test=test if test in REPLICATE_TESTS else "t",
         uncertainty=uncertainty,
@@ -307,15 +288,10 @@ def _batches(groups: dict[bytes, list[int]]) -> Iterator[list[int]]:
         yield from (places[start : start + step] for start in range(0, len(places), step))
 
 
-def _as_ratio(outcome: Outcome) -> Ratio:
-    assert isinstance(outcome, Mean | Ratio)
-    return outcome if isinstance(outcome, Ratio) else Ratio(outcome.per_user, np.ones(len(outcome.per_user)))
-
-
 def _users(pair: Pair) -> Array:
     """Flags the users with a value under both systems; for events under either, as each user meets only one."""
     spec, *outcomes = pair
-    ours, theirs = (~np.isnan(o.per_user if isinstance(o, Mean) else _as_ratio(o).numerator) for o in outcomes)
+    ours, theirs = map(present, outcomes)  # type: ignore[arg-type]
     return ours | theirs if spec.over is Over.EVENTS else ours & theirs
 
 
@@ -324,6 +300,7 @@ def _among(values: Array, users: Array) -> Array:
 
 
 def _counted(pair: Pair, users: Array) -> Difference:
+    """The wins, ties and losses among the flagged users."""
     spec, *outcomes = pair
     ours, theirs = (_among(o.per_user, users) for o in outcomes)  # type: ignore[union-attr]
     # Sums in another order differ in the last digits, which is no win.
@@ -342,28 +319,31 @@ def _of_means(difference: Difference, ours: Array, theirs: Array, test_config: T
     difference = replace(difference, estimate=mean, base=mean_and_error(theirs)[0])
     if users < 2:
         return difference
-    critical = float(t_quantile(users, 1 - test_config.alpha / 2))
-    p = float(t_test_p(mean, error, users))
+    difference = _t_tested(difference, error, users - 1, test_config.alpha)
     if test_config.test == "wilcoxon" and differences.any():
         p, direction = _signed_rank_test(ours, theirs)
         mean_direction = np.sign(mean) * (abs(mean) > NOISE * np.abs(differences).max())
-        difference = replace(difference, ranks_disagree=bool(direction != mean_direction))
-    detectable = (critical + float(t_quantile(users, POWER))) * error
-    low, high = mean - critical * error, mean + critical * error
-    return replace(difference, low=low, high=high, p=p, detectable=detectable, test=test_config.test)
+        difference = replace(difference, p=p, ranks_disagree=bool(direction != mean_direction))
+    return replace(difference, test=test_config.test)
+
+
+def _t_tested(difference: Difference, error: float, df: float, alpha: float) -> Difference:
+    """The difference with the interval and p of Student's t, given its standard error."""
+    from scipy.special import stdtr
+
+    estimate, margin = difference.estimate, t_quantile(df, 1 - alpha / 2) * error
+    t = abs(estimate) / error if error else math.inf if estimate else 0.0
+    p, detectable = 2 * float(stdtr(df, -t)), margin + t_quantile(df, POWER) * error
+    return replace(difference, low=estimate - margin, high=estimate + margin, p=p, detectable=detectable)
 
 
 def _of_arms(difference: Difference, ours: Mean | Ratio, theirs: Mean | Ratio, alpha: float) -> Difference:
-    estimate, base, error, df = arm_gap(ours, theirs)
-    estimate = 0.0 if abs(estimate) <= NOISE * abs(base) else estimate
-    difference = replace(difference, estimate=estimate, base=base)
-    if not math.isfinite(error):
+    """The larger p and the wider interval of Student's and Welch's tests."""
+    estimate, base, tests = arm_gap(ours, theirs)
+    difference = replace(difference, estimate=0.0 if abs(estimate) <= NOISE * abs(base) else estimate, base=base)
+    if not (tested := [_t_tested(difference, error, df, alpha) for error, df in tests]):
         return difference
-    margin, p = float(t_quantile(df + 1, 1 - alpha / 2)) * error, float(t_test_p(estimate, np.float64(error), df + 1))
-    detectable = margin + float(t_quantile(df + 1, POWER)) * error
-    return replace(
-        difference, low=estimate - margin, high=estimate + margin, p=p, detectable=detectable, test=TWO_SAMPLE
-    )
+    return replace(max(tested, key=lambda one: one.high), p=max(one.p for one in tested), test=TWO_SAMPLE)
 
 
 def _signed_rank_test(ours: Array, theirs: Array) -> tuple[float, float]:
@@ -382,29 +362,3 @@ def _signed_rank_test(ours: Array, theirs: Array) -> tuple[float, float]:
     signed[real] = np.sign(differences[real]) * np.cumsum(steps)
     ranks = rankdata(np.abs(signed[real])) * np.sign(signed[real])
     return float(wilcoxon(signed).pvalue), float(np.sign(ranks.sum()))
-
-
-def _of_sums(pairs: Sequence[Pair], alpha: float, seed: int) -> Iterator[dict[str, Any]]:
-    from scipy.special import ndtri
-
-    users = _users(pairs[0])
-    ratios = [_as_ratio(outcome) for _, *outcomes in pairs for outcome in outcomes]
-    parts = [np.where(np.isnan(r.numerator), 0.0, part)[users] for r in ratios for part in (r.numerator, r.denominator)]
-    columns = np.column_stack(parts)
-    sums = columns.sum(axis=0, keepdims=True)
-    if len(columns) > 1:
-        sums = np.vstack([sums, resampled_sums(columns, seed)])
-    values = [_combined(ratio, sums[:, 2 * at], sums[:, 2 * at + 1]) for at, ratio in enumerate(ratios)]
-    for ours, theirs in zip(values[::2], values[1::2], strict=True):
-        fields: dict[str, Any] = (
-            {"estimate": float(ours[0] - theirs[0]), "base": float(theirs[0])} if len(columns) else {}
-        )
-        draws = (ours - theirs)[1:]
-        if len(draws := draws[np.isfinite(draws)]):
-            noise = 1e-9 * abs(fields["base"])
-            tail = min((draws <= noise).sum(), (draws >= -noise).sum())
-            fields["p"] = min(1.0, float(2 * (tail + 1) / (len(draws) + 1)))
-            fields["test"] = BOOTSTRAP
-            fields["low"], fields["high"] = _percentiles(draws, alpha)
-            fields["detectable"] = float((ndtri(1 - alpha / 2) + ndtri(POWER)) * draws.std())
-        yield fields

@@ -237,7 +237,7 @@ def check_comparison(one, study, **where):
     """A clear difference must be significant under SciPy, and point the way that it is said to."""
     gaps = paired(study, one.spec, one.system, one.baseline, **where)
     if gaps is None or len(gaps) < 2:
-        assert one.difference.test in (None, "bootstrap")
+        assert one.difference.test in (None, "delta")
         return
     ranked = one.difference.test == "wilcoxon"
     p = 1 if not gaps.any() else stats.wilcoxon(gaps).pvalue if ranked else stats.ttest_1samp(gaps, 0).pvalue
@@ -274,8 +274,8 @@ def _(said, body, study):
     config, text = study.view.test_config, str(said)
     tested = grid(body)[grid(body)["Adjusted p"] != "–"].index.str.rstrip(" ↑↓")
     means = [label for label in tested if label != "RMSE"]
-    assert ("bootstrap" in text) == ("RMSE" in tested) and "Gini" not in text.split("Not tested")[0]
-    assert ("t-test" in text, "Wilcoxon" in text) == (
+    assert ("delta-method" in text) == ("RMSE" in tested) and "Gini" not in text.split("Not tested")[0]
+    assert ("paired t-test" in text, "Wilcoxon" in text) == (
         bool(means) and config.test == "t",
         bool(means) and config.test != "t",
     )

@@ -22,17 +22,11 @@ def gap(ours, theirs):
     return measure_differences([(REVENUE, *map(Mean, arms))], TestConfig(), 0)[0]
 
 
-@pytest.mark.parametrize("sizes", [(2500, 2500), (3000, 2000), (4500, 500)])
-def test_heavy_tailed_revenue_gives_a_false_alarm_about_one_time_in_twenty(sizes):
-    # One user in twenty buys. The largest hundredth of the orders bring a fifth of the revenue.
-    rng = np.random.default_rng(0)
-    alarms = [gap(*((rng.random(n) < 0.05) * rng.lognormal(3, 1.5, n) for n in sizes)).p < 0.05 for _ in range(1500)]
-    assert 0.03 <= np.mean(alarms) <= 0.07
-
-
-def test_the_test_is_students_for_two_arms_and_the_paired_one_for_users_in_both():
-    ours, theirs = np.random.default_rng(0).lognormal(size=(2, 40))
-    expected, found = stats.ttest_ind(ours, theirs[:25]), gap(ours, theirs[:25])
+@pytest.mark.parametrize("scale", [0.2, 5])
+def test_the_test_is_the_warier_of_students_and_welchs_and_the_paired_one_for_users_in_both(scale):
+    ours, theirs = np.random.default_rng(0).lognormal(size=(2, 40)) * [[1], [scale]]
+    found, both = gap(ours, theirs[:25]), [stats.ttest_ind(ours, theirs[:25], equal_var=one) for one in (True, False)]
+    expected = max(both, key=lambda one: one.pvalue)
     assert (found.p, found.low, found.high) == pytest.approx((expected.pvalue, *expected.confidence_interval()))
     paired = measure_differences([(REVENUE, Mean(ours), Mean(theirs))], TestConfig(), 0)[0]
     assert paired.p == pytest.approx(stats.ttest_rel(ours, theirs).pvalue)

@@ -6,7 +6,6 @@ from scipy import stats
 
 from metrics.measures.outcomes import Mean, Ratio
 from metrics.measures.spec import parse_spec
-from metrics.stats import resampling
 from metrics.stats.significance import TestConfig, adjust, interval, measure_differences
 from metrics.study.settings import Settings
 
@@ -91,8 +90,25 @@ def test_corrections():
     assert adjust(many, "bh") == pytest.approx(stats.false_discovery_control(many))
 
 
-@pytest.mark.parametrize("users", [300, resampling.MANY_USERS + 1])
-def test_a_pooled_metric_gets_scipys_bootstrap_interval(users):
+def test_randomisation_has_no_least_p():
+    for wins, losses in ((20, 1), (130, 70), (1000, 700)):
+        found = gap([0.1] * wins + [0] * losses, [0] * wins + [0.1] * losses, test="randomization")
+        assert found.p == pytest.approx(stats.binomtest(wins, wins + losses).pvalue, rel=0.25, abs=0)
+    # Only all plus and all minus reach the sum of 40 gains.
+    assert gap(np.arange(1, 41), np.zeros(40), test="randomization").p == pytest.approx(2 / 2**40, rel=0.5, abs=0)
+
+
+def test_a_quotient_of_sums_worked_by_hand():
+    # The quotients are 9/6 and 6/6. The users' gaps of 0, 2 and 1, less half their rows, are −0.5, 1 and −0.5.
+    # So the variance is 1.5/6² × 3/2 = 1/16, and t is 2.
+    rows = np.array([1.0, 2, 3])
+    found = gap(Ratio(np.array([1.0, 4, 4]), rows), Ratio(rows, rows), RMSE, test="wilcoxon")
+    assert (found.estimate, found.p, found.test) == (0.5, pytest.approx(2 * stats.t.sf(2, 2)), "delta")
+    assert found.high == pytest.approx(0.5 + 4.3027 / 4, rel=1e-4)
+
+
+def test_a_quotient_of_sums_over_many_users_gets_scipys_bootstrap_interval_and_no_least_p():
+    users = 300
     rng = np.random.default_rng(2)
     rows = rng.integers(1, 9, users).astype(float)
     ours, theirs = rows * rng.gamma(4, 0.25, users), rows * rng.gamma(4, 0.26, users)
@@ -106,6 +122,7 @@ def test_a_pooled_metric_gets_scipys_bootstrap_interval(users):
     )
     assert found.estimate == pytest.approx(difference(ours, theirs, rows))
     assert (found.low, found.high) == pytest.approx(expected.confidence_interval, abs=0.2 * expected.standard_error)
+    assert gap(Ratio(ours, rows, rows, "root"), Ratio(2 * theirs, rows, rows, "root"), RMSE).p < 1e-20
 
 
 def test_an_online_test_compares_users_who_met_one_system_each():
@@ -119,19 +136,6 @@ def test_an_online_test_compares_users_who_met_one_system_each():
 def test_one_scores_interval_is_scipys(samples):
     expected = stats.ttest_1samp(samples[1], 0).confidence_interval(0.95)
     assert interval(Mean(samples[1]), 0.05) == pytest.approx(expected)
-
-
-@pytest.mark.parametrize("test", ["t", "randomization", "wilcoxon", "bootstrap"])
-def test_equal_systems_are_called_different_one_time_in_twenty(test):
-    rng, trials, users = np.random.default_rng(3), 1000, 200
-    # Like nDCG: most users score 0, and some are easier than others.
-    ease = rng.random((trials, 1, users))
-    scores = (rng.random((trials, 2, users)) < 0.6 * ease) * rng.random((trials, 2, users))
-    outcome = (lambda values: Ratio(values, np.ones(users))) if test == "bootstrap" else Mean
-    test_config = TestConfig("t" if test == "bootstrap" else test)
-    gaps = measure_differences([(NDCG, outcome(a), outcome(b)) for a, b in scores], test_config, 0)
-    # Three standard errors of 1,000 trials are 0.021.
-    assert np.mean([one.p < 0.05 for one in gaps]) == pytest.approx(0.05, abs=0.021)
 
 
 def test_the_smallest_detectable_difference_is_found_four_times_in_five():

@@ -1,19 +1,19 @@
-"""Resampling users by matrix products, a block of resamples at a time."""
+"""The paired randomisation test: signs flipped by matrix products, a block of resamples at a time."""
 
 from __future__ import annotations
+
+import math
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from metrics.kernels.arrays import Array
+from metrics.kernels.arrays import Array, divide
 from metrics.kernels.threads import MAX_THREADS, parallel
 
 RESAMPLES = 10_000
 BLOCK_CELLS = 1 << 24
 TILE_ROWS, TILE_USERS = 128, 4096  # coins that are multiplied at once, within the processor's cache
-# From this many users up, the double-or-nothing bootstrap replaces drawing with replacement.
-# Its weights, 0 or 2, have the same mean and variance, and cost one random bit each.
-MANY_USERS = 2_000
+FEWEST_REACHED = 10  # flips; fewer are too few to estimate p from
 
 
 def _sums_by_coins(values: Array, rng: np.random.Generator) -> Array:
@@ -42,20 +42,14 @@ def _blocks(users: int) -> list[int]:
     return [min(rows, RESAMPLES - start) for start in range(0, RESAMPLES, rows)]
 
 
-def _scaled(columns: Array) -> tuple[Array, Array]:
-    """Columns within ±1, which 32-bit floats multiply twice as fast, and their scales."""
-    scale = np.abs(columns).max(axis=0)
-    scale[scale == 0] = 1
-    return (columns / scale).astype(np.float32), scale
-
-
 def sign_flip_p(differences: Array, seed: int) -> Array:
     """Per column of a users × comparisons array, the two-sided p of the paired randomisation test.
 
-    It is exact where there are fewer ways to flip the signs than resamples.
+    It is exact where there are fewer ways to flip the signs than resamples. A p that is too small for the resamples
+    to measure comes from `_tail_p`, so that it has no floor for a correction to raise.
     """
-    users = len(differences)
-    values, _ = _scaled(differences)
+    users, scale = len(differences), np.abs(differences).max(axis=0)
+    values = divide(differences, scale).astype(np.float32)  # which multiplies twice as fast
     total = values.sum(axis=0, dtype=float)
     # A flip that ties with the observed sum must count, whatever the rounding.
     least = np.abs(total) - 1e-6 * np.abs(values).sum(axis=0, dtype=float)
@@ -63,19 +57,24 @@ def sign_flip_p(differences: Array, seed: int) -> Array:
         flips = (np.arange(2**users)[:, None] >> np.arange(users)) & 1
         return (np.abs(2 * (flips @ values) - total) >= least).mean(axis=0)
     reached = (np.abs(2 * _sums_by_coins(values, np.random.default_rng(seed)) - total) >= least).sum(axis=0)
-    return np.asarray(reached + 1) / (RESAMPLES + 1)
+    p = np.asarray(reached + 1) / (RESAMPLES + 1)
+    for column in np.flatnonzero(reached < FEWEST_REACHED):
+        p[column] = _tail_p(differences[:, column] / scale[column])
+    return p
 
 
-def resampled_sums(columns: Array, seed: int) -> Array:
-    """A resamples × columns array: the column sums of a users × columns array under the bootstrap."""
-    users, rng = len(columns), np.random.default_rng(seed)
-    if users < MANY_USERS:
-        draws = (
-            (rng.integers(0, users, (n, users)) + users * np.arange(n)[:, None]).ravel() for n in _blocks(8 * users)
-        )
-        return np.concatenate([np.bincount(d, minlength=len(d)).reshape(-1, users) @ columns for d in draws])
-    mean = columns.mean(axis=0)
-    values, scale = _scaled(np.column_stack([columns - mean, np.ones(users)]))
-    sums = _sums_by_coins(values, rng) * scale
-    # The last column counts the users drawn, and so scales each resample to the true number.
-    return users * (mean + sums[:, :-1] / sums[:, -1:])
+def _tail_p(differences: Array) -> float:
+    """The saddlepoint approximation of the chance that random signs give so large a sum (Robinson 1982)."""
+    from scipy.special import erfcx
+
+    sizes = np.abs(differences[differences != 0])
+    # The least flip moves the sum by twice the least size. Half of that is the correction for continuity.
+    target, tilt = abs(differences.sum()) - sizes.min(), 0.0
+    for _ in range(100):  # Newton's method finds the tilt of the coins at which the target is the expected sum
+        leaning = np.tanh(tilt * sizes)
+        short, variance = target - sizes @ leaning, sizes**2 @ (1 - leaning**2)
+        if short <= 1e-9 * target:
+            break
+        tilt += short / variance
+    chernoff = math.exp((np.logaddexp(tilt * sizes, -tilt * sizes) - math.log(2)).sum() - tilt * target)
+    return max(chernoff * float(erfcx(tilt * math.sqrt(variance / 2))), 2.0 ** (1 - len(sizes)))
