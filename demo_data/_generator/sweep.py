@@ -10,7 +10,7 @@ from scipy import sparse
 
 from demo_data._generator.systems import STAR_WEIGHTS
 from metrics.baselines.factors import Factors
-from metrics.baselines.lists import fixed_lists, popularity_order, scored_lists
+from metrics.baselines.lists import by_popularity, fixed_lists, scored_lists
 from metrics.baselines.neighbours import ItemKNN
 
 VIEWERS, K = 600, 10
@@ -20,7 +20,7 @@ FOLDERS = ("_sweep/validation", "_sweep/test")
 def make_sweep(history: pd.DataFrame, truth: pd.DataFrame, shape: tuple[int, int]) -> dict[str, pd.DataFrame]:
     """Each table by its path, in codes. The earlier half of the truth is for validation, and the rest for the test."""
     seen = sparse.csr_array((STAR_WEIGHTS[history["rating"]], (history["user"], history["item"])), shape=shape)
-    users, popular = np.arange(VIEWERS), popularity_order(seen)
+    users, popular = np.arange(VIEWERS), by_popularity(seen)
     models: dict[str, Factors | ItemKNN] = {
         f"als_factors={factors}_reg={reg}": Factors(seen, factors=factors, regularization=reg, rounds=6)
         for factors, reg in product((4, 16, 64), (1, 10, 40))

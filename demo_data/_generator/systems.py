@@ -10,7 +10,7 @@ from scipy import sparse
 
 from demo_data._generator.films import Films
 from metrics.baselines.factors import Factors
-from metrics.baselines.lists import fixed_lists, popularity_order, random_lists, scored_lists
+from metrics.baselines.lists import by_popularity, fixed_lists, random_lists, scored_lists
 from metrics.baselines.neighbours import ItemKNN
 
 K = 20
@@ -40,7 +40,7 @@ def _fit_all(
     films: Films, seen: sparse.csr_array, signals: sparse.csr_array, recent: sparse.csr_array, rng: np.random.Generator
 ) -> dict[str, np.ndarray]:
     users = np.arange(seen.shape[0])
-    popular = popularity_order(signals)
+    popular = by_popularity(signals)
     allowed = popular[films.table["blocked"].to_numpy()[popular] == "no"]  # only the re-ranker checks this
     fit = partial(Factors, signals, factors=24, regularization=20, rounds=8)
     factors = fit(seed=0)

@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy import sparse
 
-from metrics.kernels.ragged import Ragged
+from metrics.kernels.ragged import Ragged, Sets
+from metrics.measures.popular import first_unseen, popularity_order
 
 EMPTY = -1
 BLOCK_CELLS = 2_000_000  # the most scores held at once
@@ -58,10 +59,9 @@ def _select(scores: np.ndarray, k: int) -> np.ndarray:
     return np.take_along_axis(columns, order, axis=1)
 
 
-def popularity_order(seen: sparse.csr_array) -> np.ndarray:
-    """The items that at least one user has seen, most users first. Ties go to the lower code."""
-    counts = np.bincount(seen.indices, minlength=seen.shape[1])
-    return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+def by_popularity(seen: sparse.csr_array, recent_users: np.ndarray | None = None) -> np.ndarray:
+    """`popularity_order` of a matrix of users by items, whose codes rise as their ids do."""
+    return popularity_order(np.bincount(seen.indices, minlength=seen.shape[1]), np.arange(seen.shape[1]), recent_users)
 
 
 def scored_lists(score: Scorer, seen: sparse.csr_array, users: np.ndarray, k: int, order: np.ndarray) -> np.ndarray:
@@ -79,10 +79,11 @@ def scored_lists(score: Scorer, seen: sparse.csr_array, users: np.ndarray, k: in
 
 def fixed_lists(order: np.ndarray, seen: sparse.csr_array, users: np.ndarray, k: int) -> np.ndarray:
     """The first k unseen items of one order that all users share."""
-    skipped = seen[users][:, order]
-    wanted = np.broadcast_to(np.arange(min(k, len(order))), (len(users), min(k, len(order))))
-    place = _nth_unseen(skipped, wanted)
-    return np.where(place == EMPTY, EMPTY, order[place])
+    own = seen[users].sorted_indices()
+    found = first_unseen(order, Sets(own.indptr.astype(np.int64), own.indices), k, seen.shape[1])
+    lists = np.full((len(users), min(k, len(order))), EMPTY)
+    lists[found.owner, found.position] = found.item
+    return lists
 
 
 def random_lists(seen: sparse.csr_array, users: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.baselines.interactions import Interactions, codes, sorted_ids
-from metrics.baselines.lists import fixed_lists, popularity_order, random_lists
+from metrics.baselines.lists import by_popularity, fixed_lists, random_lists
 from metrics.errors import Unavailable
 from metrics.inputs.table import Entry, Table
 from metrics.lacks import lack_of
@@ -51,7 +51,7 @@ def _runs(tables: list[Table], k: int, seed: int) -> list[Entry]:
     history = Interactions(user, item, None, None, user_ids, item_ids)
     seen = history.matrix()
     lists = {
-        "popularity": fixed_lists(popularity_order(seen), seen, users, k),
+        "popularity": fixed_lists(by_popularity(seen), seen, users, k),
         "random": random_lists(seen, users, k, np.random.default_rng(seed)),
     }
     taken = {table.system for table in tables}

@@ -14,13 +14,14 @@ import pyarrow as pa
 from metrics.baselines.bias import Bias
 from metrics.baselines.factors import Factors
 from metrics.baselines.interactions import Interactions
-from metrics.baselines.lists import fixed_lists, popularity_order, random_lists, scored_lists
+from metrics.baselines.lists import by_popularity, fixed_lists, random_lists, scored_lists
 from metrics.baselines.neighbours import ItemKNN
 from metrics.baselines.splits import METHODS, Split, split_folds
 from metrics.errors import InputError
 from metrics.findings import Finding, largest_findings, merge_findings
 from metrics.inputs import read
 from metrics.inputs.table import Entry
+from metrics.measures.popular import recent_users
 from metrics.messages import argument
 from metrics.progress import Progress, silent
 from metrics.run_key import RunKey
@@ -135,15 +136,15 @@ def _report_fold(report: Progress, fold: int, folds: int, step: str, done: float
 def _fit(sides: Split, k: int, seeds: range, report: Progress) -> list[Entry]:
     history, truth = sides.history, sides.truth
     users, seen = np.unique(truth.user), history.matrix()
-    popular = popularity_order(seen)
+    popular = by_popularity(seen)
     # A rating of 0 or less is no sign of interest, though the item has been seen.
     liked = seen if history.rating is None else history.take(~(history.rating <= 0)).matrix()
 
     lists = {RunKey("popularity"): fixed_lists(popular, seen, users, k)}
     if (lists[RunKey("popularity")] < 0).all():
         return []
-    if (recent := _recent_order(history, popular)) is not None:
-        lists[RunKey("recent-popularity")] = fixed_lists(recent, seen, users, k)
+    if (recent := _recent_users(history)) is not None:
+        lists[RunKey("recent-popularity")] = fixed_lists(by_popularity(seen, recent), seen, users, k)
     labels = {seed: str(seed) if len(seeds) > 1 else None for seed in seeds}
     for seed, label in labels.items():
         lists[RunKey("random", label)] = random_lists(seen, users, k, np.random.default_rng(seed))
@@ -165,14 +166,13 @@ def _fit(sides: Split, k: int, seeds: range, report: Progress) -> list[Entry]:
     return runs + predictions
 
 
-def _recent_order(history: Interactions, popular: np.ndarray) -> np.ndarray | None:
-    """`popular`, by users in the last `RECENT_DAYS` or the later half of a short history. None without two times."""
+def _recent_users(history: Interactions) -> np.ndarray | None:
+    """Per item, its users in the last `RECENT_DAYS` or the later half of a short history. None without two times."""
     times = np.empty(0) if history.time is None else history.time[~np.isnan(history.time)]
     if history.time is None or len(times) == 0 or np.ptp(times) == 0:
         return None
-    recent = history.take(history.time >= times.max() - min(RECENT_DAYS * DAY, np.ptp(times) / 2))
-    users = np.bincount(recent.matrix().indices, minlength=history.shape[1])
-    return popular[np.argsort(-users[popular], kind="stable")]
+    span = min(RECENT_DAYS * DAY, np.ptp(times) / 2)
+    return recent_users(history.user, history.item, history.time, span, history.shape[1])
 
 
 def _fit_bias(history: Interactions) -> Bias | None:

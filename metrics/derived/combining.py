@@ -14,9 +14,10 @@ from metrics.study.runs import Run
 
 
 def scaled(lists: Lists) -> Array:
-    """Each user's scores mapped to 0..1 by their least and greatest, or by position for a user who has none.
+    """Each user's scores mapped to 0..1 by their least and greatest.
 
-    Scores that are all equal give 0, and so does a blank among others.
+    Scores that are all equal give 0, and so does a blank among others. Positions stand in where a list has no scores,
+    or where its order overrules them, as ranks do distances.
     """
 
     def each(values: Array) -> Array:
@@ -32,7 +33,10 @@ def scaled(lists: Lists) -> Array:
     score = np.nan_to_num(lists.score.astype(float), copy=False, nan=np.nan) / 2
     least, greatest = lists.reduce(np.fmin, score, 0), lists.reduce(np.fmax, score, 0)
     values = np.fmax(divide(score - each(least), each(greatest - least)), 0)
-    return np.where(each(np.isnan(least)), by_position(), values) if np.isnan(least).any() else values
+    rises = np.flatnonzero(values[1:] > values[:-1]) + 1
+    unusable, owner = np.isnan(least), lists.owner_of(rises)
+    unusable[owner[rises != lists.starts[owner]]] = True
+    return np.where(each(unusable), by_position(), values) if unusable.any() else values
 
 
 def by_score(lists: Lists) -> Lists:

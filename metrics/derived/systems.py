@@ -12,23 +12,25 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.derived import combining, reranking
-from metrics.derived.popular import holds, popular
 from metrics.derived.recipes import Recipe
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.queries import TopLists
 from metrics.errors import InputError
 from metrics.kernels.arrays import Array
+from metrics.kernels.matching import holds
 from metrics.kernels.ragged import Lists
 from metrics.lacks import lack_of
+from metrics.measures.popular import first_unseen, popularity_order, recent_users
 from metrics.messages import Message, argument
 from metrics.run_key import RunKey
 from metrics.study.configured import ConfiguredStudy
 from metrics.study.settings import Settings
 from metrics.study.similarity import NEEDS, choose_similarity, similarity_of
-from metrics.study.study import RunInputs, Study
+from metrics.study.study import DAY, RunInputs, Study
 from metrics.suggest import suggest
 
 Runs = dict[tuple[str | None, str | None], RunInputs]  # one system's runs, by seed and fold
+POPULAR_ITEMS = 100
 MAX_CHAIN = 50  # recipes, each of which is made from the next
 
 
@@ -71,9 +73,7 @@ class Derived:
             return combining.route(parents[0], parents[1], routed)
         if kind == "popular":
             assert flags is not None
-            return popular(
-                study.catalog, options["days"], configured.history, flags if among is None else flags & among
-            )
+            return _popular(configured, options["days"], flags if among is None else flags & among)
         if kind == "without":
             return _without(parents[0], study, *_filters(self.recipe, study))
         shared = parents[0], options["strength"], options["depth"]
@@ -97,6 +97,19 @@ class Derived:
         else:
             scored = recipe.kind != "fallback"
         return RunInputs(token, roles=frozenset(["user", "item", "rank", *["score"] * scored]), derivation=self)
+
+
+def _popular(configured: ConfiguredStudy, days: float | None, served: Array) -> Lists:
+    """For each user flagged in `served`, the top `POPULAR_ITEMS` less their own. The score is an item's users."""
+    catalog, log, items = configured.catalog, configured.catalog.dated_history, len(configured.catalog.items)
+    users = catalog.popularity
+    if days is not None and log is not None:
+        users = catalog.memo.get(
+            ("recent", days), lambda: recent_users(log.user, log.item, log.time, days * DAY, items)
+        )
+    top = popularity_order(catalog.popularity, catalog.popularity_rank, users)[:POPULAR_ITEMS]
+    lists = first_unseen(top, configured.history, served * len(top), items)
+    return replace(lists, score=users.astype(float)[lists.item])
 
 
 def _filters(recipe: Recipe, study: Study) -> tuple[bool, bool]:

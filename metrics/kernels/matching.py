@@ -99,3 +99,11 @@ def contained(sets: Sets, others: Sets, items: int) -> Array:
 
     parallel(block, blocks_of(sets, others))
     return flags
+
+
+def holds(lists: Lists, sets: Sets, items: int) -> Array:
+    """Flags the slots whose item is in their user's set. `items` is the number of item codes."""
+    rank, flags = match(lists, sets, items)[0], np.zeros(lists.size, bool)
+    rows = np.flatnonzero(rank)
+    flags[lists.starts[sets.owner_of(rows)] + rank[rows] - 1] = True
+    return flags

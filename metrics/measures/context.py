@@ -12,6 +12,7 @@ from metrics.kernels.arrays import Array
 from metrics.kernels.memo import MIB, Memo, lazy
 from metrics.kernels.ragged import Lists, Ragged, Sets
 from metrics.measures.outcomes import Tally
+from metrics.measures.popular import rank_among_unseen, seen_places
 from metrics.run_key import RunKey
 from metrics.study.configured import ConfiguredStudy
 from metrics.study.ranking import MatchedTruth, Ranking, Timeline
@@ -180,13 +181,7 @@ class Context:
     def primitive_rank(self, user: Array, item: Array) -> Array:
         """The rank of each item in the primitive system's list for the user, cut at k; 0 if it is not there."""
         if (primitive := self.configured.primitive) is None:
-            # Only an item within k + |H| of the top can be among the first k that the user has not seen.
-            near = np.flatnonzero(
-                self.catalog.popularity_rank[item] < (self.depth + self.configured.history.lengths)[user]
-            )
-            rank = np.zeros(len(item), np.int64)
-            rank[near] = self._popular_rank(user[near], item[near])
-            return rank
+            return self._popular_rank(user, item)
         lists = Context(self.configured, primitive, self.k).lists
         sets = Sets.of(lists.owner, lists.item, len(lists))
         rank = np.zeros(sets.size + 1, np.int64)
@@ -194,17 +189,53 @@ class Context:
         return rank[sets.find(user, item)]
 
     def _popular_rank(self, user: Array, item: Array) -> Array:
-        # An item's place among the unseen ones is its place overall, less the seen items that are more popular.
         history, place = self.configured.history, self.catalog.popularity_rank
-        reach = int(self.depth.max(initial=0) + history.lengths.max(initial=0))  # no later place is asked about
+        # Only an item within k + |H| of the top can be among the first k that the user has not seen.
+        near = np.flatnonzero(place[item] < (self.depth + history.lengths)[user])
+        reach = int(self.depth.max(initial=0) + history.lengths.max(initial=0))
+        seen = self.configured.memo.get(("seen by popularity", reach), lambda: seen_places(place, history, reach))
+        rank, user, item = np.zeros(len(item), np.int64), user[near], item[near]
+        own = rank_among_unseen(seen, user, place[item])
+        rank[near] = own * ((self.catalog.popularity[item] > 0) & (own <= self.depth[user]))
+        return rank
 
-        def popular_history() -> tuple[Array, Array]:
-            near = history.where((place < reach).take(history.item))
-            return np.sort((near.owner << 32) | place[near.item]), near.starts
+    @property
+    def in_catalog(self) -> Context:
+        """The same less the listed items that are outside the catalogue, where an items table says what is in it.
 
-        seen, starts = self.configured.memo.get(("seen by popularity", reach), popular_history)
-        keys = (user.astype(np.int64) << 32) | place[item]
-        at = np.searchsorted(seen, keys)
-        rank = place[item] - (at - starts[user]) + 1
-        unseen = np.append(seen, -1)[at] != keys
-        return np.where(unseen & (self.catalog.popularity[item] > 0) & (rank <= self.depth[user]), rank, 0)
+        Nothing is known of such an item, so it would pass for the rarest and most distinct one.
+        """
+        if "items" not in self.study.kinds or self.catalog.size == len(self.study.items):
+            return self
+        return self.shared("in catalog", lambda: _InCatalog(self.configured, self.run, self.k, self.has_cutoff))
+
+
+class _InCatalog(Context):
+    """Its lists close up, so it serves only metrics that read no truth."""
+
+    @lazy
+    def _whole(self) -> Context:
+        return Context(self.configured, self.run, self.k, self.has_cutoff)
+
+    def _members(self, lists: Lists) -> Lists:
+        return lists.where(self.catalog.member.take(lists.item))
+
+    @lazy
+    def lists(self) -> Lists:
+        return self._members(self._whole.lists)
+
+    @lazy
+    def lengths(self) -> Array:
+        return self.lists.lengths
+
+    @property
+    def depth(self) -> Array:
+        return self._whole.depth
+
+    @lazy
+    def seen(self) -> Array:
+        return self._whole.seen[self.catalog.member.take(self._whole.lists.item)]
+
+    @lazy
+    def timeline(self) -> Timeline:
+        return Timeline(self._whole.timeline.snapshots, self._members(self._whole.timeline.lists))

@@ -43,6 +43,7 @@ class Metric:
     undefined: str = ""  # why there may be no value, where `over` does not say it
     conflict: Callable[[Options], str | None] = lambda _: None  # why these options do not go together
     source: str = ""
+    every_slot: bool = False  # whether it sees the items outside the catalogue, though it only describes lists
     own_function: Callable[..., Any] | None = None  # what a user registered
 
     @property

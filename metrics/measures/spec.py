@@ -58,6 +58,12 @@ class Spec:
         return {"higher": 1, "lower": -1, "neither": 0}[self.metric.direction]
 
     @property
+    def describes_lists(self) -> bool:
+        """Whether it describes the listed items, as novelty does, and judges them by no truth, log or blocklist."""
+        needs, own = set(self.needs), self.metric.every_slot or self.metric.own_function
+        return bool(needs & {"run", "snapshots"}) and not (needs & {"truth", "logged", "blocked"} or own)
+
+    @property
     def checked_depth(self) -> int | None:
         """For a metric of blocked items, how deep the lists outside the audience must be checked; otherwise None."""
         return (self.k or MAX_K) if "blocked" in self.needs else None
@@ -98,6 +104,7 @@ class Spec:
         options = self.options
         try:
             require(context.configured, context.run, self.needs)
+            context = context.in_catalog if self.describes_lists else context
             arguments = {name + "_" * keyword.iskeyword(name): value for name, value in options.items()}
             # Overflow is caught as infinity, and becomes a reason.
             with np.errstate(over="ignore"):

@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse, stats
 
 from metrics.baselines import lists
-from metrics.baselines.lists import EMPTY, best_columns, fixed_lists, popularity_order, random_lists, scored_lists
+from metrics.baselines.lists import EMPTY, best_columns, by_popularity, fixed_lists, random_lists, scored_lists
 
 
 def seen_matrix(seed, users=30, items=25):
@@ -52,7 +52,7 @@ def test_fixed_lists_skip_what_was_seen(k):
 
 def test_popularity_breaks_ties_by_code_and_leaves_out_items_that_no_one_has():
     seen = sparse.csr_array([[1, 0, 1, 1], [0, 0, 1, 0]])
-    assert popularity_order(seen).tolist() == [2, 0, 3]
+    assert by_popularity(seen).tolist() == [2, 0, 3]
 
 
 @pytest.mark.parametrize("k", [1, 4, 40])

@@ -9,7 +9,7 @@ from metrics.engine.executors.spill import SpillExecutor
 from metrics.engine.job import make_job
 from metrics.engine.starting import start
 from metrics.errors import InputError
-from tests.derived.helpers import EVERY_RECIPE, assert_same_derived
+from tests.derived.helpers import EVERY_RECIPE, assert_same_derived, lists_of
 from tests.engine.studies import write_full
 from tests.replicates.studies import SEEDS, TRUTH, random_files, stacked, write
 from tests.support import pairs
@@ -42,6 +42,15 @@ RUNS = {"a": pairs(u="x y"), "b": pairs(u="y z")}
 def test_a_recipe_that_cannot_be_made_says_why(derive, words):
     with pytest.raises(InputError, match=words):
         metrics.evaluate(RUNS, truth=pairs(u="x"), derive=derive)
+
+
+@pytest.mark.parametrize("scores", [(0.1, 0.5, 0.9), (0.5, 0.9, 0.1), (None, 0.9, 0.1)])
+@pytest.mark.parametrize(
+    "recipe", ["fuse(a,a,method=sum)", "fuse(a,a,method=mnz)", "rerank(a)", "rerank(a,method=mmr,strength=0.1)"]
+)
+def test_a_recipe_follows_the_ranks_where_they_overrule_the_scores(recipe, scores):
+    run = pairs(u="x y z", v="x y z").assign(rank=[1, 2, 3] * 2, score=[*scores, 3, 2, 1])
+    assert lists_of(recipe, {"a": run}, truth=pairs(u="x"), history=pairs(w="x y z")) == {"u": "x y z", "v": "x y z"}
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -59,6 +59,13 @@ VARIETY = {
     "items": table("item categories", "a G, b G|H, c H, d I, e G, f J"),
     "k": 3,
 }
+# x and y are in no table, so u's list is described as a b, and v's not at all. a has 2 of 4 users, and b has 1.
+INVENTED = {
+    "run": pairs(u="a x b", v="x y"),
+    "truth": pairs(u="b", v="a"),
+    "history": pairs(u="c", w="a", y="a", z="b"),
+    "items": table("item categories", "a G, b G, c H"),
+}
 # Taste changes on day 1. Day 2 lists d too early and b too late; day 5 lists d in time.
 SNAPSHOTS = {
     "run": dated(table("user item snapshot", "u a 0, u b 0, u b 2, u d 2, u a 5, u d 5"), "snapshot"),
@@ -251,6 +258,16 @@ CASES = [
             "subtopic_recall(relevant=true)": 2 / 3,
             "alpha_ndcg": (1 + 1.5 / log2(3)) / (2 + 1 / log2(3) + 0.5 / 2),  # the ideal is b d a
             "miscalibration": 0.5 * log2(1) + 0.5 * log2(100),  # G is half of both mixes; I is not listed
+        },
+    ),
+    (
+        INVENTED,
+        {
+            "unknown_rate": (1 / 3 + 1) / 2,
+            "mrr": 1 / 3 / 2,
+            "self_information": 1.5,
+            "ild": 0,
+            "aggregate_diversity": 2,
         },
     ),
     (SNAPSHOTS, {"temporal_novelty": 1 / 4, "temporal_diversity": 1 / 2, "learning_rate": 1 / 2, "time_to_hit": 4}),

@@ -1,6 +1,7 @@
 """Every metric, option and setting against the plain reference, on awkward random studies."""
 
 import random
+from functools import cache
 from importlib import import_module
 
 import pytest
@@ -14,6 +15,13 @@ from tests.families.studies import cutoff, random_study, scene_of, scores, varia
 for name in ("accuracy", "predictions", "discovery", "diversity", "online"):
     import_module(f"tests.families.reference.{name}")
 
+# The metrics that see a list less its items outside the catalogue.
+DESCRIBING = """
+    catalog_coverage confidence familiarity discovery item_novelty self_information epc efd epd unexpectedness
+    unserendipity average_popularity head_share mid_share tail_share transition aggregate_diversity inter_user_diversity
+    gini gini_diversity entropy ild ils inverse_similarity category_coverage subtopic_recall miscalibration
+    temporal_novelty temporal_diversity attribute_share
+""".split()  # noqa: SIM905
 SETTINGS = [
     {},
     {"threshold": 4},
@@ -63,11 +71,12 @@ def test_values_and_counts_equal_the_reference(seed):
         study = seeded_by_items(study)
     asked, plain = questions(random.Random(seed)), Plain(study, **settings)
     result = scores(scene_of(study, **settings), asked)
-    users = {k: [User(plain, "a", name, k) for name in sorted(plain.U)] for k in {k for *_, k in asked.values()}}
+    users = cache(lambda k, in_catalog: [User(plain, "a", name, k, in_catalog) for name in sorted(plain.U)])
     wrong = {}
     for text, (name, options, k) in asked.items():
+        in_catalog = name in DESCRIBING and not options.get("relevance") and not options.get("relevant")
         try:
-            value, count = DEFINITIONS[name](users[k], **options)
+            value, count = DEFINITIONS[name](users(k, in_catalog), **options)
         except Missing:
             value = None
         got = result[text].value, result[text].count

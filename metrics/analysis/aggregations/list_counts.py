@@ -33,10 +33,10 @@ def list_lengths(c: Context) -> pd.DataFrame:
 
 @aggregation("run")
 def exposure(c: Context) -> pd.DataFrame:
-    """Per listed item: the lists that hold it; the same with each list weighing 1 in all; and its hits."""
-    items, lists = len(c.study.items), c.lists
-    listed = np.flatnonzero(c.exposure)
-    columns = {"lists": c.exposure, "weight": np.bincount(lists.item, 1 / lists.lengths[lists.owner], items)}
+    """Per listed catalogue item: the lists that hold it; the same with each list weighing 1 in all; and its hits."""
+    items, lists, counts = len(c.study.items), c.in_catalog.lists, c.in_catalog.exposure
+    listed = np.flatnonzero(counts)
+    columns = {"lists": counts, "weight": np.bincount(lists.item, 1 / lists.lengths[lists.owner], items)}
     if c.study.truth is not None:
         columns["hits"] = np.bincount(c.configured.truth.item[c.hits.row], minlength=items)
     return sums({"item": listed}, **{name: column[listed] for name, column in columns.items()})
@@ -90,7 +90,7 @@ def rates_by_depth(c: Context) -> pd.DataFrame:
 def transitions(c: Context, pairs: str) -> pd.DataFrame:
     require(c.configured, c.run, transition_needs(pairs).split(", "))
     tiers = np.arange(len(TIERS))
-    counts = np.concatenate([transition_counts(c, tier, pairs).sum(axis=1) for tier in tiers.tolist()])
+    counts = np.concatenate([transition_counts(c.in_catalog, tier, pairs).sum(axis=1) for tier in tiers.tolist()])
     return sums({"source": np.repeat(tiers, len(tiers)), "target": np.tile(tiers, len(tiers))}, pairs=counts)
 
 

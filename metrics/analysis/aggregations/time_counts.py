@@ -38,7 +38,8 @@ def pool_times(counts: pd.DataFrame) -> pd.DataFrame:
 def by_snapshot(c: Context) -> pd.DataFrame:
     """`later` counts the lists after a user's first; `judged` those with a relevant truth row in their time."""
     snapshots = c.timeline.snapshots
-    columns = {"later": snapshots.position > 0, "novel": freshness(c, "earlier"), "changed": freshness(c, "previous")}
+    novel, changed = (freshness(c.in_catalog, against) for against in ("earlier", "previous"))
+    columns = {"later": ~np.isnan(novel), "novel": novel, "changed": changed}
     if c.study.truth is not None and c.configured.truth.time is not None and on_one_clock(c.configured, c.run):
         hits, due = timely_hits(c)
         columns |= {"judged": due > 0, "hit": hits > 0}

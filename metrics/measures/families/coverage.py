@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from metrics.errors import Unavailable
 from metrics.kernels.arrays import Array, divide
+from metrics.lacks import Lack
 from metrics.measures.averaging import Over
 from metrics.measures.context import Context
 from metrics.measures.options import Number, choice
@@ -54,7 +56,24 @@ def weighted_catalog_coverage(c: Context, denominator: str) -> Tally:
     use="To find systems that fail new or unusual users. Some texts call it prediction coverage.",
     caveat="A fallback to popular items reaches 1.",
     options={"min_items": Number(1, "The shortest list that counts.", 1, whole=True)},
+    every_slot=True,
     source="Shani and Gunawardana 2011",
 )
 def user_coverage(c: Context, min_items: int) -> Array:
     return (c.lengths >= min_items).astype(float)
+
+
+@metric(
+    "Unknown items",
+    over=Over.LIST,
+    direction="lower",
+    summary="The share of the list that is not in the catalogue, such as titles that a language model made up.",
+    formula=r"\frac{|L \setminus I|}{|L|}",
+    use="For any system that writes its lists as text. Metrics that describe lists leave these items out.",
+    caveat="An items table that is out of date makes real items unknown.",
+    every_slot=True,
+)
+def unknown_rate(c: Context) -> Array:
+    if "items" not in c.study.kinds:
+        raise Unavailable(Lack("needs an items table", ("items",)))
+    return c.lists.mean(~c.catalog.member[c.lists.item])

@@ -36,8 +36,8 @@ def freshness(c: Context, against: str) -> Array:
 
 
 def _mean_freshness(c: Context, against: str) -> Array:
-    snapshots = c.timeline.snapshots
-    return divide(snapshots.sum(np.nan_to_num(freshness(c, against))), (snapshots.lengths - 1).clip(0), np.nan)
+    snapshots, fresh = c.timeline.snapshots, freshness(c, against)
+    return divide(snapshots.sum(np.nan_to_num(fresh)), snapshots.count(~np.isnan(fresh)), np.nan)
 
 
 @metric(

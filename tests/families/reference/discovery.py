@@ -32,6 +32,11 @@ def user_coverage(u, min_items=1):
     return len(u.L) >= min_items
 
 
+@listed
+def unknown_rate(u):
+    return mean(item not in u.s.I for item in u.L)
+
+
 @defined
 def training_user_coverage(u):
     return bool(u.H)

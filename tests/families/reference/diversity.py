@@ -25,7 +25,7 @@ def aggregate_diversity(users):
 
 @pool
 def inter_user_diversity(users):
-    k, filled = max(u.k for u in users), [set(u.L) for u in users if u.L]
+    k, filled = max(u.cut or len(u.L) for u in users), [set(u.L) for u in users if u.L]
     return mean(1 - len(a & b) / k for a, b in combinations(filled, 2)), len(filled)
 
 

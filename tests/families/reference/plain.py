@@ -139,7 +139,7 @@ class Plain:
 class User:
     """One user's list under one system, cut at `cut` (None for the whole list)."""
 
-    def __init__(self, s, system, name, cut):
+    def __init__(self, s, system, name, cut, in_catalog=False):
         self.s, self.system, self.name, self.cut = s, system, name, cut
         self.whole = s.latest(system, name)
         self.L = list(self.whole)[:cut]
@@ -154,6 +154,9 @@ class User:
         # (prediction, rating, relevant), highest prediction first
         self.pairs = [(p, self.rating[item], item in self.R) for item, p in predicted if item in self.rating]
         self.lists = {time: list(items)[:cut] for time, items in s.snapshots[system].get(name, {}).items()}
+        if in_catalog:
+            self.L = [item for item in self.L if item in s.I]
+            self.lists = {time: [item for item in items if item in s.I] for time, items in self.lists.items()}
 
     @property
     def P(self):
