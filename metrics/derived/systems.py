@@ -104,9 +104,8 @@ def _popular(configured: ConfiguredStudy, days: float | None, served: Array) -> 
     catalog, log, items = configured.catalog, configured.catalog.dated_history, len(configured.catalog.items)
     users = catalog.popularity
     if days is not None and log is not None:
-        users = catalog.memo.get(
-            ("recent", days), lambda: recent_users(log.user, log.item, log.time, days * DAY, items)
-        )
+        span = days * DAY
+        users = catalog.memo.get(("recent", span), lambda: recent_users(log.user, log.item, log.time, span, items))
     top = popularity_order(catalog.popularity, catalog.popularity_rank, users)[:POPULAR_ITEMS]
     lists = first_unseen(top, configured.history, served * len(top), items)
     return replace(lists, score=users.astype(float)[lists.item])

@@ -264,7 +264,7 @@ CASES = [
         INVENTED,
         {
             "unknown_rate": (1 / 3 + 1) / 2,
-            "mrr": 1 / 3 / 2,
+            "mrr": 1 / 6,
             "self_information": 1.5,
             "ild": 0,
             "aggregate_diversity": 2,
