@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
+from metrics.analysis.pairing import paired_outcomes
 from metrics.analysis.wording import counted, listed, sample_size
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
@@ -116,20 +117,19 @@ def compare_within(
     evaluation: Evaluation, spec: Spec, pairs: Sequence[tuple[str, str, Array]], test_config: TestConfig
 ) -> list[Comparison]:
     """A comparison for each (system, baseline, flags) among the flagged users, corrected across all of them."""
-    outcomes = evaluation.outcomes(spec, list(dict.fromkeys(name for pair in pairs for name in pair[:2])))
-    per_user = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Mean | Ratio)}
-    tested = [(spec, subset(per_user[a], flags), subset(per_user[b], flags)) for a, b, flags in pairs]
+    paired = paired_outcomes(evaluation, [(spec, pair[:2]) for pair in pairs])
+    tested = [(spec, subset(a, flags), subset(b, flags)) for (_, a, b), (*_, flags) in zip(paired, pairs, strict=True)]
     differences = measure_differences(tested, test_config, evaluation.settings.seed)
     return corrected(spec, [pair[:2] for pair in pairs], differences, test_config)
 
 
-def subset(outcome: Mean | Ratio, flags: Array) -> Mean | Ratio:
-    """An outcome that holds only the flagged users."""
+def subset(outcome: Any, flags: Array) -> Any:
+    """An outcome that holds only the flagged users. One that has no values by user stays as it is."""
     if isinstance(outcome, Pooled):
         return outcome.map(lambda one: subset(one, flags))
     if isinstance(outcome, Mean):
         return Mean(outcome.per_user.compress(flags))
-    return outcome.with_columns(lambda name: getattr(outcome, name)[flags])
+    return outcome.with_columns(lambda name: getattr(outcome, name)[flags]) if isinstance(outcome, Ratio) else outcome
 
 
 def compare_pairs(
@@ -143,10 +143,7 @@ def compare_pairs(
     # Each pair is tested once, whichever tables it stands in.
     known = dict(evaluation.memo.get("differences", dict))
     if wanted := [(spec, pair) for spec in specs for pair in pairs if key(spec, pair) not in known]:
-        asked = list(dict.fromkeys(spec for spec, _ in wanted))
-        answers = evaluation.ask(asked, list(dict.fromkeys(name for _, pair in wanted for name in pair)))
-        tested = [(spec, *(answers[name][asked.index(spec)] for name in pair)) for spec, pair in wanted]
-        measured = measure_differences(tested, test_config, evaluation.settings.seed)  # type: ignore[arg-type]
+        measured = measure_differences(paired_outcomes(evaluation, wanted), test_config, evaluation.settings.seed)
         known |= {key(*one): difference for one, difference in zip(wanted, measured, strict=True)}
         evaluation.memo.get("differences", dict).update(known)
     return [corrected(spec, pairs, [known[key(spec, pair)] for pair in pairs], test_config) for spec in specs]

@@ -63,7 +63,7 @@ def example_user(
         return _typical(evaluation, spec, system, rival, ours)
     if rival is None:
         raise Unavailable("a win or a loss needs a second system")
-    theirs = per_user_values(evaluation, spec, [rival], every=True)[rival]
+    ours, theirs = per_user_values(evaluation, spec, [system, rival], every=True).values()
     lead = (ours - theirs) * (spec.sign or 1) * (1 if example == "win" else -1)
     user = int(np.nan_to_num(lead, nan=-np.inf).argmax())
     if not lead[user] > 1e-12:

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from metrics.analysis.pairing import paired_outcomes
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import Unavailable
 from metrics.kernels.arrays import Array, changes, sort_order
@@ -26,10 +27,17 @@ STAND_INS = ("ndcg", "mae", "ild", "self_information")
 def per_user_outcomes(
     evaluation: Evaluation, spec: Spec, systems: Sequence[str], every: bool = False
 ) -> dict[str, Mean | Ratio]:
-    """Those of the systems that have per-user values. Unavailable if none has, or with `every` if any has not."""
-    found, lack = {}, None
+    """Those of the systems that have per-user values. Unavailable if none has, or with `every` if any has not.
+
+    With `every`, two systems are set against each other, so they get the outcomes that a comparison tests.
+    """
+    found, lack, outcomes = {}, None, evaluation.outcomes(spec, systems)
+    if every and len(outcomes) == 2:
+        first, second = outcomes
+        _, *pair = paired_outcomes(evaluation, [(spec, (first, second))])[0]
+        outcomes = dict(zip(outcomes, pair, strict=True))
     pooled = Lack(f"{spec.label} is one number for all users together", setting="metrics")
-    for system, outcome in evaluation.outcomes(spec, systems).items():
+    for system, outcome in outcomes.items():
         if why := outcome.score(spec.undefined).lack:
             lack = replace(why, system=system) if every else lack or why
         elif isinstance(outcome, Mean | Ratio):

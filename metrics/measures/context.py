@@ -156,11 +156,13 @@ class Context:
     @lazy
     def pairs(self) -> Predicted:
         """The audience's judged truth rows that have a prediction, highest prediction first."""
+        return self.predicted_among(self.configured.judged)
+
+    def predicted_among(self, rows: Array) -> Predicted:
+        """As `pairs`, for the flagged truth rows."""
         predicted, configured = self.configured.predicted(self.run), self.configured
         matched, score = predicted.matched, predicted.truth_score
-        matched = matched.where(
-            configured.judged[matched.row] & ~np.isnan(score[matched.row]) & configured.audience[matched.owner]
-        )
+        matched = matched.where(rows[matched.row] & ~np.isnan(score[matched.row]) & configured.audience[matched.owner])
         return Predicted(
             matched.offsets, score[matched.row], configured.truth.rating[matched.row], configured.relevant[matched.row]
         )

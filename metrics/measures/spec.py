@@ -6,7 +6,7 @@ import keyword
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -64,6 +64,11 @@ class Spec:
         return bool(needs & {"run", "snapshots"}) and not (needs & {"truth", "logged", "blocked"} or own)
 
     @property
+    def rests_on_predicted_rows(self) -> bool:
+        """Whether it scores only the truth rows that a system predicts, so that skipping hard ones would pay."""
+        return set(self.needs) == {"predictions", "truth"} and self.metric.name != "prediction_coverage"
+
+    @property
     def checked_depth(self) -> int | None:
         """For a metric of blocked items, how deep the lists outside the audience must be checked; otherwise None."""
         return (self.k or MAX_K) if "blocked" in self.needs else None
@@ -112,6 +117,23 @@ class Spec:
         except Unavailable as error:
             return Score(None, 0, error.lack)
         return average(context, result, self.over, trait(self.metric.empty, options))
+
+
+@dataclass(frozen=True)
+class JointSpec(Spec):
+    """A metric scored on users or rows that the other runs have a say in. `alone` is the metric itself."""
+
+    @classmethod
+    def of(cls, spec: Spec, *more: Any) -> Self:
+        return cls(spec.metric, spec.values, spec.k, spec.has_cutoff, spec.typed, *more)
+
+    @property
+    def alone(self) -> Spec:
+        return Spec(self.metric, self.values, self.k, self.has_cutoff, self.typed)
+
+    @property
+    def needs(self) -> list[str]:
+        return [*super().needs, "two runs"]  # so that its answer is cached with all runs in its key
 
 
 def write_spec(name: str, k: int | str | None = None, /, **options: Any) -> str:

@@ -12,8 +12,9 @@ import numpy as np
 
 from metrics.errors import InputError
 from metrics.kernels.arrays import Array
+from metrics.lacks import Lack
 from metrics.measures.averaging import Over
-from metrics.measures.outcomes import Mean, Outcome, Ratio, present
+from metrics.measures.outcomes import Mean, Outcome, Ratio, Score, present
 from metrics.measures.overlap import weakest
 from metrics.measures.pooled import Pooled
 from metrics.measures.spec import Spec
@@ -37,6 +38,8 @@ REPLICATE_TESTS = {
 TWO_SAMPLE = "two-sample"  # the test of metrics from events, whose arms hold different users
 TEST_NAMES = TESTS | {DELTA: "delta-method t-test by user", TWO_SAMPLE: "two-sample t-test by user"} | REPLICATE_TESTS
 CORRECTIONS = {"holm": "Holm's correction", "bh": "the Benjamini–Hochberg correction", "none": "no correction"}
+# It stands for both outcomes where two predictors cannot be set on the same rows.
+OTHER_ROWS = Score(None, 0, Lack("they predict different rows, and a saved evaluation cannot pick out the shared ones"))
 POWER = 0.8
 NAN = math.nan
 NOISE = 1e-12  # the relative error of sums taken in another order
@@ -202,6 +205,8 @@ def measure_differences(pairs: Sequence[Pair], test_config: TestConfig, seed: in
 def _measure(pair: Pair, test_config: TestConfig) -> Difference:
     """One pair's difference. The p of the randomisation test is filled in later."""
     spec, ours, theirs = pair
+    if ours is OTHER_ROWS:
+        return Difference(users=0, doubt=str(OTHER_ROWS.lack))
     if not (isinstance(ours, Mean | Ratio) and isinstance(theirs, Mean | Ratio)):
         return _of_scores(pair, test_config)
     overlap = weakest(one.score("").overlap for one in (ours, theirs)) if spec.over is Over.LOGGED else None

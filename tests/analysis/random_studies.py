@@ -1,6 +1,7 @@
 """Seeded studies that are awkward to speak of: twins, near twins, crossing curves, missing lists, skipped rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,13 @@ class Study:
     def lists(self, system):
         run = self.runs[system]
         return run[(run["rank"] <= self.view.k) & run["user"].isin(self.users)]
+
+    @cached_property
+    def on_shared_rows(self):
+        """The evaluation with only those predictions for whose rows cold has one."""
+        predictions = {name: own.loc[self.predictions["cold"].index] for name, own in self.predictions.items()}
+        found = evaluation(self.runs, predictions=predictions, truth=self.truth, threshold=3)
+        return found.within(np.isin(np.array(found.metadata.users["user"].to_pylist(), int), self.users))
 
 
 def _lists(rng, liked, chances, pool):

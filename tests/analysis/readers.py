@@ -224,9 +224,16 @@ def _(said, body, study):
         assert step == next((x for x, y in dropped[name].items() if x > 0 and y >= dropped[name][0]), None)
 
 
+def outcomes_of(study, spec, system, other, evaluation=None):
+    """Two systems' outcomes. Cold skips rows, so the predictor that is set against it must too."""
+    if "predictions" in spec.needs and "cold" in (system, other):
+        evaluation = study.on_shared_rows
+    return (evaluation or study.view.evaluation).outcomes(spec, [system, other])
+
+
 def paired(study, spec, system, other, evaluation=None, users=slice(None)):
     """The per-user differences, signed so that more is better; None if the metric is no mean over users."""
-    outcomes = (evaluation or study.view.evaluation).outcomes(spec, [system, other])
+    outcomes = outcomes_of(study, spec, system, other, evaluation)
     if not isinstance(outcomes[system], Mean):
         return None
     gaps = (outcomes[system].per_user - outcomes[other].per_user)[users] * (spec.sign or 1)
@@ -295,9 +302,7 @@ def _(said, body, study):
 @reads(differences.UserSplit, differences.UserTies)
 def _(said, body, study):
     one = said.comparison
-    ours, theirs = (
-        own.per_user for own in study.view.evaluation.outcomes(one.spec, [one.system, one.baseline]).values()
-    )
+    ours, theirs = (own.per_user for own in outcomes_of(study, one.spec, one.system, one.baseline).values())
     gaps = ((ours - theirs) * (one.spec.sign or 1))[~np.isnan(ours - theirs)].round(11)
     shares = [(gaps == 0).mean()] if isinstance(said, differences.UserTies) else [(gaps > 0).mean(), (gaps < 0).mean()]
     assert all(agrees(text, share) for text, share in zip(numbers(said), shares, strict=True))
@@ -439,7 +444,7 @@ def _(said, body, study):
 
 @reads(example_users.ExtremeUser)
 def _(said, body, study):
-    outcomes = study.view.evaluation.outcomes(said.spec, [said.system, said.rival])
+    outcomes = outcomes_of(study, said.spec, said.system, said.rival)
     ours, theirs = (pd.Series(outcomes[name].per_user) for name in (said.system, said.rival))
     lead = ((ours - theirs) * (said.spec.sign or 1) * (1 if "biggest win" in str(said) else -1)).dropna()
     assert lead[said.user] == lead.max() > 0

@@ -40,6 +40,21 @@ def test_a_broken_week_is_in_the_heading():
     assert points[1].step.difference.p == pytest.approx(stats.ttest_rel(WEEKS[1] * 1, WEEKS[0] * 1).pvalue)
 
 
+@pytest.mark.parametrize("timely", [False, True])
+def test_users_who_got_no_list_in_one_week_count_as_misses_there(timely):
+    weeks = START + 7 * DAY * np.arange(3)
+    old = pd.concat(hitting(USERS < 50).assign(snapshot=week) for week in weeks)
+    # The users from 20 up get no list in the second week. The others all get a hit.
+    new = old[(old["snapshot"] != weeks[1]) | (old["user"].astype(int) < 20)]
+    truth = liking_a(100).assign(time=weeks[1] + 60)
+    found = evaluation({"old": old, "new": new, "early": old[old["snapshot"] == weeks[0]]}, truth=truth)
+    points = by_version(view_of(found), timely).statement.versions.points
+    scores = {(point.system, point.time): (point.score, point.count) for point in points}
+    assert (scores["old", weeks[1]], scores["new", weeks[1]]) == ((0.5, 100), (0.2, 100))
+    assert ("early", weeks[1]) not in scores
+    assert timely or [point.standing for point in points if point.system == "new"] == ["first", "worse", "better"]
+
+
 def test_a_list_is_judged_until_the_next_one_or_by_the_whole_truth():
     days = START + DAY * np.arange(3)
     run = pd.DataFrame({"user": "u", "item": ["a", "a", "c"], "snapshot": days})

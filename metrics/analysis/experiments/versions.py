@@ -72,9 +72,10 @@ def varies_by_snapshot(spec: Spec) -> bool:
 
 
 def snapshot_queries(evaluation: Evaluation, spec: Spec, timely: bool | None = None) -> list[AtSnapshot]:
-    """A query for each snapshot of any system. By default they are timely if most snapshots have truth in their time.
+    """A query for each snapshot of any system, and then one for each that tells whether a system has lists there.
 
-    Where users have their own snapshot times, equal stretches of time stand for them.
+    By default they are timely if most snapshots have truth in their time. Where users have their own snapshot times,
+    equal stretches of time stand for them.
     """
     counts = evaluation.table(time_counts.by_snapshot(evaluation.settings.k), evaluation.systems)
     judged = "judged" in counts and counts["judged"].notna().all()  # every system's snapshots are on the truth's clock
@@ -83,9 +84,8 @@ def snapshot_queries(evaluation: Evaluation, spec: Spec, timely: bool | None = N
         timely = judged and (counts["judged"] > 0).mean() > 0.5
     timely = bool(timely and judged and "truth" in spec.needs)
     edges = [*counts["time"].astype(float).tolist(), math.inf]
-    return [
-        AtSnapshot(spec.metric, spec.values, spec.k, spec.has_cutoff, spec.typed, *p, timely) for p in pairwise(edges)
-    ]
+    specs = spec, evaluation.spec("aggregate_diversity").at(spec.k)
+    return [AtSnapshot.of(one, *period, timely) for one in specs for period in pairwise(edges)]
 
 
 def versions(
@@ -96,16 +96,24 @@ def versions(
     timely: bool | None = None,
     progress: Progress = silent,
 ) -> Versions:
-    """The tests are corrected across all steps of all these systems. Raises Unavailable if no snapshot has a score."""
+    """Score each system at each snapshot, and test it against the one before, corrected across all steps.
+
+    Raises Unavailable if no snapshot has a score.
+    """
     if not varies_by_snapshot(spec):
         raise Unavailable(Lack(f"{inline(spec.label)} is no score of a single list", setting="metrics"))
     queries = snapshot_queries(evaluation, spec, timely)
     answers = evaluation.ask(queries, systems, progress)
+    periods = len(queries) // 2
+    # A system that made no list at all in a period keeps another schedule. It has no point there, and not a 0.
     scores: dict[tuple[str, int], Score] = {
-        (system, at): outcome.score(spec.undefined) for system in systems for at, outcome in enumerate(answers[system])
+        (system, at): answers[system][at].score(spec.undefined)
+        for system in systems
+        for at, listed in enumerate(answers[system][periods:])
+        if listed.score("").value != 0
     }
     if not (values := {place: score.value for place, score in scores.items() if score.value is not None}):
-        raise Unavailable(next(iter(scores.values())).lack or Lack())
+        raise Unavailable(next((score.lack for score in scores.values() if score.lack), Lack(spec.undefined)))
     previous = {now: then for then, now in pairwise(values) if then[0] == now[0]}
     pairs = [(spec, answers[system][at], answers[system][then[1]]) for (system, at), then in previous.items()]
     differences = measure_differences(pairs, test_config, evaluation.settings.seed)
