@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from metrics.measures.spec import Spec
 from metrics.progress import Progress, silent
 
 DROP = 0.75  # a hit rate below this share of the old one has dropped
+DEEPEST_PREDICTIONS = 20  # the last k of a metric that has no lists to end with
 FEWEST_SLOTS = 30  # behind a point of the confidence curve
 
 
@@ -31,15 +33,18 @@ def _curve(table: pd.DataFrame, x: str, part: str, whole: str, least: int = 1) -
 
 
 def against_k(evaluation: Evaluation, spec: Spec, systems: Sequence[str], progress: Progress = silent) -> pd.DataFrame:
+    """Score a metric at each cut-off. A line ends where its system's lists do, or it would seem to be overtaken."""
     if not takes_cutoff(spec):
         raise Unavailable(f"{spec.label} takes no cut-off")
-    depths = cutoffs(evaluation, None if "run" in spec.needs else 20)
-    answers = evaluation.ask([OverallScore(spec.at(k)) for k in depths], systems, progress)
-    points = [
-        (name, k, answer.score(spec.undefined))
-        for name, found in answers.items()
-        for k, answer in zip(depths, found, strict=True)
-    ]
+    ends, points = dict.fromkeys(systems, DEEPEST_PREDICTIONS), []
+    if "run" in spec.needs:
+        with suppress(Unavailable):
+            ends |= evaluation.table(list_counts.list_lengths(), systems).groupby("system")["length"].max().to_dict()
+    for end in dict.fromkeys(ends.values()):
+        depths, alike = cutoffs(evaluation, int(end)), [name for name in systems if ends[name] == end]
+        for name, found in evaluation.ask([OverallScore(spec.at(k)) for k in depths], alike, progress).items():
+            points += [(name, k, answer.score(spec.undefined)) for k, answer in zip(depths, found, strict=True)]
+    points.sort(key=lambda point: systems.index(point[0]))
     rows = [(name, k, score.value) for name, k, score in points if score.value is not None]
     runs = [list(score.replicates.values()) for _, _, score in points if score.value is not None]
     if not rows:

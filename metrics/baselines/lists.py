@@ -60,7 +60,7 @@ def _select(scores: np.ndarray, k: int) -> np.ndarray:
 
 
 def by_popularity(seen: sparse.csr_array, recent_users: np.ndarray | None = None) -> np.ndarray:
-    """`popularity_order` of a matrix of users by items, whose codes rise as their ids do."""
+    """Order the items of a user x item matrix by their users. Ties go to the lower code, and so to the lower id."""
     return popularity_order(np.bincount(seen.indices, minlength=seen.shape[1]), np.arange(seen.shape[1]), recent_users)
 
 

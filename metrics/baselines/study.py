@@ -176,7 +176,7 @@ def _recent_users(history: Interactions) -> np.ndarray | None:
 
 
 def _fit_bias(history: Interactions) -> Bias | None:
-    """None where the ratings are absent or all alike, as there is then nothing to predict."""
+    """Fit the bias model; None where the ratings are absent or all alike, as there is then nothing to predict."""
     if history.rating is None:
         return None
     given = ~np.isnan(history.rating)

@@ -80,7 +80,7 @@ _ONLY_FOR = {"c": "rrf", "similarity": "mmr"}
 
 @dataclass(frozen=True)
 class Recipe:
-    """A parent is a system's name, or another recipe. `typed` holds the options that were given."""
+    """How a system is made from its parents, which are names or other recipes. `typed` holds the options given."""
 
     kind: str
     parents: tuple[str | Recipe, ...] = ()
@@ -147,7 +147,7 @@ def _name_and_recipe(text: Any) -> tuple[str, str]:
 
 
 def parse_recipe(text: str) -> Recipe:
-    """Check all that can be checked without the study."""
+    """Read a recipe such as `fuse(a,b,method=sum)`, and check all that can be checked without the study."""
     if not (call := _CALL.fullmatch(text)):
         raise InputError(f"Cannot read the recipe '{text}'. Write name(system,...,option=value), as in fuse(a,b).")
     if (kind := call[1].lower()) not in FORMS:

@@ -85,7 +85,7 @@ class Derived:
 
     @property
     def inputs(self) -> RunInputs:
-        """The token follows from what is done to which rows, and not from any name."""
+        """Describe the derived run. Its token follows from what is done to which rows, and not from any name."""
         recipe = self.recipe
         flags = b"|".join(b"" if own is None else np.packbits(own).tobytes() for own in (self.flags, self.among))
         described = repr((recipe.kind, recipe.options, [parent.lists for parent in self.parents]))

@@ -83,7 +83,7 @@ class Ragged:
         return self.sum(flags).astype(np.int64)
 
     def mean(self, values: Array) -> Array:
-        """NaN for an empty segment."""
+        """The mean of each segment; NaN for an empty one."""
         return divide(self.sum(values), self.lengths, np.nan)
 
     def first(self, values: Array, empty: float = 0.0) -> Array:

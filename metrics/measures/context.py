@@ -32,7 +32,7 @@ class Predicted(Ragged):
 
 
 class Context:
-    """Per-user arrays have an entry for every user of the study.
+    """One run of a configured study at one cut-off. Per-user arrays have an entry for every user of the study.
 
     `k` is None for the whole list. `has_cutoff` is False if the metric was asked for with no cut-off, not even `@all`.
     """
@@ -155,11 +155,11 @@ class Context:
 
     @lazy
     def pairs(self) -> Predicted:
-        """The audience's judged truth rows that have a prediction, highest prediction first."""
+        """The predictions for all judged truth rows."""
         return self.predicted_among(self.configured.judged)
 
     def predicted_among(self, rows: Array) -> Predicted:
-        """As `pairs`, for the flagged truth rows."""
+        """The audience's flagged truth rows that have a prediction, highest prediction first."""
         predicted, configured = self.configured.predicted(self.run), self.configured
         matched, score = predicted.matched, predicted.truth_score
         matched = matched.where(rows[matched.row] & ~np.isnan(score[matched.row]) & configured.audience[matched.owner])
@@ -203,7 +203,7 @@ class Context:
 
     @property
     def in_catalog(self) -> Context:
-        """The same less the listed items that are outside the catalogue, where an items table says what is in it.
+        """This context less the listed items that are outside the catalogue, if there is an items table.
 
         Nothing is known of such an item, so it would pass for the rarest and most distinct one.
         """
@@ -213,7 +213,7 @@ class Context:
 
 
 class _InCatalog(Context):
-    """Its lists close up, so it serves only metrics that read no truth."""
+    """A context whose lists hold only catalogue items. They close up, so it serves no metric that reads the truth."""
 
     @lazy
     def _whole(self) -> Context:

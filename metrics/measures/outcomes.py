@@ -91,7 +91,7 @@ class Ratio:
     overlap: Array | None = None
 
     def with_columns(self, column: Callable[[str], Array]) -> Ratio:
-        """The same for other users. `column` gives each per-user array that this one has, by its name."""
+        """Make the ratio for other users. `column` gives each of its per-user arrays, by name."""
         arrays: dict[str, Any] = {name: column(name) for name, own in vars(self).items() if isinstance(own, np.ndarray)}
         return replace(self, **arrays)
 

@@ -35,7 +35,7 @@ class Pooled(Mean):
         return replace(pooled, count=int(np.any([present(one) for one in self.replicates.values()], axis=0).sum()))
 
     def map(self, change: Callable[[Mean | Ratio], Mean | Ratio]) -> Pooled:
-        """The same with each replicate's outcome changed, such as cut down to some users."""
+        """Change each replicate's outcome, as by cutting it down to some users."""
         return Pooled({run: change(outcome) for run, outcome in self.replicates.items()})
 
 

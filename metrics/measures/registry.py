@@ -21,7 +21,10 @@ Trait: TypeAlias = T | Callable[[Options], T]
 
 @dataclass(frozen=True, eq=False)
 class Metric:
-    """`compute(context, **options)` returns a value per user, or an outcome from `metrics.measures.outcomes`."""
+    """The declaration of a metric: how it is computed, what it needs, and how it is explained.
+
+    `compute(context, **options)` returns a value per user, or an outcome from `metrics.measures.outcomes`.
+    """
 
     name: str
     title: str

@@ -143,7 +143,7 @@ def write_spec(name: str, k: int | str | None = None, /, **options: Any) -> str:
 
 
 def parse_spec(text: str, settings: Settings, rules: Sequence[Rule] | None = None) -> Spec:
-    """Typed options win over the preset's `rules`, and those over the defaults."""
+    """Read a metric such as `ndcg@10`. Typed options win over the preset's `rules`, and those over defaults."""
     if not isinstance(text, str) or not (parts := _SPEC.fullmatch(text)):
         raise InputError(f"Cannot read the metric '{text}'. Write name, name@k or name(option=value,...)@k.")
     name = parts["name"].lower().replace("-", "_")

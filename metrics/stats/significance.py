@@ -187,6 +187,10 @@ def measure_differences(pairs: Sequence[Pair], test_config: TestConfig, seed: in
     """Test each pair by the test that suits its metric and its runs.
 
     Pairs over the same users share the randomisation test's flips, but each result is as if it were tested alone.
+
+    Example:
+        >>> (gap,) = measure_differences([(spec, Mean(ours), Mean(theirs))], TestConfig(), seed=0)
+        >>> gap.estimate, gap.low, gap.high, gap.p
     """
     pairs = [_on_shared_folds(pair) for pair in pairs]
     measured = [_measure(pair, test_config) for pair in pairs]

@@ -36,7 +36,10 @@ def pool_times(counts: pd.DataFrame) -> pd.DataFrame:
 
 @aggregation("snapshots", finish=pool_times)
 def by_snapshot(c: Context) -> pd.DataFrame:
-    """`later` counts the lists after a user's first; `judged` those with a relevant truth row in their time."""
+    """Per snapshot, sum the lists' freshness and hits.
+
+    `later` counts the lists after a user's first, and `judged` those with a relevant truth row in their time.
+    """
     snapshots = c.timeline.snapshots
     novel, changed = (freshness(c.in_catalog, against) for against in ("earlier", "previous"))
     columns = {"later": ~np.isnan(novel), "novel": novel, "changed": changed}

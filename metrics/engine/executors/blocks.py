@@ -27,7 +27,7 @@ COMPUTING = "Computing metrics"
 def compute_large(
     configured: ConfiguredStudy, tasks: Sequence[Task], progress: Progress
 ) -> Iterator[tuple[int, list[Any]]]:
-    """As `Executor.compute`."""
+    """Yield each task's index with its results, computed block by block or on a sample of the users."""
     sample = _sample_of(configured, tasks)
     return _in_blocks(configured, tasks, progress) if sample is None else _on_sample(configured, tasks, sample)
 
