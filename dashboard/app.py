@@ -1,7 +1,9 @@
-"""The dashboard's pages. Each file's name is its route, and routes are public."""
+"""The dashboard and its pages. Each file's name is its route, and routes are public."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
+from dashboard.middleware import Doorman
 from dashboard.resources import STATIC
 from dashboard.widgets import frame
 
@@ -36,12 +38,15 @@ PAGES = {
     ],
 }
 
-st.set_page_config("Recscope", str(STATIC / "icon.svg"), layout="wide", initial_sidebar_state=260)
-sections = {
-    section: [
-        st.Page(f"views/{file}.py", title=title, icon=f":material/{icon}:" if icon else None)
-        for file, title, icon in pages
-    ]
-    for section, pages in PAGES.items()
-}
-frame.run(st.navigation(sections, position="top"))
+if __name__ == "__main__":  # Streamlit runs this file so for each view of a page
+    st.set_page_config("Recscope", str(STATIC / "icon.svg"), layout="wide", initial_sidebar_state=260)
+    sections = {
+        section: [
+            st.Page(f"views/{file}.py", title=title, icon=f":material/{icon}:" if icon else None)
+            for file, title, icon in pages
+        ]
+        for section, pages in PAGES.items()
+    }
+    frame.run(st.navigation(sections, position="top"))
+else:
+    app = st.App(__file__, middleware=[Middleware(Doorman)])

@@ -10,10 +10,10 @@ from typing import Any
 from metrics.analysis.defaults import each_metric, everything, headline, usual_headline
 from metrics.analysis.score_table import ScoreTable
 from metrics.derived.recipes import parse_recipes
-from metrics.derived.systems import with_derived
+from metrics.derived.systems import refusals, with_derived
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.job import Job, make_job
-from metrics.engine.starting import start
+from metrics.engine.starting import Held, start
 from metrics.errors import InputError
 from metrics.inputs.limits import MAX_METRICS
 from metrics.measures.spec import parse_spec
@@ -22,11 +22,24 @@ from metrics.result import Result
 from metrics.saved import open_saved
 
 
-def open_job(job: Job, progress: Progress = silent, digests: bool = True) -> Evaluation:
-    """As `start`, for the job's segment if it names one."""
+def open_job(
+    job: Job,
+    progress: Progress = silent,
+    digests: bool = True,
+    held: Held | None = None,
+    refused: dict[str, InputError] | None = None,
+) -> Evaluation:
+    """Load the job's files, add its derived systems, and narrow it to its segment. Every study is opened here.
+
+    `digests` and `held` are those of `start`. Given `refused`, a recipe that cannot be made is no error: it is left
+    out, and the reason is put there under its name.
+    """
     recipes = parse_recipes(*job.derive)
     # The primitive system may be a derived one, so it is named only once those are there.
-    loaded = start(replace(job, given={**job.given, "primitive": None}), progress, digests=digests)
+    loaded = start(replace(job, choices={**job.choices, "primitive": None}), progress, digests=digests, held=held)
+    if refused is not None:
+        refused |= refusals(loaded, recipes)
+        recipes = {name: recipe for name, recipe in recipes.items() if name not in refused}
     evaluation = with_derived(loaded, recipes).under(job.settings)
     if not job.segment:
         return evaluation
@@ -36,6 +49,7 @@ def open_job(job: Job, progress: Progress = silent, digests: bool = True) -> Eva
 
 
 def run_job(job: Job, progress: Progress = silent, digests: bool = True) -> ScoreTable:
+    """Open the job, and score its metrics, or else the headline."""
     if len(job.metrics) > MAX_METRICS:
         raise InputError(f"{len(job.metrics):,} metrics were named, and the limit is {MAX_METRICS:,}. Ask in parts.")
     for text in job.metrics:

@@ -30,26 +30,44 @@ def check_writable(path: str | os.PathLike[str]) -> None:
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """A stream whose bytes take the place of `path` only once all are written."""
+    """Write `whole` to a path that the user named. It may be a pipe, and a failure is an InputError.
+
+    Example:
+        with replacing("report.html") as stream:
+            stream.write(page)
+    """
     check_writable(path)
-    target = Path(path).resolve()
     try:
-        if Path(path).exists() and not Path(path).is_file():  # /dev/stdout, or a pipe
-            with Path(path).open("wb") as stream:
-                yield stream
-            return
-        with draft_in(target.parent) as draft:
-            with writing(draft / NEW) as stream:
-                yield stream
-            (draft / NEW).replace(target)
+        is_pipe = Path(path).exists() and not Path(path).is_file()  # or /dev/stdout
+        with Path(path).open("wb") if is_pipe else whole(Path(path).resolve()) as stream:
+            yield stream
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror}). Check the folder and the disk.") from None
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[BinaryIO]:
-    """A stream to a new file, whose bytes are on the disk when it closes."""
+def whole(path: Path, drafts: Path | None = None, private: bool = False, durable: bool = True) -> Iterator[BinaryIO]:
+    """A stream whose bytes take the place of `path` only once all are written. Raises OSError.
+
+    Args:
+        path: The file to write.
+        drafts: The folder for the unfinished file, on the same disk. The default is the file's own.
+        private: Let only this account read it.
+        durable: Wait until the bytes are on the disk, so that they outlast a power cut.
+    """
+    with draft_in(drafts or path.parent) as draft:
+        with writing(draft / NEW, durable) as stream:
+            yield stream
+        if private:
+            (draft / NEW).chmod(0o600)
+        (draft / NEW).replace(path)
+
+
+@contextmanager
+def writing(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
+    """A stream to a new file. If it is `durable`, its bytes are on the disk when it closes."""
     with path.open("xb") as stream:
         yield stream
-        stream.flush()
-        os.fsync(stream.fileno())
+        if durable:
+            stream.flush()
+            os.fsync(stream.fileno())

@@ -3,44 +3,50 @@
 from __future__ import annotations
 
 import atexit
-import html
 import io
 import os
-import socket
 import subprocess
 import sys
+import threading
 import webbrowser
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import IO, Any
+from uuid import uuid4
 
 import cloudpickle
 from pyarrow import csv, parquet
 
+from dashboard.markup import templates
+from dashboard.state.workspace import Workspace
 from metrics.analysis.score_table import ScoreTable
 from metrics.analysis.view_state import ViewState
-from metrics.engine.job import Job
+from metrics.engine.fingerprint import CHANGED, Fingerprint, can_change
+from metrics.engine.job import UNTITLED, Job
 from metrics.errors import InputError
-from metrics.inputs import Entry, Upload, label
+from metrics.inputs import Upload, label
 from metrics.inputs.formats.frames import parse_object
+from metrics.inputs.sources.file_list import StudyFile
 from metrics.inputs.sources.storage import Location, as_file
+from metrics.kernels.processes import first_line
 from metrics.measures.registry import FAMILIES, OWN_FAMILY, REGISTRY
+from metrics.saved import saved_bytes
 from metrics.study.settings import parse_choice
+from recscope.cli.serve import LOOPBACK, free_port
 from recscope.progress import in_notebook
 from recscope.views import judged_by
 
-LOOPBACK = "127.0.0.1"
-READY = "ready"
+START_SECONDS = 120
+HUB_PREFIX = "JUPYTERHUB_SERVICE_PREFIX"  # the path of the user's notebook server on a JupyterHub
 
 
 @dataclass(frozen=True)
 class Request:
     """All that the server's process needs."""
 
-    origin: Job | Location
-    view: ViewState
-    scores: dict[str, dict[str, float | None]]  # which the dashboard must give too
+    job: Job
     port: int
+    framed: bool  # whether a notebook shows it
     own_metrics: dict[str, Any]
     families: dict[str, str]
 
@@ -49,11 +55,11 @@ class Dashboard:
     """A running dashboard. It also works in a `with` statement.
 
     Attributes:
-        url: Its address.
+        url: Its link. Anyone on this machine who has it sees the data; no one else does.
     """
 
-    def __init__(self, process: subprocess.Popen[bytes], port: int) -> None:
-        self.url, self._process = f"http://{LOOPBACK}:{port}", process
+    def __init__(self, process: subprocess.Popen[bytes]) -> None:
+        self.url, self._process = "", process
         atexit.register(self.close)  # which also keeps it running when no variable holds it
 
     def close(self) -> None:
@@ -81,46 +87,50 @@ def show(
         raise InputError('where cannot be "inline" outside a notebook. Use "tab".')
     if origin is None:
         raise InputError("This result does not know its inputs. Make it with recscope.evaluate or recscope.load.")
-    request = request_for(scored, origin, _free_port(port))
-    dashboard = _start(request)
+    prefix, port = os.environ.get(HUB_PREFIX), free_port(LOOPBACK, [port or 0])
+    own_metrics = {name: metric for name, metric in REGISTRY.items() if metric.family == OWN_FAMILY}
+    request = Request(job_of(scored, origin), port, where == "inline" or bool(prefix), own_metrics, dict(FAMILIES))
+    dashboard, query, ticket = _start(request)
+    dashboard.url = f"http://{LOOPBACK}:{port}/{query}"
     if where == "tab":
-        webbrowser.open(dashboard.url)
+        webbrowser.open(f"http://{LOOPBACK}:{port}/?key={ticket}")
     elif where == "inline":
         from IPython.display import display
 
-        # Under Jupyter's usual name for this machine, the frame may have cookies, which uploads need.
-        source = f"http://localhost:{request.port}"
-        link = f'<a href="{dashboard.url}" target="_blank">Open in a tab</a>'
-        frame = (
-            f'<iframe src="{source}" title="Recscope" width="100%" height="{html.escape(str(height))}" frameborder="0">'
-        )
-        display({"text/html": f"{frame}</iframe>{link}", "text/plain": repr(dashboard)}, raw=True)
+        frame = templates().get_template("frame.html")
+        shown = frame.render(url=dashboard.url, prefix=prefix, port=port, query=query, height=height, id=uuid4().hex)
+        display({"text/html": shown, "text/plain": repr(dashboard)}, raw=True)
     return dashboard
 
 
-def request_for(scored: ScoreTable, origin: Job | Location, port: int) -> Request:
-    return Request(
-        replace(origin, entries=list(map(_as_upload, origin.entries))) if isinstance(origin, Job) else origin,
-        _opening_view(scored),
-        {system: {text: score.value for text, score in row.items()} for system, row in scored.scores.items()},
-        port,
-        {name: metric for name, metric in REGISTRY.items() if metric.family == OWN_FAMILY},
-        dict(FAMILIES),
-    )
+def job_of(scored: ScoreTable, origin: Job | Location) -> Job:
+    """The study that was scored, for another process. Raises InputError if an input has changed since."""
+    if isinstance(origin, Job):
+        for file, source in zip(origin.entries, scored.evaluation.metadata.sources, strict=True):
+            if can_change(file.source) and (source.digest == CHANGED or Fingerprint(file).digest != source.digest):
+                raise InputError(
+                    f"{file.label}: has changed since it was scored, so the dashboard would show other numbers. "
+                    "Evaluate again."
+                )
+        title = "From Python" if origin.title == UNTITLED else origin.title
+        workspace = Workspace(replace(origin, files=tuple(map(_as_upload, origin.files)), title=title))
+    else:
+        workspace = Workspace.open(Upload(label(origin), saved_bytes(scored)))
+    return workspace.with_view(_opening_view(scored) | workspace.view).job
 
 
 def _opening_view(scored: ScoreTable) -> ViewState:
-    """On the verdict's metric. Under its title in the menu, if it has one, it follows the sidebar's k."""
+    """The view on the verdict's metric. Under its title in the menu, if it has one, it follows the sidebar's k."""
     spec = judged_by(scored)
     usual = scored.evaluation.spec(spec.metric.name) == spec
     return ViewState.of({"metric": spec.metric.title if usual else str(spec)})
 
 
-def _as_upload(entry: Entry) -> Entry:
+def _as_upload(entry: StudyFile) -> StudyFile:
     """A table in memory as a file in memory, which the dashboard can preview, copy and offer for download."""
     if as_file(entry.source) is not None:
         return entry
-    name, stream = entry.name or label(entry.source), io.BytesIO()
+    name, stream = entry.label, io.BytesIO()
     parsed = parse_object(entry.source, name, entry)
     if parsed.headed:
         parquet.write_table(parsed.table, stream)
@@ -130,15 +140,8 @@ def _as_upload(entry: Entry) -> Entry:
     return replace(entry, source=upload, columns={**parsed.fixed, **entry.columns})
 
 
-def _free_port(wanted: int | None) -> int:
-    try:
-        with socket.create_server((LOOPBACK, wanted or 0)) as probe:
-            return int(probe.getsockname()[1])
-    except (OSError, OverflowError, TypeError) as error:
-        raise InputError(f"Cannot listen on port {wanted}: {error}. Choose another port, or leave it out.") from None
-
-
-def _start(request: Request) -> Dashboard:
+def _start(request: Request) -> tuple[Dashboard, str, str]:
+    """Start the server. Returns it with the query of its link, and a ticket that stands for that once."""
     try:
         message = cloudpickle.dumps(request)
     except (TypeError, cloudpickle.pickle.PicklingError) as error:
@@ -151,15 +154,23 @@ def _start(request: Request) -> Dashboard:
         env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
         start_new_session=True,  # interrupting a cell must not stop it
     )
-    dashboard = Dashboard(process, request.port)
+    dashboard = Dashboard(process)
     assert process.stdin and process.stdout
     try:
-        with suppress(BrokenPipeError):
-            process.stdin.write(message)
-            process.stdin.flush()
-        if (answer := process.stdout.readline().decode().strip()) != READY:
-            raise InputError(answer or "The dashboard's server stopped as it started. Its error went to stderr.")
+        # A server that hangs before it has read all would block the writing too.
+        threading.Thread(target=_send, args=(process.stdin, message), daemon=True).start()
+        if (answer := first_line(process.stdout, START_SECONDS)) is None:
+            raise InputError(f"The dashboard's server did not start in {START_SECONDS} seconds. Try again.")
+        if not answer:
+            raise InputError("The dashboard's server stopped as it started. Its error went to stderr.")
     except BaseException:
         dashboard.close()
         raise
-    return dashboard
+    query, ticket = answer.split()
+    return dashboard, query, ticket
+
+
+def _send(pipe: IO[bytes], message: bytes) -> None:
+    with suppress(OSError, ValueError):  # the server has ended, which its answer tells
+        pipe.write(message)
+        pipe.flush()

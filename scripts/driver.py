@@ -16,6 +16,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 START_SECONDS = 120
 WAIT_MS = 120_000
+FOLDERS = {"RECSCOPE_LIBRARY": "library", "RECSCOPE_CACHE": "cache", "XDG_STATE_HOME": "state"}
 # The page's script has ended, nothing of an earlier run is left, and every chart is drawn.
 SETTLED = """() => document.querySelector('[data-testid=stApp][data-test-script-state=notRunning] h1')
     && !document.querySelector('[data-testid=stSkeleton], [data-stale=true]')
@@ -47,12 +48,12 @@ def recscope_command() -> str:
 
 @contextmanager
 def listening(command: Sequence[str], port: int, folder: Path, log: Path) -> Iterator[str]:
-    """Runs a server in `folder`, and yields its address once it listens."""
+    """Run a server in `folder`, and yield its address once it listens."""
     with log.open("w") as output:
         process = subprocess.Popen(
             command,
             cwd=folder,
-            env=os.environ | {f"RECSCOPE_{name.upper()}": str(log.with_name(name)) for name in ("library", "cache")},
+            env=os.environ | {variable: str(log.with_name(name)) for variable, name in FOLDERS.items()},
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
@@ -73,10 +74,12 @@ def listening(command: Sequence[str], port: int, folder: Path, log: Path) -> Ite
 
 
 @contextmanager
-def dashboard(folder: Path, study: Path | None = None, flags: Sequence[str] = (), port: int = 0) -> Iterator[str]:
-    """`recscope [STUDY] [FLAGS]`, run in `folder`, which gets server.log, library/ and cache/. It is killed."""
-    port = port or free_port()
-    command = [recscope_command(), *([str(study)] if study else []), "--port", str(port), "--no-browser", *flags]
+def dashboard(
+    folder: Path, study: Path | None = None, flags: Sequence[str] = (), port: int = 0, public: bool = True
+) -> Iterator[str]:
+    """Run `recscope [STUDY] [FLAGS]` in `folder`, which gets server.log, library/ and cache/. It is killed."""
+    port, served = port or free_port(), [str(study), *["--public"] * public] if study else []
+    command = [recscope_command(), *served, "--port", str(port), "--no-browser", *flags]
     with listening(command, port, folder, folder / "server.log") as address:
         yield address
 

@@ -8,24 +8,26 @@ import secrets
 import threading
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from dashboard.state.files import File
+from dashboard.state.edits import Change
 from dashboard.state.workspace import Workspace
-from metrics.analysis.view_state import ViewState
 from metrics.engine.fingerprint import stamp
+from metrics.engine.job import Job
 from metrics.errors import InputError
 from metrics.inputs import Upload
+from metrics.inputs.sources.file_list import StudyFile
 from metrics.kernels.disk_cache import DiskCache
 from metrics.kernels.memo import Memo
 
 STUDY_ID = re.compile(r"[0-9a-f]{32}")
 GIB = 2**30
 IDLE_BYTES = GIB  # of the studies that stay loaded with no visitor; the last one that was opened always does
+NOT_YOURS = "This study is someone else's. You can look at it, but not change its files."
 
 
 def owner_of(key: str) -> str:
@@ -38,13 +40,10 @@ def size_text(size: float) -> str:
     return f"{size / scale:,.1f} {unit}"
 
 
-def all_files(workspace: Workspace) -> list[File]:
-    return [*workspace.files, *filter(None, [workspace.saved_file])]
-
-
-def file_size(file: File) -> int:
-    source = file.entry.source
-    return len(source.data) if isinstance(source, Upload) else sum(size for *_, size in stamp(source))
+def total_size(files: Iterable[StudyFile]) -> int:
+    """The bytes that these files take."""
+    sources = (file.source for file in files)
+    return sum(len(one.data) if isinstance(one, Upload) else sum(size for *_, size in stamp(one)) for one in sources)
 
 
 @dataclass(frozen=True)
@@ -66,22 +65,23 @@ class KeptStudy:
 
     id: str
     workspace: Workspace
-    view: ViewState
     owner: str
-    unusable: Collection[str] = ()  # choices of the view that the study cannot follow
     version: object = None  # tells whether another process has changed it
     receiving: int = 0  # the uploads that are under way
-    lock: threading.RLock = field(default_factory=threading.RLock)
 
 
 class Library(ABC):
-    """`limit` bounds the bytes of all studies together."""
+    """The kept studies. Anyone with a study's id may open it, and only its owner may change it.
+
+    `limit` bounds the bytes of all studies together.
+    """
 
     folder: Path | None = None
     cache: Path | None = None  # the folder of the disk cache, if its studies may use one
 
     def __init__(self, limit: float) -> None:
         self.limit = limit
+        self.key = secrets.token_hex(16)  # a browser that has it owns every study
         self._open: weakref.WeakValueDictionary[str, KeptStudy] = weakref.WeakValueDictionary()
         self._recent: Memo[KeptStudy] = Memo(IDLE_BYTES)
         self._lock = threading.RLock()
@@ -92,64 +92,74 @@ class Library(ABC):
 
     @abstractmethod
     def _version(self, id: str) -> object:
-        """Changes whenever the study does. None if there is no such study."""
+        """A value that changes whenever the study does. None if there is no such study."""
 
     @abstractmethod
-    def _load(self, id: str) -> KeptStudy: ...
+    def _load(self, id: str) -> tuple[Job, str]:
+        """The study as it is kept, and its owner."""
 
     @abstractmethod
-    def _store(self, study: KeptStudy, workspace: Workspace, view: ViewState) -> Workspace:
-        """Keep all of it or, with an InputError, nothing. Returns the workspace as it is kept."""
+    def _store(self, study: KeptStudy, job: Job) -> Job:
+        """Keep all of the job or, with an InputError, nothing. Returns it with its files where they are kept."""
 
     @abstractmethod
-    def _remove(self, id: str) -> None: ...
+    def _remove(self, study: KeptStudy) -> None: ...
+
+    @abstractmethod
+    def _editing(self, id: str) -> AbstractContextManager[object]:
+        """The lock that an edit holds, from its look at the study to the end of its write."""
 
     def _writing(self) -> AbstractContextManager[object]:
+        """The lock that any write holds, so that the limit holds."""
         return self._lock
 
+    def owns(self, keys: Collection[str], owner: str) -> bool:
+        """Whether a browser with these secret keys may change the studies of this owner."""
+        return not {owner, owner_of(self.key)}.isdisjoint(map(owner_of, keys))
+
     def open(self, id: str) -> KeptStudy | None:
+        """The study as it is kept now; None if there is none with this id."""
         with self._lock:
             if not STUDY_ID.fullmatch(id) or (version := self._version(id)) is None:
                 return None
-            if (study := self._open.get(id)) is None or study.version != version or study.workspace.disk.damaged():
-                study = self._open[id] = self._load(id)
-                study.workspace, study.version = study.workspace.cached_in(DiskCache(self.cache, id)), version
+            study = self._open.get(id)
+            earlier = study.workspace if study and not study.workspace.job.disk.damaged() else None
+            if not study or not earlier or study.version != version:
+                job, owner = self._load(id)
+                disk = earlier.job.disk if earlier else DiskCache(self.cache, id)
+                study = self._open[id] = KeptStudy(id, Workspace(replace(job, disk=disk), earlier), owner, version)
                 self._recent.drop(id)
             self._recent.put(id, study)
             return study
 
-    def create(self, workspace: Workspace, view: ViewState, owner: str) -> KeptStudy:
-        id = secrets.token_hex(16)
-        study = KeptStudy(id, Workspace().cached_in(DiskCache(self.cache, id)), view, owner)
-        with self._writing():
-            self._commit(study, workspace, view)
-            self._open[id] = study
-            self._recent.put(id, study)
+    def create(self, workspace: Workspace, key: str, change: Change = lambda same: same) -> KeptStudy:
+        """Keep a new study, with the change made to it, for the browser with this secret key."""
+        disk = DiskCache(self.cache, id := secrets.token_hex(16))
+        study = KeptStudy(id, Workspace(), owner_of(key))
+        try:
+            self._commit(study, change(workspace.changed(disk=disk)))
+        except InputError:
+            disk.delete()
+            raise
         return study
 
-    def edit(self, id: str, change: Callable[[Workspace], Workspace]) -> None:
-        """Apply a change to the study as it is now, and keep the result."""
-        study = self._existing(id)
-        with study.lock:
-            workspace = change(study.workspace)
-            _ = workspace.problems  # reads new files, which other studies need not wait for
-            with self._writing():
-                if self._existing(id) is not study:
-                    raise InputError("Another Recscope changed this study just now. Make your change again.")
-                self._commit(study, workspace, study.view)
+    def edit(self, id: str, keys: Collection[str], change: Change) -> tuple[Workspace, Workspace]:
+        """Apply a change to the study as it is now, and keep the result. Returns the study before and after."""
+        with self._editing(id):
+            before = (study := self._owned(id, keys)).workspace
+            self._commit(study, change(before))
+            return before, study.workspace
 
-    def keep_view(self, id: str, view: ViewState, unusable: Collection[str]) -> None:
-        with self._writing():
-            study = self._existing(id)
-            study.unusable = unusable
-            self._commit(study, study.workspace, view)
-
-    def delete(self, id: str) -> None:
-        with self._writing():
-            self._remove(id)
-            study = self._open.pop(id, None)
+    def delete(self, id: str, keys: Collection[str]) -> None:
+        with self._editing(id), self._writing():
+            self._remove(study := self._owned(id, keys))
+            self._open.pop(id, None)
             self._recent.drop(id)
-            (study.workspace.disk if study else DiskCache(self.cache, id)).delete()
+            study.workspace.job.disk.delete()
+
+    def may_delete(self, id: str, file: StudyFile) -> bool:
+        """Whether the library wrote this file of a study. It deletes no other."""
+        return True
 
     @contextmanager
     def receiving(self, study: KeptStudy, names: Sequence[str]) -> Iterator[None]:
@@ -159,20 +169,26 @@ class Library(ABC):
     def interrupted(self, study: KeptStudy) -> list[str]:
         return []
 
-    def _existing(self, id: str) -> KeptStudy:
+    def _owned(self, id: str, keys: Collection[str]) -> KeptStudy:
         if (study := self.open(id)) is None:
             raise InputError("This study has been deleted.")
+        if not self.owns(keys, study.owner):
+            raise InputError(NOT_YOURS)
         return study
 
-    def _commit(self, study: KeptStudy, workspace: Workspace, view: ViewState) -> None:
-        held = {file.token for file in all_files(study.workspace)}
-        if new := [file for file in all_files(workspace) if file.token not in held]:
-            used = sum(listing.size for listing in self.listings())
-            if used + (more := sum(map(file_size, new))) > self.limit:
-                raise InputError(
-                    f"{', '.join(file.name for file in new)}: not kept, as the studies on this server take "
-                    f"{size_text(used)} of the {size_text(self.limit)} allowed, and this needs {size_text(more)} more. "
-                    "Delete a study, or have the server started with a larger limit."
-                )
-        study.workspace, study.view = self._store(study, workspace, view).cached_in(study.workspace.disk), view
-        study.version = self._version(study.id)
+    def _commit(self, study: KeptStudy, workspace: Workspace) -> None:
+        job = workspace.checked_job  # this reads new files, which other studies need not wait for
+        held = {file.token for file in study.workspace.job.files}
+        with self._writing():
+            if new := [file for file in job.files if file.token not in held]:
+                used = sum(listing.size for listing in self.listings())
+                if used + (more := total_size(new)) > self.limit:
+                    raise InputError(
+                        f"{', '.join(file.label for file in new)}: not kept, as the studies on this server take "
+                        f"{size_text(used)} of the {size_text(self.limit)} allowed, and this needs {size_text(more)} "
+                        "more. Delete a study or removed files, or have the server started with a larger limit."
+                    )
+            study.workspace = Workspace(self._store(study, job), workspace)
+            study.version = self._version(study.id)
+            self._open[study.id] = study
+            self._recent.put(study.id, study)

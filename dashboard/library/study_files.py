@@ -1,64 +1,60 @@
-"""A workspace as a study folder: the names of its files, its `recscope.toml`, and a zip of it."""
+"""A job as a study folder: the names of its files, its `recscope.toml`, and a zip of it."""
 
 from __future__ import annotations
 
 import io
 import shutil
 import zipfile
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 import msgspec
 import tomli_w
 
-from dashboard.library.base import all_files
-from dashboard.state.files import File
-from dashboard.state.workspace import Workspace
-from metrics.analysis.view_state import ViewState
+from metrics.derived.recipes import parse_recipes
+from metrics.engine.job import Job
 from metrics.inputs import Upload
 from metrics.inputs.sources import storage
-from metrics.inputs.sources.file_list import VERSION, ListedFile
+from metrics.inputs.sources.file_list import FILES, VERSION, Edits, StudyFile, as_listed
 from metrics.inputs.sources.study_folder import SETTINGS
 
-FILES = "files"
 ENDINGS = ("csv", "tsv", "txt", "json", "jsonl", "parquet", "xlsx", "gz", "zip", "recscope")
 
 
-def new_path(file: File) -> str:
-    """A random name. Only the ending follows the upload's name, and only if it is a usual one."""
-    return f"{FILES}/{file.token}" + next((f".{end}" for end in ENDINGS if file.name.lower().endswith(f".{end}")), "")
+def new_path(file: StudyFile) -> str:
+    """Where to keep a file: under its token. Only the ending follows the upload's name, and only a usual one."""
+    return f"{FILES}/{file.token}" + next((f".{end}" for end in ENDINGS if file.label.lower().endswith(f".{end}")), "")
 
 
-def settings_text(workspace: Workspace, view: ViewState, unusable: Collection[str], paths: Mapping[str, str]) -> bytes:
-    """`paths` says where each file is, by its token."""
-    listed = [
-        ListedFile(
-            path=paths[file.token],
-            role="saved" if file is workspace.saved_file else None if file.unsure else file.entry.kind,
-            name=file.name,
-            system=file.entry.system,
-            seed=file.entry.seed,
-            fold=file.entry.fold,
-            columns=dict(file.entry.columns),
-            encoding=file.entry.encoding,
-            unused=file.token in workspace.problems,
-        )
-        for file in all_files(workspace)
-    ]
-    metrics = {"metric": list(workspace.metrics)} if workspace.metrics else {}
-    settings = {"version": VERSION, "title": workspace.title, **metrics, **view.to_toml(unusable)}
-    if workspace.recipes:
-        settings["derive"] = {name: str(recipe) for name, recipe in workspace.recipes.items()}
-    return tomli_w.dumps(settings | {"file": msgspec.to_builtins(listed)}).encode(errors="replace")
+def settings_text(job: Job, paths: Mapping[str, str]) -> bytes:
+    """The `recscope.toml` from which `make_job` makes this job again. `paths` says where each file is, by its token."""
+    flags = {name.replace("_", "-"): value for name, value in job.choices.items()}
+    others = {
+        "metric": job.metrics,
+        "all": job.all,
+        "view": job.view,
+        "derive": {name: str(recipe) for name, recipe in parse_recipes(*job.derive).items()},
+        "edits": msgspec.to_builtins(job.edits),
+        "file": [as_listed(file, paths[file.token]) for file in job.files],
+    }
+    settings = {"version": VERSION, "title": job.title, **flags} | {key: one for key, one in others.items() if one}
+    return tomli_w.dumps(settings).encode(errors="replace")
 
 
-def as_zip(workspace: Workspace, view: ViewState, unusable: Collection[str]) -> bytes:
+def without_past(job: Job) -> Job:
+    """The job for a copy or a download, which holds nothing that was removed."""
+    return replace(job, files=tuple(file for file in job.files if not file.removed), edits=Edits())
+
+
+def as_zip(job: Job) -> bytes:
     """The study as a zip that the commands and the uploader open."""
-    paths, packed = {file.token: new_path(file) for file in all_files(workspace)}, io.BytesIO()
+    job = without_past(job)
+    paths, packed = {file.token: new_path(file) for file in job.files}, io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr(SETTINGS, settings_text(workspace, view, unusable, paths))
-        for file in all_files(workspace):
-            if isinstance(source := file.entry.source, Upload):
+        archive.writestr(SETTINGS, settings_text(job, paths))
+        for file in job.files:
+            if isinstance(source := file.source, Upload):
                 archive.writestr(paths[file.token], source.data)
             else:
                 for inner, part in storage.each_file(storage.locate(source)).items():

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-import secrets
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from dashboard.cures import error_text
 from metrics.engine.contents import Contents, read_contents
+from metrics.engine.fingerprint import stamp
 from metrics.errors import InputError
 from metrics.findings import merge_findings
-from metrics.inputs import Entry, Preview, Table, first_rows, label, preview
-from metrics.kernels.disk_cache import NO_DISK, DiskCache
+from metrics.inputs import Preview, Table, first_rows, preview
+from metrics.inputs.sources.file_list import StudyFile
+from metrics.kernels.disk_cache import DiskCache
 from metrics.kernels.memo import Memo, lazy
 from metrics.study.runs import RunRows
 
 if TYPE_CHECKING:
     import pandas as pd
+
+READ_BY = ("kind", "columns", "seed", "fold", "encoding", "unsure", "label")  # all but the bytes and the system's name
 
 
 class Place(NamedTuple):
@@ -28,7 +32,10 @@ class Place(NamedTuple):
     fold: str | None
 
     def overlaps(self, other: Place) -> bool:
-        """A run with no seed or fold stands for all. A table with no fold serves only the folds that have none."""
+        """Whether a study has room for only one of the two.
+
+        A run with no seed or fold stands for all. A table with no fold serves only the folds that have none.
+        """
         if self.system is None or self[:2] != other[:2]:
             return self == other
         return all(None in pair or pair[0] == pair[1] for pair in zip(self[2:], other[2:], strict=True))
@@ -36,69 +43,78 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class File:
-    """It never changes, so visitors can share it. An edit makes a new one with the same `token`."""
+    """A study's file with what has been read of it. It never changes, so visitors can share it."""
 
-    entry: Entry
-    unsure: bool = False  # its role could not be told, and the user has not chosen one yet
-    token: str = field(default_factory=lambda: secrets.token_hex(6))
-    disk: DiskCache = NO_DISK
-    _contents: Memo[Contents] = field(default_factory=lambda: Memo())
+    entry: StudyFile
+    disk: DiskCache
+    stamp: object  # tells whether someone has written over it
+    read: Memo[Contents] = field(default_factory=lambda: Memo())
 
-    @property
-    def name(self) -> str:
-        return self.entry.name or label(self.entry.source)
-
-    def changed(self, **fields: Any) -> File:
-        """With other fields of its entry. It is read again when it is next needed."""
-        return File(replace(self.entry, **fields), self.unsure and "kind" not in fields, self.token, self.disk)
-
-    def moved(self, source: Any) -> File:
-        """The same bytes in another place."""
-        return replace(self, entry=replace(self.entry, source=source, name=self.name))
-
-    def renamed(self, system: str | None) -> File:
-        """Under another system's name. The rows are not read again, so all that was computed from them still holds."""
-        file, parts = self.changed(system=system), self.contents.parts
-        if system and len(parts) == 1 and isinstance(parts[0], RunRows):
-            rows = parts[0].renamed(system)
-            findings = tuple(merge_findings(rows.summary.findings))
-            file._contents.put(None, replace(self.contents, parts=(rows,), systems=(system,), findings=findings))
+    @classmethod
+    def of(cls, entry: StudyFile, disk: DiskCache, earlier: File | None = None) -> File:
+        """The file of an entry. It takes over what was read of its `earlier` self, as far as that still holds."""
+        if earlier and earlier.entry is entry and earlier.disk is disk:
+            return earlier
+        file = cls(entry, disk, stamp(entry.source) if isinstance(entry.source, Path) else ())
+        if earlier is None or any(getattr(entry, name) != getattr(earlier.entry, name) for name in READ_BY):
+            return file
+        if entry.source == earlier.entry.source and file.stamp != earlier.stamp:
+            return file
+        for _, contents in earlier.read.items():
+            if entry.system == earlier.entry.system:
+                if disk is not earlier.disk:
+                    contents.keep(entry, disk)
+                return replace(file, read=earlier.read)
+            if entry.system and len(contents.parts) == 1 and isinstance(contents.parts[0], RunRows):
+                rows = contents.parts[0].renamed(entry.system)
+                findings = tuple(merge_findings(rows.summary.findings))
+                file.read.put(None, replace(contents, parts=(rows,), systems=(entry.system,), findings=findings))
         return file
 
     @property
+    def token(self) -> str:
+        return self.entry.token
+
+    @property
+    def name(self) -> str:
+        return self.entry.label
+
+    @property
     def contents(self) -> Contents:
-        return self._contents.get(None, self._read)
+        return self.read.get(None, self._read)
 
     def _read(self) -> Contents:
-        if self.unsure:
+        if self.entry.unsure:
             return Contents(error=f"{self.name}: its name and columns do not tell what it is. Choose its role.")
         try:
             return read_contents(self.entry, self.disk)
         except InputError as error:
             return Contents(error=error_text(error))
 
-    def cached_in(self, disk: DiskCache) -> File:
-        """The same file, with what has been read of it, and all that will be, in that cache."""
-        if disk is self.disk:
-            return self
-        for _, contents in self._contents.items():
-            contents.keep(self.entry, disk)
-        return replace(self, disk=disk)
+    @property
+    def system(self) -> str | None:
+        """The name of its system, if it holds just one."""
+        return self.contents.systems[0] if len(self.contents.systems) == 1 else None
 
     @lazy
     def first_rows(self) -> pd.DataFrame | None:
-        """As they were understood."""
+        """Its first rows as they were understood; None if it cannot be read."""
         return self.contents.top and first_rows(self.contents.top)
 
-    @property
+    @lazy
     def places(self) -> list[Place]:
         kind, parts = self.entry.kind, self.contents.parts
         runs = [part.summary.key for part in parts if isinstance(part, RunRows)]
         tables = [Place(kind, None, None, part.fold) for part in parts if isinstance(part, Table)]
         return [*(Place(kind, run.system, run.seed, run.fold) for run in runs), *tables]
 
+    def overlaps(self, other: File) -> bool:
+        """Whether it is another file that fills one of the same roles."""
+        return other.token != self.token and any(own.overlaps(place) for own in self.places for place in other.places)
+
     @lazy
     def preview(self) -> Preview | None:
+        """Its first rows as they are written; None if it is no table."""
         try:
             return preview(self.entry.source, self.entry.encoding)
         except InputError:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
+from dashboard.state.edits import with_rename
 from dashboard.state.files import File
 from dashboard.state.workspace import Workspace
 from metrics.errors import InputError
@@ -13,8 +14,7 @@ from metrics.run_key import seed_in_name
 
 def _sole_system(file: File) -> str | None:
     """The system of a file that holds one system and no seed."""
-    unseeded = all(place.seed is None for place in file.places)
-    return file.contents.systems[0] if unseeded and len(file.contents.systems) == 1 else None
+    return file.system if all(place.seed is None for place in file.places) else None
 
 
 def ungrouped(workspace: Workspace) -> list[str]:
@@ -43,16 +43,17 @@ def grouped(workspace: Workspace, systems: Collection[str], name: str) -> Worksp
     """The study with these systems as seeds of the system `name`, which may have seeds already."""
     if not (name := name.strip()):
         raise InputError("The group has no name. Type the name of the system that these are seeds of.")
-    seeds = seeds_of(systems)
-    moved = {
-        file.token: file.changed(system=name, seed=seeds[system])
-        for file in workspace.usable
-        if (system := _sole_system(file)) and system in seeds
-    }
-    result = workspace.with_files(moved.get(file.token, file) for file in workspace.files)
-    if result.problems.keys() - workspace.problems.keys():
+    if gone := [system for system in systems if system not in ungrouped(workspace)]:
+        raise InputError(f"Nothing was grouped: '{gone[0]}' has been changed in another tab. Choose the systems again.")
+    seeds, result = seeds_of(systems), workspace
+    for file in workspace.usable:
+        if (system := _sole_system(file)) and system in seeds:
+            result = result.with_file(file.token, system=name, seed=seeds[system])
+    if name in workspace.recipes or result.problems.keys() - workspace.problems.keys():
         raise InputError(
             f"Nothing was grouped: there is a system '{name}' already, with no seed or with one of these. "
             "Choose another name, or set each file's seed by hand."
         )
+    for system in (system for system in systems if system != name):
+        result = with_rename(result, system, name)
     return result

@@ -7,17 +7,19 @@ import streamlit as st
 from dashboard.session.visit import Visit, current
 from dashboard.state import additions
 from dashboard.state.examples import example_study
+from dashboard.state.files import File
 from dashboard.state.resolving import Resolved
 from dashboard.widgets import downloads
-from dashboard.widgets.files import file_editor, unsure_files
+from dashboard.widgets.files import edit_button, file_editor, unsure_files
 from dashboard.widgets.frame import title, view_notices, why_no_view
 from dashboard.widgets.health import show_findings
 from dashboard.widgets.panel import folded, note, notice, panel, progress
 from dashboard.widgets.seeds import seed_groups
 from dashboard.widgets.studies import study_actions
 from dashboard.widgets.uploader import uploader
-from metrics.analysis.view_state import ViewState
+from dashboard.widgets.versions import newer_versions, removed_things
 from metrics.analysis.wording import counted
+from metrics.derived.recipes import free_name
 from metrics.saved import saved_bytes
 
 SPLITS = {"By time, if there is one": "auto", "Each user's last item": "last", "At random": "random"}
@@ -29,7 +31,7 @@ def show_baselines_button(visit: Visit, resolved: Resolved) -> None:
     if possible := [name for name in missing if has_history or name != "popularity"]:
         add = partial(additions.with_baselines, k=max(resolved.view.k, 20), seed=evaluation.settings.seed)
         label = "Add popularity and random baselines" if possible[1:] else f"Add a {possible[0]} baseline"
-        st.button(label, on_click=visit.edit, args=(add,))
+        edit_button(label, "baselines", add)
     if possible != missing:
         note("A popularity baseline needs a history.")
 
@@ -55,13 +57,15 @@ def show_from_ratings(visit: Visit) -> None:
         return
     note("The file is split, and simple systems are fitted on its earlier part. They become a new study.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        names = [file.name for file in files]
-        file = files[st.selectbox("Ratings", range(len(files)), format_func=names.__getitem__, width=260)]
+        named: dict[str, File] = {}
+        for file in files:
+            named[free_name(file.name, named)] = file
+        file = named[st.selectbox("Ratings", list(named), width=260)]
         split = SPLITS[st.selectbox("Hold out", list(SPLITS), width=240)]
         pressed = st.button("Make the study", type="primary")
     if pressed:
         with visit.reporting(), progress() as report:
-            visit.start(additions.from_ratings(file, split, report), ViewState())
+            visit.start(additions.from_ratings(file, split, report))
         st.rerun()
 
 
@@ -74,6 +78,7 @@ def show(visit: Visit) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         downloads.button("Example files", example_study, "recscope-example.zip")
         note("CSV, Parquet, JSON, Excel, TREC and more; a zipped study folder; or a saved evaluation.")
+    newer_versions(visit)
     unsure_files(workspace)
     if resolved:
         show_actions(visit, resolved)
@@ -82,7 +87,7 @@ def show(visit: Visit) -> None:
     elif workspace.files:
         why_no_view()
     if workspace.saved_file:
-        notice("info", f"{workspace.saved_file.name} is a saved evaluation.", "It holds results, but no raw lists.")
+        notice("info", f"{workspace.saved_file.label} is a saved evaluation.", "It holds results, but no raw lists.")
         return
     if workspace.files:
         with panel("Files", None) as listing:
@@ -93,6 +98,7 @@ def show(visit: Visit) -> None:
             with st.container(gap="xsmall"):
                 for file in workspace.files:
                     file_editor(file, workspace.problems.get(file.token))
+    removed_things(visit)
     with folded("Only ratings, and no systems yet?") as is_open:
         if is_open:
             show_from_ratings(visit)

@@ -1,5 +1,6 @@
 """Which setting is best, and does it hold on other data?"""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -27,7 +28,10 @@ def evaluation_of(study: str | None) -> Evaluation:
 
 def other_studies(study: str | None) -> OtherStudies:
     """Where a choice can be confirmed: the server's other folders, and the visitor's kept studies."""
-    others = server.current().beside(study)
+    group: Mapping[str, str | None] = (
+        server.DEMO_SWEEP if study in server.DEMO_SWEEP.values() else visit.current().datasets
+    )
+    others = {name: other for name, other in group.items() if other != study}
     for kept in identity.my_studies():
         if kept.id != study:
             others[f"{kept.title} ({kept.id[:4]})" if kept.title in others else kept.title] = kept.id
@@ -38,8 +42,8 @@ def show(view: View) -> None:
     visitor, running = visit.current(), server.current()
     resolved, study, title = visitor.resolved, visitor.study, visitor.workspace.title
     assert resolved is not None
-    if study in running.datasets.values() and len(running.datasets) > 1:
-        show_datasets(resolved, running.datasets)
+    if study in visitor.datasets.values() and len(visitor.datasets) > 1:
+        show_datasets(resolved, visitor.datasets)
     if visitor.workspace.demo and study not in server.DEMO_SWEEP.values():
         study = server.DEMO_SWEEP["validation"]
         resolved, title = resolve_beside(study), running.open(study).title

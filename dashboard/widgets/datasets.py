@@ -18,12 +18,12 @@ OF_ONE_STUDY = ("segment", "system", "baseline", "best-settings")  # choices tha
 
 
 def resolve_beside(study: str | None) -> Resolved:
-    """Another study under its own settings, with the changes that the visitor made to those that came with this one."""
+    """Resolve another study under its own settings, with the changes that the visitor made to this one's."""
     visitor, other = visit.current(), Visit()
     other.open(study)
     if other.messages or not other.workspace.has_systems:
         raise InputError(other.messages[0] if other.messages else f"{other.workspace.title} has no runs. Add some.")
-    own, opening = visitor.view, visitor.opening_view
+    own, opening = visitor.view, visitor.workspace.view
     names = {*own.choices, *opening.choices} - set(OF_ONE_STUDY)
     changes = {name: own.all(name) for name in names if own.all(name) != opening.all(name)}
     with progress() as report:

@@ -10,66 +10,53 @@ import streamlit as st
 
 from dashboard import escape
 from dashboard.session import visit
+from dashboard.state import edits
 from dashboard.state.files import File
 from dashboard.state.workspace import Workspace
 from dashboard.widgets.panel import note, notice, show_finding
 from metrics.analysis.wording import counted, listed, replication
 from metrics.engine.contents import TOP_ROWS
-from metrics.engine.job import SYSTEM_KINDS
-from metrics.inputs import KINDS, REQUIRED, ROLES
+from metrics.kinds import KINDS, REQUIRED, ROLES, SYSTEM_KINDS, TABLES
 from metrics.run_key import RunKey, replicate_label
 
 GUESS, NONE = "(guess)", "(none)"
 ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1254", "shift_jis", "gb18030", "euc_kr")
 
 
-def _replace(file: File, new: File | None, renames: tuple[str, str] | None = None) -> None:
-    token = file.token
+def editing(
+    widget: Callable[..., Any], label: str, key: str, value: Any, change: Callable[..., Workspace], **look: Any
+) -> None:
+    """Draw a widget that shows a value of the study as it is kept. `change(workspace, new_value)` is its edit."""
+    visitor = visit.current()
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
 
-    def change(workspace: Workspace) -> Workspace:
-        workspace = workspace.with_file(token, new)
-        return workspace.with_renamed_parent(*renames) if renames else workspace
+    def edit() -> None:
+        new = st.session_state[key]
+        visitor.edit(lambda workspace: change(workspace, new))
 
-    visit.current().edit(change, renames)
-
-
-def _on_file(change: Callable[..., None], token: str, *arguments: Any) -> None:
-    """Streamlit keeps a callback's arguments for the whole session. A token there lets a removed file be freed."""
-    for file in visit.current().workspace.files:
-        if file.token == token:
-            change(file, *arguments)
+    widget(label, key=key, on_change=edit, disabled=visitor.read_only, **look)
 
 
-def _set_kind(file: File, key: str) -> None:
-    kind = st.session_state.pop(key)
-    _replace(file, file.changed(kind=kind, columns={}, system=file.entry.system if kind in SYSTEM_KINDS else None))
+def edit_button(label: str, key: str, change: Callable[..., Workspace], *arguments: Any, **look: Any) -> None:
+    """Draw a button whose edit is `change(workspace, *arguments)`. The key must say what it acts on."""
+    visitor = visit.current()
+    edit = partial(visitor.edit, lambda workspace: change(workspace, *arguments))
+    st.button(label, key=f"once-{key}", on_click=edit, disabled=visitor.read_only, **look)
 
 
-def _set_name(file: File, key: str) -> None:
-    """The view follows a run to its new name. It stays if the old name keeps a run, or another file of this role."""
-    renamed, others = file.renamed(st.session_state.pop(key).strip() or None), visit.current().workspace.usable
-    old, new = "".join(file.contents.systems), "".join(renamed.contents.systems)
-    staying = {p.kind for other in others if other.token != file.token for p in other.places if p.system == old}
-    follows = not staying & {"run", file.entry.kind}
-    _replace(file, renamed, (old, new) if follows and old and new else None)
+# Streamlit keeps a callback for the whole session. So these hold a file's token, and not the file with all its rows.
+def _set_column(token: str, role: str, workspace: Workspace, header: str) -> Workspace:
+    return edits.with_column(workspace, token, role, {GUESS: None, NONE: ""}.get(header, header))
 
 
-def _set_replicate(role: str, file: File, key: str) -> None:
-    _replace(file, file.changed(**{role: replicate_label(st.session_state.pop(key)) or None}))
-
-
-def _set_encoding(file: File, key: str) -> None:
-    _replace(file, file.changed(encoding=st.session_state.pop(key)))
-
-
-def _set_column(file: File, role: str, key: str) -> None:
-    header, used = st.session_state.pop(key), dict(file.contents.columns) | dict(file.entry.columns)
-    columns = {other: taken for other, taken in file.entry.columns.items() if other != role and taken != header}
-    if header != GUESS:
-        columns[role] = "" if header == NONE else header
-        # Taking another role's column gives that role this one's, so that a swap takes one step.
-        columns |= {other: used[role] for other in used if other != role and used[other] == header and used.get(role)}
-    _replace(file, file.changed(columns=columns))
+def _set_field(token: str, field: str, workspace: Workspace, value: Any) -> Workspace:
+    if field == "kind":
+        return edits.with_role(workspace, token, value)
+    if field == "system":
+        return edits.renamed(workspace, token, value)
+    workspace.file(token)  # refuses one that another tab has removed
+    return workspace.with_file(token, **{field: value if field == "encoding" else replicate_label(value) or None})
 
 
 def _column_pickers(file: File, headers: tuple[str, ...]) -> None:
@@ -78,37 +65,30 @@ def _column_pickers(file: File, headers: tuple[str, ...]) -> None:
         for role in ROLES[kind]:
             current = used.get(role) or (GUESS if role in REQUIRED[kind] or file.contents.error else NONE)
             options = list(dict.fromkeys([GUESS, *([] if role in REQUIRED[kind] else [NONE]), *headers, current]))
-            key = f"{file.token}-{kind}-{role}-{current}"
-            label = f"{role.replace('_', ' ').capitalize()} column"
-            editing = {"key": key, "on_change": _on_file, "args": (_set_column, file.token, role, key), "width": 150}
-            st.selectbox(label, options, options.index(current), disabled=visit.current().read_only, **editing)  # type: ignore[call-overload]
+            label, change = f"{role.replace('_', ' ').capitalize()} column", partial(_set_column, file.token, role)
+            editing(st.selectbox, label, f"{file.token}-{kind}-{role}", current, change, options=options, width=150)
 
 
 def _role_and_name(file: File) -> None:
-    kind, systems, locked = file.entry.kind, file.contents.systems, visit.current().read_only
+    entry, systems = file.entry, file.contents.systems
 
-    def editing(change: Callable[[File, str], None], what: str, width: int) -> dict[str, Any]:
-        key = f"{file.token}-{what}"
-        arguments = change, file.token, key
-        return {"key": key, "on_change": _on_file, "args": arguments, "width": width, "disabled": locked}
+    def field(widget: Callable[..., Any], label: str, name: str, value: Any, **look: Any) -> None:
+        editing(widget, label, f"{file.token}-{name}", value, partial(_set_field, file.token, name), **look)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.selectbox("Role", KINDS, None if file.unsure else KINDS.index(kind), **editing(_set_kind, "kind", 150))
-        if kind in SYSTEM_KINDS and len(systems) < 2 and not file.unsure:
-            name = file.entry.system or "".join(systems)
-            st.text_input("System name", name, 200, **editing(_set_name, "name", 316))
+        kind, hint = (None, None) if entry.unsure else (entry.kind, TABLES[entry.kind].help)
+        field(st.selectbox, "Role", "kind", kind, options=KINDS, index=kind and 0, help=hint, width=150)
+        if kind in SYSTEM_KINDS and len(systems) < 2:
+            field(st.text_input, "System name", "system", entry.system or file.system or "", max_chars=200, width=316)
         for role in ("seed", "fold"):
-            several = len({getattr(place, role) for place in file.places}) > 1
-            if role in ROLES[kind] and not file.unsure and not several:
-                value, change = getattr(file.entry, role) or "", partial(_set_replicate, role)
-                st.text_input(role.capitalize(), value, 20, **editing(change, role, 80))
+            if kind and role in ROLES[kind] and len({getattr(place, role) for place in file.places}) < 2:
+                field(st.text_input, role.capitalize(), role, getattr(entry, role) or "", max_chars=20, width=80)
         misread = file.contents.error or any("encoding" in one.code for one in file.contents.findings)
-        if (current := file.entry.encoding) or (misread and not file.unsure):
-            options = list(dict.fromkeys([*filter(None, [current]), *ENCODINGS]))
-            look: dict[str, Any] = {"placeholder": "detected", "accept_new_options": True}
-            st.selectbox("Encoding", options, 0 if current else None, **look, **editing(_set_encoding, "encoding", 150))
-        key, arguments = f"{file.token}-remove", (_replace, file.token, None)
-        st.button("Remove", icon=":material/delete:", key=key, on_click=_on_file, args=arguments, disabled=locked)
+        if entry.encoding or (misread and kind):
+            options = list(dict.fromkeys([*filter(None, [entry.encoding]), *ENCODINGS]))
+            look = {"index": None, "placeholder": "detected", "accept_new_options": True, "width": 150}
+            field(st.selectbox, "Encoding", "encoding", entry.encoding, options=options, **look)
+        edit_button("Remove", f"remove-{file.token}", edits.without_file, file.token, icon=":material/delete:")
 
 
 def _first_rows(file: File) -> None:
@@ -123,16 +103,19 @@ def _first_rows(file: File) -> None:
             st.dataframe(file.first_rows, hide_index=True)
 
 
-def _as_runs(workspace: Workspace) -> Workspace:
-    return workspace.with_files(file.changed(kind="run") if file.unsure else file for file in workspace.files)
+def _as_runs(workspace: Workspace, tokens: list[str]) -> Workspace:
+    for token in tokens:
+        workspace = edits.with_role(workspace, token, "run") if workspace.file(token).entry.unsure else workspace
+    return workspace
 
 
 def unsure_files(workspace: Workspace) -> None:
     """Ask for the roles that could not be told. Such files are most often runs, so one press settles them all."""
-    if (names := [file.name for file in workspace.files if file.unsure]) and not visit.current().read_only:
+    unsure = {file.token: file.name for file in workspace.files if file.entry.unsure}
+    if (names := list(unsure.values())) and not visit.current().read_only:
         what, answer = ("are", "They are all runs") if names[1:] else ("is", "It is a run")
         notice("warning", f"What {what} {listed(names)}?", "Choose a role under Files, or confirm the likeliest here.")
-        st.button(answer, type="primary", on_click=visit.current().edit, args=(_as_runs,))
+        edit_button(answer, "runs", _as_runs, list(unsure), type="primary")
 
 
 def file_editor(file: File, problem: str | None) -> None:
@@ -156,7 +139,7 @@ def file_editor(file: File, problem: str | None) -> None:
         if problem:
             notice("serious", "Not used.", problem)
         _role_and_name(file)
-        if not file.unsure and file.preview:
+        if not file.entry.unsure and file.preview:
             _column_pickers(file, file.preview.headers)
         _first_rows(file)
         for finding in contents.findings:

@@ -9,13 +9,14 @@ import streamlit as st
 
 from dashboard import escape
 from dashboard.cards.card import View
-from dashboard.library.base import all_files, file_size, size_text
+from dashboard.library.base import size_text, total_size
 from dashboard.session import visit
-from dashboard.state.additions import with_recipe, without_recipe
+from dashboard.state.edits import with_recipe, without_recipe
 from dashboard.widgets import downloads
 from dashboard.widgets.choices import number, pick, pick_rival, pick_system, switch, text
+from dashboard.widgets.files import edit_button
 from dashboard.widgets.panel import note, panel
-from metrics.analysis.defaults import usual_baseline
+from dashboard.widgets.versions import removed_things
 from metrics.analysis.wording import counted
 from metrics.derived.recipes import FORMS, Recipe, free_name, parse_recipe
 from metrics.derived.systems import routable_segments, run_table
@@ -27,37 +28,34 @@ FEW_ITEMS = "Users with a short history"
 
 def _add(name: str, recipe: Recipe) -> None:
     visitor = visit.current()
-    baseline = visitor.resolved.view.baseline if visitor.resolved else name
     visitor.edit(partial(with_recipe, name=name, recipe=recipe))
     if visitor.offered:
         visitor.keep_copy()
-        visitor.offered = None
+        visitor.offered = visitor.offered[:-1]  # if the copy failed, the recipe does not wait for another
     if visitor.workspace.recipes.get(name) == recipe:
-        if shown := visitor.view.all("system"):
-            visitor.choose({"system": [*shown, name]})
-        if usual_baseline([baseline, name]) != baseline:  # a name such as als+popular would take its place
-            visitor.choose({"baseline": baseline})
         visitor.choose({"page.new-name": None})
-        st.toast(f"Added {escape.streamlit(name)}. It is on every page now.", icon=":material/check:")
+        visitor.news.append(f"{name} is added, and is on every page now.")
 
 
 def add_button(label: str, recipe: Recipe, idea: str, name: str = "", key: str = "") -> None:
-    """Adds the recipe's system under `name`, or else under a free name made from `idea`."""
+    """Draw a button that adds the recipe's system under `name`, or else under a free name made from `idea`."""
     visitor = visit.current()
     workspace = visitor.workspace
     # With a parent's "factors=16" in its name, it would pass for one more setting of that model.
     name = name or free_name(idea.replace("=", ""), [*workspace.evaluation().systems, *workspace.recipes])
     held = next((other for other, own in workspace.recipes.items() if own == recipe), None)
     hint = f"The study has it, as {held}." if held else f"It will be named {name}."
-    st.button(
+    # A callback's arguments would be those of the last drawing, and miss what was typed since without Enter.
+    pressed = st.button(
         escape.streamlit(label),
         key=f"add-{key or recipe}",
         icon=":material/check:" if held else ":material/add:",
         help=escape.streamlit(hint),
         disabled=visitor.read_only or bool(held),
-        on_click=_add,
-        args=(name, recipe),
     )
+    if pressed and not held:
+        _add(name, recipe)
+        st.rerun()
 
 
 def where_it_is_kept() -> None:
@@ -66,7 +64,7 @@ def where_it_is_kept() -> None:
         note("This study is someone else's. You can try recipes, but not add them.")
     elif not visitor.kept:
         what = "The demo" if visitor.workspace.demo else "The folder that the server was started on"
-        size = size_text(sum(map(file_size, all_files(visitor.workspace))))
+        size = size_text(total_size(visitor.workspace.job.files))
         note(f"{what} is never written to, so adding a system goes on in a kept copy ({size}).")
 
 
@@ -137,24 +135,15 @@ BUILDERS: dict[str, Callable[[View], tuple[Recipe, str]]] = {
 
 
 def derived_systems(view: View) -> None:
-    """Each derived system of the study, to download or remove."""
+    """List the derived systems of the study, to download or remove."""
     visitor = visit.current()
-    if not (recipes := visitor.workspace.recipes):
-        return
-    evaluation = view.evaluation
-    with panel("Derived systems", view) as listing:
-        listing.heading(f"This study has {counted(len(recipes), 'derived system')}")
-        for at, (name, recipe) in enumerate(recipes.items()):
-            with st.container(horizontal=True, vertical_alignment="center"):
-                note(f"{name} = {recipe}")
-                if name not in visitor.workspace.refused:
-                    downloads.run_menu(name, partial(run_table, evaluation, name), f"run-{at}")
-                removing = {"on_click": _remove, "args": (name,), "disabled": visitor.read_only}
-                st.button("Remove", f"remove-recipe-{at}", icon=":material/delete:", **removing)  # type: ignore[arg-type]
-
-
-def _remove(name: str) -> None:
-    visitor = visit.current()
-    visitor.edit(partial(without_recipe, name=name))
-    if name not in visitor.workspace.recipes:
-        visitor.set_view(visitor.view.renamed(name, ""))
+    if recipes := visitor.workspace.recipes:
+        with panel("Derived systems", view) as listing:
+            listing.heading(f"This study has {counted(len(recipes), 'derived system')}")
+            for name, recipe in recipes.items():
+                with st.container(horizontal=True, vertical_alignment="center"):
+                    note(f"{name} = {recipe}")
+                    if name not in visitor.workspace.refused and not visitor.read_only:
+                        downloads.run_menu(name, partial(run_table, view.evaluation, name), f"run-{name}")
+                    edit_button("Remove", f"remove-recipe-{name}", without_recipe, name, icon=":material/delete:")
+    removed_things(visitor, files=False)

@@ -14,7 +14,7 @@ from metrics.analysis.wording import listed
 
 
 def _group(visit: Visit, systems: Sequence[str], name: str) -> None:
-    visit.edit(lambda workspace: seeds.grouped(workspace, systems, name), (systems[0], name.strip()))
+    visit.edit(lambda workspace: seeds.grouped(workspace, systems, name))
 
 
 def _group_chosen(visit: Visit) -> None:
@@ -27,11 +27,11 @@ def _group_chosen(visit: Visit) -> None:
 def seed_groups(visit: Visit) -> None:
     if visit.read_only:
         return
-    for at, (name, systems) in enumerate(seeds.offered_groups(visit.workspace).items()):
+    for name, systems in seeds.offered_groups(visit.workspace).items():
         with st.container(horizontal=True, vertical_alignment="center"):
             label = f"Group as seeds of {escape.streamlit(name)}"
             st.button(
-                label, key=f"seed-offer-{at}", icon=":material/stacks:", on_click=_group, args=(visit, systems, name)
+                label, key=f"once-group-{name}", icon=":material/stacks:", on_click=_group, args=(visit, systems, name)
             )
             note(f"{listed(systems)}: each now counts as a system of its own.")
     if len(systems := seeds.ungrouped(visit.workspace)) > 1:

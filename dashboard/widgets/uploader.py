@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from contextlib import suppress
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from dashboard.session.visit import Visit
 from dashboard.widgets.panel import progress
 from metrics.inputs import Upload
 
 
-def _free(files: Sequence[UploadedFile]) -> None:
-    """Streamlit holds uploaded bytes until the session ends, and has no public call that drops them sooner."""
-    if context := get_script_run_ctx():
-        for file in files:
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
+def _free(ids: Iterable[str]) -> None:
+    """Drop the uploaded bytes that Streamlit holds. No public call does, so if this one is gone they stay a session."""
+    with suppress(ImportError, AttributeError, TypeError):
+        from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+        context = get_script_run_ctx()
+        for id in ids:
+            context.uploaded_file_mgr.remove_file(context.session_id, id)  # type: ignore[union-attr]
 
 
 def uploader(visit: Visit) -> None:
@@ -27,6 +29,6 @@ def uploader(visit: Visit) -> None:
     if files := st.file_uploader(label, accept_multiple_files=True, key=f"upload-{round}"):
         with progress() as report, st.spinner("Reading"):
             visit.add_uploads([Upload(file.name, file.getvalue()) for file in files], report)
-        _free(files)
+        _free(file.file_id for file in files)
         st.session_state["upload-round"] += 1
         st.rerun()

@@ -14,7 +14,8 @@ from metrics.inputs import Entry, Table, label, read
 from metrics.inputs.sources.storage import as_file, is_folder
 from metrics.kernels.disk_cache import DiskCache
 from metrics.kernels.tokens import token_of
-from metrics.study.runs import SYSTEM_KINDS, RunRows
+from metrics.kinds import SYSTEM_KINDS
+from metrics.study.runs import RunRows
 from metrics.study.table_rows import compact
 
 TOP_ROWS = 5
@@ -36,6 +37,7 @@ class Contents:
     token: UUID | None = None  # of those bytes and the way they were read; None if they cannot be known again
 
     def keep(self, entry: Entry, disk: DiskCache) -> None:
+        """Put it into that cache too."""
         if self.token and not disk.holds(key := _key(self.token, entry)):
             disk.put(key, self)
 
@@ -45,7 +47,7 @@ def _key(token: UUID, entry: Entry) -> tuple[object, ...]:
 
 
 def _token(entry: Entry, digest: str) -> UUID | None:
-    """It leaves out the system's name, so a renamed run keeps all that was computed from it."""
+    """Identify a file's bytes and the way they are read, but not the system's name: a renamed run is the same run."""
     if digest == CHANGED or (file := as_file(entry.source)) is None:
         return None
     # A folder's digest covers its rows, but not the log that says which of them a Delta table has deleted.
@@ -55,7 +57,10 @@ def _token(entry: Entry, digest: str) -> UUID | None:
 
 
 def read_contents(entry: Entry, disk: DiskCache, fingerprint: Fingerprint | None = None) -> Contents:
-    """Raises InputError. `fingerprint` is the entry's, if the caller needs it too."""
+    """Read one input file into tables, from the cache if it is there. Raises InputError.
+
+    A caller that needs the entry's `fingerprint` too passes it in, so that the file is hashed once.
+    """
     fingerprint = fingerprint or Fingerprint(entry)
     token = _token(entry, digest := fingerprint.digest)
     if token and (kept := disk.find(_key(token, entry))):

@@ -8,9 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-from metrics.engine.metadata import Source
+import pyarrow as pa
+
 from metrics.errors import InputError
-from metrics.inputs import Entry, digest, label
+from metrics.inputs import Entry, Upload, digest
 from metrics.inputs.sources.object_storage import ObjectPath
 from metrics.inputs.sources.storage import as_file, each_file
 from metrics.kernels.memo import lazy
@@ -31,18 +32,32 @@ def stamp(source: Any) -> tuple[tuple[str, int, int, int], ...]:
     return tuple(stamps)
 
 
+def _is_frame(source: Any, package: str) -> bool:
+    return type(source).__module__.startswith(f"{package}.") or type(source).__module__ == package
+
+
+def snapshot(source: Any) -> Any:
+    """Copy a frame, without its memory, so that later edits do not reach it. Any other source stays as it is."""
+    if _is_frame(source, "pandas"):
+        return source.copy(deep=False)
+    return source.clone() if _is_frame(source, "polars.dataframe") else source
+
+
+def can_change(source: Any) -> bool:
+    """Whether even the `snapshot` of a source may hold other rows later, as a file, an array or a mapping may."""
+    frame = _is_frame(source, "pandas") or _is_frame(source, "polars.dataframe")
+    return not (frame or isinstance(source, Upload | pa.Table))
+
+
 class Fingerprint:
-    """Make it just before an input is read, and call `settle` just after."""
+    """The digest of one input. Make it just before the input is read, and call `settle` just after."""
 
     def __init__(self, entry: Entry) -> None:
-        self._entry, self._stamp = entry, stamp(entry.source)
-        # Hashing a frame takes half as long as scoring it, so it waits. From pandas 3, a shallow copy never changes.
-        is_frame = type(entry.source).__module__.startswith("pandas")
-        self._source = entry.source.copy(deep=False) if is_frame else entry.source
+        self._source, self._stamp = entry.source, stamp(entry.source)
 
     def settle(self) -> None:
-        """Hash a file now, while it holds what was read."""
-        if self._stamp:
+        """Hash now what may change later. The rest waits, as hashing a frame takes half as long as scoring it."""
+        if can_change(self._source):
             _ = self.digest
 
     def holds(self) -> bool:
@@ -56,8 +71,3 @@ class Fingerprint:
             if self.holds():
                 return value
         return CHANGED
-
-    @property
-    def source(self) -> Source:
-        entry = self._entry
-        return Source(entry.kind, entry.name or label(entry.source), entry.system, self.digest)

@@ -1,4 +1,4 @@
-"""From arguments, flags and a folder's `recscope.toml` to a list of inputs and checked settings."""
+"""The one description of a study's files and choices, made from arguments, flags and a folder's `recscope.toml`."""
 
 from __future__ import annotations
 
@@ -6,29 +6,21 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from metrics.engine.fingerprint import snapshot
 from metrics.errors import InputError
 from metrics.findings import Finding
-from metrics.inputs import (
-    KINDS,
-    ROLES,
-    Entry,
-    Folder,
-    Kind,
-    is_study_archive,
-    name_systems,
-    open_folder,
-    preview,
-)
+from metrics.inputs import Entry, Folder, is_study_archive, name_systems, open_folder, preview
 from metrics.inputs.columns.roles import find_header
 from metrics.inputs.formats.matrices import refuse_ids_with_scores
 from metrics.inputs.sources import storage
+from metrics.inputs.sources.file_list import Edits, StudyFile, listed_edits
 from metrics.inputs.sources.object_storage import is_address
 from metrics.inputs.sources.replicate_paths import is_replicate_name, replicate_entries
 from metrics.inputs.sources.storage import Location
 from metrics.kernels.disk_cache import NO_DISK, DiskCache
+from metrics.kinds import KINDS, ROLES, SYSTEM_KINDS, TABLES, Kind
 from metrics.messages import argument, as_setting, worded
 from metrics.study import settings as setting
-from metrics.study.coding import SYSTEM_KINDS
 from metrics.study.settings import Settings
 from metrics.suggest import suggest
 
@@ -36,35 +28,60 @@ ENGINES = ("local", "dask")
 COMPARING = ("baseline", "test", "correction", "alpha")
 # A folder may come from anyone, so it can neither run code nor name a host.
 FLAG_ONLY = ("scheduler", "plugin")
-FILE_KEYS = (*setting.NAMES, *KINDS, *COMPARING, "metrics", "all", "column", "encoding", "engine", "segment", "derive")
+CHOICES = (*setting.NAMES, *COMPARING, "segment")
+FILE_KEYS = (*CHOICES, *KINDS, "metrics", "all", "column", "encoding", "engine", "derive")
 # Keys of recscope.toml that are no flags.
-STUDY_KEYS = ("version", "title", "file", "view")
+STUDY_KEYS = ("version", "title", "file", "view", "edits")
+UNTITLED = "Untitled study"
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """What to evaluate. `given` holds the settings that were named; the preset and the defaults fill the rest."""
+    """A study's files and choices, with nothing read yet.
 
-    entries: list[Entry]
-    given: Mapping[str, Any] = field(default_factory=dict)
+    The command, Python and the dashboard all describe a study so, and `metrics.api.open_job` opens it. A kept study's
+    `recscope.toml` is this value, written down.
+    """
+
+    files: tuple[StudyFile, ...] = ()  # those that are set aside too
+    title: str = UNTITLED
+    choices: Mapping[str, Any] = field(default_factory=dict)  # those that were named, by their keywords
+    view: Mapping[str, Any] = field(default_factory=dict)  # the choices that only the dashboard follows
     metrics: tuple[str, ...] = ()
     all: bool = False
-    comparing: Mapping[str, Any] = field(default_factory=dict)
+    derive: tuple[Any, ...] = ()  # the recipes as they were given: the folder's, then those that override them
+    edits: Edits = field(default_factory=Edits)
+    findings: tuple[Finding, ...] = ()  # about its folder
     engine: str = "local"
     scheduler: str | None = None
-    findings: tuple[Finding, ...] = ()
-    segment: str | None = None
-    derive: tuple[Any, ...] = ()  # the recipes as they were given: the folder's, then those that override them
-    folder: Folder = field(default_factory=lambda: Folder([]))
     disk: DiskCache = NO_DISK
 
     @property
+    def entries(self) -> list[StudyFile]:
+        """The files to read."""
+        return [file for file in self.files if file.in_use]
+
+    @property
     def settings(self) -> Settings:
-        return Settings.of(**self.given)
+        """The settings that were named. The preset and the defaults fill the rest."""
+        return Settings.of(**{name: value for name, value in self.choices.items() if name in setting.NAMES})
+
+    @property
+    def comparing(self) -> dict[str, Any]:
+        """The baseline and the test, as far as they were named."""
+        return {name: value for name, value in self.choices.items() if name in COMPARING}
+
+    @property
+    def segment(self) -> str | None:
+        return str(self.choices.get("segment", "")) or None
 
 
 def make_job(folder: Any = None, **arguments: Any) -> Job:
-    """`arguments` are the keywords of `evaluate`. Those that are not None override the folder's files and settings."""
+    """Describe a study from its folder and the keywords of `evaluate`, which override the folder unless they are None.
+
+    Example:
+        make_job("studies/march", run={"new": "als.csv"}, k=20)
+    """
     if unknown := [name for name in arguments if name not in (*FILE_KEYS, *FLAG_ONLY)]:
         raise InputError(f"There is no input or setting '{unknown[0]}'. {suggest(unknown[0], FILE_KEYS)}")
     if folder is None and _is_study(arguments.get("run")):
@@ -73,26 +90,28 @@ def make_job(folder: Any = None, **arguments: Any) -> Job:
     given = {name: value for name, value in arguments.items() if value is not None}
     stored = _folder_settings(opened.settings, folder)
     merged = stored | given
-    entries = opened.entries
+    files = opened.files
     for named in (stored, given):
-        entries = _override(
-            entries, [entry for kind in KINDS if kind in named for entry in _entries(kind, named[kind])]
-        )
-    entries = [replace(entry, encoding=entry.encoding or merged.get("encoding")) for entry in entries]
+        files = _override(files, [entry for kind in KINDS if kind in named for entry in _entries(kind, named[kind])])
+    files = [replace(file, encoding=file.encoding or merged.get("encoding")) for file in files]
     columns = column_choices(stored.get("column")) | column_choices(given.get("column"))
+    if not isinstance(view := opened.settings.get("view", {}), Mapping):
+        raise InputError("recscope.toml: view must be a table. Write its choices under a line [view].")
+    choices = {name: merged[name] for name in CHOICES if name in merged}
+    choices |= {name: setting.parse_setting(name, merged[name]) for name in setting.NAMES if name in merged}
     scheduler = merged.get("scheduler")
     job = Job(
-        entries=_with_columns(entries, columns),
-        given={name: setting.parse_setting(name, merged[name]) for name in setting.NAMES if name in merged},
+        files=_with_columns(files, columns),
+        title=str(opened.settings.get("title", UNTITLED)),
+        choices=choices,
+        view=view,
         metrics=_texts("metrics", merged.get("metrics")),
         all=bool(merged.get("all")) and ("all" in given or "metrics" not in given),
-        comparing={name: merged[name] for name in COMPARING if name in merged},
+        derive=tuple(named["derive"] for named in (stored, given) if "derive" in named),
+        edits=listed_edits(opened.settings),
+        findings=opened.findings,
         engine=setting.parse_choice("engine", merged.get("engine", "dask" if scheduler else "local"), ENGINES),
         scheduler=scheduler,
-        findings=opened.findings,
-        segment=str(merged.get("segment", "")) or None,
-        derive=tuple(named["derive"] for named in (stored, given) if "derive" in named),
-        folder=opened,
     )
     if scheduler and job.engine != "dask":
         raise InputError(
@@ -109,7 +128,7 @@ def _is_study(source: Any) -> bool:
         children: list[Location] = [*file.iterdir()]
         names = {child.name.lower().split(".")[0] for child in children}
         inner = (child for child in children if is_replicate_name(child.name) and child.is_dir())
-        usual = {"runs", "predictions", "truth", "history", "events", "logged", "recscope"}
+        usual = {kind.folder or name for name, kind in TABLES.items() if kind.shape != "catalog"} | {"recscope"}
         return bool(names & usual) or any(map(_is_study, inner))
     return is_study_archive(source)
 
@@ -178,10 +197,11 @@ def _entries(kind: Kind, value: Any) -> list[Entry]:
     return name_systems(one for name, source in named for one in replicate_entries(Entry(kind, source, name)))
 
 
-def _override(entries: list[Entry], newer: list[Entry]) -> list[Entry]:
-    """A named input takes the place of the folder's own."""
+def _override(files: list[StudyFile], newer: list[Entry]) -> list[StudyFile]:
+    """Put the named inputs in the place of the folder's own."""
     replaced = {(entry.kind, entry.system) for entry in newer}
-    return [entry for entry in entries if (entry.kind, entry.system) not in replaced] + newer
+    staying = [file for file in files if not file.in_use or (file.kind, file.system) not in replaced]
+    return staying + [StudyFile(**vars(replace(entry, source=snapshot(entry.source)))) for entry in newer]
 
 
 def column_choices(value: Any) -> dict[tuple[str | None, str], str]:
@@ -215,15 +235,16 @@ def column_choices(value: Any) -> dict[tuple[str | None, str], str]:
     return choices
 
 
-def _with_columns(entries: list[Entry], choices: Mapping[tuple[str | None, str], str]) -> list[Entry]:
-    """A choice that names no table holds for each table that has the header."""
+def _with_columns(entries: list[StudyFile], choices: Mapping[tuple[str | None, str], str]) -> tuple[StudyFile, ...]:
+    """Give each file its chosen columns. A choice that names no table holds for each table that has the header."""
     columns = [dict(entry.columns) for entry in entries]
     for (table, role), header in sorted(choices.items(), key=lambda choice: choice[0][0] is not None):
-        matches = [at for at, entry in enumerate(entries) if table in (None, entry.kind) and role in ROLES[entry.kind]]
+        kinds = [kind for kind in KINDS if table in (None, kind) and role in ROLES[kind]]
+        matches = [at for at, entry in enumerate(entries) if entry.in_use and entry.kind in kinds]
         if table is None and header:
             # If no table has the header, give it to the first, so that reading it fails and lists its columns.
             shown = {at: preview(entries[at].source, entries[at].encoding) for at in matches}
             matches = [at for at in matches if find_header(header, shown[at].headers)] or matches[:1]
         for at in matches:
             columns[at][role] = header
-    return [replace(entry, columns=chosen) for entry, chosen in zip(entries, columns, strict=True)]
+    return tuple(replace(entry, columns=chosen) for entry, chosen in zip(entries, columns, strict=True))

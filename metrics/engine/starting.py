@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from typing import NamedTuple
 
-from metrics.engine.contents import read_contents
+from metrics.engine.cache import AnswerCache
+from metrics.engine.contents import Contents, read_contents
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.executors.partitioned import PartitionedExecutor
 from metrics.engine.executors.spill import SpillExecutor
 from metrics.engine.fingerprint import Fingerprint
 from metrics.engine.job import Job
-from metrics.inputs import Table, estimate_rows, label, read
+from metrics.engine.metadata import Source
+from metrics.inputs import Table, estimate_rows, read
 from metrics.inputs.sources import storage
+from metrics.inputs.sources.file_list import StudyFile
 from metrics.kernels.threads import parallel
+from metrics.kinds import SYSTEM_KINDS, TABLES
 from metrics.progress import Progress, silent
-from metrics.study.coding import SYSTEM_KINDS, StudyBuilder
+from metrics.study.coding import StudyBuilder
 from metrics.study.runs import RunRows
 
 # Up to these sizes the runs stay in memory. Reading a file takes several times the memory of keeping it.
@@ -23,18 +28,23 @@ MAX_ROWS = 96_000_000
 MAX_ROWS_PER_FILE = 24_000_000
 
 
-def read_tables(job: Job, progress: Progress = silent) -> Iterator[Table]:
-    for done, entry in enumerate(job.entries):
-        if entry.kind != "interleaving":
-            progress(f"Reading {entry.name or label(entry.source)}", done / len(job.entries))
-            yield from read(entry)
+Reader = Callable[[StudyFile], Contents]
 
 
-def _cached_tables(job: Job, fingerprints: Sequence[Fingerprint], progress: Progress) -> Iterator[Table | RunRows]:
-    for done, (entry, fingerprint) in enumerate(zip(job.entries, fingerprints, strict=True)):
-        if entry.kind != "interleaving":
-            progress(f"Reading {entry.name or label(entry.source)}", done / len(job.entries))
-            yield from read_contents(entry, job.disk, fingerprint).parts
+class Held(NamedTuple):
+    """What the dashboard holds of a study between edits, so that opening it again does only the work that is new."""
+
+    contents: Reader
+    builder: StudyBuilder
+    cache: AnswerCache
+
+
+def read_tables(job: Job, progress: Progress = silent, contents: Reader | None = None) -> Iterator[Table | RunRows]:
+    """Read the tables that metrics use, one file at a time: with `contents`, or else with no cache."""
+    for done, entry in enumerate(entries := job.entries):
+        if TABLES[entry.kind].scored:
+            progress(f"Reading {entry.label}", done / len(entries))
+            yield from contents(entry).parts if contents else read(entry)
 
 
 def is_large(job: Job) -> bool:
@@ -54,23 +64,34 @@ def _partitioned_executor(job: Job, progress: Progress) -> PartitionedExecutor |
 
 
 def start(
-    job: Job, progress: Progress = silent, executor: PartitionedExecutor | None = None, digests: bool = True
+    job: Job,
+    progress: Progress = silent,
+    executor: PartitionedExecutor | None = None,
+    digests: bool = True,
+    held: Held | None = None,
 ) -> Evaluation:
-    """Read the job's inputs. With no `executor`, the job's engine and the size of its runs choose one.
+    """Read the job's files into an evaluation.
 
+    With no `executor`, the job's engine and the size of its runs choose one. A study that is `held` stays in memory.
     `digests` hashes the files at once. Turn it off if the evaluation will be neither saved nor reported.
     """
-    fingerprints = [Fingerprint(entry) for entry in job.entries]
+    fingerprints = {} if held else {entry: Fingerprint(entry) for entry in job.entries}
+
+    def cached(entry: StudyFile) -> Contents:
+        return held.contents(entry) if held else read_contents(entry, job.disk, fingerprints[entry])
+
+    def sources() -> list[Source]:
+        return [Source(e.kind, e.label, e.system, (fingerprints.get(e) or cached(e)).digest) for e in job.entries]
+
     with ExitStack() as on_error:
-        if executor := executor or _partitioned_executor(job, progress):
+        if not held and (executor := executor or _partitioned_executor(job, progress)):
             on_error.callback(executor.close)
-        if executor:
             study = executor.load(job.entries, progress)
         else:
-            tables = _cached_tables(job, fingerprints, progress) if job.disk else read_tables(job, progress)
-            study = StudyBuilder(job.disk).build(tables)
+            builder = held.builder if held else StudyBuilder(job.disk)
+            study = builder.build(read_tables(job, progress, cached if held or job.disk else None))
         study.findings = (*job.findings, *study.findings)
-        parallel(Fingerprint.settle, fingerprints if digests else [])
-        evaluation = Evaluation(study, job.settings, executor, lambda: [one.source for one in fingerprints])
+        parallel(Fingerprint.settle, list(fingerprints.values()) if digests else [])
+        evaluation = Evaluation(study, job.settings, executor, sources, held.cache if held else None)
         on_error.pop_all()
     return evaluation

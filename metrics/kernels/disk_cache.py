@@ -10,7 +10,6 @@ import pickle
 import re
 import shutil
 import sys
-import tempfile
 import time
 import weakref
 from collections.abc import Callable, Sequence
@@ -24,6 +23,7 @@ import cloudpickle
 import numpy as np
 from xxhash import xxh3_128
 
+from metrics.files import whole
 from metrics.kernels.memo import MIB
 from metrics.kernels.tokens import token_of
 
@@ -68,6 +68,7 @@ class DiskCache:
         return DiskCache, ()  # a worker on another machine has no such folder
 
     def get(self, key: Any, compute: Callable[[], T], given: Sequence[Any] = ()) -> T:
+        """The cached value, or else the one that is computed and then kept."""
         if (value := self.find(key, given)) is None:
             self.put(key, value := compute(), given)
         return value
@@ -97,6 +98,7 @@ class DiskCache:
         return None
 
     def put(self, key: Any, value: Any, given: Sequence[Any] = ()) -> None:
+        """Keep a value. It is written in the background."""
         if path := self._path(key):
             _writer.submit(self._write, path, _packed(value, given))
 
@@ -111,15 +113,11 @@ class DiskCache:
             if self._written > self._limit // 16:
                 self._written = 0
                 _shrink(path.parent.parent, self._limit - self._limit // 16 - size)
-            descriptor, draft = tempfile.mkstemp(prefix=f"{path.stem}.", dir=path.parent)
-            try:
-                with os.fdopen(descriptor, "wb") as file:
-                    for part in parts:
-                        checksum.update(part)
-                    file.writelines([_padded(checksum.digest()), *parts])
-                Path(draft).replace(path)
-            finally:
-                Path(draft).unlink(missing_ok=True)
+            for part in parts:
+                checksum.update(part)
+            # The checksum finds what a power cut damages. Drafts go into the root, which has few entries to search.
+            with whole(path, path.parent.parent, private=True, durable=False) as file:
+                file.writelines([_padded(checksum.digest()), *parts])
 
     def flush(self) -> None:
         """Wait until all that was put is written."""

@@ -11,19 +11,21 @@ import threading
 import time
 import tomllib
 import webbrowser
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import urlsplit
 
 import typer
-from platformdirs import user_cache_path
+from platformdirs import user_cache_path, user_state_path
 
-from dashboard.resources import CONFIG, PACKAGE
+from dashboard.resources import CONFIG
 from metrics.engine.job import Job
 from metrics.engine.starting import is_large
 from metrics.errors import InputError
+from metrics.messages import argument
 from metrics.saved import is_saved
 from metrics.study import settings
 from recscope.cli.inputs import Inputs, cache_folder, takes_inputs
@@ -50,10 +52,14 @@ def serve(
     port: Annotated[
         int | None, typer.Option(metavar="N", min=1, max=65535, help="Default: 8501, or the next free.")
     ] = None,
-    host: Annotated[str, typer.Option(metavar="H", help="The address to listen on. There is no login.")] = LOOPBACK,
+    host: Annotated[str, typer.Option(metavar="H", help="The address to listen on.")] = LOOPBACK,
     allow_host: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A name under which visitors reach it, as behind a proxy.")
     ] = None,
+    public: Annotated[
+        bool,
+        typer.Option("--public", help="Serve the study at the bare address, as behind a login. No link is needed."),
+    ] = False,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")] = False,
     library: LibraryFolder = None,
     library_gib: Annotated[
@@ -76,13 +82,12 @@ def serve(
     _share_one_heap()
     if inputs.flags and (saved := next(filter(is_saved, inputs.folders), None)):
         raise InputError(f"{saved}: a saved evaluation's settings are fixed. Leave the flags out.")
-    shared, path = host not in OWN_NAMES or bool(allow_host), inputs.folder and inputs.folder.absolute()
-    more = [folder.absolute() for folder in inputs.folders[1:]]
+    shared = host not in OWN_NAMES or bool(allow_host)
     on_disk = bool(library) or not shared  # a server for others writes to disk only when told to
-    cache = _cache(cache, no_cache, by_default=on_disk)
-    running = server.Server(path, inputs.flags | {"baseline": baseline}, shared=shared, more_paths=more, cache=cache)
-    entries = [file.entry for study in running.datasets.values() for file in running.open(study).files]
-    workspace, port = running.starting(), _free_port(host, port)
+    folders, cache = [folder.absolute() for folder in inputs.folders], _cache(cache, no_cache, by_default=on_disk)
+    running = server.Server(folders, inputs.flags | {"baseline": baseline}, shared=shared, public=public, cache=cache)
+    workspaces = [running.open(study) for study in running.datasets.values() or [None]]
+    port = free_port(host, [port] if port else PORTS)
     if library_gib is not None:
         running.library.limit = library_gib * GIB
     if on_disk:
@@ -97,17 +102,28 @@ def serve(
             typer.echo(
                 f"warning: {error} Until you give --library, studies last only while this server runs.", err=True
             )
-    server.run_as(running)
-    if is_large(Job(entries)):
+    if folders and not public:
+        running.secret = running.library.key if running.library.folder else _lasting_secret() or running.secret
+    if is_large(Job(tuple(file for workspace in workspaces for file in workspace.job.files))):
         cure = "If it runs out, open the file that `recscope evaluate --save FILE` writes instead."
         typer.echo(f"warning: the dashboard holds all runs in memory, and these are large. {cure}", err=True)
-    threading.Thread(target=server.warm_up, args=(workspace,), daemon=True).start()
-    threading.Thread(target=_announce, args=(running, host, port, not no_browser), daemon=True).start()
-    run_app(server_options(host, port, allow_host or []))
+    run_app(running, server_options(host, port, allow_host or []), partial(_announce, running, browse=not no_browser))
+
+
+def _lasting_secret() -> str | None:
+    """This account's secret for the links of a server that has no library on disk."""
+    from dashboard.library.disk import secret_in
+
+    try:
+        return secret_in(path := user_state_path("recscope", appauthor=False) / "links.key")
+    except OSError as error:
+        cure = "Until you give --library, the study's link changes at each start."
+        typer.echo(f"warning: {path}: cannot be written ({error.strerror}). {cure}", err=True)
+        return None
 
 
 def _share_one_heap() -> None:
-    """glibc gives each thread a heap that keeps its freed arrays. With a million users, those add over a GiB."""
+    """Make all threads share one heap. glibc gives each its own, whose freed arrays can add over a GiB."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
@@ -138,8 +154,9 @@ def _is_wildcard(host: str) -> bool:
 
 
 def server_options(host: str, port: int, names: list[str]) -> dict[str, Any]:
-    """As flags, which win over any Streamlit settings in the user's folder or home."""
+    """Streamlit's options for this server. They win over any in the user's folder or home."""
     options = _flattened(tomllib.loads(CONFIG.read_text(encoding="utf-8")))
+    names = [urlsplit(f"//{name.split('://')[-1]}").hostname or name for name in names]  # without a port
     # On every interface the server cannot know its names, unless it is told them.
     allowed = ["*"] if _is_wildcard(host) and not names else [*options["server.allowedHosts"], host, *names]
     return options | {
@@ -156,52 +173,53 @@ def server_options(host: str, port: int, names: list[str]) -> dict[str, Any]:
     }
 
 
-def _free_port(host: str, wanted: int | None) -> int:
+def free_port(host: str, ports: Sequence[int]) -> int:
+    """The first of the ports that is free; with 0, any that the system picks."""
     reason = ""
-    for port in [wanted] if wanted else PORTS:
+    for port in ports:
         try:
-            socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+            with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
+                return int(probe.getsockname()[1])
         except OSError as error:
             reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "the name is unknown"
-        else:
-            return port
-    raise InputError(f"Cannot listen on {host}, port {wanted or PORTS[0]}: {reason}. Choose another --port or --host.")
+        except (OverflowError, TypeError):
+            reason = "there is no such port"
+    raise InputError(f"Cannot listen on {host}, port {ports[0]}: {reason}. Choose another " + argument("port") + ".")
 
 
-def _announce(running: Server, host: str, port: int, browse: bool) -> None:
-    from dashboard.library.disk import DiskLibrary
-
-    reachable = "localhost" if _is_wildcard(host) else host
-    while True:
-        try:
-            socket.create_connection((reachable, port), timeout=1).close()
-            break
-        except OSError:
-            time.sleep(0.1)
-    url = f"http://{f'[{reachable}]' if ':' in reachable else reachable}:{port}"
-    print(f"Recscope is at {url} (Ctrl-C stops it)", flush=True)
-    if isinstance(running.library, DiskLibrary):
-        print(
-            f"Your kept studies, from any browser: {url}/?key={running.library.key} (keep it to yourself)", flush=True
-        )
-        # Other accounts can read a browser's command line, so it gets a ticket that works once.
-        url += f"/?key={running.ticket()}" if browse else ""
-    if host not in OWN_NAMES:
-        typer.echo(f"warning: anyone who can reach {host} sees this study. There is no login.", err=True)
+def _announce(running: Server, address: str, browse: bool) -> None:
+    print(f"Recscope is at {address}/{running.query} (Ctrl-C stops it)", flush=True)
+    if running.library.folder:
+        key_link = f"{address}/?key={running.library.key}"
+        print(f"Your kept studies, from any browser: {key_link} (keep it to yourself)", flush=True)
+    if running.public and running.datasets:
+        who = "any account on this machine" if not running.shared else "anyone who can reach the server"
+        typer.echo(f"warning: with --public, {who} sees this study.", err=True)
     if browse:
-        webbrowser.open(url)
+        webbrowser.open(f"{address}/?key={running.ticket()}")
 
 
-def stop_address_lookups() -> None:
-    """Streamlit asks a public service for this machine's address when it meets a foreign origin. No option stops it."""
-    from streamlit import net_util
+def run_app(running: Server, options: Mapping[str, Any], on_ready: Callable[[str], None]) -> None:
+    """Serve the dashboard until the process is stopped. `on_ready` is given its address once it listens."""
+    from dashboard import server
 
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+    server.run_as(running)
+    first = running.open(next(iter(running.datasets.values()), None))
+    threading.Thread(target=server.warm_up, args=(first,), daemon=True).start()
+    import streamlit as st
 
+    from dashboard.app import app
 
-def run_app(options: dict[str, Any]) -> None:
-    from streamlit.web import bootstrap
+    def wait() -> None:
+        host, port = options["server.address"], options["server.port"]
+        host = "localhost" if _is_wildcard(host) else host
+        while True:
+            with suppress(OSError), socket.create_connection((host, port), timeout=1):
+                break
+            time.sleep(0.05)
+        base = st.get_option("server.baseUrlPath").strip("/")
+        on_ready(f"http://{f'[{host}]' if ':' in host else host}:{port}/{base}".removesuffix("/"))
 
-    stop_address_lookups()
-    bootstrap.load_config_options(options)
-    bootstrap.run(str(PACKAGE / "app.py"), False, [], options)
+    threading.Thread(target=wait, daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        app.run(config=options)

@@ -197,8 +197,7 @@ def test_the_server_is_private_unless_told_otherwise(recscope):
     assert "*" not in server_options("0.0.0.0", 8501, ["recscope.example"])["server.allowedHosts"]
 
 
-def test_a_port_in_use_is_refused(recscope, monkeypatch):
-    monkeypatch.setenv("RECSCOPE_STUDY", "")
+def test_a_port_in_use_is_refused(recscope):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         ran = recscope("study", "--no-browser", "--port", taken.getsockname()[1])
     assert ran.status == 2 and "another --port" in ran.err

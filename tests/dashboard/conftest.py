@@ -66,8 +66,8 @@ class Visitor:
     def reload(self):
         return Visitor(self.app.session_state["cookies"], **self.app.query_params)
 
-    def press(self, label):
-        next(button for button in self.app.button if button.label == label).click()
+    def press(self, label, key=""):
+        next(button for button in self.app.button if button.label == label and key in (button.key or "")).click()
         return self.run()
 
     def upload(self, **files):
@@ -93,11 +93,10 @@ def serve(monkeypatch, tmp_path_factory):
     monkeypatch.setattr(server, "_running", [])
     folder = tmp_path_factory.mktemp("library")
 
-    def start(study=None, limit=2**30, more=(), **flags):
+    def start(study=None, limit=2**30, more=(), public=True, **flags):
         shared = {} if study or flags else {"_demos": DEMO_READ}
-        server.run_as(
-            running := server.Server(study, flags, DiskLibrary(folder, limit), shared=False, more_paths=more, **shared)
-        )
+        studies, library = [study, *more] if study else [], DiskLibrary(folder, limit)
+        server.run_as(running := server.Server(studies, flags, library, False, public, library.key, **shared))
         return running
 
     return start
@@ -106,7 +105,7 @@ def serve(monkeypatch, tmp_path_factory):
 @pytest.fixture
 def visit(serve):
     def start(study=None, **query):
-        if not server._running or server.current().path != study:
+        if not server._running or next(iter(server.current().studies), None) != study:
             serve(study)
         return Visitor(**query)
 

@@ -37,7 +37,7 @@ def test_a_kept_study_is_not_read_again_after_a_restart_and_its_cache_goes_with_
     monkeypatch.setattr(contents, "read", lambda entry: pytest.fail(f"{entry} was read again"))
     again = owner.reload()
     assert again.text == owner.text
-    server.current().library.delete(again.state.study)
+    server.current().library.delete(again.state.study, [server.current().library.key])
     assert not cached(tmp_path)
 
 

@@ -83,10 +83,7 @@ def test_only_its_owner_and_the_account_see_a_study_listed(owner, visit):
 
     assert listed(visit()) == [] and listed(visit(key="0" * 32)) == []
     assert listed(type(owner)(owner.app.session_state["cookies"])) == ["Demo", "Untitled study"]
-    account = visit(key=server.current().library.key)
-    assert listed(account) == ["Demo", "Untitled study"] and "key" not in account.app.query_params
-    ticket = server.current().ticket()
-    assert listed(visit(key=ticket)) and not listed(visit(key=ticket))
+    assert listed(type(owner)({"recscope_owner": server.current().library.key})) == ["Demo", "Untitled study"]
 
 
 @pytest.mark.parametrize("id", ["0" * 32, "..", "a/b"])
@@ -104,7 +101,7 @@ def test_a_study_is_named_copied_zipped_and_deleted(owner, tmp_path):
         ("Week 1", 3),
         ("Copy of Week 1", 4),
     }
-    (tmp_path / "study.zip").write_bytes(packed := as_zip(owner.state.workspace, owner.state.view, ()))
+    (tmp_path / "study.zip").write_bytes(packed := as_zip(owner.state.workspace.job))
     assert mrr(tmp_path / "study.zip") == {"als": 0.5, "pop": 0, "next": 0.5}
     second, files = folder_of(owner), loaded(owner)
     assert owner.press("Delete it for good").state.workspace.demo and not second.exists() and first.exists()
@@ -122,7 +119,7 @@ def test_the_servers_folder_is_never_written_to_and_an_edit_offers_a_copy(visit,
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
 
 
-@pytest.mark.parametrize("writes", [1, 2], ids=["the file", "recscope.toml"])
+@pytest.mark.parametrize("writes", [1, 2, 3], ids=["the note of it", "the file", "recscope.toml"])
 def test_a_full_disk_loses_nothing_and_names_what_was_not_kept(owner, monkeypatch, writes):
     before, allowed = {path: path.read_bytes() for path in folder_of(owner).rglob("*.*")}, iter(range(writes))
 
@@ -143,13 +140,14 @@ def test_a_library_in_memory_survives_a_reload_and_refuses_past_its_limit(visit)
     assert loaded(visitor.reload()) == [("test.csv", "truth"), ("als.csv", "run")]
 
 
-def test_a_removed_file_leaves_the_disk_and_the_memory(owner):
+def test_a_removed_file_leaves_the_memory_at_once_and_the_disk_when_it_is_deleted_for_good(owner):
     rows = weakref.ref(owner.state.workspace.files[2].contents.parts[0])
     token = edit(owner, "pop.csv")
-    owner.app.button(key=f"{token}-remove").click()
+    owner.app.button(key=f"once-remove-{token}").click()
     owner.set(f"file-{token}", True)
     gc.collect()
-    assert rows() is None and len(list((folder_of(owner) / "files").iterdir())) == 2
+    assert rows() is None and len(list((folder_of(owner) / "files").iterdir())) == 3
+    assert len(list((folder_of(owner.press("Delete these for good")) / "files").iterdir())) == 2
 
 
 def test_a_file_put_into_the_folder_by_hand_is_taken_up(owner):
@@ -161,7 +159,7 @@ def test_a_file_put_into_the_folder_by_hand_is_taken_up(owner):
 
 @pytest.mark.parametrize(
     ("settings", "words"),
-    [("version = 3", "Upgrade Recscope"), ('[[file]]\npath = "../x.csv"\nrole = "run"', "not inside the folder")],
+    [("version = 4", "Upgrade Recscope"), ('[[file]]\npath = "../x.csv"\nrole = "run"', "not inside the folder")],
 )
 def test_a_wrong_list_of_files_is_refused(tmp_path, settings, words):
     (studies.by_hand(tmp_path) / "recscope.toml").write_text(settings)
@@ -174,17 +172,19 @@ def test_a_version_2_library_opens_whole(tmp_path):
     library = DiskLibrary(shutil.copytree(FIXTURE, tmp_path / "library"), 2**30)
     (listing,) = library.listings()
     kept = library.open(listing.id)
-    resolved = resolve(kept.workspace, kept.view)
+    resolved = resolve(kept.workspace, kept.workspace.view)
     view, files = resolved.view, kept.workspace.files
     assert (kept.workspace.title, kept.owner, resolved.problems) == ("Week 1", "an owner", {})
     assert [file.name for file in files] == ["test.csv", "Läufe.csv", "pop.csv", "bad.csv", "what.csv"] and files[
         -1
-    ].unsure
+    ].entry.unsure
     assert (view.systems, view.baseline, view.metric.label, view.test_config.test) == (
         ["mine", "popular"],
         "popular",
         "MRR@2",
         "wilcoxon",
     )
-    assert kept.view.get("page.points") == "5" and "Hit rate@2" in [spec.label for spec in resolved.leaderboard]
+    assert kept.workspace.view.get("page.points") == "5" and "Hit rate@2" in [
+        spec.label for spec in resolved.leaderboard
+    ]
     assert mrr(listing.folder) == {"mine": 0.75, "popular": 0.5}

@@ -10,7 +10,7 @@ import pytest
 import metrics
 from dashboard.library.disk import DiskLibrary
 from dashboard.report import Contents, render_report
-from dashboard.session.url import to_parameters, to_view
+from dashboard.session.links import to_parameters, to_view
 from dashboard.state.additions import unpack
 from dashboard.state.resolving import resolve
 from dashboard.state.workspace import Workspace
@@ -71,12 +71,12 @@ def test_a_random_view_comes_back_from_a_link_a_kept_study_and_a_saved_file(seed
     resolved = resolve(workspace, state)
     assert resolved.problems == {}
 
-    for opening in (workspace.view, None):
-        assert to_view(parse_qs(urlencode(to_parameters(None, state, opening), doseq=True)), workspace.view) == state
+    for kept in (False, True):
+        assert to_view(parse_qs(urlencode(to_parameters(None, state, workspace, kept), doseq=True)), workspace) == state
 
-    id = DiskLibrary(tmp_path / "library", 2**30).create(workspace, state, "me").id
-    kept = DiskLibrary(tmp_path / "library", 2**30).open(id)
-    assert kept.view == state and shown(resolve(kept.workspace, kept.view)) == shown(resolved)
+    id = DiskLibrary(tmp_path / "library", 2**30).create(workspace.with_view(state), "me").id
+    kept = DiskLibrary(tmp_path / "library", 2**30).open(id).workspace
+    assert kept.view == state and shown(resolve(kept, kept.view)) == shown(resolved)
     from_python = metrics.evaluate(tmp_path / "library" / id, metrics=[spec.key for spec in resolved.leaderboard])
     expected = pd.DataFrame(shown(resolved)[2], columns=resolved.view.systems, dtype=float).T
     assert from_python.scores.loc[resolved.view.systems].to_numpy() == pytest.approx(expected.to_numpy(), nan_ok=True)
@@ -145,7 +145,9 @@ def test_a_saved_segment_is_named_everywhere_and_closing_it_restores_the_view(vi
     assert TWO_ITEMS in render_report(view.evaluation, Contents(view.systems, [view.metric], view.test_config))
     (tmp_path / "e").write_bytes(data)
     assert any(TWO_ITEMS in finding.message for finding in metrics.load(tmp_path / "e").findings)
-    assert visitor.press("Close the saved evaluation").state.view == before and visitor.state.workspace.title == "study"
+    assert visitor.link().go("data").press("Close the saved evaluation").state.view != before  # a guest
+    back = visitor.reload().go("data").press("Close the saved evaluation").state
+    assert back.view == before and back.workspace.title == "study"
 
 
 def test_uploaded_settings_change_only_what_they_name(visit, study):

@@ -1,5 +1,6 @@
 """`result.show()`: the dashboard gets the data that was scored, and leaves nothing behind."""
 
+import re
 import subprocess
 import sys
 import time
@@ -15,8 +16,8 @@ from scipy import sparse
 
 import recscope
 from dashboard.library.study_files import as_zip
-from recscope.show_server import open_workspace
-from recscope.showing import request_for
+from dashboard.state.workspace import Workspace
+from recscope.showing import job_of
 from tests.support import DEMO, pairs
 
 RUN = pd.DataFrame({"user": [0, 0, 1], "item": [2, 0, 1], "score": [0.9, 0.5, 0.8]})
@@ -24,7 +25,7 @@ TRUTH = sparse.csr_array([[1, 0, 0], [0, 1, 0]])  # so the MRR is 0.75
 
 
 def workspace_of(result):
-    return open_workspace(request_for(result._scored, result._origin, 0))
+    return Workspace(job_of(result._scored, result._origin))
 
 
 @pytest.mark.parametrize(
@@ -42,7 +43,7 @@ def workspace_of(result):
 )
 def test_any_table_in_memory_reaches_the_dashboard_and_its_zip(run, tmp_path):
     workspace = workspace_of(recscope.evaluate({"s": run}, truth=TRUTH, blocked={2}))
-    (tmp_path / "study.zip").write_bytes(as_zip(workspace, workspace.view, []))
+    (tmp_path / "study.zip").write_bytes(as_zip(workspace.job))
     assert recscope.evaluate(tmp_path / "study.zip", metrics=["mrr", "blocked_count"]).scores.loc["s"].tolist() == [
         0.75,
         1,
@@ -64,8 +65,27 @@ def test_inputs_that_changed_since_are_refused(tmp_path):
     pairs(u="x y").to_csv(tmp_path / "run.csv", index=False)
     result = recscope.evaluate(tmp_path / "run.csv", truth=pairs(u="x"))
     pairs(u="y x").to_csv(tmp_path / "run.csv", index=False)
-    with pytest.raises(recscope.InputError, match="have changed since they were scored"):
+    with pytest.raises(recscope.InputError, match=r"run\.csv: has changed since it was scored"):
         workspace_of(result)
+
+
+def test_lists_that_changed_since_are_refused_and_a_frame_is_shown_as_it_was_scored():
+    lists, frames = {0: [2, 0], 1: [1]}, [RUN.copy(), pl.from_pandas(RUN)]
+    of_lists, *of_frames = (recscope.evaluate({"s": run}, truth=TRUTH) for run in (lists, *frames))
+    lists[0].reverse()
+    frames[0].loc[0, "score"] = frames[1][0, "score"] = 0.1
+    with pytest.raises(recscope.InputError, match="has changed since it was scored"):
+        workspace_of(of_lists)
+    for evaluation in (workspace_of(result).evaluation() for result in of_frames):
+        assert evaluation.scores(evaluation.spec("mrr"), ["s"])["s"].value == 0.75
+
+
+def test_a_server_that_does_not_start_is_not_waited_for_without_end(monkeypatch):
+    monkeypatch.setattr("recscope.showing.START_SECONDS", 0.01)
+    before = psutil.Process().children()
+    with pytest.raises(recscope.InputError, match="did not start"):
+        recscope.evaluate({"s": RUN}, truth=TRUTH).show("none")
+    assert psutil.Process().children() == before
 
 
 def test_it_serves_own_metrics_on_loopback_until_it_is_closed(own_metrics, tmp_path, monkeypatch):
@@ -77,7 +97,8 @@ def test_it_serves_own_metrics_on_loopback_until_it_is_closed(own_metrics, tmp_p
     with result.show("none") as dashboard:
         server = psutil.Process(dashboard._process.pid)
         (place,) = [one.laddr for one in server.net_connections() if one.status == "LISTEN"]
-        assert dashboard.url == f"http://127.0.0.1:{place.port}" and place.ip == "127.0.0.1"
+        assert re.fullmatch(rf"http://127.0.0.1:{place.port}/\?study=[0-9a-f]{{32}}", dashboard.url)
+        assert place.ip == "127.0.0.1"
         assert urlopen(dashboard.url).status == 200
         with pytest.raises(recscope.InputError, match="Cannot listen"):
             result.show("none", port=place.port)

@@ -16,21 +16,22 @@ from typing import Any, NamedTuple
 
 from metrics.drafts import recover
 from metrics.errors import InputError
-from metrics.findings import EXAMPLES, Finding
+from metrics.findings import EXAMPLES, Finding, Level
 from metrics.inputs import limits
-from metrics.inputs.columns.roles import KINDS
 from metrics.inputs.formats.encoding import to_utf8
 from metrics.inputs.sources import storage
-from metrics.inputs.sources.file_list import ListedFile, listed_files
+from metrics.inputs.sources.file_list import FILES, StudyFile, listed_files, token_at
 from metrics.inputs.sources.part_files import is_marker, is_part_name
 from metrics.inputs.sources.replicate_paths import is_replicate_name, split_path
 from metrics.inputs.sources.storage import File, Location, is_hidden, label, natural
-from metrics.inputs.table import Entry, Kind, Upload
+from metrics.inputs.table import Entry, Upload
+from metrics.kinds import KINDS, TABLES, Kind
 from metrics.messages import argument
 from metrics.run_key import RunKey
 
 SETTINGS = "recscope.toml"
-SYSTEM_FOLDERS: dict[str, Kind] = {"runs": "run", "predictions": "predictions"}
+UNUSED = "unused-files"  # the code of a finding
+SYSTEM_FOLDERS: dict[str, Kind] = {kind.folder: name for name, kind in TABLES.items() if kind.folder}
 SINGLE: dict[str, Kind] = {kind: kind for kind in KINDS if kind not in SYSTEM_FOLDERS.values()}
 # Papers and scripts that live beside the data, and that nobody expects to be read.
 COMPANIONS = re.compile(
@@ -45,10 +46,14 @@ Children = Callable[[PurePosixPath], Iterable[str] | None]  # the names in a fol
 class Folder:
     """A study's inputs, not yet read."""
 
-    entries: list[Entry]
+    files: list[StudyFile]  # those that are set aside too
     settings: dict[str, Any] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
-    listed: tuple[tuple[ListedFile, Entry], ...] = ()  # those that recscope.toml lists, unused ones too
+
+    @property
+    def entries(self) -> list[StudyFile]:
+        """The files to read."""
+        return [file for file in self.files if file.in_use]
 
 
 class Role(NamedTuple):
@@ -151,7 +156,7 @@ def _walk(children: Children, *parts: str) -> Iterator[PurePosixPath]:
     for name in children(PurePosixPath(*parts)) or ():
         path = PurePosixPath(*parts, name)
         plain = [part.lower() for part in split_path(path)[0]]
-        if not plain or (len(plain) == 1 and plain[0] in SYSTEM_FOLDERS):
+        if not plain or (len(plain) == 1 and plain[0] in (*SYSTEM_FOLDERS, FILES)):
             holds_inputs = children(path) is not None
         elif _role(path) is None:
             holds_inputs = False
@@ -210,8 +215,8 @@ def _collect(name: str, paths: Iterable[PurePosixPath], fetch: Callable[[PurePos
     claimed: dict[Role, PurePosixPath] = {}
     paths, ignored = sorted(paths), []
     settings = next((_read_settings(fetch(path)) for path in paths if str(path).lower() == SETTINGS), {})
-    listed = [(file, file.entry(fetch(PurePosixPath(file.path)))) for file in listed_files(settings)]
-    taken = {place for file, _ in listed for place in (PurePosixPath(file.path), PurePosixPath(file.path).parent)}
+    listed = listed_files(settings, fetch)
+    taken = {place for path, _ in listed for place in (PurePosixPath(path), PurePosixPath(path).parent)}
     for path in paths:
         if str(path).lower() == SETTINGS or path in taken or COMPANIONS.search(path.name):
             continue
@@ -232,24 +237,34 @@ def _collect(name: str, paths: Iterable[PurePosixPath], fetch: Callable[[PurePos
             "or give each with its own flag. Name a fold's folder as in fold=0."
         )
     order = sorted(claimed, key=lambda role: (KINDS.index(role.kind), role.system or "", natural(str(claimed[role]))))
-    entries = [entry for file, entry in listed if file.role not in (None, "saved") and not file.unused]
+    files = [file for _, file in listed]
+    unused = [file.label for file in files if (file.unsure or file.unused) and not file.removed]
     for role in order:
+        path = claimed[role]
         # Many files are called seed=1.csv, so these go by their paths.
-        whole = str(claimed[role]) if role.seed or role.fold or "/" in (role.system or "") else None
-        entries.append(Entry(role.kind, fetch(claimed[role]), role.system, seed=role.seed, fold=role.fold, name=whole))
-    ignored += [file.name or file.path for file, _ in listed if file.role is None or file.unused]
-    finding = Finding(
-        "ignored-files",
-        "info",
-        "some files have no role in a study folder",
-        len(ignored),
+        whole = str(path) if role.seed or role.fold or "/" in (role.system or "") else None
+        files.append(StudyFile(source=fetch(path), name=whole, token=token_at(str(path)), **role._asdict()))
+    findings = [
+        _not_read("ignored-files", "info", "some files have no role in a study folder", ignored, name),
+        _not_read(
+            UNUSED, "warning", "the dashboard has set some files aside, and its Data page says why", unused, name
+        ),
+    ]
+    return Folder(files, settings, tuple(finding for finding in findings if finding.count))
+
+
+def _not_read(code: str, level: Level, what: str, paths: list[str], folder: str) -> Finding:
+    return Finding(
+        code,
+        level,
+        what,
+        len(paths),
         "file",
-        action=f"They were not read: {', '.join(ignored[:EXAMPLES])}{', ...' if len(ignored) > EXAMPLES else ''}.",
+        action=f"They were not read: {', '.join(paths[:EXAMPLES])}{', ...' if len(paths) > EXAMPLES else ''}.",
         effect="They count towards no score.",
-        examples=tuple({"file": path} for path in ignored[:EXAMPLES]),
-        source=label(name),
+        examples=tuple({"file": path} for path in paths[:EXAMPLES]),
+        source=label(folder),
     )
-    return Folder(entries, settings, (finding,) if ignored else (), tuple(listed))
 
 
 def _read_settings(file: File) -> dict[str, Any]:
