@@ -72,23 +72,22 @@ class Aggregation:
     `count(context, *arguments)` returns a frame of sums, indexed by what they are sums for.
     `finish` gets the summed frame of all users, and may shrink it before it is cached or saved.
     If its columns are then no sums, `unfinish` makes them sums again, so that seeds and folds can be averaged.
+    `joint` says that one run's sums rest on the other runs too, as a `JointSpec`'s value does.
     """
 
     count: Callable[..., pd.DataFrame]
     needs: tuple[str, ...]
     finish: Callable[[pd.DataFrame], pd.DataFrame] | None = None
     unfinish: Callable[[pd.DataFrame], pd.DataFrame] | None = None
+    joint: bool = False
 
     def __call__(self, k: int | None = None, *arguments: Any) -> TableQuery:
         return TableQuery(self, k, arguments)
 
 
-def aggregation(
-    needs: str,
-    finish: Callable[[pd.DataFrame], pd.DataFrame] | None = None,
-    unfinish: Callable[[pd.DataFrame], pd.DataFrame] | None = None,
-) -> Callable[[Callable[..., pd.DataFrame]], Aggregation]:
-    return lambda count: Aggregation(count, tuple(needs.split(", ")), finish, unfinish)
+def aggregation(needs: str, **more: Any) -> Callable[[Callable[..., pd.DataFrame]], Aggregation]:
+    """Declare a function as the `count` of an `Aggregation`. `needs` are keys of `NEEDS`, between commas."""
+    return lambda count: Aggregation(count, tuple(needs.split(", ")), **more)
 
 
 def sums(keys: Mapping[str, Any], **values: Any) -> pd.DataFrame:
@@ -113,7 +112,7 @@ class TableQuery:
 
     @property
     def needs(self) -> tuple[str, ...]:
-        return self.aggregation.needs
+        return (*self.aggregation.needs, *["two runs"] * self.aggregation.joint)
 
     @property
     def key(self) -> str:

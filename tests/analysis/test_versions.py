@@ -8,6 +8,7 @@ from scipy import stats
 from dashboard.cards import service
 from dashboard.cards.card import View
 from dashboard.cards.versions import by_version
+from metrics.analysis.curves import over_time
 from metrics.analysis.score_table import ScoreTable
 from metrics.engine.executors import partitioned
 from metrics.engine.executors.spill import SpillExecutor
@@ -52,6 +53,8 @@ def test_users_who_got_no_list_in_one_week_count_as_misses_there(timely):
     scores = {(point.system, point.time): (point.score, point.count) for point in points}
     assert (scores["old", weeks[1]], scores["new", weeks[1]]) == ((0.5, 100), (0.2, 100))
     assert ("early", weeks[1]) not in scores
+    rates = over_time(found, ["old", "new"], "hit")
+    assert rates[rates["x"] == pd.to_datetime(weeks[1], unit="s")]["y"].tolist() == [0.5, 0.2]
     assert timely or [point.standing for point in points if point.system == "new"] == ["first", "worse", "better"]
 
 
