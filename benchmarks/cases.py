@@ -22,8 +22,8 @@ from benchmarks.peers import python_of
 from benchmarks.timing import Timing, timed
 from benchmarks.tools import NAMES
 from metrics.analysis.score_table import values_of
-from metrics.engine.evaluation import Evaluation
 from metrics.engine.job import make_job
+from metrics.engine.raw_evaluation import RawEvaluation
 from metrics.engine.starting import read_tables
 from metrics.kernels.arrays import Array
 from metrics.study.coding import StudyBuilder
@@ -62,7 +62,7 @@ def study(users: int, five: bool = False) -> Path:
 
 def _per_user(folder: Path, binary: bool) -> dict[str, Array]:
     """The per-user values that all tools must match. They are computed in memory, whatever the size."""
-    evaluation = Evaluation(StudyBuilder().build(read_tables(job := make_job(folder))), job.settings)
+    evaluation = RawEvaluation(StudyBuilder().build(read_tables(job := make_job(folder))), job.settings)
     specs = [evaluation.spec(name.replace("ndcg", "ndcg(gain=binary)") if binary else name) for name in NAMES]
     outcomes, users = evaluation.ask(specs, ["als"])["als"], evaluation.metadata.users.num_rows
     return {name: values_of(outcome, users) for name, outcome in zip(NAMES, outcomes, strict=True)}

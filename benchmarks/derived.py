@@ -23,6 +23,7 @@ from metrics.derived.remedies import find_remedies
 from metrics.derived.systems import with_derived
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.job import make_job
+from metrics.engine.raw_evaluation import RawEvaluation
 from metrics.engine.starting import read_tables
 from metrics.kernels.ragged import Lists
 from metrics.study.coding import StudyBuilder
@@ -34,11 +35,11 @@ MMR = "rerank(als,method=mmr,strength=0.3,depth=20,similarity={})"
 def _loaded(folder: Path) -> Evaluation:
     """The study in memory, with nothing sorted or cached yet."""
     job = make_job(folder)
-    return Evaluation(StudyBuilder().build(read_tables(job)), job.settings)
+    return RawEvaluation(StudyBuilder().build(read_tables(job)), job.settings)
 
 
 def _lists(recipe: str, evaluation: Evaluation) -> Lists:
-    return with_derived(evaluation, parse_recipes({"new": recipe})).lists(["new"], None)["new"]
+    return with_derived(evaluation, parse_recipes({"new": recipe})).raw.lists(["new"], None)["new"]
 
 
 def _explain(evaluation: Evaluation) -> None:

@@ -2,35 +2,15 @@
 
 from __future__ import annotations
 
+from metrics.analysis.view_state import STATISTICS
 from metrics.errors import InputError
 from metrics.kinds import KINDS, file_to_add
 from metrics.lacks import NEEDS, Lack
 from metrics.messages import Argument, worded
+from metrics.study.settings import SETTINGS
 
-# The sidebar's label for each setting.
-LABELS = {
-    "system": "Systems",
-    "metrics": "Judge by",
-    "baseline": "Baseline",
-    "k": "k",
-    "threshold": "Relevant from",
-    "segment": "Users",
-    "preset": "Preset",
-    "order": "Order lists by",
-    "ties": "Equal scores",
-    "missing": "Users with no list",
-    "no_relevant": "Users with nothing relevant",
-    "audience": "Audience",
-    "primitive": "Primitive system",
-    "tiers": "Tiers",
-    "gain_map": "Gain map",
-    "seed": "Seed",
-    "item_to_item": "Item to item",
-    "test": "Test",
-    "correction": "Correction",
-    "alpha": "Alpha",
-}
 ELSEWHERE = {
+    "allow": "the button beside it in the dashboard",
     "expected_split": "“Expected split” on the Online tests page",
     "derive": "Recscope",
     "confirm_on": "“Confirm on”, which lists your other studies",
@@ -38,6 +18,9 @@ ELSEWHERE = {
     "split": "“Hold out”",
     "encoding": "the file's encoding picker",
 }
+# The sidebar's label for each setting.
+LABELS = {"system": "Systems", "systems": "Systems", "metrics": "Judge by", "baseline": "Baseline", "segment": "Users"}
+LABELS |= {name: setting.label for name, setting in (SETTINGS | STATISTICS).items() if name not in ELSEWHERE}
 
 
 def as_control(argument: Argument) -> str:

@@ -123,9 +123,9 @@ def current() -> Server:
 def warm_up(workspace: Workspace) -> None:
     """Work out the first page while the server and the browser start. An error waits for the page, which shows it."""
     with suppress(InputError, Unavailable):
-        view = (resolved := resolve(workspace, workspace.view)).view
+        view = resolve(workspace, workspace.view).view
         view.evaluation.findings()
-        verdict(view.evaluation, view.metric, view.systems, view.baseline, view.test_config, costs=False)
+        verdict(view, costs=False)
         if not view.is_slow:  # or this would take the cores from the verdict
-            scores.table(view, resolved.leaderboard, tested=True)
+            scores.table(view, view.metrics, tested=True)
             scores.bars(view, view.metric)  # Plotly loads its validators on first use

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from metrics.analysis.defaults import each_metric, everything, headline, usual_headline
 from metrics.analysis.score_table import ScoreTable
+from metrics.analysis.view_state import ViewState
 from metrics.derived.recipes import parse_recipes
 from metrics.derived.systems import refusals, with_derived
 from metrics.engine.evaluation import Evaluation
@@ -40,7 +40,7 @@ def open_job(
     if refused is not None:
         refused |= refusals(loaded, recipes)
         recipes = {name: recipe for name, recipe in recipes.items() if name not in refused}
-    evaluation = with_derived(loaded, recipes).under(job.settings)
+    evaluation = with_derived(loaded, recipes).raw.under(job.settings)
     if not job.segment:
         return evaluation
     from metrics.analysis.segments import only_segment  # it loads pandas
@@ -64,96 +64,12 @@ def run_job(job: Job, progress: Progress = silent, digests: bool = True) -> Scor
         ]
         evaluation.ask([evaluation.spec(text) for text in usual], evaluation.systems, progress)
     texts = [*job.metrics, *(everything(evaluation) if job.all else [])] or headline(evaluation)
-    return ScoreTable(evaluation, texts, job.comparing, progress)
+    return ScoreTable(evaluation, texts, job.comparing, progress, ViewState().changed(job.view))
 
 
-def evaluate(
-    run: Any = None,
-    *,
-    truth: Any = None,
-    metrics: str | Sequence[str] | None = None,
-    all: bool | None = None,
-    folder: str | os.PathLike[str] | None = None,
-    predictions: Any = None,
-    history: Any = None,
-    items: Any = None,
-    users: Any = None,
-    known: Any = None,
-    events: Any = None,
-    logged: Any = None,
-    blocked: Any = None,
-    k: int | None = None,
-    threshold: float | None = None,
-    preset: str | None = None,
-    order: str | None = None,
-    ties: str | None = None,
-    missing: str | None = None,
-    no_relevant: str | None = None,
-    audience: str | None = None,
-    primitive: str | None = None,
-    tiers: str | tuple[float, float] | None = None,
-    gain_map: str | Mapping[float, float] | None = None,
-    item_to_item: bool | None = None,
-    column: str | Sequence[str] | Mapping[str, Any] | None = None,
-    encoding: str | None = None,
-    seed: int | None = None,
-    expected_split: str | Sequence[float] | Mapping[str, float] | None = None,
-    engine: str | None = None,
-    scheduler: str | None = None,
-    segment: str | None = None,
-    derive: str | Sequence[str] | Mapping[str, str] | None = None,
-) -> Result:
-    """Score recommender systems.
-
-    Each table is a path, an s3:// or gs:// address, a DataFrame, an Arrow table or a mapping, and is never changed.
-    Each keyword is the command line's flag of the same name. None leaves it to the folder's `recscope.toml`, then the
-    preset, then the default.
-
-    Args:
-        run: The recommendations, as user, item, and a score or rank. Give one table, a list of paths, a mapping from
-            each system's name to its table, or a study folder. A list of tables under one name is that system's seeds.
-        truth: What users really liked, as user, item, and perhaps rating and time.
-        metrics: Such as "ndcg@10" or "map(denominator=min)@20". The default is MRR, AUC, precision, nDCG and recall.
-        all: Also compute every other metric that the inputs allow.
-        folder: A study folder, or a zip of one. The other arguments replace its files and settings.
-        predictions: Predicted ratings, as user, item and prediction. It takes the same forms as `run`.
-        history: The interactions that the systems were trained on.
-        items: Each item's title, categories, embedding and other attributes.
-        users: Each user's attributes, which become segments.
-        known: Items that users know, apart from their history.
-        events: Impressions, clicks, views and purchases under each system.
-        logged: The slots that a live system showed, as user, item, position, reward and propensity.
-        blocked: Items that must not be recommended.
-        k: The cut-off of metrics that have no "@k". The default is 10.
-        threshold: The lowest rating that counts as relevant. By default any rating above 0 does.
-        preset: A tool whose conventions to follow: trec_eval, trec_eval9, ranx, rectools, recbole, replay or lenskit.
-        order: What orders a list: "auto" (the default), "rank", "score" or "file".
-        ties: How equal scores are ordered: "file" (the default), "id", or relevant items last ("worst") or first
-            ("best").
-        missing: Whether users with no list score "zero" (the default), or are left out ("skip").
-        no_relevant: Whether users with no relevant item are left out ("skip", the default), or score "zero".
-        audience: The users to score: those in the "truth" (the default), or "all", which adds those in any run.
-        primitive: The system whose lists count as obvious, for serendipity. The default is the most popular items.
-        tiers: The shares of the history at which head and mid items end. The default is (0.2, 0.8).
-        gain_map: Other gains for some ratings, such as {4: 1, 5: 3}.
-        item_to_item: Whether a run's "user" is a seed item.
-        column: Columns that were not recognised, such as "truth.rating=stars" or {"rating": "stars"}.
-        encoding: The encoding of text files that are not in UTF-8, such as "cp1250". By default it is detected.
-        seed: The seed of everything random, such as resampling. The default is 0.
-        expected_split: The planned shares of an A/B test's arms, such as "90:10" or {"old": 90, "new": 10}. The default
-            is equal shares.
-        engine: "local" (the default) or "dask".
-        scheduler: The address of a Dask scheduler. With `engine="dask"` and none, a cluster starts on this machine.
-        segment: Score one group of users alone, by its name in the dashboard, such as "History length: 10 to 12".
-        derive: Systems to make from the others, such as {"both": "fuse(als,ease)"} or "recent=popular(days=14)".
-
-    Returns:
-        The scores, with the per-user values behind them and the findings about the data.
-
-    Raises:
-        InputError: An input or setting is wrong. The message names the place, the cause and the cure.
-    """
-    return Result(run_job(make_job(**locals())))
+def evaluate(run: Any = None, **keywords: Any) -> Result:
+    """Score recommender systems, and return the numbers alone. The arguments are those of `recscope.evaluate`."""
+    return Result(run_job(make_job(run=run, **keywords)))
 
 
 def load(path: str | os.PathLike[str]) -> Result:

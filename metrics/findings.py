@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from metrics.messages import Spelling, worded
+from metrics.messages import Spelling, argument, worded
 
 Level = Literal["serious", "warning", "info"]
 LEVELS: tuple[Level, ...] = ("serious", "warning", "info")
@@ -28,6 +28,7 @@ class Finding:
         examples: Up to five cases, each a dict such as {"user": "7", "item": "31"}.
         system: The system that it concerns, if any.
         source: The name of the file that it concerns, if any.
+        accepted: Whether it is serious and its code was given to `allow`, so that a winner is named in spite of it.
     """
 
     code: str
@@ -40,6 +41,7 @@ class Finding:
     examples: tuple[dict[str, Any], ...] = ()
     system: str | None = None
     source: str | None = None
+    accepted: bool = False
 
     @property
     def headline(self) -> str:
@@ -58,6 +60,15 @@ class Finding:
         """The same finding, with the arguments that it mentions as flags, say, and not as Python keywords."""
         return replace(self, action=worded(self.action, spelling), effect=worded(self.effect, spelling))
 
+    def under(self, allowed: Collection[str]) -> Finding:
+        """The finding with, if it is serious, what follows for the verdict when these codes are accepted."""
+        if self.level != "serious":
+            return self
+        if self.code in allowed:
+            return replace(self, accepted=True, effect=self.effect + " It was accepted, so a winner may be named.")
+        cure = " No winner is named until it is mended, or accepted with " + argument("allow", self.code) + "."
+        return replace(self, effect=self.effect + cure)
+
     def to_dict(self) -> dict[str, Any]:
         """The finding as `--format json` prints it."""
         return {
@@ -68,6 +79,7 @@ class Finding:
             "message": self.message,
             "source": self.source,
             "examples": list(self.examples),
+            "accepted": self.accepted,
         }
 
 

@@ -78,6 +78,10 @@ class Lack:
         cause = self.why or f"needs {' and '.join(NEEDS[need].words for need in self.needs)}"
         return f"{cause} for {self.system}" if self.system else cause
 
+    def explained(self, spelling: Spelling) -> str:
+        """The cause and the cure, as the end of a sentence."""
+        return f"{str(self).rstrip('.')}. {self.cure(spelling)}".rstrip()
+
     def cure(self, spelling: Spelling) -> str:
         """A sentence that names the arguments to give or change; empty if there are none."""
         return worded(self.cure_message, spelling)

@@ -88,7 +88,7 @@ class Result:
         if not any(isinstance(outcome, Mean | Ratio) for outcome in outcomes.values()):
             lacks = [outcome.score(spec.undefined).lack for outcome in outcomes.values()]
             lack = min(filter(None, lacks), key=str) if all(lacks) else Lack("it is one number for all users together")
-            raise InputError(f"'{metric}' has no per-user values: {lack}. {lack.cure(as_keyword)}".rstrip())
+            raise InputError(f"'{metric}' has no per-user values: {lack.explained(as_keyword)}")
         values = np.column_stack([values_of(outcome, len(users)) for outcome in outcomes.values()])
         filled = np.flatnonzero(~np.isnan(values).all(axis=1))
         index = pd.Index(users.take(filled).to_pandas(), name="user")
@@ -106,7 +106,8 @@ class Result:
         """Test each system against a baseline. The result has a row per metric and system.
 
         Args:
-            baseline: The system to beat. The default is the study folder's, or else the first.
+            baseline: The system to beat. The default is the study folder's; or else one with a name such as
+                "baseline" or "popular"; or else the first.
             metrics: The metrics to test. The default is those of `scores`.
             test: "t" (the default), "randomization" or "wilcoxon". All are paired by user and two-sided. Systems
                 with several seeds or folds always get the t-test that counts those, and the column `test` names it.
@@ -116,10 +117,10 @@ class Result:
         import pandas as pd
 
         scored = self._scored
+        view = scored.viewed(baseline=baseline, test=test, correction=correction, alpha=alpha)
         if metrics is not None:
-            scored = ScoreTable(scored.evaluation, [metrics] if isinstance(metrics, str) else metrics, scored.comparing)
-        test_config = scored.test_config(test=test, correction=correction, alpha=alpha)
-        compared = scored.compare(scored.baseline(baseline), test_config)
+            scored = ScoreTable(scored.evaluation, [metrics] if isinstance(metrics, str) else metrics)
+        compared = scored.compare(view)
         frame = pd.DataFrame([c.to_dict(text) for text, row in compared.items() for c in row])
         return frame.astype(dict.fromkeys(NUMBERS, float) | dict.fromkeys(COUNTS, "Int64"))
 

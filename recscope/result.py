@@ -83,13 +83,11 @@ class Result(metrics.Result):
             title: The heading.
             per_user: Include each user's scores.
         """
-        from dashboard.report import Contents, render_report
+        from dashboard.report.render import render_report
 
         check_writable(path)
-        view, specs = self._summary.against(baseline), list(self._scored.specs.values())
-        contents = Contents(view.systems, specs, view.test_config, view.baseline, title, per_user, view.metric)
         with progress_bar() as step:
-            page = render_report(view.evaluation, contents, step)
+            page = render_report(self._scored.viewed(baseline=baseline), title, per_user, step)
         with replacing(path) as stream:
             stream.write(page.encode())
         return Path(path)

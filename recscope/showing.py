@@ -34,7 +34,6 @@ from metrics.saved import saved_bytes
 from metrics.study.settings import parse_choice
 from recscope.cli.serve import LOOPBACK, free_port
 from recscope.progress import in_notebook
-from recscope.views import judged_by
 
 START_SECONDS = 120
 HUB_PREFIX = "JUPYTERHUB_SERVICE_PREFIX"  # the path of the user's notebook server on a JupyterHub
@@ -121,7 +120,7 @@ def job_of(scored: ScoreTable, origin: Job | Location) -> Job:
 
 def _opening_view(scored: ScoreTable) -> ViewState:
     """The view on the verdict's metric. Under its title in the menu, if it has one, it follows the sidebar's k."""
-    spec = judged_by(scored)
+    spec = scored.viewed().metric
     usual = scored.evaluation.spec(spec.metric.name) == spec
     return ViewState.of({"metric": spec.metric.title if usual else str(spec)})
 

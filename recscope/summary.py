@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from dashboard import escape
 from dashboard.cards import scores
-from dashboard.cards.card import View
+from dashboard.charts.style import palette_of
 from dashboard.markup import part, styles, templates
-from dashboard.tables.scores import WIDEST, leaderboard_sheet, missing_notes
+from dashboard.tables.scores import leaderboard_sheet, with_provenance
 from dashboard.tables.sheet import Sheet, to_text
 from metrics.analysis import verdict as analysis
-from metrics.analysis.leaderboard import leaderboard
 from metrics.analysis.score_table import ScoreTable
-from metrics.analysis.statements.base import Statement, skipped_rows
+from metrics.analysis.statements.base import Statement
 from metrics.analysis.wording import in_brief
 from metrics.errors import Unavailable
 from metrics.kernels.memo import lazy
 from metrics.messages import as_keyword
 from recscope.progress import progress_bar
-from recscope.views import view_of
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,9 +28,10 @@ class Verdict:
         headline: The verdict in a sentence, or why there is none.
         parts: The answers to "How much", "How sure" and the other questions, by question.
         metric: The metric that it is on.
-        leader: The system with the best score; None if no system has one.
+        leader: The best of the systems that may be called best; None if there is none, as under a serious finding.
         clear: Whether the leader is named the winner.
         baseline: The system that the table's marks compare with.
+        users: The number of users that the metric is over.
     """
 
     headline: str
@@ -41,6 +40,7 @@ class Verdict:
     leader: str | None
     clear: bool
     baseline: str
+    users: int
 
     def __repr__(self) -> str:
         return "\n".join([self.headline, *(f"{question}: {answer}" for question, answer in self.parts.items())])
@@ -52,11 +52,10 @@ def _plain(statement: Statement | str) -> str:
 
 
 class Summary:
-    def __init__(self, scored: ScoreTable) -> None:
-        self.scored, self.view = scored, view_of(scored)
+    """The verdict and the table of some scores. Each is worked out when it is first shown."""
 
-    def against(self, baseline: str | None) -> View:
-        return self.view if baseline is None else view_of(self.scored, {"baseline": baseline})
+    def __init__(self, scored: ScoreTable) -> None:
+        self.scored, self.view = scored, scored.viewed()
 
     @lazy
     def _found(self) -> tuple[analysis.Verdict, Statement | None] | str:
@@ -64,35 +63,27 @@ class Summary:
         view = self.view
         try:
             with progress_bar() as report:
-                found = analysis.verdict(view.evaluation, view.metric, view.systems, view.baseline, view.test_config)
+                found = analysis.verdict(view)
                 report("Trying the verdict under other choices", 0.5)
-                return found, analysis.rests_on(view.evaluation, view.metric, view.systems, view.test_config)
+                return found, analysis.rests_on(view)
         except Unavailable as error:
-            why = f"{view.metric.label}: {str(error.lack).rstrip('.')}. {error.lack.cure(as_keyword)}"
-            return f"There is no verdict. {why}".rstrip()
+            return f"There is no verdict. {view.metric.label}: {error.lack.explained(as_keyword)}"
 
     @lazy
     def verdict(self) -> Verdict:
-        metric, baseline = str(self.view.metric), self.view.baseline
+        metric, baseline, users = str(self.view.metric), self.view.baseline, self.view.users()
         if isinstance(self._found, str):
-            return Verdict(_plain(self._found), {}, metric, None, False, baseline)
+            return Verdict(_plain(self._found), {}, metric, None, False, baseline, users)
         found, rests_on = self._found
         points = {**found.points, **({"What it rests on": rests_on} if rests_on else {})}
         parts = {_plain(question): _plain(answer) for question, answer in points.items()}
-        return Verdict(_plain(found.headline), parts, metric, found.leader, found.clear, baseline)
+        return Verdict(_plain(found.headline), parts, metric, found.leader, found.clear, baseline, users)
 
     def sheet(self, baseline: str | None = None, digits: int = 4) -> Sheet:
-        """Best first. With many metrics and few systems, the metrics go down the side."""
-        view, specs = self.against(baseline), list(dict.fromkeys(self.scored.specs.values()))
-        tested = (view.baseline, view.test_config) if len(view.systems) > 1 else None
-        columns = leaderboard(view.evaluation, specs, view.systems, baseline=tested)
-        shown = [column for column in columns if column.values] or columns
-        by_metric = len(shown) > max(WIDEST, len(view.systems))
-        sheet = leaderboard_sheet(shown, scores.by_standing(view), digits=digits, by_metric=by_metric)
-        skipped = skipped_rows(view.evaluation, [column.spec for column in shown], view.systems)
-        segment = view.evaluation.metadata.settings.get("segment")
-        notes = [f"{_plain(text)}." for text in (skipped, segment and f"Only the segment {segment}") if text]
-        return replace(sheet, notes=[*sheet.notes, *notes, *missing_notes(columns, labels=True)])
+        """The leaderboard, with differences from this baseline or else the verdict's marked."""
+        view = self.view if baseline is None else self.scored.viewed(baseline=baseline)
+        standings = view.standings(view.metrics, tested=True)
+        return with_provenance(leaderboard_sheet(view, standings, digits), view, standings)
 
     def text(self) -> str:
         """Serious findings come first, as they put the rest in doubt."""
@@ -109,9 +100,9 @@ class Summary:
             verdict = part("notice", "info", self._found)
         else:
             meaning = f"{view.metric.label}: {scores.meaning(view.metric)}"
-            verdict = part("verdict", self._found[0], meaning, view.palette, [], self._found[1])
+            verdict = part("verdict", self._found[0], meaning, palette_of(view), self._found[1])
         template = templates().get_template("result.html")
-        table = part("sheet", self.sheet(), view.palette)
+        table = part("sheet", self.sheet(), palette_of(view))
         return template.render(
             styles=styles("parts", "result"), verdict=verdict, table=table, findings=in_brief(self.scored.findings)
         )

@@ -36,6 +36,8 @@ def _prose(value: Any) -> Iterator[str]:
             rows = (" ".join(row.split()).split(": ", 1) for row in re.split(r"\n(?=\S)", textwrap.dedent(body)))
             cells = [f"| `{name}` | {text.replace('|', '&#124;')} |" for name, text in rows]
             yield "\n".join([f"| {TABLES[title]} | Meaning |", "|---|---|", *cells])
+        elif title == "Example":
+            yield f"```text\n{textwrap.dedent(body)}\n```"
         else:
             yield f"**Returns:** {' '.join(body.split())}" if title == "Returns" else block
 
@@ -54,10 +56,8 @@ def _entry(name: str, value: Any, level: str = "##") -> Iterator[str]:
         yield f"```text\n{call}\n```"
     yield from _prose(value)
     if value is Plots:  # many short methods
-        rows = [
-            f"| `{key}{re.sub(r'(, )?[*][*]options', '', _signature(method))}` | {inspect.getdoc(method)} |"
-            for key, method in _members(value).items()
-        ]
+        calls = {key: re.sub(r"(, )?[*][*]options", "", _signature(method)) for key, method in _members(value).items()}
+        rows = [f"| `{key}{call}` | {' '.join(getattr(value, key).__doc__.split())} |" for key, call in calls.items()]
         yield "\n".join(["| Method | Shows |", "|---|---|", *rows])
     elif inspect.isclass(value):
         for key, member in _members(value).items():

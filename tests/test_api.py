@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import metrics
+import recscope
 from recscope.cli.inputs import SHARED
 from tests import studies
 from tests.support import pairs, rated
@@ -18,7 +19,7 @@ TRUTH = rated(u="x:5", v="y:2")
 
 def test_the_public_names():
     assert {"evaluate", "load", "register", "Result", "Finding", "InputError"} <= set(metrics.__all__)
-    assert set(SHARED) - {"plugin", "cache"} <= set(inspect.signature(metrics.evaluate).parameters)
+    assert set(SHARED) - {"plugin", "cache"} <= set(inspect.signature(recscope.evaluate).parameters)
 
 
 def test_importing_it_loads_no_heavy_library():

@@ -6,21 +6,27 @@ import math
 from dataclasses import replace
 
 from dashboard.cards import scores
-from dashboard.cards.card import Card, View, axis_of
+from dashboard.cards.card import Card, axis_of, card
+from dashboard.cards.options import (
+    Choice,
+    Chosen,
+    having,
+)
 from dashboard.charts.bars import ranked_bars
 from dashboard.charts.points import trade_off
+from dashboard.charts.style import palette_of
 from dashboard.tables.scores import MARKS, explain
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis import ab_tests as data
-from metrics.analysis.comparing import Comparison, all_pairs
+from metrics.analysis.comparing import Comparison
 from metrics.analysis.defaults import usual_baseline
 from metrics.analysis.leaderboard import MetricColumn
 from metrics.analysis.statements import ab_tests as said
 from metrics.analysis.statements.differences import method
+from metrics.analysis.view import View
 from metrics.analysis.wording import MISSING, inline, p_value, percent
 from metrics.errors import Unavailable
 from metrics.lacks import Lack
-from metrics.measures.spec import Spec
 
 
 def of_arms(view: View) -> View:
@@ -30,9 +36,9 @@ def of_arms(view: View) -> View:
     return replace(view, systems=arms, baseline=view.baseline if view.baseline in arms else usual_baseline(arms))
 
 
+@card("The split of users", plot=None, report="Online tests", prepare=of_arms)
 def split(view: View) -> Card:
-    """It covers every arm and user of the events, whichever are chosen."""
-    of_arms(view)
+    """How the users of the events divide among all its arms, whichever are chosen."""
     if not (found := view.evaluation.metadata.split):
         raise Unavailable("there are no two arms whose users were counted")
     total = sum(found.users.values())
@@ -78,12 +84,13 @@ def _details(view: View, rows: dict[str, list[Comparison]]) -> Sheet:
     return Sheet([*heads, Head("Users to settle it", hint=hint)], cells)
 
 
+@card("A/B test", plot=None, report="Online tests", prepare=of_arms)
 def verdict(view: View) -> Card:
-    """With one arm, it has only the values."""
-    if len((view := of_arms(view)).systems) == 1:
+    """Each arm against the baseline on clicks, conversion and revenue. With one arm, it has only the values."""
+    if len(view.systems) == 1:
         return scores.table(view, data.ab_specs(view.evaluation, view.systems) or ["ctr"], intervals=True)
-    rows = data.arms_against(view.evaluation, view.systems, view.baseline, view.test_config)
-    columns = [view.column(spec) for spec in data.ab_specs(view.evaluation, view.systems)]
+    rows = data.arms_against(view)
+    columns = [view.standing(spec) for spec in data.ab_specs(view.evaluation, view.systems)]
     users = view.evaluation.scores(view.spec("conversion_rate"), view.systems)
     cells = [
         [
@@ -100,41 +107,47 @@ def verdict(view: View) -> Card:
         f"Small figures are the difference from {view.baseline} and its {view.test_config.level} interval, by user; "
         "for rates, in points. ▲ is clearly better and ▼ clearly worse."
     )
-    statement = said.ArmsCompared(list(rows.values()), data.split_is_off(view.evaluation))
+    statement = said.ArmsCompared(list(rows.values()))
     return Card(statement, reading, Sheet(heads, cells, notes), _details(view, rows))
 
 
-def _weightiest(view: View) -> Spec:
-    return [view.spec("ctr"), *data.ab_specs(view.evaluation, view.systems_with("events"))][-1]
+def _online_metrics(view: View, chosen: Chosen) -> dict[str, str]:
+    """Those of click rate, conversion and revenue that the events tell of, the weightiest first."""
+    specs = data.ab_specs(view.evaluation, having(view, "events")) or [view.spec("ctr")]
+    return {spec.label: spec.metric.name for spec in specs[::-1]}
 
 
-def arm_bars(view: View, metric: str | Spec | None = None) -> Card:
-    """One of click rate, conversion and revenue: by default, the last that the events tell of."""
-    view = of_arms(view)
-    column = view.column(metric or _weightiest(view), intervals=True)
+ONLINE_METRIC = Choice("Online metric", "online-metric", offer=_online_metrics)
+
+
+@card("Each arm", plot="arms", prepare=of_arms, of=ONLINE_METRIC)
+def arm_bars(view: View, of: str) -> Card:
+    """Each arm of an A/B test on "ctr", "conversion_rate" or "revenue_per_user": by default, the last it has."""
+    column = view.standing(of, intervals=True)
     if len(view.systems) == 1:
         return scores.bars(view, column.spec)
-    rows = data.arms_against(view.evaluation, view.systems, view.baseline, view.test_config).values()
+    rows = data.arms_against(view).values()
     if not all(own := [[one for one in row if one.spec == column.spec] for row in rows]):
         raise Unavailable(f"the {inline(column.spec.label)} is 0 in every arm")
     axis = axis_of(column.spec, percent=column.spec.metric.name != "revenue_per_user")
     write = said.writer(column.spec, list(column.values.values()))
-    chart = ranked_bars(column.values, view.palette, axis, column.intervals, write=write)
+    chart = ranked_bars(column.values, palette_of(view), axis, column.intervals, write=write)
     reading = f"{column.spec.metric.summary} Whiskers span the {view.test_config.level} interval."
-    return Card(said.ArmsCompared(own, data.split_is_off(view.evaluation)), reading, chart)
+    return Card(said.ArmsCompared(own), reading, chart)
 
 
-def agreement(view: View, metric: str | Spec | None = None) -> Card:
-    """The main offline metric against an online one: by default, that of `arm_bars`."""
+@card("Offline against online", plot="offline_against_online", report="Online tests", of=ONLINE_METRIC)
+def agreement(view: View, of: str) -> Card:
+    """Each system's offline score against its online one. `of` is as for `arms`."""
     arms = of_arms(view).systems
     if not (offline := data.offline_metric(view.evaluation, view.metric, arms)):
         raise Unavailable(Lack("needs runs and a truth for two of the arms", ("run", "truth")))
-    x, y = view.column(offline), view.column(metric or _weightiest(view))
+    x, y = view.standing(offline), view.standing(of)
     if len(values := {name: value for name, value in x.values.items() if name in y.values}) < 2:
         why = f"fewer than two systems have both {inline(x.spec.label)} and {inline(y.spec.label)}"
         raise Unavailable(Lack(why, setting="system"))
-    statement = said.orders_agree(x.spec, values, all_pairs(view.evaluation, y.spec, list(values), view.test_config))
+    statement = said.orders_agree(x.spec, values, of_arms(view).each_pair(y.spec))
     points = {name: (value, y.values[name]) for name, value in values.items()}
     up = axis_of(y.spec, percent=y.spec.metric.name != "revenue_per_user")
     reading = "Each point is a system: offline across, online up. Close pairs can change places by chance."
-    return Card(statement, reading, trade_off(points, [], view.palette, axis_of(x.spec), up))
+    return Card(statement, reading, trade_off(points, [], palette_of(view), axis_of(x.spec), up))

@@ -1,37 +1,27 @@
-"""What a card is made from, and what it holds."""
+"""Cards, and the registry in which each is declared once. The pages, the report and `result.plot` read it."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import functools
+import inspect
+import pkgutil
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import Any
 
 import plotly.graph_objects as go
 
-from dashboard.charts.style import COLOURS, Axis, Palette
+from dashboard.cards.options import Option
+from dashboard.charts.style import Axis
 from dashboard.tables.matrix import Matrix
 from dashboard.tables.scores import column_title
 from dashboard.tables.sheet import Sheet
-from metrics.analysis.defaults import usual_baseline
-from metrics.analysis.leaderboard import MetricColumn, column_of, leaderboard
-from metrics.analysis.statements.base import Focus, Statement, focus_on
-from metrics.analysis.wording import Write, inline
-from metrics.engine.evaluation import Evaluation
-from metrics.errors import Unavailable
-from metrics.lacks import Lack, lack_of
+from metrics.analysis.statements.base import Statement, Withheld
+from metrics.analysis.view import View
+from metrics.analysis.wording import Write
 from metrics.measures.spec import Spec
-from metrics.stats.significance import TestConfig
-
-# The inputs that a system has of its own, and so the needs that a system which is loaded but not chosen may meet.
-OWN_INPUTS = {
-    "run": "run",
-    "two runs": "run",
-    "snapshots": "snapshots",
-    "predictions": "predictions",
-    "events": "events",
-    "logged": "logged",
-}
-MANY_LISTS = 300_000
 
 
 @dataclass(frozen=True)
@@ -48,101 +38,69 @@ class Card:
         return str(self.statement)
 
 
-@dataclass(frozen=True)
-class View:
-    """A study as the reader has chosen to see it."""
+@dataclass(frozen=True, eq=False)
+class CardKind:
+    """A declared card. Call it with a view and any of its options to make the `Card`.
 
-    evaluation: Evaluation
-    systems: Sequence[str]
-    metric: Spec
-    baseline: str
-    test_config: TestConfig
+    Attributes:
+        build: Makes the card from a view and a value for every option.
+        topic: What a page puts above its heading.
+        options: By the name of a parameter of `build`, what it may be. An option may depend on those before it.
+        plot: Its name in `result.plot`; None for a table.
+        report: The section of the report that holds it, if any.
+        asks: The metrics that it opens with, which a large study works out ahead of the first visit.
+        prepare: Turns the reader's view into the one that the card needs.
+    """
 
-    @cached_property
-    def focus(self) -> Focus:
-        return focus_on(self.evaluation, self.metric, self.systems, self.baseline)
-
-    @cached_property
-    def palette(self) -> Palette:
-        return self.palette_with()
-
-    def palette_with(self, *picked: str) -> Palette:
-        """With more systems than colours, only the leader, the baseline and the chosen or `picked` ones get one."""
-        loaded, recipes = list(self.evaluation.metadata.systems), self.evaluation.metadata.recipes
-        if len(loaded) <= len(COLOURS):
-            return Palette(loaded, recipes=recipes)
-        chosen = self.systems if len(self.systems) <= len(COLOURS) else []
-        return Palette(loaded, highlighted=[self.focus.order[0], self.baseline, *chosen, *picked], recipes=recipes)
+    build: Callable[..., Card]
+    topic: str
+    options: Mapping[str, Option]
+    plot: str | None
+    report: str | None
+    asks: Sequence[str]
+    prepare: Callable[[View], View]
 
     @property
-    def is_slow(self) -> bool:
-        """Whether scoring all runs takes seconds. The verdict then comes first, and its costs follow."""
-        return self.evaluation.metadata.audience_size * len(self.evaluation.metadata.runs) > MANY_LISTS
+    def parameters(self) -> Mapping[str, inspect.Parameter]:
+        return inspect.signature(self.build).parameters
 
-    @property
-    def k(self) -> int:
-        return self.evaluation.settings.k
+    def __call__(self, view: View, /, *values: Any, **named: Any) -> Card:
+        view = self.prepare(view)
+        _, *given = inspect.signature(self.build).bind_partial(view, *values, **named).arguments.items()
+        chosen = dict(given)
+        for name, option in self.options.items():
+            chosen[name] = option.read(name, chosen.get(name), view, chosen)
+        built = self.build(view, **chosen)
+        return replace(built, statement=Withheld()) if built.statement.judges and view.withholding else built
 
-    def spec(self, metric: str | Spec) -> Spec:
-        return self.evaluation.spec(metric) if isinstance(metric, str) else metric
 
-    def column(self, metric: str | Spec, intervals: bool = False) -> MetricColumn:
-        """The chosen systems' scores. Raises Unavailable if none has one."""
-        alpha = self.test_config.alpha if intervals else None
-        try:
-            return column_of(self.evaluation, self.spec(metric), self.systems, alpha)
-        except Unavailable as error:
-            raise Unavailable(self.traced(error.lack)) from None
+_CARDS: list[CardKind] = []
 
-    def traced(self, lack: Lack) -> Lack:
-        """The lack, laid on the choice of systems if those that are not chosen have all that it needs."""
-        hidden = [inputs for name, inputs in self.evaluation.metadata.systems.items() if name not in self.systems]
 
-        def met(need: str) -> bool:
-            return any(need == "two systems" or OWN_INPUTS.get(need) in inputs for inputs in hidden)
+def card(
+    topic: str,
+    *,
+    plot: str | None = "",
+    report: str | None = None,
+    asks: Sequence[str] = (),
+    prepare: Callable[[View], View] = lambda view: view,
+    **options: Option,
+) -> Callable[[Callable[..., Card]], CardKind]:
+    """Declare a card; `CardKind` describes the arguments. Its name in `result.plot` is by default the function's."""
 
-        if lack.needs and not lack.system and all(map(met, lack.needs)):
-            return Lack(f"this {lack}, and the chosen systems lack that", setting="system")
-        return lack
+    def declare(build: Callable[..., Card]) -> CardKind:
+        _CARDS.append(CardKind(build, topic, options, build.__name__ if plot == "" else plot, report, asks, prepare))
+        return _CARDS[-1]
 
-    def needing(self, need: str) -> Unavailable:
-        """The error to raise where the chosen systems lack a key of `NEEDS`."""
-        return Unavailable(self.traced(lack_of(need)))
+    return declare
 
-    def scored(self) -> list[str]:
-        """The chosen systems that have a value of the main metric, best first."""
-        return list(leaderboard(self.evaluation, [self.metric], self.systems)[0].values)
 
-    def with_scored_baseline(self) -> View:
-        """The same view; but if the baseline has no value of the main metric, with a baseline that has one."""
-        scored = self.scored()
-        if not scored or self.baseline in scored:
-            return self
-        return replace(self, baseline=usual_baseline([name for name in self.systems if name in scored]))
-
-    def challengers(self) -> list[str]:
-        """The systems to set against the baseline on the main metric, best first. Raises Unavailable if none is."""
-        scored, label = list(self.column(self.metric).values), inline(self.metric.label)
-        if self.baseline not in scored:
-            raise Unavailable(Lack(f"the baseline {self.baseline} has no {label}", setting="baseline"))
-        if others := [name for name in scored if name != self.baseline]:
-            return others
-        if len(self.systems) == 1:
-            raise self.needing("two systems")
-        everyone = self.evaluation.scores(self.metric, self.evaluation.systems).values()
-        setting = "system" if sum(score.value is not None for score in everyone) > 1 else "metrics"
-        raise Unavailable(Lack(f"of the chosen systems, only {self.baseline} has a value of {label}", setting=setting))
-
-    def of_replicate(self, replicate: str) -> View:
-        """The view of one seed and fold, without the systems that lack the fold."""
-        evaluation = self.evaluation.of_replicate(replicate)
-        systems = [name for name in self.systems if name in evaluation.systems]
-        baseline = self.baseline if self.baseline in systems else usual_baseline(systems)
-        return replace(self, evaluation=evaluation, systems=systems, baseline=baseline)
-
-    def systems_with(self, what: str) -> list[str]:
-        """The chosen systems that have a run, snapshots, predictions or events."""
-        return [system for system in self.systems if what in self.evaluation.metadata.systems[system]]
+@functools.cache
+def all_cards() -> list[CardKind]:
+    """Every declared card, by module and then in the order of their declarations."""
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        import_module(f"{__package__}.{module.name}")
+    return sorted(_CARDS, key=lambda kind: kind.build.__module__)
 
 
 def legend_notes(values: Mapping[str, float], write: Write, what: str = "") -> dict[str, str]:

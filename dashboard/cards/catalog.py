@@ -4,19 +4,31 @@ from __future__ import annotations
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from dashboard.cards.card import Card, View, legend_notes
+from dashboard.cards.card import Card, card, legend_notes
+from dashboard.cards.options import (
+    RUN,
+    Choice,
+    Chosen,
+    Option,
+    Switch,
+    column_choice,
+    two_runs,
+)
 from dashboard.charts.bars import ranked_bars, stacked_shares
 from dashboard.charts.lines import curves, long_tail
 from dashboard.charts.points import cloud
-from dashboard.charts.style import Axis
+from dashboard.charts.style import Axis, palette_of
 from dashboard.tables.matrix import Matrix
 from metrics.analysis import catalog as data
 from metrics.analysis.statements import catalog as said
 from metrics.analysis.statements.base import Statement
 from metrics.analysis.statements.matrices import NothingToCompare, closest_pair, tier_moves
 from metrics.analysis.statements.scores import who_leads
+from metrics.analysis.view import View
 from metrics.analysis.wording import Write, formatter, percent, percent_beside
+from metrics.errors import InputError, Unavailable
 from metrics.measures.spec import write_spec
 from metrics.study.catalog import TIERS
 
@@ -30,11 +42,29 @@ PAIRS = {
 MOST_VALUES = 12
 
 
-def lorenz(view: View, of_views: bool = False, from_top: bool = True, by: str | None = None) -> Card:
-    """How unequally items are recommended or viewed: `from_top` on a log scale, or as the classic Lorenz curves.
+def _pairs(view: View, chosen: Chosen) -> dict[str, str]:
+    seeds = {"Seed to list": "seed"} if view.evaluation.settings.item_to_item else {}
+    return {"Rank to next": "consecutive", "Earlier to later": "all", "History to list": "history", **seeds}
 
-    `by` is a column of the items table, such as the provider, whose values then take the place of the items.
-    """
+
+def values_of_column(view: View, chosen: Chosen) -> list[str]:
+    """The values of the chosen column of the items table, the commonest first."""
+    if not (values := data.attribute_values(view.evaluation.metadata, chosen["column"])):
+        raise Unavailable(f"the column '{chosen['column']}' is empty")
+    return values
+
+
+PAIRS_CHOICE = Choice("Pairs", "pairs", offer=_pairs, default="consecutive")
+
+
+@card(
+    "Lorenz curves",
+    report="More on the costs",
+    from_top=Choice("Show", "lorenz", offer={"Most recommended first": True, "Least first": False}, default=True),
+    of_views=Option(default=False),
+)
+def lorenz(view: View, *, from_top: bool, of_views: bool, by: str | None = None) -> Card:
+    """How unequally items are recommended, or viewed. `from_top=False` gives the classic Lorenz curves."""
     if of_views:
         frame = data.lorenz(view.evaluation.metadata, data.views(view.evaluation, view.systems), by)
     else:
@@ -54,26 +84,42 @@ def lorenz(view: View, of_views: bool = False, from_top: bool = True, by: str | 
         frame = frame.assign(low=1 - frame["high"], high=1 - frame["low"]) if "low" in frame else frame
         x = Axis(f"Share of {whole}, most {verb} first (log scale)", percent=True, log=True)
         diagonal = np.geomspace(frame["x"].min(), 1, 50).tolist()
-    chart = curves(frame, view.palette, x, Axis(f"Share of the {what}", percent=True), diagonal=diagonal, notes=notes)
+    chart = curves(
+        frame, palette_of(view), x, Axis(f"Share of the {what}", percent=True), diagonal=diagonal, notes=notes
+    )
     return Card(statement, reading, chart)
 
 
+@card(
+    "Providers", column=column_choice("provider-column", lambda view, _: data.provider_column(view.evaluation.metadata))
+)
+def provider_lorenz(view: View, column: str) -> Card:
+    """How unequally the slots go to the values of a column of the items table: by default, the providers."""
+    return lorenz(view, from_top=False, by=column)
+
+
+@card("The long tail", plot="long_tail")
 def popularity(view: View) -> Card:
+    """The items by popularity, in their three tiers."""
     curve, tiers = data.popularity_curve(view.evaluation.metadata)
     statement = said.HeadTier(int(tiers["items"].iloc[0]), int(tiers["items"].sum()), tiers["share"].iloc[0])
     reading = "Items by popularity in the history, cut into three tiers by their share of it."
     return Card(statement, reading, long_tail(curve, tiers))
 
 
+@card("Tier shares", report="More on the costs")
 def tier_shares(view: View) -> Card:
-    shares = pd.DataFrame({tier.upper(): view.column(f"{tier}_share").values for tier in TIERS})
-    chart = stacked_shares(shares, view.palette, Axis(f"Share of the top {view.k}", percent=True))
+    """How the lists divide among head, mid and tail items."""
+    shares = pd.DataFrame({tier.upper(): view.standing(f"{tier}_share").values for tier in TIERS})
+    chart = stacked_shares(shares, palette_of(view), Axis(f"Share of the top {view.k}", percent=True))
     reading = "How each system's lists divide among the most popular (HEAD), middling and rare (TAIL) items."
     return Card(who_leads("head share", shares["HEAD"].to_dict(), view.focus, 0, percent), reading, chart)
 
 
+@card("Moves between tiers", pairs=PAIRS_CHOICE)
 def transitions(view: View, pairs: str) -> Card:
-    found = data.transition_matrices(view.evaluation, view.systems, pairs)
+    """Each system's moves between tiers. `pairs` is "consecutive", "all", "history" or "seed"."""
+    found = data.transition_matrices(view.evaluation, view.order, pairs)
     matrices = [
         Matrix(
             TIER_NAMES,
@@ -94,7 +140,9 @@ def transitions(view: View, pairs: str) -> Card:
     return Card(statement, reading, matrices)
 
 
-def transition_difference(view: View, pairs: str, system: str, other: str) -> Card:
+@card("The difference between two systems", pairs=PAIRS_CHOICE, **two_runs("moves", "Minus"))
+def transition_difference(view: View, system: str, other: str, *, pairs: str) -> Card:
+    """One system's moves between tiers, minus another's."""
     found = data.transition_matrices(view.evaluation, [system, other], pairs)
     blank = np.full((len(TIERS), len(TIERS)), np.nan)
     ours, theirs = (found[name][0] if name in found else blank for name in (system, other))
@@ -105,7 +153,9 @@ def transition_difference(view: View, pairs: str, system: str, other: str) -> Ca
     return Card(tier_moves(system, other, points), reading, [matrix])
 
 
+@card("Overlap between systems")
 def overlap(view: View) -> Card:
+    """The share of items that every two systems' lists have in common."""
     shares = data.overlap(view.evaluation, view.systems)
     names, apart = list(shares.index), shares.mask(np.eye(len(shares), dtype=bool))
     write = percent if len(names) <= 12 else "{:.0%}".format
@@ -114,8 +164,17 @@ def overlap(view: View) -> Card:
     return Card(closest_pair(apart, "overlap", write), reading, [matrix])
 
 
-def attribute_mix(view: View, column: str, divided: bool = False) -> Card:
-    """Each system's share of each value of an attribute. If `divided`, an item's weight is split among its values."""
+@card(
+    "Exposure by attribute",
+    column=column_choice("item-column"),
+    divided=Switch(
+        "Divide an item among its values",
+        "divided",
+        when=lambda view, chosen: pa.types.is_list(view.evaluation.metadata.item_columns[chosen["column"]].type),
+    ),
+)
+def attribute_mix(view: View, column: str, *, divided: bool) -> Card:
+    """The lists' shares by a column of the items table. `divided` splits an item among its several values."""
     listed, references = data.attribute_mix(view.evaluation, view.systems, column, divided)
     usual = references.iloc[0]
     statement = said.departure(listed, usual, view.focus)
@@ -136,8 +195,16 @@ def attribute_mix(view: View, column: str, divided: bool = False) -> Card:
     return Card(statement, reading, [matrix])
 
 
+@card(
+    "Against a target",
+    column=column_choice("policy-column"),
+    value=Choice("Value", "policy-value-{column}", offer=values_of_column, look="menu"),
+    target=Option(),
+)
 def against_target(view: View, column: str, value: str, target: float | None) -> Card:
-    """Each system's share of one value of an attribute, beside the target share if one is set."""
+    """The lists' share of one value in a column of the items table, beside a target share from 0 to 1."""
+    if target is not None and not 0 <= target <= 1:
+        raise InputError(f"target cannot be {target!r}. Give a share from 0 to 1.")
     listed, references = data.attribute_mix(view.evaluation, view.systems, column)
     shares = listed[value].sort_values(ascending=False, kind="stable").to_dict()
     marks = {"catalogue": float(references[value].iloc[0])}
@@ -149,10 +216,12 @@ def against_target(view: View, column: str, value: str, target: float | None) ->
     axis = Axis(f"Share of the top {view.k}", percent=True)
     spec = write_spec("attribute_share", view.k, column=column, value=value)
     reading = f"The share of each list with {value} under {column}. As a metric: {spec}."
-    return Card(statement, reading, ranked_bars(shares, view.palette, axis, marks=marks, write=write))
+    return Card(statement, reading, ranked_bars(shares, palette_of(view), axis, marks=marks, write=write))
 
 
+@card("Exposure against popularity", system=RUN)
 def exposure_by_popularity(view: View, system: str) -> Card:
+    """How often a system lists each item, against the item's popularity."""
     items, share = data.exposure_by_popularity(view.evaluation, system)
     names = items["title"].fillna(items["item"]) if "title" in items else items["item"]
     texts = [
@@ -162,4 +231,4 @@ def exposure_by_popularity(view: View, system: str) -> Card:
     cells = items.assign(x=items["popularity"] + 1, y=items["lists"] + 1, text=texts, row=items.index)
     x, y = Axis("Users in the history + 1", log=True), Axis("Lists that hold the item + 1", log=True)
     reading = "Each dot is an item, or several that lie close together. Those at 1 are never recommended."
-    return Card(said.TopTenth(system, share), reading, cloud(cells, view.palette_with(system).colour(system), x, y))
+    return Card(said.TopTenth(system, share), reading, cloud(cells, palette_of(view, system).colour(system), x, y))

@@ -5,15 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from dashboard.cards.card import Card, View
+from dashboard.cards.card import Card, card
 from dashboard.charts.bars import forest
-from dashboard.charts.style import Axis
+from dashboard.charts.style import Axis, palette_of
 from dashboard.tables.matrix import Matrix
-from dashboard.tables.scores import MARKS, comparison_sheet
-from dashboard.tables.sheet import Sheet
-from metrics.analysis.comparing import Comparison, against_baseline, all_pairs
+from dashboard.tables.scores import MARKS
+from metrics.analysis.comparing import Comparison
 from metrics.analysis.statements.differences import AgainstBaseline, ClearDifferences, detectable, method
 from metrics.analysis.statements.replicates import training_luck
+from metrics.analysis.view import View
 from metrics.analysis.wording import formatter, inline, opening
 from metrics.errors import Unavailable
 from metrics.measures.spec import Spec
@@ -24,7 +24,7 @@ SHADES = {"better": 0.8, "higher": 0.8, "worse": -0.8, "lower": -0.8}
 def compared(view: View, specs: Sequence[Spec]) -> dict[str, list[Comparison]]:
     """By metric, each system that has it against the baseline, best first. The first metric must be the main one."""
     view.challengers()
-    rows = against_baseline(view.evaluation, specs, view.systems, view.baseline, view.test_config)
+    rows = view.compare(specs)
     usable = [[one for one in row if not math.isnan(one.difference.estimate)] for row in rows]
     if not any(usable):
         raise Unavailable("no user has a value under two systems")
@@ -35,9 +35,11 @@ def compared(view: View, specs: Sequence[Spec]) -> dict[str, list[Comparison]]:
     }
 
 
+@card("Against the baseline")
 def versus_baseline(view: View) -> Card:
+    """Each system's difference from the baseline, with its interval."""
     (row,) = compared(view, [view.metric]).values()
-    statement = AgainstBaseline(row)
+    statement = AgainstBaseline(row, view.focus_on(view.metric).aside)
     if all(one.standing == "untested" for one in row):
         pooled = row[0].difference.users is None
         why = (
@@ -57,22 +59,14 @@ def versus_baseline(view: View) -> Card:
                 f" The test of {luck.comparison.system} is over {luck.comparison.sample}." + f" {luck}" * luck.notable
             )
     axis = Axis(f"Difference in {inline(view.metric.label)}")
-    return Card(statement, reading, forest({one.system: one for one in row}, view.palette, axis))
+    return Card(statement, reading, forest({one.system: one for one in row}, palette_of(view), axis))
 
 
-def differences(view: View, specs: Sequence[Spec]) -> Card:
-    rows = compared(view, specs)
-    reading = "Wins, ties and losses count users. Beside “unclear” is the smallest difference that would show."
-    sheet = comparison_sheet(rows, view.test_config)
-    if len(rows) == 1:
-        sheet = Sheet(sheet.heads[1:], [row[1:] for row in sheet.rows], sheet.notes)
-    return Card(ClearDifferences([one for row in rows.values() for one in row]), reading, sheet)
-
-
+@card("Each against each")
 def each_against_each(view: View) -> Card:
-    view.with_scored_baseline().challengers()
-    systems = view.scored()
-    pairs = all_pairs(view.evaluation, view.metric, systems, view.test_config)
+    """The difference between every two systems, and whether it is clear."""
+    view.among(view.systems).challengers()
+    systems, pairs = view.scored(), view.each_pair()
     write = formatter([one.difference.estimate for one in pairs.values()], 2, signed=True)
     crowded = len(systems) > 12
 
@@ -88,6 +82,8 @@ def each_against_each(view: View) -> Card:
     matrix = Matrix(systems, systems, [[text(one) for one in row] for row in grid], shades, systems=True, values=values)
     once = [one for (row, column), one in pairs.items() if row < column]
     reading = f"Row minus column. ▲ (blue): the row is clearly better; ▼ (orange): clearly worse. {method(once)}"
-    if any(one.corrected for one in once):
-        reading += " Correcting for all pairs is stricter than for one baseline."
+    if len(systems) > 3 and any(one.corrected for one in once):
+        reading += (
+            " The baseline's and the leader's pairs have the answers given elsewhere; the rest allow for all pairs."
+        )
     return Card(ClearDifferences(once), reading, [matrix])

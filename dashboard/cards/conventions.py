@@ -4,25 +4,36 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from dashboard.cards.card import Card, View
+from dashboard.cards.card import Card, card
+from dashboard.cards.options import (
+    RUN,
+    Choice,
+)
 from dashboard.tables.scores import column_title
 from dashboard.tables.sheet import Cell, Head, Sheet
-from metrics.analysis.conventions import rule_by_rule, tie_bounds, under_each_tool
+from metrics.analysis.conventions import METRICS, rule_by_rule, tie_bounds, under_each_tool
 from metrics.analysis.defaults import headline
 from metrics.analysis.statements.conventions import largest_rule, order_by_tool, score_range
+from metrics.analysis.view import View
 from metrics.analysis.wording import formatter
 from metrics.errors import Unavailable
+from metrics.measures.registry import REGISTRY
 from metrics.study.presets import PRESETS
 
+METRIC = Choice("Metric", "tool-metric", offer={REGISTRY[name].title: name for name in METRICS})
 
+
+@card("The same lists under each tool", plot=None, metric=METRIC)
 def each_tool(view: View, metric: str) -> Card:
+    """One metric under each other tool's conventions."""
     tools = under_each_tool(view.evaluation, metric, view.systems)
     systems, label = list(tools[0].column.values), tools[0].column.spec.label
     write = formatter([value for tool in tools for value in tool.column.values.values()], 4)
+    best = [view.judge(tool.column).best_at(write) for tool in tools]
     rows = [
         [
             Cell(name, system=True),
-            *(Cell(write(v := t.column.values.get(name)), v, name in t.column.best_at(write)) for t in tools),
+            *(Cell(write(v := t.column.values.get(name)), v, name in own) for t, own in zip(tools, best, strict=True)),
         ]
         for name in systems
     ]
@@ -37,7 +48,17 @@ def each_tool(view: View, metric: str) -> Card:
     return Card(score_range(first, label, "the tool", scores, write), reading, Sheet(heads, rows, notes))
 
 
+@card(
+    "The rule behind each gap",
+    plot=None,
+    metric=METRIC,
+    preset=Choice(
+        "Tool", "tool", offer={preset.title: name for name, preset in PRESETS.items()}, look="menu", default="rectools"
+    ),
+    system=RUN,
+)
 def rules(view: View, metric: str, system: str, preset: str) -> Card:
+    """One system's score as a tool's rules are added one at a time."""
     steps, title = rule_by_rule(view.evaluation, metric, system, preset), PRESETS[preset].title
     write = formatter([value for _, value in steps], 4)
     changes = {text: after - before for (_, before), (text, after) in pairwise(steps)}
@@ -58,7 +79,9 @@ def rules(view: View, metric: str, system: str, preset: str) -> Card:
     )
 
 
+@card("Ties", plot=None, system=RUN)
 def ties(view: View, system: str) -> Card:
+    """One system's scores with its ties in the worst and the best order."""
     specs = [view.spec(text) for text in headline(view.evaluation)]
     rows, ranges = [], {}
     for columns in tie_bounds(view.evaluation, [spec for spec in specs if "run" in spec.needs], system):

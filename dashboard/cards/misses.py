@@ -4,13 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from dashboard.cards.card import Card, View, axis_of
-from dashboard.cards.scores import by_standing
+from dashboard.cards.card import Card, axis_of, card
+from dashboard.cards.options import (
+    RUN,
+    Choice,
+    Chosen,
+    having,
+)
 from dashboard.charts import misses as charts
-from dashboard.charts.style import Axis, Palette
+from dashboard.charts.style import Axis, Palette, palette_of
 from dashboard.tables.misses import causes_sheet
 from metrics.analysis import misses as data
 from metrics.analysis.statements.misses import headroom, main_cause, most_missed_group
+from metrics.analysis.view import View
+from metrics.analysis.wording import opening
 
 # grouping -> what a heading calls a group, and how to read the chart
 GROUPS = {
@@ -25,45 +32,46 @@ def depth(view: View) -> int:
     return view.metric.k or view.k
 
 
-def listing(view: View) -> list[str]:
-    """The chosen systems that have lists, best first."""
-    if not (systems := [name for name in by_standing(view) if name in view.systems_with("run")]):
-        raise view.needing("run")
-    return systems
-
-
 def replicated(view: View, systems: Sequence[str]) -> bool:
     """Whether one of the systems has lists from several seeds or folds."""
     has = view.evaluation.metadata.runs
     return any(sum("run" in has[run] for run in view.evaluation.runs_of(name)) > 1 for name in systems)
 
 
-def causes(view: View, system: str | None = None) -> Card:
-    """Each system's misses by cause. The heading gives the main cause for `system`, by default the leader."""
-    counts = data.by_system(view.evaluation, listing(view), depth(view))
-    system = system if system and system in counts.index else view.focus.leader(counts.index)
+@card("Causes", plot="misses", system=RUN)
+def causes(view: View, system: str) -> Card:
+    """Each system's missed items by cause. The heading gives the main cause for `system`, by default the leader."""
+    counts = data.by_system(view.evaluation, having(view, "run"), depth(view))
+    system = system if system in counts.index else view.focus.leader(counts.index)
     reading = f"A miss is a liked item that is not in its user's top {depth(view)}. Each miss has one cause."
     reading += " Counts are means over the seeds and folds." * replicated(view, list(counts.index))
-    chart = charts.stacked_causes(counts[list(data.CAUSES)], view.palette, Axis("Misses"))
+    chart = charts.stacked_causes(counts[list(data.CAUSES)], palette_of(view), Axis("Misses"))
     return Card(main_cause(system, counts.loc[system]), reading, chart, causes_sheet(counts))
 
 
-def groupings(view: View, system: str) -> list[str]:
-    """The keys of `GROUPS`, with those that the inputs allow first."""
-    usable = data.groupings(view.evaluation, system, depth(view))
-    return list(dict.fromkeys([*usable, *GROUPS]))
+def _groupings(view: View, chosen: Chosen) -> dict[str, str]:
+    """The keys of `GROUPS` by their names on the page, with those that the inputs allow first."""
+    usable = data.groupings(view.evaluation, chosen["system"], depth(view))
+    return {opening(GROUPS[grouping][0]): grouping for grouping in (*usable, *GROUPS)}
 
 
-def by_group(view: View, system: str, grouping: str) -> Card:
-    """One system's liked items by "age", "tier" or "category"."""
+@card(
+    "Misses by kind of item", plot="misses_by", system=RUN, grouping=Choice("Group by", "missed-by", offer=_groupings)
+)
+def by_group(view: View, grouping: str, system: str) -> Card:
+    """One system's liked items, found and missed, by their "age", "tier" or "category"."""
     counts, (kind, reading) = data.by_group(view.evaluation, system, depth(view), grouping), GROUPS[grouping]
     chart = charts.stacked_causes(counts[data.COLUMNS], Palette([]), Axis("Liked items"), grouping)
     return Card(most_missed_group(system, kind, counts), reading, chart)
 
 
-def perfect_order(view: View, system: str | None = None) -> Card:
-    """How much a perfect re-ranking of each system's own lists could gain."""
-    table, spec = data.perfect_order(view.evaluation, listing(view), depth(view)), view.spec("ndcg").at(depth(view))
-    system = system if system and system in table.index else view.focus.leader(table.index)
+@card("A perfect re-ranking", system=RUN)
+def perfect_order(view: View, system: str) -> Card:
+    """Each system's nDCG, and the most that a re-ranking of its own lists could reach."""
+    table, spec = (
+        data.perfect_order(view.evaluation, having(view, "run"), depth(view)),
+        view.spec("ndcg").at(depth(view)),
+    )
+    system = system if system in table.index else view.focus.leader(table.index)
     reading = "The pale bar is a ceiling: it takes knowing the truth. Longer lists have a higher one."
-    return Card(headroom(system, spec.label, table), reading, charts.ceilings(table, view.palette, axis_of(spec)))
+    return Card(headroom(system, spec.label, table), reading, charts.ceilings(table, palette_of(view), axis_of(spec)))

@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import math
 
-from dashboard.cards.card import Card, View
+from dashboard.cards.card import Card, card
+from dashboard.cards.options import (
+    Choice,
+)
 from dashboard.charts.bars import ranked_bars
-from dashboard.charts.style import Axis
+from dashboard.charts.style import Axis, palette_of
 from dashboard.tables.scores import MARKS, explain, missing_notes
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.aggregations.log_counts import HEAVIEST
+from metrics.analysis.comparing import Comparison
 from metrics.analysis.defaults import ESTIMATORS
 from metrics.analysis.leaderboard import leaderboard
 from metrics.analysis.off_policy import against_logging, heaviest_share
 from metrics.analysis.statements.differences import method
 from metrics.analysis.statements.off_policy import WouldEarn, support
+from metrics.analysis.view import View
 from metrics.analysis.wording import formatter, percent
 from metrics.measures.overlap import FEWEST_REWARDS, FEWEST_ROWS
 from metrics.measures.spec import Spec
@@ -28,8 +33,10 @@ TRUST_HEADS = {
 }
 
 
+@card("Can the log speak for the runs?", plot=None, report="Online tests")
 def trust(view: View) -> Card:
-    statement = support(view.column("ips"))
+    """How much of the log each run's estimate rests on."""
+    statement = support(view.standing("ips"))
     rows = [
         [
             Cell(system, system=True),
@@ -52,6 +59,11 @@ def trust(view: View) -> Card:
     return Card(statement, reading, Sheet(heads, rows, ["Of several seeds or folds, the weakest is shown."] * several))
 
 
+def _against_logging(view: View, spec: Spec) -> dict[str, Comparison]:
+    compared = against_logging(view.evaluation, spec, view.systems, view.test_config).values()
+    return {one.system: one for one in view.barred(list(compared))}
+
+
 def _every_estimate(view: View, earned: float) -> Sheet:
     columns = leaderboard(
         view.evaluation, [*map(view.spec, ESTIMATORS)], view.systems, intervals=view.test_config.alpha
@@ -62,22 +74,35 @@ def _every_estimate(view: View, earned: float) -> Sheet:
     for system in shown[0].values:
         rows.append([Cell(system, system=True)])
         for column in shown:
-            one = against_logging(view.evaluation, column.spec, view.systems, view.test_config).get(system)
+            one = _against_logging(view, column.spec).get(system)
             note = column.doubts.get(system) or " to ".join(map(write, column.intervals.get(system, ())))
             value, mark = column.values.get(system), MARKS.get(one.standing, "") if one else ""
             rows[-1].append(Cell(write(value), value, mark=mark, note=note))
     heads = [Head("Run", False), *(Head(column.spec.label, hint=explain(column.spec)) for column in shown)]
     key = f"Small figures are {view.test_config.level} intervals. ▲ is clearly above the logging system, and ▼ below."
-    return Sheet(heads, rows, [key, *missing_notes(columns, labels=True)])
+    return Sheet(heads, rows, [key, *missing_notes(columns)])
 
 
-def estimates(view: View, estimator: str | Spec = "ips") -> Card:
-    column = view.column(estimator, intervals=True)
-    earned = next(iter(view.column("logged_reward").values.values()))
-    compared = against_logging(view.evaluation, column.spec, view.systems, view.test_config)
+@card(
+    "Off-policy estimates",
+    plot="off_policy",
+    report="Online tests",
+    estimator=Choice(
+        "Estimator",
+        "estimator",
+        offer=dict(zip(("IPS", "SNIPS", "Doubly robust"), ESTIMATORS, strict=True)),
+        default="ips",
+        check=lambda view, text: view.spec(text).metric.name,
+    ),
+)
+def estimates(view: View, estimator: str) -> Card:
+    """What each run would have earned, beside the logging system: by "ips", "snips" or "doubly_robust"."""
+    column = view.standing(estimator, intervals=True)
+    earned = next(iter(view.standing("logged_reward").values.values()))
+    compared = _against_logging(view, column.spec)
     axis, marks = Axis(f"Reward per slot ({column.spec.label})"), {"logging system": earned}
     chart = ranked_bars(
-        column.values, view.palette, axis, column.intervals, marks, None, column.replicates, column.doubts
+        column.values, palette_of(view), axis, column.intervals, marks, None, column.replicates, column.doubts
     )
     reading = (
         f"The line is what the logging system did earn, {formatter([earned])(earned)} a slot. "

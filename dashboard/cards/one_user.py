@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from dashboard import escape
-from dashboard.cards.card import Card, View
+from dashboard.cards.card import Card, card
 from dashboard.tables.online import records
-from dashboard.tables.scores import leaderboard_sheet
+from dashboard.tables.scores import scores_sheet
 from dashboard.tables.tiles import Row, Tile
 from metrics.analysis.defaults import COSTS, headline
 from metrics.analysis.example_users import Example, ExtremeUser, TypicalUser, example_user
-from metrics.analysis.leaderboard import MetricColumn
 from metrics.analysis.one_user import UserRecord, user_scores
+from metrics.analysis.standing import Focus, Standing
 from metrics.analysis.statements.scores import who_leads
 from metrics.analysis.user_scores import per_user_metric
+from metrics.analysis.view import View
 from metrics.analysis.wording import counted, formatter, inline, listed
 from metrics.errors import Unavailable
 from metrics.lacks import Lack
@@ -28,24 +28,32 @@ MOST_TILES = 20
 TIER_WORDS = {"head": "Popular", "mid": "Less known", "tail": "Niche"}
 
 
+@card("Their scores", plot=None)
 def scores(view: View, user: int, name: str) -> Card:
+    """One user's scores under each system."""
     texts = [*headline(view.evaluation), *COSTS.values()]
     frame = user_scores(view.evaluation, user, list(dict.fromkeys([view.metric, *map(view.spec, texts)])), view.systems)
     if frame.empty:
         raise Unavailable("no metric counts this user")
     undefined = Score(None, 0, Lack("This metric does not count this user"))
-    columns = [
-        MetricColumn(
-            spec, {system: undefined if math.isnan(value) else Score(value, 1) for system, value in own.items()}
+    # One user may be served best by any system, so none is set aside for how it does overall.
+    focus = Focus(view.order, view.baseline)
+    standings = [
+        Standing(
+            spec,
+            {system: undefined if math.isnan(value) else Score(value, 1) for system, value in own.items()},
+            focus=focus,
+            users=1,
+            serious=view.withholding,
         )
         for spec, own in frame.items()
     ]
-    first = columns[0]
+    first = standings[0]
     label, write = f"{inline(first.spec.label)} of user {name}", formatter(first.values.values())
-    # One user may be served best by any system, so none is set aside for being at chance level overall.
-    statement = who_leads(label, first.values, replace(view.focus, chance=frozenset()), first.spec.sign, write)
-    sheet = leaderboard_sheet(columns, list(frame.dropna(how="all").index))
-    return Card(statement, "The best value of each metric is bold.", sheet)
+    sheet = scores_sheet(standings, list(frame.dropna(how="all").index))
+    return Card(
+        who_leads(label, first.values, focus, first.spec.sign, write), "The best value of each metric is bold.", sheet
+    )
 
 
 def rivals(view: View) -> tuple[str, str | None]:

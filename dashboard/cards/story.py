@@ -9,25 +9,24 @@ from dataclasses import dataclass, replace
 import plotly.graph_objects as go
 
 from dashboard.cards import misses, one_user, people, scores, what_if
-from dashboard.cards.card import View
 from dashboard.charts.bars import forest
-from dashboard.charts.style import FEW, Axis
+from dashboard.charts.style import FEW, Axis, palette_of
 from dashboard.tables.matrix import Matrix
 from dashboard.tables.scores import recipe_notes
 from dashboard.tables.sheet import Sheet
 from dashboard.tables.tiles import Row
 from metrics.analysis.one_user import user_record
 from metrics.analysis.segments import groupings
-from metrics.analysis.statements.base import SkippedRows
-from metrics.analysis.statements.verdict import Certainty, Costs, Margin
+from metrics.analysis.statements.scores import RowsDiffer
+from metrics.analysis.statements.verdict import Accepted, Certainty, Costs, Margin
 from metrics.analysis.statements.what_if import Helps
-from metrics.analysis.user_scores import per_user_metric
-from metrics.analysis.verdict import Verdict, rests_on, verdict
+from metrics.analysis.verdict import rests_on, verdict
+from metrics.analysis.view import View
 from metrics.errors import Unavailable
 from metrics.lacks import lack_of
 
 LEADERS = 3
-ELSEWHERE = (Margin, SkippedRows, Costs)  # the parts of the verdict that are not about how sure it is
+ELSEWHERE = (Margin, RowsDiffer, Accepted, Costs)  # the parts of the verdict that are not about how sure it is
 
 
 @dataclass(frozen=True)
@@ -42,46 +41,43 @@ class Screen:
     rows: Sequence[Row] = ()  # in place of a body
 
 
-def _verdict(view: View) -> Verdict:
-    return verdict(view.evaluation, view.metric, view.systems, view.baseline, view.test_config)
-
-
 def _better(view: View, question: str) -> Screen:
-    found = _verdict(view)
-    lines = [str(said) for said in found.points.values() if isinstance(said, Margin | SkippedRows)]
-    lines += recipe_notes(view.evaluation.metadata.recipes, [found.leader])
+    found = verdict(view)
+    lines = [str(said) for said in found.points.values() if isinstance(said, Margin | RowsDiffer | Accepted)]
+    lines += recipe_notes(view.evaluation.metadata.recipes, view.order[:1])
     reading = f"{view.metric.label}: {scores.meaning(view.metric)}"
     return Screen(question, str(found.headline), lines, reading, scores.bars(view, view.metric).body)
 
 
 def _how_sure(view: View, question: str) -> Screen:
-    found = _verdict(view)
-    others = rests_on(view.evaluation, view.metric, view.systems, view.test_config)
+    found = verdict(view)
+    others = rests_on(view)
     lines = [str(said) for said in (*found.points.values(), others) if said and not isinstance(said, ELSEWHERE)]
     if len(view.scored()) == 1:
-        return Screen(question, f"Only {found.leader} has a score, so nothing is compared", lines)
+        return Screen(question, f"Only {view.order[0]} has a score, so nothing is compared", lines)
     if not isinstance(certainty := found.points.get("How sure"), Certainty):
         return Screen(question, str(found.headline), lines)
-    gaps = {f"against {view.palette.label(one.baseline)}": one for one in certainty.headline.against}
-    chart = forest(gaps, view.palette, Axis(f"{view.palette.label(found.leader)} minus the other system"))
+    gaps = {f"against {palette_of(view).label(one.baseline)}": one for one in certainty.standing.against}
+    chart = forest(
+        gaps, palette_of(view), Axis(f"{palette_of(view).label(certainty.standing.leader)} minus the other system")
+    )
     reading = f"Each bar is the {view.test_config.level} interval of a gap. A filled marker is a clear difference."
     return Screen(question, certainty.in_brief, lines, reading, chart)
 
 
 def _for_whom(view: View, question: str) -> Screen:
-    view = replace(view, metric=per_user_metric(view.evaluation, view.metric, view.systems))
+    view = people.by_user(view)
     ways, which = groupings(view.evaluation.metadata), []
     if len(scored := view.scored()) > FEW:  # a room cannot tell more lines apart
         view = replace(view, systems=list(dict.fromkeys([*scored[:LEADERS], view.baseline])))
         which = [f"Shown and compared here: the {LEADERS} best of {len(scored)} systems, and the baseline."]
-    card = people.by_group(view, ways[0]) if ways else people.distribution(view, False)
+    card = people.by_group(view, ways[0]) if ways else people.distribution(view)
     return Screen(question, card.heading, which, card.reading, card.body)
 
 
 def _one_user(view: View, question: str) -> Screen:
     """It does not say who the user is, so that it can be shown in a room or passed on in a report."""
-    single = view.evaluation.of_replicate()
-    view = replace(view, evaluation=single, systems=[name for name in view.systems if name in single.systems])
+    view = view.of_replicate()
     found = one_user.example(view, "typical")
     record = user_record(view.evaluation, found.user, list(filter(None, one_user.rivals(view))))
     if not record.lists:
@@ -90,9 +86,9 @@ def _one_user(view: View, question: str) -> Screen:
 
 
 def _cost(view: View, question: str) -> Screen:
-    found, card = _verdict(view), scores.trade(view, scores.price_of(view), view.metric)
+    found, card = verdict(view), scores.trade(view)
     if costs := next((said for said in found.points.values() if isinstance(said, Costs)), None):
-        return Screen(question, costs.in_brief(found.leader), [str(costs)], card.reading, card.body)
+        return Screen(question, costs.in_brief(view.order[0]), [str(costs)], card.reading, card.body)
     return Screen(question, card.heading, (), card.reading, card.body)
 
 

@@ -6,16 +6,37 @@ import math
 
 import pandas as pd
 
-from dashboard.cards.card import Card, View, axis_of
+from dashboard.cards.card import Card, axis_of, card
+from dashboard.cards.options import (
+    Choice,
+    Chosen,
+)
 from dashboard.cards.service import snapshot_axis
 from dashboard.charts.experiments import versions_chart
+from dashboard.charts.style import palette_of
 from dashboard.tables.scores import column_title
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.experiments.versions import Versions, versions
 from metrics.analysis.statements.differences import method
 from metrics.analysis.statements.experiments import Regressions
+from metrics.analysis.view import View
 from metrics.analysis.wording import MISSING, formatter, p_value
 from metrics.progress import Progress, silent
+
+
+def _truths(view: View, chosen: Chosen) -> dict[str, bool | None]:
+    both = {"Until the next list": True, "The whole truth": False}
+    return {"As the data suggests": None} | (both if "truth" in view.metric.needs and view.evaluation.has_raw else {})
+
+
+TIMELY = Choice(
+    "Judge a list by",
+    "version-truth",
+    "By default a list is judged until the next, if most snapshots have truth rows in their time.",
+    offer=_truths,
+    look="menu",
+    check=lambda view, given: None if isinstance(given, bool) else given,
+)
 
 
 def _steps_sheet(found: Versions) -> Sheet:
@@ -36,8 +57,9 @@ def _steps_sheet(found: Versions) -> Sheet:
     return Sheet([Head("System", False), Head("Snapshot", False), *numbers, Head("Verdict", False)], rows, notes)
 
 
-def by_version(view: View, timely: bool | None = None, progress: Progress = silent) -> Card:
-    """`timely` is as in `AtSnapshot`; None leaves it to the data."""
+@card("Version by version", plot="versions", report="Version by version", timely=TIMELY)
+def by_version(view: View, *, timely: bool | None, progress: Progress = silent) -> Card:
+    """The metric at each snapshot, with regressions ringed. `timely` judges a list only until the next one."""
     if not (systems := view.systems_with("snapshots")):
         raise view.needing("snapshots")
     found = versions(view.evaluation, view.metric, systems, view.test_config, timely, progress)
@@ -56,5 +78,5 @@ def by_version(view: View, timely: bool | None = None, progress: Progress = sile
         reading = f"Each list is judged by {truth}, and each snapshot is tested against the one before."
     reading += f" Whiskers span the {view.test_config.level} interval." * bool(frame["low"].notna().any())
     flag = "Regression" if view.metric.sign else "Clear change"
-    chart = versions_chart(frame, view.palette, snapshot_axis(frame), axis_of(view.metric, zero=True), flag)
+    chart = versions_chart(frame, palette_of(view), snapshot_axis(frame), axis_of(view.metric, zero=True), flag)
     return Card(statement, reading, chart, _steps_sheet(found))

@@ -2,26 +2,44 @@
 
 from __future__ import annotations
 
-from dashboard.cards.card import Card, View, axis_of
+from numbers import Real
+
+from dashboard.cards.card import Card, axis_of, card
+from dashboard.cards.options import (
+    RUN,
+    Choice,
+    Chosen,
+    Metric,
+    Option,
+)
+from dashboard.cards.scores import points_of
 from dashboard.charts import points as points_chart
+from dashboard.charts.style import palette_of
 from dashboard.tables.misses import how_chosen, remedies_sheet
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.statements.scores import Front, trade_off
+from metrics.analysis.view import View
 from metrics.analysis.wording import formatter, inline, listed, opening
 from metrics.derived.recipes import Recipe, free_name
 from metrics.derived.remedies import Remedies, accuracy_metric, find_remedies
-from metrics.derived.systems import with_derived
-from metrics.derived.trade_off import Curve, trade_off_curve
+from metrics.derived.systems import possible, with_derived
+from metrics.derived.trade_off import AIMS, Curve, trade_off_curve
+from metrics.errors import InputError, Unavailable
 from metrics.measures.spec import Spec
 from metrics.progress import Progress, silent
+
+METHODS = {"Less popular items": "popularity", "More variety (MMR)": "mmr", "Calibrated": "calibrated"}
 
 
 def search(view: View, system: str | None = None, progress: Progress = silent) -> Remedies:
     """The remedies for a system, by default the leader. The first call scores about fifteen recipes."""
+    if view.withholding:
+        raise Unavailable("no remedy is tried while a serious finding stands")
     return find_remedies(view.evaluation, view.metric, view.systems, system, view.test_config.alpha, progress)
 
 
-def remedies(view: View, system: str | None = None, progress: Progress = silent) -> Card:
+@card("What might help", plot=None, system=RUN)
+def remedies(view: View, system: str, progress: Progress = silent) -> Card:
     """What might help. Raises Unavailable if nothing can be tried, as in a saved evaluation."""
     found = search(view, system, progress)
     rows = [[Cell(str(one.recipe)), Cell(opening(one.words))] for one in found.tried]
@@ -32,19 +50,44 @@ def remedies(view: View, system: str | None = None, progress: Progress = silent)
     return Card(found.statement, how_chosen(found), remedies_sheet(found, view.test_config.level), tried)
 
 
-def curve(view: View, system: str, method: str, across: Spec, progress: Progress = silent) -> Curve:
+def curve_of(view: View, system: str, method: str, across: Spec, progress: Progress = silent) -> Curve:
     """What re-ranking at each strength does to `across` and to accuracy; with no truth, to the main metric."""
     judged = "relevant" in view.evaluation.metadata.users.column_names
     up = accuracy_metric(view.evaluation, view.metric) if judged else view.metric
     return trade_off_curve(view.evaluation, system, method, across, up, progress)
 
 
-def strength_curve(view: View, curve: Curve, strength: float) -> Card:
-    """The systems on two metrics, with the path that one of them takes as it is re-ranked more strongly."""
-    x, y = view.column(curve.across), view.column(curve.up)
-    points = {name: (value, y.values[name]) for name, value in x.values.items() if name in y.values}
-    front = list(found.points) if isinstance(found := trade_off(x, y, view.focus, ""), Front) else []
-    palette, statement = view.palette_with(curve.system, *front), curve.statement(strength)
+def _methods(view: View, chosen: Chosen) -> dict[str, str]:
+    """The methods of re-ranking, with those that the inputs allow first."""
+    evaluation = view.evaluation.raw
+    recipes = {label: Recipe.of("rerank", chosen["system"], method=method) for label, method in METHODS.items()}
+    return {label: METHODS[label] for label in sorted(recipes, key=lambda one: not possible(evaluation, recipes[one]))}
+
+
+@card(
+    "Re-rank",
+    system=RUN,
+    method=Choice("Towards", "rerank", offer=_methods, default="popularity"),
+    across=Metric("Across", "across-{method}", default=lambda _, chosen: AIMS[chosen["method"]]),
+    strength=Option(),
+)
+def strength_curve(
+    view: View, system: str, method: str, *, across: Spec, strength: float | None, progress: Progress = silent
+) -> Card:
+    """The trade-off as a system is re-ranked by "popularity", "mmr" or "calibrated", with one `strength` ringed.
+
+    `across` is the metric that is bought: by default, the one that the method aims at.
+    """
+    if strength is not None and not (isinstance(strength, Real) and 0 < strength <= 1):
+        raise InputError(f"strength cannot be {strength!r}. Give a number above 0 and at most 1.")
+    curve = curve_of(view, system, method, across, progress)
+    strength, x, y = (
+        curve.nearest(strength or curve.usual_strength),
+        view.standing(curve.across),
+        view.standing(curve.up),
+    )
+    points, front = points_of(x, y), list(found.points) if isinstance(found := trade_off(x, y), Front) else []
+    palette, statement = palette_of(view, curve.system, *front), curve.statement(strength)
     axes = axis_of(x.spec), axis_of(y.spec)
     chart = points_chart.trade_off(points, front, palette, *axes, reach=list(curve.points.values()))
     chart = points_chart.with_path(chart, curve.points, strength, palette.colour(curve.system), *axes)
@@ -56,7 +99,7 @@ def strength_curve(view: View, curve: Curve, strength: float) -> Card:
 def preview(view: View, recipe: Recipe) -> str:
     """What a recipe would score, beside the systems that it is made from. Raises InputError if it cannot be made."""
     name = free_name("new", view.evaluation.systems)
-    others = recipe.systems or view.focus.order[:1]
+    others = recipe.systems or view.order[:1]
     scores = with_derived(view.evaluation, {name: recipe}).scores(view.metric, [name, *others])
     if (own := scores.pop(name)).value is None:
         return f"It would have no {inline(view.metric.label)}: {own.lack}."

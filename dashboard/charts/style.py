@@ -11,6 +11,7 @@ import plotly.graph_objects as go
 
 from dashboard import escape
 from dashboard.charts.names import short_names
+from metrics.analysis.view import View
 
 GREY = "#8C8C8C"
 # Okabe and Ito's colours, then Tol's, moved to a lightness that shows on white and on black.
@@ -79,6 +80,24 @@ class Palette:
         if not self.is_muted(system):
             return {"color": self.colour(system), "width": 2.2}
         return {"color": MUTED, "width": 1.2, "dash": DASHES[self.place(system) // len(SYMBOLS) % len(DASHES)]}
+
+
+def palette_of(view: View, *picked: str) -> Palette:
+    """The looks of a view's systems.
+
+    With more systems than colours, only the leader, the baseline and the chosen or `picked` ones get one.
+    """
+    metadata, highlighted = view.evaluation.metadata, None
+    if len(metadata.systems) > len(COLOURS):
+        highlighted = (
+            view.order[0],
+            view.baseline,
+            *(view.systems if len(view.systems) <= len(COLOURS) else ()),
+            *picked,
+        )
+    return metadata.memo.get(
+        ("palette", highlighted), lambda: Palette(list(metadata.systems), COLOURS, highlighted, metadata.recipes)
+    )
 
 
 @dataclass(frozen=True)

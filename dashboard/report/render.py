@@ -1,11 +1,11 @@
-"""Choosing the report's cards, and filling its template."""
+"""Filling the report's template with the story and the cards that are declared for it."""
 
 from __future__ import annotations
 
 import json
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
@@ -14,87 +14,46 @@ from typing import Any
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from dashboard.cards import ab_tests, accuracy, catalog, experiments, off_policy, people, scores, versions
-from dashboard.cards.card import Card, View
+from dashboard.cards import scores
+from dashboard.cards.card import Card, all_cards
 from dashboard.cards.findings import finding_groups, health
 from dashboard.cards.story import whole_story
-from dashboard.charts.style import CONFIG
+from dashboard.charts.style import CONFIG, palette_of
 from dashboard.markup import styles, templates
 from dashboard.tables.scores import WIDEST, column_title, explain, in_blocks, recipe_notes
 from dashboard.tables.sheet import Cell, Head, Sheet
-from metrics.analysis.chart_data import POINTS
-from metrics.analysis.comparing import against_baseline
-from metrics.analysis.defaults import headline, main_metric, opening_metrics, usual_baseline
-from metrics.analysis.experiments.selection import select
-from metrics.analysis.experiments.sweeps import sweeps_of
+from metrics.analysis.defaults import opening_metrics
+from metrics.analysis.resolving import names_the_headline
 from metrics.analysis.score_table import per_user_table
-from metrics.analysis.segments import groupings
 from metrics.analysis.statements.differences import method
+from metrics.analysis.view import View
 from metrics.analysis.wording import formatter
-from metrics.engine.evaluation import Evaluation
 from metrics.errors import Unavailable
 from metrics.measures.spec import Spec
 from metrics.progress import Progress, silent
-from metrics.stats.significance import TestConfig
+
+SECTIONS = (
+    "The scores in full",
+    "The best setting",
+    "Version by version",
+    "Online tests",
+    "More on the users",
+    "More on the costs",
+)
 
 
-@dataclass(frozen=True)
-class Contents:
-    """With no `metric`, the verdict is on the first of `specs`; on `main_metric`, if they start with the headline."""
-
-    systems: Sequence[str]
-    specs: Sequence[Spec]
-    test_config: TestConfig
-    baseline: str | None = None
-    title: str | None = None
-    per_user: bool = False
-    metric: Spec | None = None
-
-
-def _best_setting(view: View) -> Card:
-    selection = select(view.evaluation, view.metric, view.systems, [], view.test_config)
-    card = experiments.choice(selection)
-    return replace(card, reading=f"{card.reading} It was chosen on the data that scores it, which flatters it.")
-
-
-def _plan(view: View, specs: Sequence[Spec]) -> dict[str, list[Callable[[], Card]]]:
-    """Per section after the story, its cards. Those that lack an input are left out."""
-    challenger = next((name for name in view.scored() if name != view.baseline), None)
-    losses = [partial(people.where_it_loses, view, challenger)] if challenger else []
-    spread = [partial(people.distribution, view, False)] if groupings(view.evaluation.metadata) else []
-    by_metric = len(specs) > WIDEST >= len(view.systems)
-    board = partial(scores.table, view, intervals=True, tested=True, by_metric=by_metric)
-    swept = sweeps_of(view.systems) and view.metric.sign
-    return {
-        "The scores in full": [
-            *(partial(board, block) for block in ([specs] if by_metric else in_blocks(specs))),
-            partial(accuracy.precision_recall, view, POINTS, False),
-        ],
-        "The best setting": [partial(_best_setting, view)] if swept else [],
-        "Version by version": [partial(versions.by_version, view)],
-        "Online tests": [
-            *(partial(build, view) for build in (ab_tests.split, ab_tests.verdict, ab_tests.agreement)),
-            *(partial(build, view) for build in (off_policy.trust, off_policy.estimates)),
-        ],
-        "More on the users": [*spread, *losses],
-        "More on the costs": [
-            partial(scores.profile, view),
-            partial(catalog.lorenz, view),
-            partial(catalog.tier_shares, view),
-        ],
-    }
-
-
-def _sections(view: View, specs: Sequence[Spec], progress: Progress) -> dict[str, list[Card]]:
-    plan, sections = _plan(view, specs), dict[str, list[Card]]()
-    for done, (title, builders) in enumerate(plan.items()):
-        progress("Writing the report", done / len(plan))
-        for build in builders:
-            try:
-                card = build()
-            except Unavailable:
-                continue
-            sections.setdefault(title, []).append(card)
+def _sections(view: View, specs: Sequence[Spec], said: Collection[str], progress: Progress) -> dict[str, list[Card]]:
+    """Make the cards of each section. One that lacks an input is left out, as is a chart that the story has `said`."""
+    blocks = [specs] if len(view.systems) <= WIDEST else in_blocks(specs)
+    builders = [(SECTIONS[0], partial(scores.table, metrics=block, intervals=True, tested=True)) for block in blocks]
+    builders += [(title, partial(kind)) for title in SECTIONS for kind in all_cards() if kind.report == title]
+    sections = dict[str, list[Card]]()
+    for done, (title, build) in enumerate(builders):
+        progress("Writing the report", done / len(builders))
+        with suppress(Unavailable):
+            built = build(view)
+            if built.heading not in said or isinstance(built.body, Sheet) or view.withholding:
+                sections.setdefault(title, []).append(built)
     return sections
 
 
@@ -128,40 +87,36 @@ def _per_user_sheet(view: View, specs: Sequence[Spec]) -> Sheet:
     return Sheet([Head(name, at > 1) for at, name in enumerate(columns)], rows)
 
 
-def render_report(evaluation: Evaluation, contents: Contents, progress: Progress = silent) -> str:
-    specs, metric = list(contents.specs), contents.metric
-    leading = [evaluation.spec(text) for text in headline(evaluation)]
-    if metric is None and specs[: len(leading)] == leading:
-        specs = list(dict.fromkeys([*map(evaluation.spec, opening_metrics(evaluation)), *specs[len(leading) :]]))
-        metric = evaluation.spec(main_metric(evaluation))
-    metric = metric or specs[0]
-    baseline = contents.baseline or usual_baseline(contents.systems)
-    view = View(evaluation, contents.systems, metric, baseline, contents.test_config).with_scored_baseline()
+def render_report(view: View, title: str | None = None, per_user: bool = False, progress: Progress = silent) -> str:
+    """Write the report of a view as HTML. With `per_user`, it holds each user's scores."""
+    evaluation, specs, metric = view.evaluation, list(view.metrics), view.metric
+    if names_the_headline(evaluation, specs):
+        specs = list(dict.fromkeys([*map(view.spec, opening_metrics(evaluation)), *specs]))
     try:
-        view.column(metric)
+        view.standing(metric)
         no_verdict = ""
     except Unavailable as reason:
         no_verdict = f"{metric.label}: {reason}."
-    rows = against_baseline(evaluation, specs, view.systems, view.baseline, view.test_config)
-    compared = [one for row in rows for one in row if not math.isnan(one.difference.estimate)]
-    findings = evaluation.findings(max(spec.k or 0 for spec in (*specs, metric)) or None)
+    compared = [one for row in view.compare(specs) for one in row if not math.isnan(one.difference.estimate)]
+    story = whole_story(view)
     settings = {name: _setting_text(value) for name, value in evaluation.metadata.settings.items()}
     return (
         templates()
         .get_template("report.html")
         .render(
-            title=contents.title or "Recommender systems compared",
+            title=title or "Recommender systems compared",
             view=view,
+            palette=palette_of(view),
             derived=recipe_notes(evaluation.metadata.recipes, view.systems),
-            story=whole_story(view),
+            story=story,
             no_verdict=no_verdict,
             tests=method(compared) if compared else "",
-            sections=_sections(view, specs, progress),
-            health=health(findings),
-            findings=finding_groups(findings),
+            sections=_sections(view, specs, {screen.heading for screen in story}, progress),
+            health=health(view.findings),
+            findings=finding_groups(view.findings),
             method=_method_sheets(view, list(dict.fromkeys([metric, *specs]))),
             settings=settings,
-            per_user=_per_user_sheet(view, specs) if contents.per_user else None,
+            per_user=_per_user_sheet(view, specs) if per_user else None,
             made=f"Recscope {version('recscope')} on {datetime.now(UTC):%Y-%m-%d}",
             styles=styles("parts", "report"),
             plotly=get_plotlyjs(),

@@ -8,15 +8,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
-from dashboard.cards.card import View
+from dashboard.cards.card import all_cards
 from metrics.analysis.chart_data import default_queries
 from metrics.analysis.segments import all_segments
+from metrics.analysis.view import View
 from metrics.engine.queries import Query
 from metrics.errors import InputError, Unavailable
 from metrics.progress import Progress
-
-# What the pages open with, beside the charts' data.
-OPENING = ("discovery", "unexpectedness", "dcg", "rbp", "hlu", "hlu_normalized", "familiarity")
 
 
 class _GiveWay(Exception):
@@ -26,7 +24,8 @@ class _GiveWay(Exception):
 def _steps(view: View) -> Iterator[Callable[[Progress], object]]:
     evaluation, by_cutoff = view.evaluation, dict[int | None, list[Query]]()
     yield lambda _: all_segments(evaluation)
-    for query in default_queries(evaluation, [view.metric, *map(view.spec, OPENING)]):
+    opening = [view.spec(text) for kind in all_cards() for text in kind.asks]
+    for query in default_queries(evaluation, [view.metric, *opening]):
         by_cutoff.setdefault(query.k, []).append(query)
     for queries in by_cutoff.values():
         yield from (partial(evaluation.ask, queries, [system]) for system in view.systems)

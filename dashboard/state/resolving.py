@@ -1,70 +1,38 @@
-"""From a view's choices to the view that the cards are drawn for. A choice that cannot be followed is reported."""
+"""From a study and a tab's choices to what its pages show. A choice that cannot be followed is reported."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
-from dashboard.cards.card import View
-from dashboard.cures import as_control, error_text
+from dashboard.cures import error_text
 from dashboard.state.workspace import Workspace
-from metrics.analysis.defaults import each_metric, main_metric, opening_metrics, usual_baseline, usual_headline
-from metrics.analysis.experiments.datasets import protocol
-from metrics.analysis.experiments.sweeps import best_settings
-from metrics.analysis.leaderboard import leaderboard
+from metrics.analysis.comparing import choose_system
+from metrics.analysis.defaults import opening_metrics, usual_headline
+from metrics.analysis.resolving import Problems, checking, resolve_view, spec_named
 from metrics.analysis.score_table import ScoreTable
 from metrics.analysis.segments import only_segment
-from metrics.analysis.view_state import SETTINGS, STATISTICS, ViewState
-from metrics.analysis.wording import inline, listed
+from metrics.analysis.view import View
+from metrics.analysis.view_state import SETTINGS, ViewState
+from metrics.analysis.wording import inline
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
-from metrics.measures.registry import REGISTRY
-from metrics.measures.spec import Spec
-from metrics.messages import Argument
+from metrics.messages import argument
 from metrics.progress import Progress, silent
-from metrics.saved import SavedEvaluation
-from metrics.stats.significance import TestConfig
 from metrics.study.settings import Settings
 
 MOST_ASKED = 8  # a study that names more metrics, as --all does, has them under Every metric
-FIXED = (*SETTINGS, "segment")  # what a saved evaluation cannot change
-
-
-def menu(evaluation: Evaluation) -> dict[str, str]:
-    """The metrics on offer: title -> spec."""
-    if isinstance(evaluation, SavedEvaluation):
-        return {evaluation.spec(text).label: text for text in evaluation.texts}
-    return {REGISTRY[name].title: text for name, text in each_metric(evaluation.metadata).items()}
-
-
-def spec_named(evaluation: Evaluation, name: str) -> Spec:
-    """A metric by its title in a menu, or as it is typed."""
-    titles = {REGISTRY[metric].title: text for metric, text in each_metric(evaluation.metadata).items()}
-    return evaluation.spec((titles | menu(evaluation)).get(name, name))
-
-
-@dataclass
-class Problems:
-    """By choice, why it is not followed and what is shown instead."""
-
-    texts: dict[str, str] = field(default_factory=dict)
-
-    @contextmanager
-    def checking(self, name: str, instead: str = "The default is used.") -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            self.texts[name] = f"{error_text(error)} {instead}"
+MOST_ADDED = 50
+# What is shown in place of a choice that cannot be followed, where that is not its default.
+INSTEAD = {"segment": "Everyone is shown.", "system": "It is left out.", "add": "It is left out."}
 
 
 @dataclass(frozen=True)
 class Resolved:
+    """The view, with what the sidebar and the notices need to know of how it came about."""
+
     view: View
     everyone: Evaluation  # without the segment
-    leaderboard: list[Spec]
-    problems: dict[str, str]
+    problems: dict[str, str]  # by choice, why it is not followed
     all_settings: list[str]  # the chosen systems, before each model is cut down to its best setting
 
     @property
@@ -77,77 +45,65 @@ class Resolved:
 
     def protocol(self) -> list[str]:
         """What the numbers rest on, for the caption and the file name of an export."""
-        best = f"each model at its best {inline(self.view.metric.label)}"
-        return [*protocol(self.view.evaluation), *[best] * self.folded]
+        return [*self.view.protocol(), *[f"each model at its best {inline(self.view.metric.label)}"] * self.folded]
 
     def to_save(self, state: ViewState) -> ScoreTable:
         """All that is needed to show this view again without the runs."""
-        view, texts = self.view, [str(spec) for spec in self.leaderboard]
+        view, texts = self.view, [str(spec) for spec in self.view.metrics]
         comparing = {"baseline": view.baseline, **vars(view.test_config)}
         shown = state.without([*self.problems, "present", "screen"])
         return ScoreTable(view.evaluation, texts, comparing, view=shown, chosen=[view.metric])
 
 
-def _settings(state: ViewState, systems: list[str], problems: Problems) -> Settings:
-    given: dict[str, Any] = {}
+def _configured(loaded: Evaluation, state: ViewState, problems: Problems) -> tuple[Evaluation, Evaluation]:
+    """Apply the chosen settings, and then the segment too. A saved evaluation can only accept findings."""
+    given = {}
     for name in SETTINGS:
-        with problems.checking(name):
-            given[name.replace("-", "_")] = state.value(name)
-    if given["primitive"] not in (None, *systems):
-        problems.texts["primitive"] = f"There is no system '{given.pop('primitive')}' to be the primitive one."
-    return Settings.of(**given)
-
-
-def _systems(state: ViewState, loaded: list[str], problems: Problems) -> tuple[list[str], str]:
-    """Those to show, and the baseline."""
-    systems = [name for name in loaded if name in state.all("system")] or loaded
-    if unknown := [f"'{name}'" for name in state.all("system") if name not in loaded]:
-        problems.texts["system"] = f"This study has no system {listed(unknown)}."
-    baseline = state.get("baseline")
-    if baseline in systems:
-        return systems, baseline
-    if baseline:
-        why = "is not among the systems shown" if baseline in loaded else "is no system of this study"
-        problems.texts["baseline"] = f"The baseline '{baseline}' {why}, so it is {usual_baseline(systems)}."
-    return systems, usual_baseline(systems)
+        with checking(name, problems):
+            if (value := state.value(name)) is not None and name == "primitive" and loaded.has_raw:
+                choose_system(name, value, loaded.systems)
+            given[name.replace("-", "_")] = value
+    if not loaded.has_raw:
+        fixed = vars(loaded.settings) | {
+            "segment": loaded.metadata.settings.get("segment"),
+            "allow": given.get("allow"),
+        }
+        for name, value in (given | {"segment": state.get("segment")}).items():
+            if value not in (None, fixed[name]):
+                problems[name.replace("_", "-")] = InputError(
+                    "A saved evaluation cannot change " + argument(name) + "."
+                )
+        accepting = loaded if given.get("allow") is None else loaded.allowing(given["allow"] or ())
+        return accepting, accepting
+    settings = Settings.of(**given)
+    everyone = loaded.raw.under(replace(settings, expected_split=None))
+    with checking("expected-split", problems):
+        everyone = everyone.under(settings)
+    with checking("segment", problems):
+        return everyone, only_segment(everyone, segment) if (segment := state.get("segment")) else everyone
+    return everyone, everyone
 
 
 def resolve(workspace: Workspace, state: ViewState, progress: Progress = silent) -> Resolved:
-    """Raises InputError only if the files make no study."""
-    problems, everyone = Problems(), workspace.evaluation(progress)
-    if workspace.saved:
-        for name in (name for name in FIXED if state.get(name) not in (None, workspace.saved.view.get(name))):
-            problems.texts[name] = f"A saved evaluation cannot change {as_control(Argument(name.replace('-', '_')))}."
-    else:
-        settings = _settings(state, everyone.systems, problems)
-        everyone = everyone.under(replace(settings, expected_split=None))
-        with problems.checking("expected-split", "Equal shares are expected."):
-            everyone = everyone.under(settings)
-    evaluation = everyone
-    if not workspace.saved and (segment := state.get("segment")):
-        with problems.checking("segment", "Everyone is shown."):
-            evaluation = only_segment(everyone, segment)
-    systems, baseline = _systems(state, evaluation.systems, problems)
-    statistics: dict[str, Any] = {}
-    for name in STATISTICS:
-        with problems.checking(name):
-            statistics[name] = getattr(TestConfig.of(**{name: state.value(name)}), name)
-    if not workspace.saved and evaluation.configured.is_large:  # one pass over the users serves all that comes first
+    """Work out what the pages show. Raises InputError only if the files make no study."""
+    problems: Problems = {}
+    everyone, evaluation = _configured(workspace.evaluation(progress), state, problems)
+    all_settings = [name for name in evaluation.systems if name in state.all("system")] or evaluation.systems
+    if evaluation.has_raw and evaluation.raw.configured.is_large:  # one pass over the users serves all that comes first
         first = [*usual_headline(evaluation.metadata), "hit_rate", "catalog_coverage"]
-        evaluation.ask(list(map(evaluation.spec, first)), systems, progress)
-    metric = None
-    with problems.checking("metric", "The usual metric is shown."):
-        metric = spec_named(evaluation, chosen) if (chosen := state.get("metric")) else None
-    metric = metric or evaluation.spec(main_metric(evaluation))
-    asked = list(workspace.saved.specs) if workspace.saved else list(workspace.metrics)
-    shown = [evaluation.spec(text) for text in opening_metrics(evaluation)]
-    for text in [*(asked if len(asked) <= MOST_ASKED else []), *state.all("add")]:
-        with problems.checking("add", "It was left out."):
-            shown.append(spec_named(evaluation, text))
-    all_settings = systems
-    if state.get("best-settings") == "true":
-        best = best_settings(leaderboard(evaluation, [metric], systems, progress=progress)[0])
-        systems = [name for name in systems if name in (*best, state.get("baseline"))]
-        baseline = baseline if baseline in systems else usual_baseline(systems)
-    view = View(evaluation, systems, metric, baseline, TestConfig(**statistics))
-    return Resolved(view, everyone, list(dict.fromkeys([*shown, metric])), problems.texts, all_settings)
+        evaluation.ask(list(map(evaluation.spec, first)), all_settings, progress)
+    asked, added = [], []
+    for text in workspace.saved.specs if workspace.saved else workspace.metrics:
+        with checking("add", problems):
+            asked.append(evaluation.spec(text))
+    if len(state.all("add")) > MOST_ADDED:
+        problems["add"] = InputError(f"At most {MOST_ADDED} metrics can be added. The list of them is too long.")
+    for text in state.all("add") if len(state.all("add")) <= MOST_ADDED else ():
+        with checking("add", problems):
+            added.append(spec_named(evaluation, text))
+    view = resolve_view(evaluation, state, asked, problems)
+    shown = [*map(view.spec, opening_metrics(evaluation)), *(asked if len(asked) <= MOST_ASKED else []), *added]
+    texts = {
+        name: f"{error_text(error)} {INSTEAD.get(name, 'The default is used.')}" for name, error in problems.items()
+    }
+    return Resolved(replace(view, metrics=list(dict.fromkeys([*shown, view.metric]))), everyone, texts, all_settings)

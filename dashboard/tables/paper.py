@@ -7,13 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from dashboard import escape
-from dashboard.tables.scores import column_title, leaderboard_sheet, spread_note
+from dashboard.tables.scores import column_title, score_cells, standing_notes
 from dashboard.tables.sheet import WRITERS, Cell, Head, Sheet
-from metrics.analysis.experiments.datasets import DataSet, all_metrics, all_systems, mean_ranks, ranked_on
-from metrics.analysis.leaderboard import top
+from metrics.analysis.experiments.datasets import DataSet, all_metrics, all_systems, best_ranked, mean_ranks, ranked_on
 from metrics.analysis.statements.differences import method
 from metrics.analysis.wording import MISSING, inline, listed
-from metrics.measures.averaging import Over
 
 CLEAR_BEST = "†"
 _write_rank = "{:.2f}".format
@@ -28,10 +26,10 @@ def _scored(datasets: Sequence[DataSet], metric: str) -> list[str]:
 def _cells(dataset: DataSet, metric: str, digits: int) -> dict[str, Cell]:
     if metric not in dataset.columns:
         return {}
-    rows = leaderboard_sheet([dataset.columns[metric]], dataset.systems, digits=digits).rows
-    cells = {name: row[1] for name, row in zip(dataset.systems, rows, strict=True)}
-    if best := dataset.clear_best(metric):
-        cells[best] = replace(cells[best], mark=CLEAR_BEST)
+    standing = dataset.columns[metric]
+    cells = dict(zip(dataset.systems, score_cells(standing, dataset.systems, digits), strict=True))
+    if standing.clear and standing.against[0].significant:
+        cells[standing.leader] = replace(cells[standing.leader], mark=CLEAR_BEST)
     return cells
 
 
@@ -42,8 +40,7 @@ def _title(datasets: Sequence[DataSet], metric: str) -> str:
 
 
 def _block(datasets: Sequence[DataSet], metric: str, digits: int) -> list[list[Cell]]:
-    ranks = mean_ranks(datasets, metric)
-    best = top(ranks, _write_rank, -1)
+    ranks, best = mean_ranks(datasets, metric), best_ranked(datasets, metric)
     grid = [_cells(one, metric, digits) for one in datasets]
     grid.append({name: Cell(_write_rank(r), r, name in best and len(best) < len(ranks)) for name, r in ranks.items()})
     return [
@@ -56,7 +53,7 @@ def _marks(datasets: Sequence[DataSet]) -> list[str]:
     """What the marks mean and how they were tested, for each way in which the data sets were."""
     meanings, methods = {}, {}
     for one in datasets:
-        tests = [test for own in one.tests.values() for test in own if not math.isnan(test.difference.estimate)]
+        tests = [test for text in one.columns for test in one.tests(text) if not math.isnan(test.difference.estimate)]
         methods[one.name] = str(method(tests)) if tests else "Nothing was tested."
         if tests and one.baseline:
             meanings[one.name] = f"▲ is significantly better and ▼ worse than {one.baseline}."
@@ -77,17 +74,6 @@ def _said_once(sentences: Mapping[str, str]) -> list[str]:
     ]
 
 
-def _protocol(dataset: DataSet) -> str:
-    """Its settings and users; and how many of those a mean is over, where it leaves out users with no relevant item."""
-    fewer: dict[int, list[str]] = {}
-    for column in dataset.columns.values():
-        counts = {column.scores[name].count for name in column.values}
-        if column.spec.over in (Over.REL, Over.GAIN) and len(counts) == 1 and (count := counts.pop()) < dataset.users:
-            fewer.setdefault(count, []).append(inline(column.spec.label))
-    averaged = "; ".join(f"{count:,} for {listed(labels)}" for count, labels in fewer.items())
-    return f"{dataset.name}: {'; '.join(dataset.protocol)}{f' ({averaged})' * bool(averaged)}."
-
-
 def _about_ranks(datasets: Sequence[DataSet]) -> list[str]:
     left_out: dict[tuple[str, ...], list[str]] = {}
     for metric in all_metrics(datasets):
@@ -104,8 +90,11 @@ def _about_ranks(datasets: Sequence[DataSet]) -> list[str]:
 
 def caption(datasets: Sequence[DataSet]) -> list[str]:
     """The protocol, in sentences."""
-    spreads = _said_once({one.name: spread_note(list(one.columns.values())) for one in datasets})
-    notes = [*map(_protocol, datasets), *spreads, *_marks(datasets), *_about_ranks(datasets)]
+    asides = _said_once(
+        {one.name: " ".join(standing_notes(list(one.columns.values()), one.systems)) for one in datasets}
+    )
+    protocols = [f"{one.name}: {'; '.join(one.protocol)}." for one in datasets]
+    notes = [*protocols, *asides, *_marks(datasets), *_about_ranks(datasets)]
     absent = [metric for metric in all_metrics(datasets) if not _scored(datasets, metric)]
     return notes + ([f"No data set has a value of {listed(absent)}."] if absent else [])
 
@@ -130,7 +119,7 @@ def _tidy_sheet(datasets: Sequence[DataSet]) -> Sheet:
     for metric in all_metrics(datasets):
         ranks = mean_ranks(datasets, metric)
         for one in (one for one in datasets if metric in one.columns):
-            tests = {test.system: test for test in one.tests[metric]}
+            tests = {test.system: test for test in one.tests(metric)}
             for name, score in one.columns[metric].scores.items():
                 test = tests.get(name)
                 texts = one.name, name, metric, test.baseline if test else ""

@@ -1,4 +1,4 @@
-"""The leaderboard and the comparison as sheets."""
+"""The leaderboard and the comparison as sheets, with their notes. Every door builds them here."""
 
 from __future__ import annotations
 
@@ -9,15 +9,20 @@ from typing import TypeVar
 
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.comparing import Comparison
+from metrics.analysis.eligibility import aside_clauses, skipped_rows
 from metrics.analysis.glossary import DIRECTIONS
 from metrics.analysis.leaderboard import MetricColumn
+from metrics.analysis.standing import Standing
+from metrics.analysis.statements.base import Withheld
 from metrics.analysis.statements.differences import method
 from metrics.analysis.statements.off_policy import doubt_clauses
 from metrics.analysis.statements.replicates import training_luck
+from metrics.analysis.statements.scores import RowsDiffer
+from metrics.analysis.view import View
 from metrics.analysis.wording import MISSING, formatter, inline, listed, p_value, percent, replication
 from metrics.lacks import Lack
 from metrics.measures.spec import Spec
-from metrics.messages import as_flag
+from metrics.messages import Spelling
 from metrics.stats.significance import TestConfig
 
 T = TypeVar("T")
@@ -42,70 +47,107 @@ def explain(spec: Spec) -> str:
     return " ".join(filter(None, [metric.summary, f"{DIRECTIONS[metric.direction]}.", metric.use, metric.caveat]))
 
 
-def _cells(column: MetricColumn, systems: Sequence[str], digits: int, replicated: bool) -> list[Cell]:
-    """In a `replicated` table ± is kept for the sd, so an interval is given by its ends."""
-    write = formatter(column.values.values(), digits)
-    best, cells = column.best_at(write), []
+def score_cells(standing: Standing, systems: Sequence[str], digits: int = 3, replicated: bool = False) -> list[Cell]:
+    """Write one metric's scores. In a `replicated` table ± is kept for the sd, so an interval is given by its ends."""
+    write = formatter(standing.values.values(), digits)
+    best, cells = standing.best_at(write), []
     for system in systems:
-        score, bounds, against = column.scores[system], column.intervals.get(system), column.comparisons.get(system)
+        if (score := standing.scores.get(system)) is None:
+            cells.append(Cell(MISSING))
+            continue
+        bounds, against = standing.intervals.get(system), standing.comparisons.get(system)
         mark = MARKS.get(against.standing, "") if against else ""
         note = f"± {write(bounds[1] - (score.value or 0))}" if bounds else ""
         note = " to ".join(map(write, bounds)) if bounds and replicated else note
         hint = score.reason or f"From {score.count:,} users, rows or events"
         hint += "" if score.sd is None else f", and {replication(score.replicates)}"
-        alarm = "blocked" in column.spec.needs and bool(score.value)
+        alarm = "blocked" in standing.spec.needs and bool(score.value)
         cell = Cell(write(score.value), score.value, system in best and not alarm, mark, note, hint, alarm)
         cells.append(cell if score.sd is None else replace(cell, sd=score.sd, spread=f" ± {write(score.sd)}"))
     return cells
 
 
-def spread_note(columns: Sequence[MetricColumn]) -> str:
-    """What ± stands for; empty if no system has several runs."""
-    runs = {name: replication(s.replicates) for c in columns for name, s in c.scores.items() if s.sd is not None}
+def standing_notes(standings: Sequence[Standing], systems: Sequence[str]) -> list[str]:
+    """Say what ± stands for among these systems, and why a score that looks best is not called so."""
+    scores = [(name, one.scores[name]) for one in standings for name in systems if name in one.scores]
+    runs = {name: replication(score.replicates) for name, score in scores if score.sd is not None}
     kinds = {words: [name for name in runs if runs[name] == words] for words in runs.values()}
     over = list(kinds) if len(kinds) == 1 else [f"{words} ({listed(names)})" for words, names in kinds.items()]
-    return f"Mean ± standard deviation over {'; '.join(over)}." if runs else ""
+    notes = [f"Mean ± standard deviation over {'; '.join(over)}."] if runs else []
+    if doubts := {name: score.doubt for name, score in scores if score.doubt}:
+        notes.append(f"Off-policy estimates: {'; '.join(doubt_clauses(doubts))}.")
+    passed = {name: why for one in standings if one.spec.sign for name, why in one.passed_over.items()}
+    notes += [f"Not called best: {aside_clauses(passed)}."] if passed else []
+    return notes + [f"{Withheld()}."] * any(one.serious for one in standings)
 
 
-def leaderboard_sheet(
-    columns: Sequence[MetricColumn],
+def scores_sheet(
+    standings: Sequence[Standing],
     systems: Sequence[str],
-    *,
-    keys: Sequence[str] | None = None,
     digits: int = 3,
     by_metric: bool = False,
+    keys: Sequence[str] | None = None,
 ) -> Sheet:
-    """A row per system, or with `by_metric` a row per metric. `keys` name the metrics in CSV."""
-    keys = keys or [str(column.spec) for column in columns]
-    notes = list(filter(None, [spread_note(columns)]))
-    grid = [_cells(column, systems, digits, replicated=bool(notes)) for column in columns]
-    doubts = {system: doubt for column in columns for system, doubt in column.doubts.items()}
-    notes += [f"Off-policy estimates: {'; '.join(doubt_clauses(doubts))}."] if doubts else []
+    """Lay scores out with a row per system, or with `by_metric` a row per metric. `keys` name the metrics in CSV."""
+    replicated = any(score.sd is not None for one in standings for score in one.scores.values())
+    grid, notes = (
+        [score_cells(one, systems, digits, replicated) for one in standings],
+        standing_notes(standings, systems),
+    )
     if any(cell.mark for cells in grid for cell in cells):
-        compared = [one for column in columns for one in column.comparisons.values()]
-        measured = [one for one in compared if not math.isnan(one.difference.estimate)]
+        compared = [test for one in standings for test in one.comparisons.values()]
+        measured = [test for test in compared if not math.isnan(test.difference.estimate)]
         notes.append(f"▲ better and ▼ worse than {compared[0].baseline}. {method(measured)}")
     if by_metric:
-        names = [Cell(column_title(column.spec), hint=explain(column.spec)) for column in columns]
+        names = [Cell(column_title(one.spec), hint=explain(one.spec)) for one in standings]
         rows = [[name, *cells] for name, cells in zip(names, grid, strict=True)]
         return Sheet([Head("Metric", False, "metric"), *(Head(name, hint=name) for name in systems)], rows, notes)
-    heads = [Head(column_title(c.spec), key=key, hint=explain(c.spec)) for c, key in zip(columns, keys, strict=True)]
+    keys = keys or [str(one.spec) for one in standings]
+    heads = [Head(column_title(c.spec), key=key, hint=explain(c.spec)) for c, key in zip(standings, keys, strict=True)]
     rows = [[Cell(system, system=True), *(cells[at] for cells in grid)] for at, system in enumerate(systems)]
     return Sheet([Head("System", False, "system"), *heads], rows, notes)
 
 
-def missing_notes(columns: Sequence[MetricColumn], labels: bool = False, flags: bool = False) -> list[str]:
-    """A line per lack, with the metrics that it holds back: as typed, or by their labels. `flags` adds the cure."""
+def leaderboard_sheet(
+    view: View,
+    standings: Sequence[Standing],
+    digits: int = 3,
+    by_metric: bool | None = None,
+    spelling: Spelling | None = None,
+) -> Sheet:
+    """Build the leaderboard: the systems best first, with a note on all that is missing or set aside.
+
+    With many metrics and few systems the metrics go down the side, unless `by_metric` says. With a `spelling`, the
+    notes name the argument that would give a missing value.
+    """
+    shown = [one for one in standings if one.values] or standings
+    order = view.order if view.metric in [one.spec for one in shown] else view.judged_by(shown[0].spec).order
+    systems = [name for name in order if any(name in one.values for one in shown)] or order
+    by_metric = len(shown) > WIDEST >= len(systems) if by_metric is None else by_metric
+    sheet = scores_sheet(shown, systems, digits, by_metric)
+    skipped = skipped_rows(view.evaluation, [one.spec for one in shown], view.systems)
+    notes = [f"{RowsDiffer(skipped)}."] if skipped else []
+    return replace(sheet, notes=[*sheet.notes, *notes, *missing_notes(standings, spelling)])
+
+
+def with_provenance(sheet: Sheet, view: View, standings: Sequence[Standing] = ()) -> Sheet:
+    """Add what a table needs once it leaves the page: its derived systems, settings, segment and users."""
+    recipes = recipe_notes(view.evaluation.metadata.recipes, view.systems)
+    return replace(sheet, notes=[*sheet.notes, *recipes, f"{'; '.join(view.protocol(standings))}."])
+
+
+def missing_notes(columns: Sequence[MetricColumn], spelling: Spelling | None = None) -> list[str]:
+    """Write a line per lack, with the metrics that it holds back. With a `spelling`, it has the cure too."""
     held: dict[tuple[str, Lack], list[str]] = {}
     for column in columns:
         for lack in dict.fromkeys(score.lack for score in column.scores.values() if score.lack):
             who = [system for system, score in column.scores.items() if score.lack == lack]
             whom = "" if len(who) == len(column.scores) else f" for {listed(who)}"
-            held.setdefault((whom, lack), []).append(column.spec.label if labels else str(column.spec))
+            held.setdefault((whom, lack), []).append(str(column.spec) if spelling else column.spec.label)
     notes = []
     for (whom, lack), names in held.items():
         what = "values" if whom and len(names) == len(columns) > 1 else ", ".join(names)
-        notes.append(f"No {what}{whom}: {str(lack).rstrip('.')}. {lack.cure(as_flag) if flags else ''}".rstrip())
+        notes.append(f"No {what}{whom}: {str(lack).rstrip('.')}. {lack.cure(spelling) if spelling else ''}".rstrip())
     return notes
 
 
@@ -143,7 +185,7 @@ def comparison_sheet(
                         if difference.users is None
                         else f"{difference.wins:,} / {difference.ties:,} / {difference.losses:,}"
                     ),
-                    Cell(_standing(one)),
+                    Cell(_outcome(one)),
                 ]
             )
     numbers = ("Difference", "Lift", f"{test_config.level} interval", "Adjusted p", "Wins / ties / losses")
@@ -158,13 +200,15 @@ def comparison_sheet(
     return Sheet(heads, rows, notes)
 
 
-def _standing(one: Comparison) -> str:
+def _outcome(one: Comparison) -> str:
+    if one.standing == "barred":
+        return f"no winner: {one.bar}"
     smallest = one.difference.detectable
     if one.standing == "unclear" and smallest > 0:
         return f"unclear; {formatter([smallest], 2)(smallest)} would show"
     if one.standing == "mixed":
         return "no winner: mean and ranks disagree"
-    return "no value" if math.isnan(one.difference.estimate) else one.difference.doubt or one.standing
+    return one.difference.doubt or ("no value" if math.isnan(one.difference.estimate) else one.standing)
 
 
 def recipe_notes(recipes: Mapping[str, str], systems: Sequence[str]) -> list[str]:

@@ -4,21 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from dashboard.tables.scores import column_title, leaderboard_sheet, spread_note
+from dashboard.tables.scores import column_title, score_cells, standing_notes
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.experiments.selection import Selection
 from metrics.analysis.experiments.sweeps import by_model
-from metrics.analysis.leaderboard import MetricColumn
 from metrics.analysis.statements.differences import method
 from metrics.analysis.wording import MISSING
 from metrics.run_key import RunKey
-
-
-def _cells(column: MetricColumn, systems: list[str], digits: int) -> list[Cell]:
-    """The leaderboard's cells, with none marked best: the order of the rows says who won."""
-    present = [name for name in systems if name in column.scores]
-    rows = dict(zip(present, leaderboard_sheet([column], present, digits=digits).rows, strict=True))
-    return [replace(rows[name][1], best=False) if name in rows else Cell(MISSING) for name in systems]
 
 
 def _parameters(system: str) -> str:
@@ -34,7 +26,8 @@ def selection_sheet(selection: Selection, digits: int = 3, names: bool = True) -
     if confirmation := selection.confirmation:
         shown[Head(f"On {confirmation.study}", key="confirmed")] = confirmation.column
     shown |= {Head(column_title(own.spec), key=wanted.metric): own for wanted, own in selection.conditions}
-    grid = [_cells(own, systems, digits) for own in shown.values()]
+    # The order of the rows says who won, so no cell is bold.
+    grid = [[replace(cell, best=False) for cell in score_cells(own, systems, digits)] for own in shown.values()]
     rows = [
         [
             Cell(model),
@@ -44,5 +37,5 @@ def selection_sheet(selection: Selection, digits: int = 3, names: bool = True) -
         ]
         for at, (model, system) in enumerate(selection.chosen.items())
     ]
-    notes = [spread_note([column]), str(method(selection.against)) if selection.against else ""]
-    return Sheet([*heads, *shown], rows, list(filter(None, notes)))
+    notes = standing_notes(list(shown.values()), systems) if selection.among else []
+    return Sheet([*heads, *shown], rows, [*notes, str(method(selection.against))] if selection.against else notes)

@@ -1,23 +1,26 @@
 """Is it better than the baseline, and than each other system?"""
 
 from dashboard.cards import comparing
-from dashboard.cards.card import View
 from dashboard.tables.scores import comparison_sheet
 from dashboard.tables.sheet import Sheet
 from dashboard.widgets import downloads
+from dashboard.widgets.cards import card
 from dashboard.widgets.choices import toggle
 from dashboard.widgets.frame import results_page
-from dashboard.widgets.panel import card, panel
-from dashboard.widgets.verdict import with_scored_baseline
+from dashboard.widgets.panel import panel
 from metrics.analysis.defaults import opening_metrics
+from metrics.analysis.view import View
+
+
+def without_metric(sheet: Sheet) -> Sheet:
+    return Sheet(sheet.heads[1:], [row[1:] for row in sheet.rows], sheet.notes)
 
 
 def show(view: View) -> None:
-    view = with_scored_baseline(view)
     others = view.challengers()
-    card("Against the baseline", comparing.versus_baseline, view)
+    card(comparing.versus_baseline, view)
     if len(others) > 1:
-        card("Each against each", comparing.each_against_each, view)
+        card(comparing.each_against_each, view)
     with panel("The figures", view) as figures:
         with figures.controls():
             everything = toggle("All the headline metrics", "compare-all")
@@ -27,8 +30,10 @@ def show(view: View) -> None:
             def sheet(format: str) -> Sheet:
                 return comparison_sheet(comparing.compared(view, specs), view.test_config, format == "csv")
 
-            downloads.sheet_menu("comparison", sheet)
-        figures.show(comparing.differences(view, specs))
+            downloads.sheet_menu("comparison", view, sheet)
+        reading = "Wins, ties and losses count users. Beside “unclear” is the smallest difference that would show."
+        figures.heading(f"Each system minus {view.baseline}", reading)
+        figures.body(sheet("page") if everything else without_metric(sheet("page")))
 
 
 results_page("Compare", show)

@@ -1,31 +1,26 @@
 """Why does my number differ from theirs?"""
 
+from typing import Any
+
 from dashboard.cards import conventions
-from dashboard.cards.card import View
-from dashboard.widgets.choices import pick, pick_run, switch
+from dashboard.widgets.cards import ask_all
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import asked_for, panel
-from metrics.analysis.conventions import METRICS
-from metrics.measures.registry import REGISTRY
-from metrics.study.presets import PRESETS
+from metrics.analysis.view import View
 
 
 def show(view: View) -> None:
-    view.column("ndcg")
-    view.evaluation.under(view.evaluation.settings)  # unavailable for a saved evaluation
-    with panel("The same lists under each tool", view) as tools:
-        with tools.controls():
-            metric = switch("Metric", {REGISTRY[name].title: name for name in METRICS}, "tool-metric")
-        tools.heading("The same lists under each tool")
-        if asked_for(view, "Score under each tool", metric, view.k):
-            tools.show(conventions.each_tool(view, metric))
-    with panel("The rule behind each gap", view) as gaps:
-        with gaps.controls():
-            presets = {preset.title: name for name, preset in PRESETS.items()}
-            preset, system = presets[pick("Tool", list(presets), "tool", "RecTools")], pick_run(view)
-        gaps.heading("The rule behind each gap")
-        if asked_for(view, "Add the rules one by one", metric, view.k, system, preset):
-            gaps.show(conventions.rules(view, metric, system, preset))
+    view.standing("ndcg")
+    chosen: dict[str, Any] = {}
+    for kind, label in (
+        (conventions.each_tool, "Score under each tool"),
+        (conventions.rules, "Add the rules one by one"),
+    ):
+        with panel(kind.topic, view) as box:
+            chosen = ask_all(box, kind, view, **chosen)
+            box.heading(kind.topic)
+            if asked_for(view, label, view.k, *chosen.values()):
+                box.show(kind(view, **chosen))
 
 
-results_page("Conventions", show)
+results_page("Conventions", show, raw=True)

@@ -27,7 +27,7 @@ SPLITS = {"By time, if there is one": "auto", "Each user's last item": "last", "
 
 def show_baselines_button(visit: Visit, resolved: Resolved) -> None:
     missing, evaluation = additions.missing_baselines(visit.workspace), resolved.view.evaluation
-    has_history = evaluation.configured.study.history is not None
+    has_history = evaluation.raw.configured.study.history is not None
     if possible := [name for name in missing if has_history or name != "popularity"]:
         add = partial(additions.with_baselines, k=max(resolved.view.k, 20), seed=evaluation.settings.seed)
         label = "Add popularity and random baselines" if possible[1:] else f"Add a {possible[0]} baseline"
@@ -40,7 +40,7 @@ def show_actions(visit: Visit, resolved: Resolved) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("See the results", type="primary", icon=":material/arrow_forward:"):
             st.switch_page("views/overview.py")
-        if visit.workspace.saved:
+        if not resolved.view.evaluation.has_raw:
             return
         state = visit.view
         hint = "One file that opens in this view without the runs. It holds every user's id, attributes and scores."

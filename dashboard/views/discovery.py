@@ -3,11 +3,11 @@
 import streamlit as st
 
 from dashboard.cards import scores
-from dashboard.cards.card import View
-from dashboard.session import visit
+from dashboard.widgets.cards import card
 from dashboard.widgets.choices import control, pick_metric
 from dashboard.widgets.frame import results_page
-from dashboard.widgets.panel import card, folded, pair, panel
+from dashboard.widgets.panel import folded, pair, panel
+from metrics.analysis.view import View
 
 NOVELTY = ("self_information", "discovery", "novelty_precision", "novelty_recall", "nhlu", "epc", "efd", "epd")
 SERENDIPITY = (
@@ -25,7 +25,7 @@ def choose_primitive(view: View) -> None:
     """The sidebar's setting, where it matters most."""
     options, current = view.evaluation.metadata.systems_with("run"), view.evaluation.settings.primitive
     look = {"placeholder": POPULAR, "help": "The primitive system: what users would have found anyway.", "width": 240}
-    fixed = bool(visit.current().workspace.saved)
+    fixed = not view.evaluation.has_raw
     options = list(dict.fromkeys([*options, *filter(None, [current])]))
     control(
         st.selectbox,
@@ -41,7 +41,7 @@ def choose_primitive(view: View) -> None:
 
 
 def show(view: View) -> None:
-    view.column("catalog_coverage")
+    view.standing("catalog_coverage")
     main = "accuracy" if "truth" in view.metric.needs else "the main metric"
     left, right = pair("discovery", view)
     with left, panel(f"Novelty beside {main}", view) as novel:
@@ -52,11 +52,11 @@ def show(view: View) -> None:
         with lucky.controls():
             choose_primitive(view)
         lucky.show(scores.trade(view, "serendipity", view.metric))
-    card("In figures", scores.table, view, [view.metric, *NOVELTY[:2], *SERENDIPITY[:2]], intervals=True)
+    card(scores.discovery, view)
     with folded("More novelty and serendipity metrics") as is_open:
         if is_open:
-            card("Novelty", scores.table, view, [view.metric, *NOVELTY[2:]])
-            card("Serendipity", scores.table, view, [view.metric, *SERENDIPITY[2:]])
+            card(scores.table, view, "Novelty", metrics=[view.metric, *NOVELTY[2:]])
+            card(scores.table, view, "Serendipity", metrics=[view.metric, *SERENDIPITY[2:]])
 
 
 results_page("Discovery", show)

@@ -1,19 +1,18 @@
 """Which setting is best, and does it hold on other data?"""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from dashboard import server
-from dashboard.cards.card import View
 from dashboard.session import identity, visit
 from dashboard.widgets.datasets import resolve_beside, show_datasets
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import controls, note, notice
 from dashboard.widgets.sweeps import OtherStudies, show_choice, show_parameters
 from metrics.analysis.experiments.sweeps import sweeps_of
+from metrics.analysis.view import View
 from metrics.engine.evaluation import Evaluation
 
 NO_SWEEP = (
@@ -50,7 +49,7 @@ def show(view: View) -> None:
         note("The demo's sweep is a small study of its own: 600 viewers, scored here on validation data.")
         with controls("demo-sweep"):
             st.button("Open the sweep on every page", icon=":material/science:", on_click=visitor.open, args=(study,))
-    view = replace(resolved.view, systems=resolved.all_settings)
+    view = resolved.view.among(resolved.all_settings)
     show_choice(view, other_studies(study), title)
     if sweeps := sweeps_of(view.systems):
         show_parameters(view, sweeps)

@@ -1,29 +1,25 @@
 """Judge an interleaving test, plan one, or build its lists."""
 
-from dataclasses import replace
-from functools import partial
-
 import pyarrow as pa
 import streamlit as st
 
 from dashboard.cards import service
-from dashboard.cards.card import View
+from dashboard.cards.options import having
 from dashboard.session import visit
 from dashboard.widgets import downloads
-from dashboard.widgets.choices import number, pick_replicate, pick_rival, pick_system, switch
+from dashboard.widgets.cards import ask_all
+from dashboard.widgets.choices import pick_replicate
 from dashboard.widgets.frame import banners, current_view, title
 from dashboard.widgets.panel import asked_for, folded, missing, panel, show_finding
+from metrics.analysis.view import View
 from metrics.errors import Unavailable
 from metrics.findings import Finding
 from metrics.inputs import Table
-from metrics.interleaving.planning import plan_test
 from metrics.interleaving.serving import build_lists
 from metrics.interleaving.verdict import judge_table
 from metrics.lacks import lack_of
 from metrics.stats.significance import TestConfig
 
-MIXING = {"Team draft": "team-draft", "Balanced": "balanced"}
-CLICKS = {"Position-based": "position-based", "Cascade": "cascade"}
 SHOWN_ROWS = 200
 SAMPLED_USERS = 30_000
 
@@ -45,7 +41,7 @@ def show_judgement(view: View | None, log: Table) -> None:
     if judgement and len(judgement.curve):
         with panel("As impressions accumulate", view) as running:
             running.palette = service.teams_palette(view, judgement)
-            running.show(service.running_preference(judgement, running.palette))
+            running.show(service.preference_curve(judgement, running.palette))
 
 
 def show_lists(view: View, pair: tuple[str, str], method: str) -> None:
@@ -67,25 +63,18 @@ def show_lists(view: View, pair: tuple[str, str], method: str) -> None:
 
 def show_next_test(view: View) -> None:
     view = pick_replicate(view)
-    if len(systems := view.systems_with("run")) < 2:
-        raise view.needing("two runs")
-    configured, alpha = view.evaluation.configured, view.test_config.alpha
-    with panel("Plan a test (simulated)", view) as planning:
-        with planning.controls():
-            system = pick_system(view, "test-system", systems)
-            pair = pick_rival(view, "test-other", systems, system, "Against"), system
-            method, model = switch("Mixing", MIXING, "mixing"), switch("Simulated clicks", CLICKS, "clicks")
-            power = number("Power", "power", 0.5, 0.99, 0.8, step=0.05, width=130)
-        if configured.study.truth is None:
+    having(view, "run", 2)
+    judged = view.evaluation.raw.configured.study.truth is not None
+    with panel(service.power.topic, view) as planning:
+        chosen = ask_all(planning, service.power, view)
+        pair, method = (chosen["other"], chosen["system"]), chosen["method"]
+        if not judged:
             raise Unavailable(lack_of("truth"))
-        card, users = st.container(), view.evaluation.metadata.audience_size
+        place = st.container()
         most = None if asked_for(view, "Simulate all users", view.k, pair, method) else SAMPLED_USERS
-        simulate = partial(plan_test, view.evaluation, pair, method=method, power=power, alpha=alpha, most_users=most)
-        plan = view.evaluation.memo.get(("plan", view.k, pair, method, power, alpha, most), simulate)
-        built = service.power(plan, model, power)
-        sample = f" They rest on a random sample of {most:,} of the {users:,} users." if most else ""
-        with card:
-            planning.show(replace(built, reading=built.reading + sample))
+        with place:
+            planning.show(service.power(view, **chosen, most_users=most))
+        plan = service.planned(view, pair, method, chosen["power"], most)
         warn([finding for finding in plan.findings if finding.code in ("no-difference", "designs-disagree")])
     with folded("Build the interleaved lists of these two") as is_open:
         if is_open:

@@ -7,20 +7,21 @@ import pyarrow as pa
 import streamlit as st
 
 from dashboard.cards import misses
-from dashboard.cards.card import Card, View
-from dashboard.session import visit
+from dashboard.cards.card import Card
+from dashboard.cards.options import RUN
 from dashboard.widgets import downloads
-from dashboard.widgets.choices import choose, chosen, pick, pick_run, switch
+from dashboard.widgets.cards import ask, card
+from dashboard.widgets.choices import choose, chosen, pick
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.items import LAZY_ROWS, item_table
-from dashboard.widgets.panel import card, controls, note, pair, panel
+from dashboard.widgets.panel import controls, note, pair, panel
 from metrics.analysis import misses as data
 from metrics.analysis.statements.misses import CAUSE_NAMES, most_missed_item
+from metrics.analysis.view import View
 from metrics.analysis.wording import counted
 
 ANY = "Any cause"
 CAUSES = {name: cause for cause, name in CAUSE_NAMES.items()}
-GROUPINGS = {"age": "Item age", "tier": "Popularity tier", "category": "Category"}
 
 
 def open_part(built: Card, key: str) -> None:
@@ -72,13 +73,15 @@ def show_items(view: View, system: str) -> None:
         with table.controls():
             cause = CAUSES.get(pick("Cause", [ANY, *CAUSES], "cause", label_visibility="collapsed"))
             items = data.by_item(view.evaluation, system, misses.depth(view), cause)
-            downloads.table_menu("missed", partial(pa.Table.from_pandas, items, preserve_index=False), len(items))
+            downloads.table_menu(
+                f"missed by {system}", partial(pa.Table.from_pandas, items, preserve_index=False), len(items)
+            )
         table.heading(most_missed_item(system, items, cause), "Select an item to see who missed it.")
         if items.empty:
             return
         key, items = f"missed-items-{system}-{cause}", first_rows(items, "items; the download has them all")
         item_table(items, key=key, on_select=lambda: choose("missed-item", selected(items["item"], key)))
-        if visit.current().workspace.saved:
+        if not view.evaluation.has_raw:
             note("A saved evaluation does not hold who missed each item.")
             return
         with right:
@@ -90,20 +93,17 @@ def show(view: View) -> None:
         choose("id", user)
         st.switch_page("views/user.py")
     with controls("misses"):
-        system = pick_run(view)
+        system = ask(RUN, view)
     built = misses.causes(view, system)
     with panel("Causes", view) as causes:
         causes.show(built, on_select=partial(open_part, built, causes.key))
         note("Click a part of a bar to see its items.")
     show_items(view, system)
     left, right = pair("misses", view)
-    with left, panel("Misses by kind of item", view) as groups:
-        with groups.controls():
-            options = {GROUPINGS[grouping]: grouping for grouping in misses.groupings(view, system)}
-            grouping = switch("Group by", options, "missed-by", label_visibility="collapsed")
-        groups.show(misses.by_group(view, system, grouping))
+    with left:
+        card(misses.by_group, view, system=system)
     with right:
-        card("A perfect re-ranking", misses.perfect_order, view, system)
+        card(misses.perfect_order, view, system=system)
     st.page_link("views/what_if.py", label="What would help?", icon=":material/lightbulb:")
 
 

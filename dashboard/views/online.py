@@ -1,38 +1,35 @@
 """What did the systems earn online, and what would they have earned?"""
 
-from dashboard.cards import ab_tests, off_policy
-from dashboard.cards.card import View
-from dashboard.session import visit
-from dashboard.tables.sheet import Sheet
-from dashboard.widgets.choices import switch, text
-from dashboard.widgets.frame import results_page
-from dashboard.widgets.panel import card, controls, folded, missing, pair, panel, show_grouped
-from metrics.analysis.ab_tests import ab_specs, offline_metric
-from metrics.lacks import lack_of
-from metrics.study.checks.arms import ASSUMED_SPLIT, SAMPLE_RATIO, SEVERAL_ARMS
+import streamlit as st
 
-ESTIMATORS = {"IPS": "ips", "SNIPS": "snips", "Doubly robust": "doubly_robust"}
+from dashboard.cards import ab_tests, off_policy
+from dashboard.tables.sheet import Sheet
+from dashboard.widgets.cards import ask, card
+from dashboard.widgets.choices import text
+from dashboard.widgets.frame import results_page
+from dashboard.widgets.panel import controls, folded, missing, pair, panel, show_grouped
+from metrics.analysis.ab_tests import ab_specs, offline_metric
+from metrics.analysis.view import View
+from metrics.lacks import lack_of
+from metrics.study.checks.arms import ASSUMED_SPLIT, SEVERAL_ARMS
+from metrics.study.settings import SETTINGS
 
 
 def show_findings(view: View) -> None:
-    """The serious findings, the sample ratio first, and the warnings about the two logs."""
+    """Show the warnings about the two logs. The serious findings stand above every page."""
     logs = {source.label for source in view.evaluation.metadata.sources if source.kind in ("events", "logged")}
-    findings = [
-        one
-        for one in view.evaluation.findings()
-        if one.level == "serious" or one.code in (ASSUMED_SPLIT, SEVERAL_ARMS) or one.source in logs
-    ]
-    show_grouped(sorted(findings, key=lambda one: one.code != SAMPLE_RATIO))
+    about_logs = [one for one in view.findings if one.code in (ASSUMED_SPLIT, SEVERAL_ARMS) or one.source in logs]
+    show_grouped(one for one in about_logs if one.level != "serious")
 
 
 def show_split(view: View) -> None:
     with panel("The split of users", view) as split:
         found = ab_tests.split(view)
         split.heading(found.statement, found.reading)
-        if not visit.current().workspace.saved:
+        if view.evaluation.has_raw:
             with split.controls():
-                hint = "The planned share of each arm, such as 90:10 or old=90:new=10."
-                text("Expected split", "expected-split", placeholder="equal", help=hint, width=240)
+                setting = SETTINGS["expected_split"]
+                text(setting.label, "expected-split", placeholder="equal", help=setting.help, width=240)
         with folded("Users in each arm") as is_open:
             if is_open and isinstance(found.body, Sheet):
                 split.body(found.body)
@@ -41,27 +38,18 @@ def show_split(view: View) -> None:
 def show_ab_test(view: View) -> None:
     if view.evaluation.metadata.split:
         show_split(view)
-    card("A/B test", ab_tests.verdict, view)
-    if not (specs := {spec.label: spec for spec in ab_specs(view.evaluation, view.systems_with("events"))[::-1]}):
+    card(ab_tests.verdict, view)
+    if not ab_specs(view.evaluation, view.systems_with("events")):
         return
     with controls("online"):
-        online = switch("Online metric", specs, "online-metric", label_visibility="collapsed")
-    if not offline_metric(view.evaluation, view.metric, view.systems_with("events")):
-        card("Each arm", ab_tests.arm_bars, view, online)
-        return
-    left, right = pair("arms", view)
+        online = ask(ab_tests.ONLINE_METRIC, view)
+    beside = offline_metric(view.evaluation, view.metric, view.systems_with("events"))
+    left, right = pair("arms", view) if beside else (st.container(), None)
     with left:
-        card("Each arm", ab_tests.arm_bars, view, online)
-    with right:
-        card("Offline against online", ab_tests.agreement, view, online)
-
-
-def show_estimates(view: View) -> None:
-    card("Can the log speak for the runs?", off_policy.trust, view)
-    with panel("Off-policy estimates", view) as estimates:
-        with estimates.controls():
-            estimator = switch("Estimator", ESTIMATORS, "estimator", label_visibility="collapsed")
-        estimates.show(off_policy.estimates(view, estimator))
+        card(ab_tests.arm_bars, view, of=online)
+    if right:
+        with right:
+            card(ab_tests.agreement, view, of=online)
 
 
 def show(view: View) -> None:
@@ -69,7 +57,8 @@ def show(view: View) -> None:
     if view.systems_with("events"):
         show_ab_test(view)
     if view.systems_with("logged"):
-        show_estimates(view)
+        card(off_policy.trust, view)
+        card(off_policy.estimates, view)
     if not view.systems_with("events"):
         missing("A/B test", view.traced(lack_of("events")))
     if not view.systems_with("logged"):
@@ -77,4 +66,4 @@ def show(view: View) -> None:
         missing("Off-policy estimates", view.traced(lack_of(*needs)))
 
 
-results_page("Online tests", show, findings=False)
+results_page("Online tests", show)

@@ -6,20 +6,22 @@ from contextlib import suppress
 import streamlit as st
 
 from dashboard.cards import scores, what_if
-from dashboard.cards.card import View
+from dashboard.charts.style import palette_of
 from dashboard.markup import styles
-from dashboard.report import Contents, render_report
+from dashboard.report.render import render_report
 from dashboard.session import visit
-from dashboard.state.resolving import Resolved, menu
-from dashboard.tables.scores import WIDEST, leaderboard_sheet
+from dashboard.state.resolving import Resolved
+from dashboard.tables.scores import leaderboard_sheet
 from dashboard.tables.sheet import Sheet
 from dashboard.widgets import downloads
+from dashboard.widgets.cards import card
 from dashboard.widgets.choices import TYPED, chosen, control
 from dashboard.widgets.frame import current_view, results_page, view_notices
-from dashboard.widgets.panel import card, controls, folded, note, notice, pair, panel, progress
+from dashboard.widgets.panel import controls, folded, note, notice, pair, panel, progress
 from dashboard.widgets.story import show_story
-from dashboard.widgets.verdict import verdict_above, with_scored_baseline
-from metrics.analysis.leaderboard import leaderboard
+from dashboard.widgets.verdict import verdict_above
+from metrics.analysis.resolving import menu
+from metrics.analysis.view import View
 from metrics.analysis.wording import counted
 from metrics.errors import Unavailable
 from metrics.measures.spec import Spec
@@ -27,12 +29,9 @@ from metrics.measures.spec import Spec
 
 def export_menu(view: View, specs: Sequence[Spec], stem: str) -> None:
     def sheet(format: str) -> Sheet:
-        tested = (view.baseline, view.test_config) if format != "csv" and len(view.systems) > 1 else None
-        columns = [c for c in leaderboard(view.evaluation, specs, view.systems, baseline=tested) if c.values]
-        systems = [name for name in scores.by_standing(view) if any(name in column.values for column in columns)]
-        return leaderboard_sheet(columns, systems, digits=4)
+        return leaderboard_sheet(view, view.standings(specs, tested=format != "csv"), digits=4, by_metric=False)
 
-    downloads.sheet_menu(stem, sheet)
+    downloads.sheet_menu(stem, view, sheet)
 
 
 def show_leaderboard(view: View, resolved: Resolved) -> None:
@@ -42,11 +41,11 @@ def show_leaderboard(view: View, resolved: Resolved) -> None:
             options = list(dict.fromkeys([*menu(view.evaluation), *added]))
             look = {"placeholder": "Add metrics", "label_visibility": "collapsed", "help": TYPED}
             control(st.multiselect, "Add metrics", "add", added, options, accept_new_options=True, **look)
-            export_menu(view, resolved.leaderboard, "leaderboard")
+            export_menu(view, view.metrics, "leaderboard")
         if problem := resolved.problems.get("add"):
             notice("warning", "", problem)
         with progress() as report:
-            board.show(scores.table(view, resolved.leaderboard, intervals=True, tested=True, progress=report))
+            board.show(scores.table(view, view.metrics, intervals=True, tested=True, progress=report))
 
 
 def show_share(view: View, resolved: Resolved) -> None:
@@ -57,46 +56,46 @@ def show_share(view: View, resolved: Resolved) -> None:
         if workspace.demo:
             st.space("stretch")
             st.page_link("views/data.py", label="This is the demo. Load your own files", icon=":material/upload:")
-    specs = resolved.leaderboard
-    contents = Contents(view.systems, specs, view.test_config, view.baseline, workspace.title, per_user, view.metric)
     with place:
         name = downloads.file_name(["report", workspace.title, *filter(None, [resolved.segment])], "html")
-        downloads.button("Download the report", lambda: render_report(view.evaluation, contents), name, True)
+        downloads.button("Download the report", lambda: render_report(view, workspace.title, per_user), name, True)
 
 
 def show_results(view: View) -> None:
-    metadata, findings = view.evaluation.metadata, view.evaluation.findings()
+    metadata, findings = view.evaluation.metadata, view.findings
     resolved = visit.current().resolved
     assert resolved is not None
     show_share(view, resolved)
     show_leaderboard(view, resolved)
     left, right = pair("overview", view)
     with left:
-        card("The main metric", scores.bars, view, view.metric)
+        card(scores.bars, view)
     with right:
-        card("The price", scores.trade, view, scores.price_of(view), view.metric)
+        card(scores.trade, view, "The price", across=scores.price_of(view), up=view.metric)
     with folded("Every metric") as is_open:
         if is_open:
             with panel("All that the inputs allow", view) as full, progress() as report:
                 every = [view.spec(text) for text in menu(view.evaluation).values()]
                 with full.controls():
                     export_menu(view, every, "all-metrics")
-                full.show(scores.table(view, every, by_metric=len(view.systems) <= WIDEST, progress=report))
+                full.show(scores.table(view, every, progress=report))
     if warnings := sum(finding.level == "warning" for finding in findings):
         notice("warning", f"The data raised {counted(warnings, 'warning')}.", "The Data page says what each does.")
-    note(f"{counted(metadata.audience_size, 'user')} and {counted(metadata.catalog_size, 'item')} in the catalogue.")
+    users, items = counted(view.users(), "user"), counted(metadata.catalog_size, "item")
+    note(f"{view.metric.label} is over {users}. The catalogue has {items}.")
 
 
 def show_remedy(view: View) -> None:
     with suppress(Unavailable), progress() as report:
         found = what_if.search(view, progress=lambda _, done: report("Trying what might help", done))
         with st.container(horizontal=True, vertical_alignment="center"):
-            notice("good" if found.offered else "info", "What might help.", view.palette.shorten(f"{found.statement}."))
+            notice(
+                "good" if found.offered else "info", "What might help.", palette_of(view).shorten(f"{found.statement}.")
+            )
             st.page_link("views/what_if.py", label="What if", icon=":material/lightbulb:")
 
 
 def show(view: View) -> None:
-    view = with_scored_baseline(view)
     with verdict_above(view):
         remedy = st.container()
         show_results(view)
@@ -107,6 +106,6 @@ def show(view: View) -> None:
 if chosen("present") == "true" and (presented := current_view()):
     st.html(f"<style>{styles('story')}</style>")
     view_notices(segment=False)
-    show_story(with_scored_baseline(presented))
+    show_story(presented)
 else:
-    results_page("Overview", show, findings=False)
+    results_page("Overview", show)

@@ -3,16 +3,16 @@
 import streamlit as st
 
 from dashboard.cards import catalog, scores, service
-from dashboard.cards.card import View
 from dashboard.session import visit
 from dashboard.widgets import downloads
-from dashboard.widgets.choices import choose, number, pick, pick_column, pick_system, switch, text
+from dashboard.widgets.cards import ask, card
+from dashboard.widgets.choices import choose, number, pick, switch, text
 from dashboard.widgets.frame import results_page
-from dashboard.widgets.panel import card, missing, note, notice, pair, panel, show_grouped
-from metrics.analysis.catalog import attribute_values, blocked_rows
+from dashboard.widgets.panel import missing, note, notice, pair, panel, show_grouped
+from metrics.analysis.catalog import blocked_rows
 from metrics.analysis.statements import catalog as said
+from metrics.analysis.view import View
 from metrics.errors import Unavailable
-from metrics.interleaving.persistence import estimate_persistence
 from metrics.lacks import lack_of
 from metrics.measures.spec import write_spec
 from metrics.study.checks.runs import BLOCKED_OUTSIDE
@@ -36,7 +36,7 @@ def show_blocked(view: View, doubted: bool) -> None:
             blocked.body(scores.table(view, ["blocked_count", "blocked_rate", "blocked_user_rate"]).body)
         if found.outside:
             note("The blocked metrics count only the audience. The offending rows include the other users too.")
-        if not visit.current().workspace.saved:
+        if view.evaluation.has_raw:
             with blocked.controls():
                 rows = blocked_rows(view.evaluation, view.systems)
                 label = "Download the offending rows"
@@ -44,9 +44,7 @@ def show_blocked(view: View, doubted: bool) -> None:
 
 
 def pick_value(view: View, column: str, key: str) -> str:
-    if not (values := attribute_values(view.evaluation.metadata, column)[:MOST_VALUES]):
-        raise Unavailable(f"the column '{column}' is empty")
-    return pick("Value", values, f"{key}-{column}")
+    return pick("Value", catalog.values_of_column(view, {"column": column})[:MOST_VALUES], f"{key}-{column}")
 
 
 def pick_target() -> float | None:
@@ -58,7 +56,7 @@ def pick_target() -> float | None:
 def show_shares(view: View) -> None:
     with panel("Against a target", view) as target:
         with target.controls():
-            column = pick_column(view, "policy-column")
+            column = ask(catalog.against_target.options["column"], view)
             value = pick_value(view, column, "policy-value")
             share = pick_target()
         target.show(catalog.against_target(view, column, value, share))
@@ -76,23 +74,23 @@ def show_events(view: View) -> None:
         reach.show(scores.bars(view, write_spec("target_rate", **target), share=True))
     left, right = pair("views", view)
     with left:
-        card("How views are spread", catalog.lorenz, view, of_views=True)
+        card(catalog.lorenz, view, "How views are spread", from_top=True, of_views=True)
     with right, panel("How far users read", view) as reading:
         if (events := visit.current().workspace.table("events")) is None:
             raise Unavailable(lack_of("raw data"))
         with reading.controls():
-            system = pick_system(view, "reading-system", view.systems_with("events"))
-            estimate = view.evaluation.memo.get(("persistence", system), lambda: estimate_persistence(events, system))
+            system = ask(service.READING_SYSTEM, view)
+            estimate = service.reading_depth(view, system, events)
             if st.button(f"Use {estimate.p:.2f} for RBP"):
                 choose("rbp-p", min(max(round(estimate.p, 2), 0.01), 0.99))
                 st.switch_page("views/ranking.py")
-        reading.show(service.persistence(estimate))
+        reading.show(service.persistence(view, system, log=events))
 
 
 def show(view: View) -> None:
-    findings = [one for one in view.evaluation.findings() if one.level == "serious" or one.code == "no-overlap"]
-    show_grouped(findings)
-    show_blocked(view, doubted=any(one.code in DOUBTS for one in findings))
+    unmatched = [one for one in view.findings if one.code == "no-overlap" and one.level != "serious"]
+    show_grouped(unmatched)
+    show_blocked(view, doubted=any(one.code in DOUBTS for one in (*unmatched, *view.serious)))
     show_shares(view)
     if view.systems_with("events"):
         show_events(view)
@@ -100,4 +98,4 @@ def show(view: View) -> None:
         missing("Targets and views", view.traced(lack_of("events")))
 
 
-results_page("Policy", show, findings=False)
+results_page("Policy", show)

@@ -3,11 +3,12 @@
 import math
 
 from dashboard.cards import accuracy, scores
-from dashboard.cards.card import View
+from dashboard.widgets.cards import card
 from dashboard.widgets.choices import number
 from dashboard.widgets.frame import results_page
-from dashboard.widgets.panel import card, pair, panel
+from dashboard.widgets.panel import pair, panel
 from metrics.analysis.curves import prediction_range
+from metrics.analysis.view import View
 
 
 def choose_cut(view: View) -> float:
@@ -37,18 +38,24 @@ def show_confusion(view: View) -> None:
 
 
 def show(view: View) -> None:
-    view.column("rmse")
-    card("Errors", scores.table, view, ["rmse", "mae", "mse", "prediction_coverage", "log_loss", "brier"], True)
+    view.standing("rmse")
+    card(
+        scores.table,
+        view,
+        "Errors",
+        metrics=["rmse", "mae", "mse", "prediction_coverage", "log_loss", "brier"],
+        intervals=True,
+    )
     left, right = pair("errors", view)
     with left:
-        card("The spread of errors", accuracy.error_spread, view)
-        card("Predicted against true", accuracy.predicted_by_true, view)
+        card(accuracy.error_spread, view)
+        card(accuracy.predicted_by_true, view)
     with right:
-        card("Error by true rating", accuracy.error_by_rating, view)
-        card("Error among the k highest predictions", scores.against_k, view, "mae")
-    card("ROC", accuracy.prediction_roc, view)
+        card(accuracy.error_by_rating, view)
+        card(scores.against_k, view, "Error among the k highest predictions", of="mae")
+    card(accuracy.prediction_roc, view)
     show_confusion(view)
-    card("Rank correlation", scores.table, view, ["spearman", "kendall", "ndpm", "gauc"], True)
+    card(scores.table, view, "Rank correlation", metrics=["spearman", "kendall", "ndpm", "gauc"], intervals=True)
 
 
 results_page("Ratings", show)

@@ -4,18 +4,19 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.cards import one_user
-from dashboard.cards.card import View
-from dashboard.cards.scores import by_standing
+from dashboard.charts.style import palette_of
 from dashboard.cures import error_text
 from dashboard.markup import part
 from dashboard.session import visit
+from dashboard.widgets.cards import card
 from dashboard.widgets.choices import chosen, pick_replicate, text
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.items import item_table
-from dashboard.widgets.panel import card, controls, folded, missing, notice, panel
+from dashboard.widgets.panel import controls, folded, missing, notice, panel
 from metrics.analysis.example_users import Example
 from metrics.analysis.one_user import UserRecord, find_user, user_attributes, user_record
 from metrics.analysis.statements.catalog import found_for_user
+from metrics.analysis.view import View
 from metrics.analysis.wording import counted
 from metrics.errors import InputError, Unavailable
 from metrics.lacks import lack_of
@@ -29,7 +30,7 @@ def show_truth(view: View, record: UserRecord) -> None:
         if (truth := record.truth) is None:
             raise Unavailable(lack_of("truth"))
         table.heading(f"They liked {truth['relevant'].sum():,} of {counted(len(truth), 'item')} in the truth")
-        predictions = {view.palette.label(system): own for system, own in record.predictions.items()}
+        predictions = {palette_of(view).label(system): own for system, own in record.predictions.items()}
         item_table(truth.drop(columns=HIDDEN, errors="ignore"), 300, predictions)
 
 
@@ -70,7 +71,7 @@ def show_person(view: View, user: int, name: str, why: str, record: UserRecord |
         attributes = [f"{column}: {value}" for column, value in user_attributes(view.evaluation, user).items()]
         who.heading(why, " · ".join([f"User {name}", *attributes]))
         if record and (rows := one_user.portrait(record)):
-            st.html(part("tiles", rows, view.palette))
+            st.html(part("tiles", rows, palette_of(view)))
 
 
 def show(view: View) -> None:
@@ -84,11 +85,11 @@ def show(view: View) -> None:
     name, record = view.evaluation.metadata.users["user"][user].as_py(), None
     first = st.container()
     with panel("Their lists", view) as lists:
-        record = user_record(view.evaluation, user, by_standing(view))
+        record = user_record(view.evaluation, user, view.order)
         if not record.lists:
             raise Unavailable(lack_of("run"))
         lists.heading(found_for_user(name, record), one_user.reading(record))
-        st.html(part("tiles", one_user.lists(record), view.palette))
+        st.html(part("tiles", one_user.lists(record), palette_of(view)))
     with first:
         if record and not record.in_segment:
             cure = "So they have no scores here. To see those, clear “Users” in the sidebar."
@@ -98,7 +99,7 @@ def show(view: View) -> None:
         if record and (judged := "predictions" in view.metric.needs):
             show_truth(view, record)
     if record is None or record.in_segment:
-        card("Their scores", one_user.scores, view, user, name)
+        card(one_user.scores, view, user=user, name=name)
     if record:
         with folded("Their truth and history in full") as is_open:
             if is_open:

@@ -1,7 +1,6 @@
 """Per-user scores."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,15 +10,16 @@ import streamlit as st
 
 from dashboard import escape
 from dashboard.cards import people
-from dashboard.cards.card import View
+from dashboard.charts.style import palette_of
 from dashboard.widgets import downloads
-from dashboard.widgets.choices import choose, chosen, pick_challenger, pick_system, switch
+from dashboard.widgets.cards import card
+from dashboard.widgets.choices import choose, chosen, switch
 from dashboard.widgets.frame import by_user, results_page
-from dashboard.widgets.panel import card, folded, pair, panel
-from dashboard.widgets.verdict import with_scored_baseline
+from dashboard.widgets.panel import folded, pair, panel
 from metrics.analysis import user_scores
-from metrics.analysis.defaults import PROFILE, headline
+from metrics.analysis.defaults import headline
 from metrics.analysis.score_table import per_user_table
+from metrics.analysis.view import View
 from metrics.analysis.wording import counted
 
 MOST_GAPS = 100
@@ -84,49 +84,45 @@ def show_table(view: View) -> None:
             if len(frame) > SELECTABLE_ROWS:
                 reading = "Press a heading to sort. To open a user, type their id on One user."
             table.heading(f"{view.metric.label} for each of {counted(len(frame), 'user')}", reading)
-            user_table(frame, [*map(view.palette.label, values)], "all-users")
+            user_table(frame, [*map(palette_of(view).label, values)], "all-users")
             with controls:
                 offer_downloads(view, frame, list(values), "users")
             return
         system = challenger if (challenger := chosen("system-challenger")) in others else others[0]
-        frame = user_scores.largest_gaps(view.evaluation, view.metric, system, view.baseline, wins, MOST_GAPS)
-        table.heading(
-            f"The users for whom {system} {'gains' if wins else 'loses'} most against {view.baseline}", reading
+        frame, verb = (
+            user_scores.largest_gaps(view.evaluation, view.metric, system, view.baseline, wins),
+            "gains" if wins else "loses",
         )
-        user_table(frame, [*map(view.palette.label, (system, view.baseline)), "Difference"], "gap-users")
+        if len(frame) > MOST_GAPS:
+            reading += f" These are the first {MOST_GAPS}; the download has them all."
+        table.heading(
+            f"{system} {verb} against {view.baseline} for {counted(len(frame), 'user')}, most of all these", reading
+        )
+        user_table(
+            frame.head(MOST_GAPS), [*map(palette_of(view).label, (system, view.baseline)), "Difference"], "gap-users"
+        )
         with controls:
-            offer_downloads(view, frame, [system, view.baseline, "difference"], "wins" if wins else "losses")
+            offer_downloads(
+                view, frame, [system, view.baseline, "difference"], f"{'wins' if wins else 'losses'} of {system}"
+            )
 
 
 def show(view: View) -> None:
     if user := st.session_state.pop("opened", None):
         choose("id", user)
         st.switch_page("views/user.py")
-    view = with_scored_baseline(by_user(view))
-    with panel("The spread over users", view) as spread:
-        with spread.controls():
-            cumulative = switch(
-                "Show", {"Histogram": False, "Cumulative": True}, "spread", label_visibility="collapsed"
-            )
-        spread.show(people.distribution(view, cumulative))
+    view = by_user(view)
+    card(people.distribution, view)
     if len(view.scored()) > 1:
         left, right = pair("users", view)
-        with left, panel("System against baseline", view) as versus:
-            with versus.controls():
-                system = pick_challenger(view)
-            built = people.user_against_user(view, system)
-            built = replace(built, reading=f"{built.reading} Select one to open it.")
-            versus.show(built, on_select=partial(open_point, view, versus.key))
+        with left:
+            picked = card(people.user_against_user, view, on_select=partial(open_point, view))
         with right:
-            card("The difference per user", people.difference_spread, view, system)
+            card(people.difference_spread, view, **picked)
     show_table(view)
     with folded("Which metrics go together?") as is_open:
         if is_open:
-            with panel("Correlation between metrics", view) as together:
-                with together.controls():
-                    system = pick_system(view, "correlated")
-                specs = [view.metric, *map(view.spec, [*headline(view.evaluation), *PROFILE.values()])]
-                together.show(people.correlations(view, list(dict.fromkeys(specs)), system))
+            card(people.correlations, view)
 
 
 results_page("Users", show)

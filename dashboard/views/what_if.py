@@ -3,19 +3,16 @@
 import streamlit as st
 
 from dashboard.cards import what_if
-from dashboard.cards.card import View
-from dashboard.session import visit
-from dashboard.widgets.choices import number, pick_metric, pick_run, switch, text
+from dashboard.cards.options import RUN
+from dashboard.charts.style import palette_of
+from dashboard.widgets.cards import ask, ask_all
+from dashboard.widgets.choices import number, switch, text
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import asked_for, controls, folded, panel, progress
 from dashboard.widgets.recipes import BUILDERS, add_button, derived_systems, where_it_is_kept
-from metrics.derived.recipes import Recipe
-from metrics.derived.systems import possible
-from metrics.derived.trade_off import AIMS, STEP
-from metrics.errors import Unavailable
-from metrics.lacks import lack_of
+from metrics.analysis.view import View
+from metrics.derived.trade_off import STEP
 
-METHODS = {"Less popular items": "popularity", "More variety (MMR)": "mmr", "Calibrated": "calibrated"}
 NAMES = {"popularity": "niche"}  # for the systems that a method makes
 
 
@@ -27,7 +24,7 @@ def show_remedies(view: View, system: str) -> None:
             box.body(built.body)
             with controls("remedies"):
                 for candidate, _ in offered:
-                    add_button(view.palette.shorten(f"Add {candidate.recipe}"), candidate.recipe, candidate.idea)
+                    add_button(palette_of(view).shorten(f"Add {candidate.recipe}"), candidate.recipe, candidate.idea)
         with folded("All that was tried") as is_open:
             if is_open and built.details:
                 box.body(built.details)
@@ -35,16 +32,13 @@ def show_remedies(view: View, system: str) -> None:
 
 def show_curve(view: View, system: str) -> None:
     with panel("Re-rank", view) as box:
-        usable = {m: possible(view.evaluation, Recipe.of("rerank", system, method=m)) for m in METHODS.values()}
-        methods = dict(sorted(METHODS.items(), key=lambda option: not usable[option[1]]))
-        with box.controls():
-            method = switch("Towards", methods, "rerank")
-            across = pick_metric(view, "Across", f"across-{method}", AIMS[method])
+        chosen = ask_all(box, what_if.strength_curve, view, system=system)
+        method, across = chosen["method"], chosen["across"]
         box.heading("Re-rank")
         if not asked_for(view, "Try every strength", system, method, across, view.metric):
             return
         with progress() as report:
-            curve = what_if.curve(view, system, method, across, report)
+            curve = what_if.curve_of(view, system, method, across, report)
         with controls("strength"):
             key, usual = f"strength-{method}", curve.usual_strength
             strength = curve.nearest(number("Strength", key, STEP, 1.0, usual, slider=True, step=STEP, width=420))
@@ -52,7 +46,7 @@ def show_curve(view: View, system: str) -> None:
             add_button(
                 "Add this point as a system", recipe, f"{system}-{NAMES.get(method, method)}-{strength:g}", key="point"
             )
-        box.show(what_if.strength_curve(view, curve, strength))
+        box.show(what_if.strength_curve(view, **chosen, strength=strength))
 
 
 def show_builder(view: View) -> None:
@@ -69,11 +63,9 @@ def show_builder(view: View) -> None:
 
 
 def show(view: View) -> None:
-    if visit.current().workspace.saved:
-        raise Unavailable(lack_of("raw data"))
     derived_systems(view)
     with controls("what-if"):
-        system = pick_run(view)
+        system = ask(RUN, view)
     where_it_is_kept()
     show_remedies(view, system)
     curve = st.container()
@@ -82,4 +74,4 @@ def show(view: View) -> None:
         show_curve(view, system)
 
 
-results_page("What if", show)
+results_page("What if", show, raw=True)

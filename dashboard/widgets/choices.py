@@ -7,18 +7,17 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from dashboard.cards.card import View
+from dashboard.charts.style import palette_of
 from dashboard.cures import error_text
 from dashboard.session import visit
-from dashboard.state.resolving import menu, spec_named
 from dashboard.tables.scores import explain
 from dashboard.widgets.panel import note, notice
 from metrics.analysis.replicates import replicate_names
+from metrics.analysis.resolving import menu, spec_named
+from metrics.analysis.view import View
 from metrics.analysis.view_state import NAMES, PAGE, PAGE_SYSTEM
 from metrics.analysis.wording import listed
-from metrics.engine.evaluation import Evaluation
-from metrics.errors import InputError, Unavailable
-from metrics.lacks import lack_of
+from metrics.errors import InputError
 from metrics.measures.spec import Spec
 
 T = TypeVar("T")
@@ -58,10 +57,17 @@ def pick(label: str, options: Sequence[str], key: str, default: str | None = Non
     return control(st.selectbox, label, key, _option(label, key, options, default), options, **{"width": 240} | more)
 
 
-def switch(label: str, options: Mapping[str, T], key: str, widget: Any = st.segmented_control, **more: Any) -> T:
+def switch(
+    label: str,
+    options: Mapping[str, T],
+    key: str,
+    widget: Any = st.segmented_control,
+    default: str | None = None,
+    **more: Any,
+) -> T:
     """A few fixed choices, side by side."""
     names = list(options)
-    return options[control(widget, label, key, _option(label, key, names, None), names, required=True, **more)]
+    return options[control(widget, label, key, _option(label, key, names, default), names, required=True, **more)]
 
 
 def toggle(label: str, key: str, **more: Any) -> bool:
@@ -85,14 +91,14 @@ def number(label: str, key: str, low: N, high: N, default: N, slider: bool = Fal
     return control(st.slider if slider else st.number_input, label, key, value, low, high, **more)
 
 
-def title_in(offered: Mapping[str, str], evaluation: Evaluation, name: str) -> str | None:
-    return next((title for title, text in offered.items() if evaluation.spec(text).metric.name == name), None)
+def title_of(view: View, spec: Spec) -> str:
+    """A metric as a menu shows it: by its title if it is on offer, and otherwise as it is typed."""
+    return next((title for title, text in menu(view.evaluation).items() if view.spec(text) == spec), str(spec))
 
 
-def pick_metric(view: View, label: str, key: str, default: str, **more: Any) -> Spec:
-    """`default` is a metric's name. It is shown too when the typed metric is wrong."""
-    offered, error = menu(view.evaluation), None
-    first = title_in(offered, view.evaluation, default) or next(iter(offered))
+def pick_metric(view: View, label: str, key: str, default: str | Spec, **more: Any) -> Spec:
+    """A menu of the metrics, into which any other can be typed. A wrong one gets the `default`."""
+    offered, first, error = menu(view.evaluation), title_of(view, view.spec(default)), None
     name = chosen(key) or first
     try:
         spec = spec_named(view.evaluation, name)
@@ -105,41 +111,18 @@ def pick_metric(view: View, label: str, key: str, default: str, **more: Any) -> 
     return spec
 
 
-def _fitting(view: View, systems: Sequence[str]) -> dict[str, Any]:
-    """A picker's short names, and a width in which the part that tells them apart shows."""
-    longest = max(len(view.palette.label(name)) for name in systems)
-    return {"format_func": view.palette.label, "width": min(max(240, 70 + 8 * longest), 640)}
-
-
-def pick_system(view: View, key: str, among: Sequence[str] | None = None, label: str = "System") -> str:
-    """The leader by default."""
-    systems = view.systems if among is None else among
-    return pick(label, systems, PAGE_SYSTEM + key, view.focus.leader(systems), **_fitting(view, systems))
+def pick_system(view: View, key: str, among: Sequence[str], label: str = "System", default: str | None = None) -> str:
+    """A menu of some systems under their short names, wide enough to tell them apart. The default is the leader."""
+    short = palette_of(view).label
+    width = min(max(240, 70 + 8 * max(len(short(name)) for name in among)), 640)
+    key = key if key.startswith(PAGE_SYSTEM) else PAGE_SYSTEM + key
+    return pick(label, among, key, default or view.focus.leader(among), format_func=short, width=width)
 
 
 def pick_rival(view: View, key: str, among: Sequence[str], system: str, label: str) -> str:
-    """Another system than `system`: by default the baseline, or else the best of the rest."""
+    """A menu of the other systems than `system`. The default is the baseline, or else the best of the rest."""
     others = [name for name in among if name != system]
-    default = view.baseline if view.baseline in others else view.focus.leader(others)
-    return pick(label, others, PAGE_SYSTEM + key, default, **_fitting(view, others))
-
-
-def pick_challenger(view: View) -> str:
-    """A system to set against the baseline."""
-    return pick_system(view, "challenger", view.challengers())
-
-
-def pick_run(view: View) -> str:
-    if not (systems := view.systems_with("run")):
-        raise view.needing("run")
-    return pick_system(view, "run-system", systems)
-
-
-def pick_column(view: View, key: str, default: str | None = None) -> str:
-    """A column of the items table."""
-    if not (columns := list(view.evaluation.metadata.item_columns)):
-        raise Unavailable(lack_of("items"))
-    return pick("Attribute", columns, key, default)
+    return pick_system(view, key, others, label, view.baseline if view.baseline in others else None)
 
 
 def pick_replicate(view: View, among: Sequence[str] | None = None) -> View:

@@ -35,19 +35,18 @@ def show_datasets(resolved: Resolved, studies: dict[str, str | None]) -> None:
     view, chosen = resolved.view, visit.current().view
     with panel("Data sets", view) as box:
         with (row := box.controls()):
-            options = {"The main metric": [view.metric], "The leaderboard's": [view.metric, *resolved.leaderboard]}
+            options = {"The main metric": [view.metric], "The leaderboard's": [view.metric, *view.metrics]}
             texts = list(dict.fromkeys(map(str, switch("Metrics", options, "paper", label_visibility="collapsed"))))
         datasets, score = [], by_best_setting if chosen.get("best-settings") == "true" else data_set
         for name, study in studies.items():
             other = resolve_beside(study)
-            evaluation = other.view.evaluation
-            only = chosen.all("system")
-            systems = [system for system in evaluation.systems if not only or system in only]
+            evaluation, only = other.view.evaluation, chosen.all("system")
+            own = other.view.among([name for name in evaluation.systems if name in only] or evaluation.systems)
             specs = {text: evaluation.spec(text) for text in texts}
-            datasets.append(score(name, evaluation, specs, systems, chosen.get("baseline"), view.test_config))
+            datasets.append(score(name, own.judged_by(texts[0]), specs, chosen.get("baseline")))
             for problem in other.problems.values():
                 notice("warning", f"A choice is not followed on {name}.", problem)
-            if serious := [one.headline for one in evaluation.findings() if one.level == "serious"]:
+            if serious := [one.headline for one in own.serious]:
                 notice(
                     "serious",
                     f"{name} has {counted(len(serious), 'serious finding')}.",

@@ -15,6 +15,7 @@ from dashboard.session import visit
 from dashboard.tables import bulk
 from dashboard.tables.scores import recipe_notes
 from dashboard.tables.sheet import WRITERS, Sheet
+from metrics.analysis.view import View
 
 MOST_LETTERS = 40
 ICON = ":material/download:"
@@ -38,15 +39,14 @@ def button(label: str, make: Callable[[], str | bytes], file_name: str, primary:
     )
 
 
-def sheet_menu(stem: str, make: Callable[[str], Sheet], provenance: Sequence[str] = ()) -> None:
-    """`make` is given the format. `provenance` is for a sheet that is not of the open study."""
-    resolved = None if provenance else visit.current().resolved
-    recipes = recipe_notes(resolved.view.evaluation.metadata.recipes, resolved.view.systems) if resolved else []
-    provenance = provenance or provenance_of_view()
+def sheet_menu(stem: str, view: View, make: Callable[[str], Sheet], title: str | None = None) -> None:
+    """Offer a table of the view in each format, which `make` is given. `title` is that of a study that is not open."""
+    provenance = provenance_of_view() if title is None else [title, *view.protocol()]
 
     def write(format: str) -> str:
         sheet = make(format)
-        return WRITERS[format](replace(sheet, notes=[*sheet.notes, *recipes, f"{'; '.join(provenance)}."]))
+        notes = [*sheet.notes, *recipe_notes(view.evaluation.metadata.recipes, view.systems)]
+        return WRITERS[format](replace(sheet, notes=[*notes, f"{'; '.join(provenance)}."]))
 
     text_menu(stem, write, provenance)
 

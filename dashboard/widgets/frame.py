@@ -10,7 +10,8 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from dashboard import server
-from dashboard.cards.card import View
+from dashboard.cards import people
+from dashboard.charts.style import palette_of
 from dashboard.cures import error_text
 from dashboard.markup import styles
 from dashboard.resources import STATIC
@@ -19,14 +20,14 @@ from dashboard.session.visit import Visit
 from dashboard.state.resolving import resolve
 from dashboard.tables.scores import recipe_notes
 from dashboard.widgets.choices import choose, chosen
-from dashboard.widgets.panel import missing, note, notice, progress, show_finding
+from dashboard.widgets.health import show_serious
+from dashboard.widgets.panel import missing, note, notice, progress
 from dashboard.widgets.sidebar import Sidebar
 from dashboard.widgets.studies import study_notices, study_switch
-from metrics.analysis.user_scores import per_user_metric
+from metrics.analysis.view import View
 from metrics.analysis.wording import counted, inline
 from metrics.errors import InputError, Unavailable
 
-MOST_BANNERS = 3
 NO_SYSTEM = "Add a run for each system, and a truth to judge them by, on the Data page."
 
 
@@ -34,7 +35,7 @@ def run(page: StreamlitPage) -> None:
     prefetcher = server.current().prefetcher
     with prefetcher.page():
         _run(page)
-    if (view := current_view()) and not visit.current().workspace.saved and view.evaluation.configured.is_large:
+    if (view := current_view()) and view.evaluation.has_raw and view.evaluation.raw.configured.is_large:
         prefetcher.prepare(view)
 
 
@@ -98,13 +99,9 @@ def why_no_view() -> None:
         notice("info", "Nothing to compare yet.", NO_SYSTEM)
 
 
-def banners(view: View, findings: bool = True, folded: bool = True) -> None:
+def banners(view: View, folded: bool = True) -> None:
     workspace = visit.current().workspace
-    serious = [finding for finding in view.evaluation.findings() if findings and finding.level == "serious"]
-    for finding in serious[:MOST_BANNERS]:
-        show_finding(finding)
-    if len(serious) > MOST_BANNERS:
-        notice("serious", f"The Data page has {counted(len(serious) - MOST_BANNERS, 'more serious finding')}.")
+    show_serious(view)
     if unused := [file.name for file in workspace.files if file.token in workspace.problems]:
         notice("warning", f"Not used: {', '.join(unused)}.", "The Data page says why.")
     for error in workspace.refused.values():
@@ -120,29 +117,39 @@ def view_notices(segment: bool = True, folded: bool = True) -> None:
         for name, problem in resolved.problems.items():
             if name != "add":  # that one stands beside its control
                 notice("warning", "A choice is not followed.", problem)
+        if "baseline" not in resolved.problems:
+            stand_in_notice(resolved.view, chosen("baseline"))
         if folded and resolved.folded:
             shown = f"{len(resolved.view.systems):,} of {len(resolved.all_settings):,} systems are shown"
             text = "They were chosen on the data that scores them, which flatters a model with many settings."
             notice("info", f"{shown}: each model at its best {inline(resolved.view.metric.label)}.", text)
         if segment and resolved.segment:
-            users = counted(resolved.view.evaluation.metadata.audience_size, "user")
+            users = counted(resolved.view.users(), "user")
             notice("info", f"Only one segment is shown, with {users}.", f"{resolved.segment}.")
 
 
+def stand_in_notice(view: View, wanted: str | None) -> None:
+    """Say so if another system stands in for the baseline that was wanted, which lacks the main metric."""
+    if wanted not in (None, view.baseline) and len(view.scored()) > 1:
+        label = palette_of(view).label
+        why = f"{label(wanted or '')} has no {inline(view.metric.label)}. To choose, change “Baseline” in the sidebar."
+        notice("info", f"The baseline here is {label(view.baseline)}.", why)
+
+
 def by_user(view: View) -> View:
-    """For the pages that need a value for each user."""
-    metric = per_user_metric(view.evaluation, view.metric, view.systems)
-    if metric != view.metric:
+    """The view for a page that needs a value for each user. The page says so if that takes another metric."""
+    if (usable := people.by_user(view)).metric != view.metric:
         text = f"{view.metric.label} is one number for all users together. Choose another under Judge by."
-        notice("info", f"This page shows {inline(metric.label)}.", text)
-    return replace(view, metric=metric)
+        notice("info", f"This page shows {inline(usable.metric.label)}.", text)
+        stand_in_notice(usable, view.baseline)
+    return usable
 
 
-def results_page(heading: str, show: Callable[[View], None], findings: bool = True, folded: bool = True) -> None:
+def results_page(heading: str, show: Callable[[View], None], folded: bool = True, raw: bool = False) -> None:
     """A page that needs a study. If it raises Unavailable, the page says which file would fill it.
 
-    Serious findings stand above it, unless `findings` is off because the page shows them itself. `folded` is off
-    for a page that shows all settings even under “One row per model”.
+    `folded` is off for a page that shows all settings even under “One row per model”. A `raw` page is of no use
+    without the raw lists.
     """
     title(heading)
     if not (view := current_view()):
@@ -150,8 +157,8 @@ def results_page(heading: str, show: Callable[[View], None], findings: bool = Tr
         st.page_link("views/data.py", label="Go to Data", icon=":material/folder_open:")
         return
     with st.spinner("Checking the data"):
-        banners(view, findings, folded)
+        banners(view, folded)
     try:
-        show(view)
+        show(replace(view, evaluation=view.evaluation.raw) if raw else view)
     except Unavailable as error:
         missing(heading, error.lack)

@@ -13,15 +13,16 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import escape
-from dashboard.cards.card import Card, View
+from dashboard.cards.card import Card
 from dashboard.cards.findings import finding_groups
-from dashboard.charts.style import CONFIG, FEW, Palette
+from dashboard.charts.style import CONFIG, FEW, Palette, palette_of
 from dashboard.cures import as_control, error_text, lack_text
 from dashboard.markup import part
 from dashboard.tables.matrix import Matrix
 from dashboard.tables.sheet import Sheet
 from dashboard.widgets.chart_menu import chart_menu
 from metrics.analysis.statements.base import Statement
+from metrics.analysis.view import View
 from metrics.analysis.wording import counted
 from metrics.errors import InputError, Unavailable
 from metrics.findings import Finding
@@ -115,7 +116,7 @@ class Panel:
 def panel(topic: str, view: View | None) -> Iterator[Panel]:
     """A box for one card. If the card cannot be shown, the box says why, and the rest of the page goes on."""
     with st.container(border=True, height="stretch"):
-        opened = Panel(topic, view.palette if view else Palette([]))
+        opened = Panel(topic, palette_of(view) if view else Palette([]))
         try:
             with st.spinner("Computing"):
                 yield opened
@@ -125,12 +126,6 @@ def panel(topic: str, view: View | None) -> Iterator[Panel]:
         except InputError as error:
             with opened._head:
                 notice("warning", f"{topic}.", error_text(error))
-
-
-def card(topic: str, build: Callable[..., Card], view: View, *arguments: Any, **keywords: Any) -> None:
-    """A panel with no controls."""
-    with panel(topic, view) as opened:
-        opened.show(build(view, *arguments, **keywords))
 
 
 def pair(name: str, view: View) -> list[DeltaGenerator]:

@@ -8,7 +8,6 @@ from functools import partial
 import streamlit as st
 
 from dashboard import escape
-from dashboard.cards.card import View
 from dashboard.library.base import size_text, total_size
 from dashboard.session import visit
 from dashboard.state.edits import with_recipe, without_recipe
@@ -17,6 +16,7 @@ from dashboard.widgets.choices import number, pick, pick_rival, pick_system, swi
 from dashboard.widgets.files import edit_button
 from dashboard.widgets.panel import note, panel
 from dashboard.widgets.versions import removed_things
+from metrics.analysis.view import View
 from metrics.analysis.wording import counted
 from metrics.derived.recipes import FORMS, Recipe, free_name, parse_recipe
 from metrics.derived.systems import routable_segments, run_table
@@ -98,7 +98,7 @@ def _fallback(view: View) -> tuple[Recipe, str]:
 
 def _route(view: View) -> tuple[Recipe, str]:
     first, second = _two(view, "But this one")
-    segments = view.evaluation.memo.get("routable", lambda: routable_segments(view.evaluation.study))
+    segments = view.evaluation.memo.get("routable", lambda: routable_segments(view.evaluation.raw.study))
     who = pick("For", [FEW_ITEMS, *segments], "routed", width=280)
     if who != FEW_ITEMS:
         return Recipe.of("route", first, second, segment=who), f"{first}-routed"

@@ -6,13 +6,14 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from dashboard import escape
-from dashboard.cards.card import View
 from dashboard.cards.story import SCREENS, Screen, screen
-from dashboard.charts.style import CONFIG
+from dashboard.charts.style import CONFIG, palette_of
 from dashboard.markup import part
 from dashboard.session import visit
 from dashboard.widgets.choices import choose, chosen
-from dashboard.widgets.panel import missing, note, notice
+from dashboard.widgets.health import show_serious
+from dashboard.widgets.panel import missing, note
+from metrics.analysis.view import View
 from metrics.analysis.wording import counted
 from metrics.errors import Unavailable
 
@@ -30,7 +31,7 @@ def _position() -> int:
 def _bar(view: View, at: int) -> None:
     visitor = visit.current()
     segment = visitor.resolved and visitor.resolved.segment
-    users = counted(view.evaluation.metadata.audience_size, "user")
+    users = counted(view.users(), "user")
     with st.container(horizontal=True, vertical_alignment="center", key="story-bar"):
         with st.container(key="story-name"):
             st.title(escape.streamlit(visitor.workspace.title), anchor=False)
@@ -45,9 +46,9 @@ def _bar(view: View, at: int) -> None:
 
 
 def _show(view: View, shown: Screen) -> None:
-    words = part("words", shown, view.palette)
+    words = part("words", shown, palette_of(view))
     if shown.body is None:
-        st.html(words + (part("tiles", shown.rows, view.palette) if shown.rows else ""))
+        st.html(words + (part("tiles", shown.rows, palette_of(view)) if shown.rows else ""))
         return
     left, right = st.container(key="pair-story").columns([2, 3], gap="large", vertical_alignment="center")
     left.html(words)
@@ -55,15 +56,13 @@ def _show(view: View, shown: Screen) -> None:
         shown.body.update_layout(height=min(CHART_PIXELS, 1.5 * (shown.body.layout.height or CHART_PIXELS)))
         right.plotly_chart(shown.body, config=CONFIG, alt=escape.line(shown.heading))
     else:
-        right.html(part("matrices" if isinstance(shown.body, list) else "sheet", shown.body, view.palette))
+        right.html(part("matrices" if isinstance(shown.body, list) else "sheet", shown.body, palette_of(view)))
 
 
 def show_story(view: View) -> None:
     at = _position()
     _bar(view, at)
-    if serious := [finding for finding in view.evaluation.findings() if finding.level == "serious"]:
-        more = f"And {counted(len(serious) - 1, 'more serious finding')}." if serious[1:] else ""
-        notice("serious", view.palette.shorten(serious[0].headline), more)
+    show_serious(view, most=1)
     question = list(SCREENS)[at - 1]
     try:
         with st.spinner("Computing"):

@@ -8,15 +8,15 @@ import streamlit as st
 
 from dashboard import escape
 from dashboard.cards import experiments
-from dashboard.cards.card import View
 from dashboard.tables.selection import selection_sheet
 from dashboard.widgets import downloads
+from dashboard.widgets.cards import ask, card
 from dashboard.widgets.choices import pick, pick_metric, text
-from dashboard.widgets.panel import card, controls, notice, panel, show_finding
-from metrics.analysis.experiments.datasets import protocol
+from dashboard.widgets.panel import controls, notice, panel, show_finding
 from metrics.analysis.experiments.selection import Selection, confirm, select
 from metrics.analysis.experiments.sweeps import Sweep
 from metrics.analysis.gates import Requirement
+from metrics.analysis.view import View
 from metrics.analysis.wording import inline
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
@@ -47,37 +47,31 @@ def show_choice(view: View, others: OtherStudies, title: str) -> None:
             across, where = _condition(view)
             hint = "Choose here, and score the chosen settings on other data."
             study = pick("Confirm on", [NOWHERE, *others], "confirm-on", help=hint, width=200) if others else NOWHERE
-        selection = chosen = select(view.evaluation, view.metric, view.systems, where, view.test_config)
+        selection = chosen = select(view, where)
         if study != NOWHERE:
-            chosen = confirm(selection, view.evaluation, others[study](), study, view.test_config)
+            chosen = confirm(selection, view, others[study](), study)
         with row:
-            downloads.sheet_menu("chosen", lambda _: selection_sheet(chosen, 4), [title, *protocol(view.evaluation)])
+            downloads.sheet_menu("chosen", view, lambda _: selection_sheet(chosen, 4), title)
         if chosen.best:
-            box.show(experiments.choice(chosen))
+            box.show(experiments.choice(view, chosen))
         else:
-            box.heading(experiments.choice(chosen).statement, "Loosen the condition. The chart below shows the range.")
+            cure = "" if chosen.among else "Loosen the condition. The chart below shows the range."
+            box.heading(experiments.choice(view, chosen).statement, cure)
         for finding in chosen.findings:
             if finding.level != "info" and chosen.best:
                 show_finding(finding)
-    card("All settings", experiments.front, view, across, selection)
+    card(experiments.front, view, across=across, selection=selection)
 
 
 def show_parameters(view: View, sweeps: Mapping[str, Sweep]) -> None:
-    ranked = [model for name in view.focus.order for model, sweep in sweeps.items() if name in sweep.settings]
     with controls("model"):
-        sweep = sweeps[pick("Model", list(sweeps), "model", ranked[0]) if len(sweeps) > 1 else ranked[0]]
-    varied = sweep.varied
+        varied = sweeps[model := ask(experiments.MODEL, view)].varied
     for first in range(0, len(varied), 2):
         names = varied[first : first + 2]
         for place, name in zip(st.container(key=f"pair-parameter-{first}").columns(len(names)), names, strict=True):
             with place:
                 # The number keeps apart names that differ only in case or punctuation.
-                card(f"Parameter {varied.index(name) + 1}: {name}", experiments.against_parameter, view, sweep, name)
+                topic = f"Parameter {varied.index(name) + 1}: {name}"
+                card(experiments.against_parameter, view, topic, model=model, name=name)
     if len(varied) > 1:
-        with panel("Two parameters", view) as box:
-            down, across = varied[:2]
-            if len(varied) > 2:
-                with box.controls():
-                    down = pick("Down", varied, "heat-down")
-                    across = pick("Across", [name for name in varied if name != down], "heat-across")
-            box.show(experiments.heat_map(view, sweep, down, across))
+        card(experiments.heat_map, view, model=model)

@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from metrics.analysis.comparing import Comparison, against_baseline
+from metrics.analysis.comparing import Comparison
 from metrics.analysis.defaults import AB_METRICS
 from metrics.analysis.leaderboard import leaderboard
+from metrics.analysis.view import View
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import Unavailable
 from metrics.measures.spec import Spec
-from metrics.stats.significance import POWER, TestConfig
-from metrics.study.checks.arms import SAMPLE_RATIO
+from metrics.stats.significance import POWER
 
 
 def ab_specs(evaluation: Evaluation, arms: Sequence[str]) -> list[Spec]:
@@ -21,13 +21,11 @@ def ab_specs(evaluation: Evaluation, arms: Sequence[str]) -> list[Spec]:
     return [column.spec for column in columns if any(column.values.values())]
 
 
-def arms_against(
-    evaluation: Evaluation, arms: Sequence[str], baseline: str, test_config: TestConfig
-) -> dict[str, list[Comparison]]:
-    """Of two arms or more, for each but the baseline, its comparisons with that on `ab_specs`."""
-    if not (specs := ab_specs(evaluation, arms)):
+def arms_against(view: View) -> dict[str, list[Comparison]]:
+    """Test each arm of the view against its baseline on `ab_specs`. There must be two arms or more."""
+    if not (specs := ab_specs(view.evaluation, view.systems)):
         raise Unavailable("the events hold no click on an impression, and no purchase")
-    rows = against_baseline(evaluation, specs, arms, baseline, test_config)
+    rows = view.compare(specs)
     return {own[0].system: list(own) for own in zip(*rows, strict=True)}
 
 
@@ -35,10 +33,6 @@ def offline_metric(evaluation: Evaluation, main: Spec, arms: Sequence[str]) -> S
     """What to set against the online results: the main metric, or else nDCG, if it is offline and two arms have it."""
     specs = [spec for spec in (main, evaluation.spec("ndcg")) if spec.sign and "events" not in spec.needs]
     return next((column.spec for column in leaderboard(evaluation, specs, arms) if len(column.values) > 1), None)
-
-
-def split_is_off(evaluation: Evaluation) -> bool:
-    return any(finding.code == SAMPLE_RATIO for finding in evaluation.findings())
 
 
 def users_to_settle(one: Comparison) -> int | None:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from metrics.analysis.aggregations import list_counts, log_counts, miss_counts, rating_counts, time_counts
-from metrics.analysis.defaults import AB_METRICS, ESTIMATORS, PROFILE, headline, main_metric
+from metrics.analysis.defaults import AB_METRICS, ESTIMATORS, PROFILE, headline
 from metrics.analysis.experiments.versions import snapshot_queries, varies_by_snapshot
+from metrics.analysis.resolving import main_metric
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.queries import OverallScore, Query
 from metrics.errors import Unavailable
@@ -34,13 +35,17 @@ def takes_cutoff(spec: Spec) -> bool:
     return trait(spec.metric.cutoff, spec.options) != "none"
 
 
+def longest_list(evaluation: Evaluation) -> int:
+    """The length of the longest list; 20 if there are none."""
+    try:
+        return int(evaluation.table(list_counts.list_lengths(), evaluation.systems)["length"].max())
+    except Unavailable:
+        return 20
+
+
 def cutoffs(evaluation: Evaluation, deepest: int | None = None) -> list[int]:
     """Where a metric is drawn against k: up to the longest list, or `deepest`, and at k itself."""
-    if deepest is None:
-        try:
-            deepest = int(evaluation.table(list_counts.list_lengths(), evaluation.systems)["length"].max())
-        except Unavailable:
-            deepest = 20
+    deepest = longest_list(evaluation) if deepest is None else deepest
     return sorted({k for k in (*list_counts.CUTOFFS, deepest, evaluation.settings.k) if k <= deepest})
 
 
@@ -85,7 +90,7 @@ def default_queries(evaluation: Evaluation, specs: Sequence[Spec], chosen: Seque
         queries += [*map(evaluation.spec, (*ESTIMATORS, "logged_reward")), log_counts.heaviest_rows()]
     if evaluation.metadata.systems_with("snapshots"):
         # Each takes a column of per-user values for each snapshot, so only the metrics to judge by get them.
-        main = [evaluation.spec(main_metric(evaluation)), *specs[:1], *chosen]
+        main = [main_metric(evaluation), main_metric(evaluation, specs), *chosen]
         with suppress(Unavailable):
             queries += [one for spec in main if varies_by_snapshot(spec) for one in snapshot_queries(evaluation, spec)]
     return list({query.key: query for query in queries}.values())

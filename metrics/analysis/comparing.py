@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import Any
 
 from metrics.analysis.pairing import paired_outcomes
@@ -38,11 +37,18 @@ class Comparison:
     alpha: float
     correction: str = "none"
     family: int = 1
+    bar: str = ""  # why neither may be called better, whatever the test says; `View.barred` sets it
+
+    @property
+    def gain(self) -> float:
+        """The difference, turned so that above 0 is better; 0 if neither direction is."""
+        return self.difference.estimate * self.spec.sign
 
     @property
     def significant(self) -> bool:
         """Whether the test shows a difference in the direction of the estimate."""
-        return self.p_adjusted < self.alpha and bool(self.difference.estimate) and not self.difference.ranks_disagree
+        shown = self.p_adjusted < self.alpha and bool(self.difference.estimate)
+        return shown and not (self.difference.ranks_disagree or self.bar)
 
     @property
     def corrected(self) -> bool:
@@ -55,17 +61,19 @@ class Comparison:
 
     @property
     def standing(self) -> str:
-        """One of better, worse, unclear, mixed and untested; higher or lower where neither direction is better.
+        """One of better, worse, unclear, mixed, barred and untested; higher or lower where neither direction is better.
 
         Mixed means that Wilcoxon's test is significant, but its ranks and the mean point different ways.
         """
         if math.isnan(self.p_adjusted):
             return "untested"
+        if self.bar:
+            return "barred"
         if not self.significant:
             return "mixed" if self.p_adjusted < self.alpha else "unclear"
         if self.spec.metric.direction == "neither":
             return "higher" if self.difference.estimate > 0 else "lower"
-        return "better" if self.difference.estimate * self.spec.sign > 0 else "worse"
+        return "better" if self.gain > 0 else "worse"
 
     @property
     def sample(self) -> str:
@@ -92,13 +100,13 @@ class Comparison:
         return {key: None if isinstance(v := values[key], float) and not math.isfinite(v) else v for key in keys}
 
 
-def choose_system(keyword: str, name: str | None, systems: Sequence[str]) -> str:
-    """The system named, or the first."""
-    if name is not None and name not in systems:
+def choose_system(keyword: str, name: str, systems: Sequence[str]) -> str:
+    """Check that the name that an argument gives is one of the systems, and return it."""
+    if name not in systems:
         raise InputError(
             argument(keyword) + f" names '{name}', which is not a loaded system. {suggest(str(name), systems)}"
         )
-    return systems[0] if name is None else name
+    return name
 
 
 def corrected(
@@ -147,17 +155,3 @@ def compare_pairs(
         known |= {key(*one): difference for one, difference in zip(wanted, measured, strict=True)}
         evaluation.memo.get("differences", dict).update(known)
     return [corrected(spec, pairs, [known[key(spec, pair)] for pair in pairs], test_config) for spec in specs]
-
-
-def against_baseline(
-    evaluation: Evaluation, specs: Sequence[Spec], systems: Sequence[str], baseline: str, test_config: TestConfig
-) -> list[list[Comparison]]:
-    return compare_pairs(evaluation, specs, [(name, baseline) for name in systems if name != baseline], test_config)
-
-
-def all_pairs(
-    evaluation: Evaluation, spec: Spec, systems: Sequence[str], test_config: TestConfig
-) -> dict[tuple[str, str], Comparison]:
-    """Both ways round, corrected for the number of pairs."""
-    comparisons = compare_pairs(evaluation, [spec], list(combinations(sorted(systems), 2)), test_config)[0]
-    return {(c.system, c.baseline): c for one in comparisons for c in (one, one.reversed())}

@@ -34,7 +34,7 @@ def _columns(
     columns = []
     for rules in rulebooks:
         settings = replace(plain, **{key: value for rule in rules for key, value in rule.settings.items()})
-        columns.append(column_of(evaluation.under(settings), parse_spec(name, settings, rules), systems))
+        columns.append(column_of(evaluation.raw.under(settings), parse_spec(name, settings, rules), systems))
     return columns
 
 
@@ -65,5 +65,5 @@ def rule_by_rule(evaluation: Evaluation, name: str, system: str, preset: str) ->
 
 def tie_bounds(evaluation: Evaluation, specs: Sequence[Spec], system: str) -> list[tuple[MetricColumn, ...]]:
     """Per metric: with relevant items last among equal scores, as ordered now, and with them first."""
-    worst, best = (evaluation.under(replace(evaluation.settings, ties=ties)) for ties in ("worst", "best"))
+    worst, best = (evaluation.raw.under(replace(evaluation.settings, ties=ties)) for ties in ("worst", "best"))
     return list(zip(*(leaderboard(one, specs, [system]) for one in (worst, evaluation, best)), strict=True))

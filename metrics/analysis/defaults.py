@@ -85,16 +85,6 @@ def suggested_threshold(scale: RatingScale | None) -> float | None:
     return {4: 4.0, 5: 4.0, 9: 8.0, 10: 8.0}.get(math.ceil(scale.levels[-1]))
 
 
-def main_metric(evaluation: Evaluation) -> str:
-    """The metric to judge by when none is chosen: nDCG, or the next best that the inputs allow."""
-    for text in MAIN:
-        if any(
-            score.value is not None for score in evaluation.scores(evaluation.spec(text), evaluation.systems).values()
-        ):
-            return text
-    return MAIN[0]
-
-
 def opening_metrics(evaluation: Evaluation) -> list[str]:
     """What a leaderboard starts with: the headline and coverage; with no truth, what lists alone can tell."""
     metadata = evaluation.metadata

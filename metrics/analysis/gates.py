@@ -6,18 +6,17 @@ import math
 import operator
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from metrics.analysis.comparing import against_baseline
+from metrics.analysis.eligibility import Aside
+from metrics.analysis.standing import Standing
 from metrics.analysis.statements.differences import method
 from metrics.analysis.statements.replicates import training_luck
+from metrics.analysis.view import View
 from metrics.analysis.wording import counted, replication
-from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
 from metrics.measures.outcomes import Mean, Ratio
-from metrics.measures.spec import Spec
 from metrics.messages import argument
-from metrics.stats.significance import TestConfig
 from metrics.study.checks.runs import BLOCKED_OUTSIDE
 
 _OPERATORS = {
@@ -57,30 +56,35 @@ class Gate:
     detail: str
 
 
-def _blocked_outside(evaluation: Evaluation, spec: Spec) -> dict[str | None, str]:
-    """For a metric of blocked items, the systems that fail for lists that it does not count, each with the reason."""
-    findings = evaluation.findings(spec.checked_depth) if spec.checked_depth else []
-    return {
-        finding.system: f"lists of users outside the audience hold blocked items ({counted(finding.count, 'slot')})"
-        for finding in findings
-        if finding.code == BLOCKED_OUTSIDE
-    }
-
-
-def check_requirement(evaluation: Evaluation, wanted: Requirement, systems: Sequence[str]) -> Iterator[Gate]:
-    """A metric with no value fails."""
-    condition = f"{wanted.metric} {wanted.operator} {wanted.bound:g}"
-    spec = evaluation.spec(wanted.metric)
-    scores, outside = evaluation.scores(spec, systems), _blocked_outside(evaluation, spec)
-    for system, score in scores.items():
-        if system in outside:
-            yield Gate(False, system, condition, outside[system])
-            continue
+def _untrusted(view: View, standing: Standing) -> dict[str | None, str]:
+    """Find the systems whose score cannot pass any condition, each with the reason."""
+    found: dict[str | None, str] = {}
+    for system, score in standing.scores.items():
         if score.value is None:
-            yield Gate(False, system, condition, f"no value: {score.reason}")
-            continue
-        if score.doubt:
-            yield Gate(False, system, condition, f"{score.doubt}; the estimate is {score.value:.6g}")
+            found[system] = f"no value: {score.reason}"
+        elif (why := standing.focus.aside.get(system)) and why is not Aside.CHANCE:
+            found[system] = f"{score.doubt or f'it is set aside {why}'}; the estimate is {score.value:.6g}"
+    for finding in view.evaluation.findings(depth) if (depth := standing.spec.checked_depth) else []:
+        if finding.code == BLOCKED_OUTSIDE:
+            slots = counted(finding.count, "slot")
+            found[finding.system] = f"lists of users outside the audience hold blocked items ({slots})"
+    return found
+
+
+def check_findings(view: View) -> Iterator[Gate]:
+    """Fail for each serious finding that was not accepted."""
+    for finding in view.withholding:
+        yield Gate(False, finding.system or "all systems", "no serious finding", f"{finding.code}: {finding.headline}")
+
+
+def check_requirement(view: View, wanted: Requirement, systems: Sequence[str]) -> Iterator[Gate]:
+    """Check a bound on a metric for each of these systems of the view."""
+    condition, standing = f"{wanted.metric} {wanted.operator} {wanted.bound:g}", view.standings([wanted.metric])[0]
+    untrusted = _untrusted(view, standing)
+    for system in systems:
+        score = standing.scores[system]
+        if score.value is None or system in untrusted:
+            yield Gate(False, system, condition, untrusted[system])
             continue
         # A mean that is exactly the bound on paper may miss it in the last digit.
         value = wanted.bound if math.isclose(score.value, wanted.bound, rel_tol=1e-12) else score.value
@@ -88,11 +92,9 @@ def check_requirement(evaluation: Evaluation, wanted: Requirement, systems: Sequ
         yield Gate(_OPERATORS[wanted.operator](value, wanted.bound), system, condition, f"it is {value:.6g}{spread}")
 
 
-def check_no_worse(
-    evaluation: Evaluation, metric: str, baseline: str, systems: Sequence[str], test_config: TestConfig
-) -> Iterator[Gate]:
-    """A system fails if its whole interval is on the worse side, or if the data cannot give one."""
-    spec = evaluation.spec(metric)
+def check_no_worse(view: View, metric: str, systems: Sequence[str]) -> Iterator[Gate]:
+    """A system fails if its whole interval is on the worse side of the baseline, or if the data cannot give one."""
+    evaluation, baseline, test_config, spec = view.evaluation, view.baseline, view.test_config, view.spec(metric)
     if not spec.sign:
         raise InputError(
             argument("no_worse", metric)
@@ -109,7 +111,7 @@ def check_no_worse(
         )
     outcomes = evaluation.outcomes(spec, [baseline, *others])
     scores = {system: outcome.score(spec.undefined) for system, outcome in outcomes.items()}
-    comparisons = against_baseline(evaluation, [spec], others, baseline, test_config)[0]
+    comparisons = replace(view, systems=[baseline, *others]).compare([spec])[0]
     whole = any(scores[name].value is not None and not isinstance(outcomes[name], Mean | Ratio) for name in outcomes)
     if whole and not any(one.difference.test for one in comparisons):
         raise InputError(
@@ -119,7 +121,7 @@ def check_no_worse(
             + "."
         )
     condition = f"{metric} no worse than {baseline}"
-    outside = _blocked_outside(evaluation, spec)
+    outside = _untrusted(view, view.standings([spec])[0])
     for comparison in comparisons:
         difference, system = comparison.difference, comparison.system
         if system in outside:

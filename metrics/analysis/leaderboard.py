@@ -1,4 +1,4 @@
-"""Scores side by side, with the best marked."""
+"""Scores side by side. Who is best is for the standing to say."""
 
 from __future__ import annotations
 
@@ -7,15 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from metrics.analysis.comparing import Comparison, against_baseline
-from metrics.analysis.wording import Write, formatter
+from metrics.analysis.wording import Write
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import Unavailable
 from metrics.lacks import Lack
 from metrics.measures.outcomes import Score
 from metrics.measures.spec import Spec
 from metrics.progress import Progress, silent
-from metrics.stats.significance import TestConfig, interval
+from metrics.stats.significance import interval
 
 K = TypeVar("K")
 
@@ -33,7 +32,6 @@ class MetricColumn:
     spec: Spec
     scores: Mapping[str, Score]
     intervals: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # only those that exist
-    comparisons: Mapping[str, Comparison] = field(default_factory=dict)  # against the baseline
 
     @property
     def values(self) -> dict[str, float]:
@@ -53,27 +51,6 @@ class MetricColumn:
         return {system: score.doubt for system, score in self.scores.items() if score.doubt}
 
     @property
-    def best(self) -> list[str]:
-        """The best systems at the usual three digits."""
-        return self.best_at(formatter(self.values.values()))
-
-    def best_at(self, write: Write) -> list[str]:
-        """The systems whose value prints like the best one, unless that is in doubt, or all do, or none is better."""
-        level = top(self.values, write, self.spec.sign)
-        if not self.doubts.keys().isdisjoint(level):
-            return []
-        return list(level) if self.spec.sign and len(level) < len(self.values) else []
-
-    @property
-    def close_second(self) -> str | None:
-        """The runner-up, if its interval overlaps that of a sole best."""
-        names = list(self.values)[:2]
-        if len(self.best) != 1 or not all(name in self.intervals for name in names):
-            return None
-        lows, highs = zip(*(self.intervals[name] for name in names), strict=True)
-        return names[1] if max(lows) <= min(highs) else None
-
-    @property
     def lack(self) -> Lack:
         """Why the first system has no value, for a column in which none has."""
         return next(iter(self.scores.values())).lack or Lack()
@@ -85,19 +62,17 @@ def leaderboard(
     systems: Sequence[str],
     *,
     intervals: float | None = None,
-    baseline: tuple[str, TestConfig] | None = None,
     progress: Progress = silent,
 ) -> list[MetricColumn]:
-    """A column per metric. `intervals` is the alpha of the intervals to add; `baseline` adds a test against it."""
+    """Score the systems, with a column for each metric. `intervals` is the alpha of the intervals to add."""
     answers = evaluation.ask(specs, systems, progress)
-    compared = against_baseline(evaluation, specs, systems, *baseline) if baseline else [[] for _ in specs]
     columns = []
     for at, spec in enumerate(specs):
         outcomes = {system: answers[system][at] for system in systems}
         bounds = {system: interval(outcomes[system], intervals) for system in systems} if intervals else {}
         bounds = {system: pair for system, pair in bounds.items() if all(map(math.isfinite, pair))}
         scores = {system: outcome.score(spec.undefined) for system, outcome in outcomes.items()}
-        columns.append(MetricColumn(spec, scores, bounds, {one.system: one for one in compared[at]}))
+        columns.append(MetricColumn(spec, scores, bounds))
     return columns
 
 
@@ -111,7 +86,7 @@ def column_of(
     return column
 
 
-def relative_standing(column: MetricColumn) -> dict[str, float]:
+def relative_places(column: MetricColumn) -> dict[str, float]:
     """Each system's place from the worst (0) to the best (1) of those compared; 0.5 if all are equal."""
     values = column.values
     best, worst = [*values.values(), 0][0], [0, *values.values()][-1]

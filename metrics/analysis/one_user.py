@@ -59,7 +59,7 @@ def user_scores(evaluation: Evaluation, user: int, specs: Sequence[Spec], system
 
 
 def user_record(evaluation: Evaluation, user: int, systems: Sequence[str]) -> UserRecord:
-    configured, metadata = evaluation.configured, evaluation.metadata
+    configured, metadata = evaluation.raw.configured, evaluation.metadata
     study, history, truth = configured.study, None, None
 
     def described(codes: Array) -> pd.DataFrame:
@@ -75,7 +75,7 @@ def user_record(evaluation: Evaluation, user: int, systems: Sequence[str]) -> Us
         truth = described(rows.item).assign(rating=rows.rating, relevant=configured.is_relevant(rows.rating))
         truth = truth.sort_values("rating", ascending=False, kind="stable")
     lists = {}
-    for system, own in evaluation.lists(systems, min(evaluation.settings.k, MOST_LISTED), user).items():
+    for system, own in evaluation.raw.lists(systems, min(evaluation.settings.k, MOST_LISTED), user).items():
         frame = described(own.item).assign(rank=own.rank)
         if truth is not None:
             frame = frame.assign(
@@ -98,7 +98,7 @@ def _predictions(evaluation: Evaluation, user: int, systems: Sequence[str]) -> d
 def _distance_to_rest(evaluation: Evaluation, own: Lists) -> Array:
     """Each item's mean distance to the rest of its list."""
     similarity, alone = (
-        similarity_of(evaluation.configured.catalog, "auto"),
+        similarity_of(evaluation.raw.configured.catalog, "auto"),
         Lists(np.arange(own.size + 1), own.item, None),
     )
     to_itself = similarity.sum_to_sets(alone, alone)

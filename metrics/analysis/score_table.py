@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from metrics.analysis.comparing import Comparison, against_baseline, choose_system
+from metrics.analysis.comparing import Comparison
+from metrics.analysis.resolving import resolve_view, spec_named
+from metrics.analysis.view import View
 from metrics.analysis.view_state import ViewState
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
@@ -16,7 +20,6 @@ from metrics.measures.outcomes import Mean, Outcome, Ratio, Score
 from metrics.measures.spec import Spec
 from metrics.messages import as_flag
 from metrics.progress import Progress, silent
-from metrics.stats.significance import TestConfig
 
 
 class ScoreTable:
@@ -68,21 +71,30 @@ class ScoreTable:
             if len(self.evaluation.runs_of(system)) > 1
         }
 
-    def test_config(self, **given: Any) -> TestConfig:
-        """The test, correction and alpha: as given, else as the folder sets them."""
-        chosen = self.comparing | {name: value for name, value in given.items() if value is not None}
-        return TestConfig.of(chosen.get("test"), chosen.get("correction"), chosen.get("alpha"))
+    def viewed(self, **given: Any) -> View:
+        """Make the view of these scores, under the study's own choices with the given ones on top.
 
-    def baseline(self, name: str | None = None) -> str:
-        named = self.comparing.get("baseline") if name is None else name
-        return choose_system("baseline", named, self.evaluation.systems)
+        The keywords are `systems`, `metric`, `baseline` and the statistics. A baseline that is given here is shown,
+        and stays the baseline even if it lacks the main metric.
+        """
+        baseline, systems = given.get("baseline"), given.pop("systems", None) or []
+        systems = [systems] if isinstance(systems, str) else list(systems)
+        choices = ViewState.of(self.comparing)
+        with suppress(InputError):  # the dashboard keeps a metric that it cannot follow, too
+            choices = choices.changed(
+                {"metric": (kept := self.view.get("metric")) and str(spec_named(self.evaluation, kept))}
+            )
+        if systems and (own := choices.get("baseline")) in self.evaluation.systems and own not in systems:
+            choices = choices.without(["baseline"])
+        choices |= ViewState.of(given | {"system": systems and [*systems, baseline]})
+        view = resolve_view(self.evaluation, choices, list(dict.fromkeys(self.specs.values())))
+        return view if baseline is None else replace(view, baseline=str(baseline))
 
-    def compare(self, baseline: str, test_config: TestConfig) -> dict[str, list[Comparison]]:
-        systems = self.evaluation.systems
-        if len(systems) < 2:
-            raise InputError(f"A comparison needs two systems, and there is only '{systems[0]}'. Add another run.")
-        comparisons = against_baseline(self.evaluation, list(self.specs.values()), systems, baseline, test_config)
-        return dict(zip(self.specs, comparisons, strict=True))
+    def compare(self, view: View) -> dict[str, list[Comparison]]:
+        """Test each system against the view's baseline, on each of these metrics."""
+        if len(view.systems) < 2:
+            raise InputError(f"A comparison needs two systems, and there is only '{view.systems[0]}'. Add another run.")
+        return dict(zip(self.specs, view.compare(list(self.specs.values())), strict=True))
 
 
 def per_user_table(evaluation: Evaluation, specs: Mapping[str, Spec], systems: Sequence[str]) -> pa.Table:

@@ -198,4 +198,4 @@ def only_segment(evaluation: Evaluation, name: str) -> Evaluation:
         raise InputError(
             argument("segment") + f" names '{name}', and there is no such group under these settings. {hint}"
         )
-    return evaluation.within(segments[name], name)
+    return evaluation.raw.within(segments[name], name)

@@ -135,13 +135,13 @@ def user_frame(evaluation: Evaluation, values: Mapping[str, Array]) -> pd.DataFr
     return frame.dropna(how="all")
 
 
-def largest_gaps(evaluation: Evaluation, spec: Spec, system: str, baseline: str, wins: bool, most: int) -> pd.DataFrame:
-    """system, baseline and difference for the users whom the system serves best, or worst, beside the baseline."""
+def largest_gaps(evaluation: Evaluation, spec: Spec, system: str, baseline: str, wins: bool) -> pd.DataFrame:
+    """List the users whom the system serves better, or worse, than the baseline does. The largest gap comes first."""
     values = per_user_values(evaluation, spec, [system, baseline], every=True)
     frame = user_frame(evaluation, {"system": values[system], "baseline": values[baseline]}).dropna()
     frame["difference"] = frame["system"] - frame["baseline"]
     lead = frame["difference"] * (spec.sign or 1) * (1 if wins else -1)
-    return frame.loc[lead[lead > 1e-12].nlargest(most).index]
+    return frame.loc[lead[lead > 1e-12].sort_values(ascending=False, kind="stable").index]
 
 
 def metric_correlations(evaluation: Evaluation, specs: Sequence[Spec], system: str) -> pd.DataFrame:

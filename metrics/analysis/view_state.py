@@ -3,15 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from metrics.errors import InputError
+from metrics.stats.significance import CORRECTIONS, TESTS, TestConfig
 from metrics.study import settings
+from metrics.study.settings import Setting
 
+# The fields of `TestConfig`, which checks them.
+STATISTICS = {
+    "test": Setting("Test", "The test: two-sided, and paired by user.", choices=tuple(TESTS), control="menu"),
+    "correction": Setting(
+        "Correction",
+        "For several tests: Holm's, Benjamini–Hochberg or none.",
+        choices=tuple(CORRECTIONS),
+        control="menu",
+    ),
+    "alpha": Setting(
+        "Alpha",
+        "The level of tests and intervals: how often chance may pass for a difference.",
+        "X",
+        float,
+        control="text",
+    ),
+}
 # Choices go by their URL parameters, which are the names of the command line's flags.
 SETTINGS = tuple(name.replace("_", "-") for name in settings.NAMES)
-STATISTICS = ("test", "correction", "alpha")
+REPEATED = tuple(name for name, setting in settings.SETTINGS.items() if setting.repeated)
 FLAGS = (*SETTINGS, *STATISTICS, "baseline", "segment")
 NAMES = (*FLAGS, "system", "best-settings", "metric", "add", "id", "q", "present", "screen")
 PAGE = "page."  # starts the name of a control inside a page
@@ -51,7 +71,8 @@ class ViewState:
         """A list gives a choice several values. None or a blank puts it back to its default."""
         choices = dict(self.choices)
         for name, value in values.items():
-            texts = (as_text(part) for part in (value if isinstance(value, list) else [value]) if part is not None)
+            several = isinstance(value, list) or (name in REPEATED and isinstance(value, tuple))
+            texts = (as_text(part) for part in (value if several else [value]) if part is not None)
             choices[name] = tuple(dict.fromkeys(filter(None, texts)))
         return ViewState({name: texts for name, texts in choices.items() if texts and is_choice(name)})
 
@@ -74,17 +95,14 @@ class ViewState:
 
     def value(self, name: str) -> Any:
         """A flag's value in its own type; None if it is not chosen. A bad one raises InputError."""
-        if (text := self.get(name)) is None or name not in (*SETTINGS, "alpha"):
-            return text
-        if name == "alpha":
-            try:
-                return float(text)
-            except ValueError:
-                return text  # `TestConfig` words the error
-        flag = {"true": True, "false": False}.get(text.lower(), text) if name == "item-to-item" else text
-        return settings.parse_setting(
-            name.replace("-", "_"), int(text) if name == "seed" and text.isdecimal() else flag
-        )
+        if (text := self.get(name)) is None:
+            return None
+        if name in STATISTICS:
+            with suppress(ValueError):
+                text = STATISTICS[name].parse(text)
+            return getattr(TestConfig.of(**{name: text}), name)
+        given = self.all(name) if name in REPEATED else text
+        return settings.parse_setting(name.replace("-", "_"), given) if name in SETTINGS else text
 
     def to_dict(self) -> dict[str, list[str]]:
         return {name: list(texts) for name, texts in self.choices.items()}
@@ -97,7 +115,10 @@ class ViewState:
         flags = {}
         for name in (name for name in FLAGS if name in self.choices and name not in unusable):
             try:
-                flags[name] = self.get(name) if isinstance(value := self.value(name), tuple) else value
+                value = self.value(name)
+                flags[name] = (
+                    self.all(name) if name in REPEATED else self.get(name) if isinstance(value, tuple) else value
+                )
             except InputError:
                 continue
         return flags | {"view": self.without(flags).to_dict()}

@@ -81,7 +81,7 @@ def accuracy_metric(evaluation: Evaluation, spec: Spec) -> Spec:
 
 def candidates(evaluation: Evaluation, system: str, rivals: Sequence[str]) -> Iterator[Candidate]:
     """What is worth trying for any system. `rivals` are the other systems with lists, best first."""
-    study = evaluation.configured.study
+    study = evaluation.raw.configured.study
     log, always = study.catalog.dated_history, Recipe("popular")
     span = 0 if log is None else (log.end - np.nanmin(log.time)) / DAY
     popular = {
@@ -96,7 +96,7 @@ def candidates(evaluation: Evaluation, system: str, rivals: Sequence[str]) -> It
     filling = f"fill the short and missing lists of {system} with the most popular items"
     yield Candidate(f"{system}-filled", Recipe("fallback", (system, always)), filling)
     if study.history is not None:
-        few = int(np.quantile(study.history.lengths[evaluation.configured.audience], 0.25)) + 1
+        few = int(np.quantile(study.history.lengths[evaluation.raw.configured.audience], 0.25)) + 1
         routing = f"give the most popular items to users with fewer than {counted(few, 'history item')}"
         yield Candidate(f"{system}-routed", Recipe.of("route", system, always, history_below=few), routing)
     dropping = f"drop the known items from the lists of {system}"
@@ -108,7 +108,7 @@ def candidates(evaluation: Evaluation, system: str, rivals: Sequence[str]) -> It
 
 def halves(evaluation: Evaluation, users: Array) -> tuple[Array, Array]:
     """Flags for those of the user codes to choose on and to report on. They follow from the seed and the ids alone."""
-    by_id = users[np.argsort(evaluation.configured.study.users.text_rank[users])]
+    by_id = users[np.argsort(evaluation.raw.configured.study.users.text_rank[users])]
     drawn = np.random.default_rng(evaluation.settings.seed).permutation(by_id)[:MOST_USERS]
     half = np.full(evaluation.metadata.users.num_rows, -1)
     half[drawn] = np.arange(len(drawn)) % 2

@@ -15,6 +15,7 @@ from metrics.derived import combining, reranking
 from metrics.derived.recipes import Recipe
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.queries import TopLists
+from metrics.engine.raw_evaluation import RawEvaluation
 from metrics.errors import InputError
 from metrics.kernels.arrays import Array
 from metrics.kernels.matching import holds
@@ -149,7 +150,7 @@ def missing_inputs(recipe: Recipe, study: Study) -> list[str]:
 
 def with_derived(evaluation: Evaluation, recipes: Mapping[str, Recipe]) -> Evaluation:
     """The evaluation with a system for each recipe. Raises InputError if one cannot be made."""
-    return evaluation.with_runs(derived_runs(evaluation.study, recipes)) if recipes else evaluation
+    return evaluation.raw.with_runs(derived_runs(evaluation.raw.study, recipes)) if recipes else evaluation
 
 
 def with_trials(
@@ -160,8 +161,8 @@ def with_trials(
     With `among`, only the flagged users get their lists.
     """
     named = {uuid4().hex: recipe for recipe in recipes}
-    runs = derived_runs(evaluation.study, named, among=among)
-    return evaluation.with_runs({run: replace(inputs, trial=True) for run, inputs in runs.items()}), list(named)
+    runs = derived_runs(evaluation.raw.study, named, among=among)
+    return evaluation.raw.with_runs({run: replace(inputs, trial=True) for run, inputs in runs.items()}), list(named)
 
 
 def possible(evaluation: Evaluation, recipe: Recipe) -> bool:
@@ -174,7 +175,7 @@ def refusals(evaluation: Evaluation, recipes: Mapping[str, Recipe]) -> dict[str,
     errors = {}
     for name in recipes:
         try:
-            derived_runs(evaluation.study, recipes, [name])
+            derived_runs(evaluation.raw.study, recipes, [name])
         except InputError as error:
             errors[name] = error
     return errors
@@ -266,8 +267,10 @@ def routable_segments(study: Study, named: str = "") -> dict[str, Array]:
     """The segments that rest on no truth rating, by their names under the default settings."""
     from metrics.analysis.segments import RELEVANT, all_segments  # it loads pandas
 
-    usual, wide = (all_segments(Evaluation(study, Settings(audience=audience)), named) for audience in ("truth", "all"))
-    audience = Evaluation(study, Settings()).metadata.users["audience"].to_numpy()
+    usual, wide = (
+        all_segments(RawEvaluation(study, Settings(audience=audience)), named) for audience in ("truth", "all")
+    )
+    audience = RawEvaluation(study, Settings()).metadata.users["audience"].to_numpy()
     # A group takes in the users outside the truth too, where it has the same name with them as without.
     return {
         str(segment): wide[segment] if segment in wide and (wide[segment] & audience == flags).all() else flags

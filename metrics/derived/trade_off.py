@@ -56,7 +56,7 @@ def trade_off_curve(
     evaluation: Evaluation, system: str, method: str, across: Spec, up: Spec, progress: Progress = silent
 ) -> Curve:
     """Raises Unavailable if the method or a metric lacks an input."""
-    if needs := missing_inputs(Recipe.of("rerank", system, method=method), evaluation.configured.study):
+    if needs := missing_inputs(Recipe.of("rerank", system, method=method), evaluation.raw.configured.study):
         raise Unavailable(lack_of(*needs))
     for spec in (across, up):
         if (own := evaluation.scores(spec, [system])[system]).value is None:

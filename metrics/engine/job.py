@@ -104,7 +104,7 @@ def make_job(folder: Any = None, **arguments: Any) -> Job:
         files=_with_columns(files, columns),
         title=str(opened.settings.get("title", UNTITLED)),
         choices=choices,
-        view=view,
+        view={name: value for name, value in view.items() if name != "metric" or "metrics" not in given},
         metrics=_texts("metrics", merged.get("metrics")),
         all=bool(merged.get("all")) and ("all" in given or "metrics" not in given),
         derive=tuple(named["derive"] for named in (stored, given) if "derive" in named),

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from metrics.engine.cache import AnswerCache
 from metrics.engine.contents import Contents, read_contents
-from metrics.engine.evaluation import Evaluation
 from metrics.engine.executors.partitioned import PartitionedExecutor
 from metrics.engine.executors.spill import SpillExecutor
 from metrics.engine.fingerprint import Fingerprint
 from metrics.engine.job import Job
 from metrics.engine.metadata import Source
+from metrics.engine.raw_evaluation import RawEvaluation
 from metrics.inputs import Table, estimate_rows, read
 from metrics.inputs.sources import storage
 from metrics.inputs.sources.file_list import StudyFile
@@ -69,7 +69,7 @@ def start(
     executor: PartitionedExecutor | None = None,
     digests: bool = True,
     held: Held | None = None,
-) -> Evaluation:
+) -> RawEvaluation:
     """Read the job's files into an evaluation.
 
     With no `executor`, the job's engine and the size of its runs choose one. A study that is `held` stays in memory.
@@ -92,6 +92,6 @@ def start(
             study = builder.build(read_tables(job, progress, cached if held or job.disk else None))
         study.findings = (*job.findings, *study.findings)
         parallel(Fingerprint.settle, list(fingerprints.values()) if digests else [])
-        evaluation = Evaluation(study, job.settings, executor, sources, held.cache if held else None)
+        evaluation = RawEvaluation(study, job.settings, executor, sources, held.cache if held else None)
         on_error.pop_all()
     return evaluation

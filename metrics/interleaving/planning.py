@@ -58,7 +58,7 @@ def plan_test(
     import pandas as pd
 
     _check_options(method, power, alpha, click_relevant, click_other)
-    pair, configured = choose_pair(evaluation, systems), evaluation.configured
+    pair, configured = choose_pair(evaluation, systems), evaluation.raw.configured
     if configured.study.truth is None:
         raise InputError(
             "A plan simulates clicks from the truth, and there is none. Give it with " + argument("truth") + "."
@@ -78,7 +78,7 @@ def plan_test(
         return np.where(items == EMPTY, 0.0, np.where(liked, click_relevant, click_other))
 
     baseline, system = (
-        padded_lists(lists, audience) for lists in evaluation.lists(pair, evaluation.settings.k).values()
+        padded_lists(lists, audience) for lists in evaluation.raw.lists(pair, evaluation.settings.k).values()
     )
     rng = np.random.default_rng(evaluation.settings.seed)
     mixed = interleaving_signals(baseline, system, attraction, MIXERS[method], evaluation.settings.k, rng)

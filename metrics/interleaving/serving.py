@@ -44,10 +44,10 @@ def build_lists(
 ) -> Interleaved:
     """Mix two systems' lists for every user who has either. k and the seed come from the evaluation."""
     check_choice("method", method, MIXERS)
-    pair, configured = choose_pair(evaluation, systems), evaluation.configured
+    pair, configured = choose_pair(evaluation, systems), evaluation.raw.configured
     if any(name.lower() == NO_TEAM for name in pair):
         raise InputError(f"The team '{NO_TEAM}' marks slots that count for no one. Rename that system.")
-    both = evaluation.lists(pair, evaluation.settings.k).values()
+    both = evaluation.raw.lists(pair, evaluation.settings.k).values()
     lengths = np.stack([lists.lengths for lists in both])
     users = np.flatnonzero(lengths.any(axis=0) & configured.segment)
     first, second = (padded_lists(lists, users) for lists in both)

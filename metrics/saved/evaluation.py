@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, NoReturn
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
 import pyarrow as pa
 
 from metrics.engine.evaluation import DERIVED_BYTES, Evaluation
 from metrics.engine.metadata import Source, StudyMetadata
-from metrics.engine.queries import KEY_COLUMNS, Answer, OverallScore, Query, TopLists
-from metrics.errors import Unavailable
+from metrics.engine.queries import KEY_COLUMNS, Answer, OverallScore, Query
 from metrics.findings import Finding
-from metrics.kernels.arrays import Array
 from metrics.kernels.memo import Memo
-from metrics.lacks import Lack, lack_of
+from metrics.lacks import Lack
 from metrics.measures.outcomes import Outcome, Score
 from metrics.measures.spec import Spec
 from metrics.progress import Progress, silent
@@ -23,7 +23,7 @@ from metrics.run_key import RunKey
 from metrics.study.settings import Settings
 from metrics.study.split import Split
 
-NOT_SAVED = Score(None, 0, Lack("is not in this saved evaluation; evaluate the raw runs to get it"))
+NOT_SAVED = Score(None, 0, Lack("it is not in this saved evaluation; evaluate the raw runs to get it"))
 _PLAIN = re.compile(r"\s*([\w-]+)\s*(?:@\s*(all|[1-9][0-9]{0,5}))?\s*")
 
 
@@ -64,7 +64,7 @@ def _columns(table: pa.Table | None) -> dict[str, pa.Array]:
 
 
 class SavedEvaluation(Evaluation):
-    """`specs` are by text, `answers` by run and the query's key, `findings` by the deepest cut-off."""
+    """Looks its answers up. `specs` are by text, `answers` by run and query key, `findings` by deepest cut-off."""
 
     def __init__(
         self,
@@ -75,22 +75,14 @@ class SavedEvaluation(Evaluation):
         findings: Mapping[int, list[Finding]],
     ) -> None:
         self.settings, self.metadata, self.memo = settings, metadata, Memo(DERIVED_BYTES)
-        self.texts = list(specs)  # every metric that it can answer, the asked ones first
+        self.held = list(specs)  # the asked ones first
         self._specs, self._answers, self._findings = specs, answers, findings
 
-    @property
-    def configured(self) -> NoReturn:
-        raise Unavailable(lack_of("raw data"))
-
-    def under(self, settings: Settings) -> NoReturn:
-        raise Unavailable(lack_of("raw data"))
-
-    def within(self, segment: Array, name: str | None = None) -> NoReturn:
-        raise Unavailable(lack_of("raw data"))
-
-    @property
-    def study(self) -> NoReturn:
-        raise Unavailable(lack_of("raw data"))
+    def allowing(self, codes: Sequence[str]) -> Self:
+        other = copy.copy(self)
+        other.settings, other.metadata = replace(self.settings, allow=tuple(codes)), copy.copy(self.metadata)
+        other.metadata.settings = self.metadata.settings | {"allow": list(codes)}
+        return other
 
     def spec(self, text: str) -> Spec:
         if not isinstance(text, str):
@@ -111,14 +103,11 @@ class SavedEvaluation(Evaluation):
         return {run: [self._answer(run, query) for query in queries] for run in runs}
 
     def _answer(self, run: RunKey, query: Query) -> Answer:
-        if isinstance(query, TopLists):
-            raise Unavailable(lack_of("raw data"))
         answer = self._answers.get((run, query.key))
         if answer is None and isinstance(query, OverallScore):
             return self._answer(run, query.spec).score(query.spec.undefined)
         return NOT_SAVED if answer is None else answer.frame() if isinstance(answer, SavedTable) else answer
 
-    def findings(self, k: int | None = None) -> list[Finding]:
-        """Those at the nearest saved cut-off. Only `short-lists` depends on it, and it names its own."""
-        depth = k or self.settings.k
-        return self._findings[min(self._findings, key=lambda saved: abs(saved - depth))]
+    def noticed(self, k: int) -> list[Finding]:
+        """The findings at the nearest saved cut-off. Only `short-lists` depends on it, and it names its own."""
+        return self._findings[min(self._findings, key=lambda saved: abs(saved - k))]

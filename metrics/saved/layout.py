@@ -11,7 +11,7 @@ from metrics.errors import InputError
 from metrics.inputs.sources import storage
 
 # Every version must open in all later releases. Raise it only where an older reader would misread the file.
-# Version 2 lets a system have several runs. A file in which none has is still written as version 1.
+# Version 2 lets a system have several runs.
 VERSION = 2
 # The first member, so that even a file that is cut short is known for what it is.
 MANIFEST = "recscope-evaluation.json"

@@ -53,8 +53,8 @@ _METADATA = {
 }
 
 
-def open_saved(source: Any) -> ScoreTable:
-    """From a path or an upload."""
+def open_saved(source: Any, allow: Any = None) -> ScoreTable:
+    """Open a saved evaluation from a path or an upload. `allow` replaces the serious findings that it accepts."""
     name, file = label(source), storage.as_file(source)
     if file is None:
         raise InputError(f"A saved evaluation is opened from its path, not from a {name}.")
@@ -72,6 +72,8 @@ def open_saved(source: Any) -> ScoreTable:
     except (*storage.DAMAGE, OverflowError, pa.ArrowException, ValidationError) as error:
         cause = "is damaged" if isinstance(error, DamagedFile | ValidationError) else "is cut short or damaged"
         raise InputError(f"{name}: this saved evaluation {cause} ({error}). Copy it again, or save it again.") from None
+    if allow is not None:
+        evaluation = evaluation.allowing(setting.parse_setting("allow", allow))
     return ScoreTable(evaluation, list(manifest.asked), manifest.comparing, view=ViewState().changed(manifest.view))
 
 

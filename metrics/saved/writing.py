@@ -73,7 +73,7 @@ def _contents(scored: ScoreTable, progress: Progress) -> tuple[dict[str, Any], T
         if stored[0].get("reason") != NOT_SAVED.reason
     ]
     manifest = {
-        "version": VERSION if metadata.replicated else 1,
+        "version": VERSION,
         "settings": asdict(evaluation.settings),
         "described": metadata.settings,
         "comparing": scored.comparing,
@@ -83,7 +83,7 @@ def _contents(scored: ScoreTable, progress: Progress) -> tuple[dict[str, Any], T
         "sources": [asdict(source) for source in metadata.sources],
         "tables": dict.fromkeys(["user_columns", "item_columns"]) | {name: f"{name}.parquet" for name in shared},
         "findings": [
-            {"k": k, "findings": [_finding_to_json(finding) for finding in evaluation.findings(k)]} for k in depths
+            {"k": k, "findings": [_finding_to_json(finding) for finding in evaluation.noticed(k)]} for k in depths
         ],
         "metrics": {spec.metric.name: declaration(spec.metric) for spec in specs},
         "asked": {text: spec_to_json(spec) for text, spec in scored.specs.items()},
@@ -97,7 +97,8 @@ def _contents(scored: ScoreTable, progress: Progress) -> tuple[dict[str, Any], T
 def _finding_to_json(finding: Finding) -> dict[str, Any]:
     texts = {"action": finding.action, "effect": finding.effect}
     parts = {name: to_builtins(text.parts) for name, text in texts.items() if isinstance(text, Message)}
-    return asdict(finding) | ({"parts": parts} if parts else {})
+    fields = {name: value for name, value in asdict(finding).items() if name != "accepted"}
+    return fields | ({"parts": parts} if parts else {})
 
 
 def _score_to_json(score: Score) -> dict[str, Any]:

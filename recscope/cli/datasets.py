@@ -20,7 +20,9 @@ from metrics.analysis.experiments.datasets import (
     mean_ranks,
     name_datasets,
 )
+from metrics.analysis.resolving import resolve_view
 from metrics.analysis.score_table import per_user_table
+from metrics.analysis.view_state import ViewState
 from metrics.errors import InputError
 from recscope.cli.console import print_findings, print_json
 from recscope.cli.inputs import Inputs
@@ -47,14 +49,17 @@ def evaluate_datasets(
             raise InputError(f"In the data set {name}: " + error.message) from None
         print_findings(found_in(name, finding) for finding in scored.findings)
         evaluation, own = scored.evaluation, baseline or scored.comparing.get("baseline")
-        datasets.append(data_set(name, evaluation, scored.specs, evaluation.systems, own, scored.test_config()))
+        view = resolve_view(
+            evaluation, ViewState.of(scored.comparing).without(["baseline"]), list(scored.specs.values())
+        )
+        datasets.append(data_set(name, view, scored.specs, own))
         summaries[name] = scored.to_dict()
         if per_user and (table := per_user_table(evaluation, scored.specs, evaluation.systems)).num_rows:
             values.append(table.add_column(0, "dataset", pa.repeat(name, table.num_rows)))
-        del scored, evaluation
+        del scored, evaluation, view
     systems = all_systems(datasets)
-    for one in datasets:
-        choose_system("baseline", one.baseline, systems)
+    for named in filter(None, (one.baseline for one in datasets)):
+        choose_system("baseline", named, systems)
     if per_user:
         if not values:
             raise InputError("--per-user: none of these metrics has per-user values here. Add one, such as -m ndcg.")

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from dashboard import escape
 from metrics.analysis.comparing import choose_system
-from metrics.analysis.leaderboard import leaderboard
 from metrics.errors import InputError, Unavailable
 from metrics.messages import as_flag
 from recscope.cli.console import Format, print_findings, print_json, print_sheet, progress
 from recscope.cli.inputs import Inputs, takes_inputs
-from recscope.cli.scoring import Alpha
 
 
-@takes_inputs
+@partial(takes_inputs, testing=["alpha"])
 def explain(
     inputs: Inputs,
     system: Annotated[
@@ -27,40 +26,38 @@ def explain(
         str,
         typer.Option("--metric", "-m", metavar="SPEC", help="What remedies must improve. Its k decides the misses."),
     ] = "ndcg",
-    alpha: Alpha = None,
     format: Format = "table",
 ) -> None:
     """Say why liked items are missed, and what would help."""
     # These load pandas, which the other commands start faster without.
+    from dashboard.cards.what_if import search
     from dashboard.tables.misses import causes_sheet, how_chosen, remedies_sheet
     from metrics.analysis import misses
     from metrics.analysis.statements.misses import main_cause
-    from metrics.derived.remedies import find_remedies
 
-    scored = inputs.scored([metric], alpha=alpha)
-    evaluation, config = scored.evaluation, scored.test_config()
-    spec, everyone = evaluation.spec(metric), evaluation.systems
+    scored = inputs.scored([metric])
+    view = scored.viewed(metric=metric)
+    evaluation, config, spec, everyone = view.evaluation, view.test_config, view.metric, view.systems
     systems = [choose_system("system", system, everyone)] if system else everyone
     k = spec.k if spec.has_cutoff else evaluation.settings.k
     print_findings(scored.findings)
     try:
         counts = misses.by_system(evaluation, systems, k)
     except Unavailable as error:
-        raise InputError(f"There are no misses to explain: {error.lack}. {error.lack.cure(as_flag)}".rstrip()) from None
+        raise InputError(f"There are no misses to explain: {error.lack.explained(as_flag)}") from None
     try:
         with progress() as report:
-            remedies = find_remedies(evaluation, spec, everyone, system, config.alpha, report)
+            remedies = search(view, system, report)
     except Unavailable as error:
         remedies = None
-        typer.echo(escape.line(f"No remedies were tried: {error.lack}. {error.lack.cure(as_flag)}".rstrip()), err=True)
+        typer.echo(escape.line(f"No remedies were tried: {error.lack.explained(as_flag)}"), err=True)
     if format == "json":
         summary, rows = scored.to_dict(), counts[list(misses.CAUSES)].to_dict("index")
         missed = {name: {cause: int(n) if n % 1 == 0 else n for cause, n in row.items()} for name, row in rows.items()}
         found = remedies.to_list() if remedies else []
         print_json({"misses": missed, "remedies": found, **{key: summary[key] for key in ("findings", "settings")}})
         return
-    ranked = [*leaderboard(evaluation, [spec], list(counts.index))[0].values, *counts.index]
-    first, sheet = remedies.system if remedies else ranked[0], causes_sheet(counts)
+    first, sheet = remedies.system if remedies else view.focus.leader(counts.index), causes_sheet(counts)
     notes = [*sheet.notes, f"In the top {k}, " * bool(k) + f"{main_cause(first, counts.loc[first])}."]
     helps = [f"What might help. {remedies.statement}."] if remedies else []
     if not remedies or not remedies.offered:

@@ -6,13 +6,14 @@ import functools
 import inspect
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from metrics.analysis.score_table import ScoreTable
+from metrics.analysis.view_state import STATISTICS, as_text
 from metrics.api import run_job
 from metrics.custom import load_plugins
 from metrics.engine.job import Job, make_job
@@ -22,7 +23,8 @@ from metrics.inputs.sources.storage import Location, locate
 from metrics.kernels.disk_cache import DiskCache
 from metrics.kinds import KINDS, ROLES, SYSTEM_KINDS, TABLES, Kind
 from metrics.saved import is_saved, open_saved
-from metrics.study.settings import CHOICES
+from metrics.stats.significance import TestConfig
+from metrics.study.settings import SETTINGS, Setting, Settings
 from recscope.cli.console import progress
 
 
@@ -38,8 +40,13 @@ def _table(name: Kind) -> Any:
     return _option(str, "FILE", TABLES[name].help)
 
 
-def _choice(name: str, help: str) -> Any:
-    return _option(str, "|".join(CHOICES[name]), help)
+def flag_of(name: str, setting: Setting, default: Any) -> Any:
+    """Make the flag of a setting. Its text is checked later, as that of any other door is."""
+    if setting.control == "switch":
+        return Annotated[bool | None, typer.Option(f"--{name.replace('_', '-')}", help=setting.help)]
+    usual = f" Default: {as_text(default)}." if default not in (None, ()) else ""
+    kind, flags = list[str] if setting.repeated else str, ("--k", "-k") if name == "k" else ()
+    return _option(kind, setting.form or "|".join(setting.choices), setting.help + usual, *flags)
 
 
 Metrics = Annotated[
@@ -60,28 +67,20 @@ Folders = Annotated[
         metavar="[FOLDER]...", help="A study folder, a zip of one, or a saved evaluation, for each data set."
     ),
 ]
+TESTING = {name: flag_of(name, setting, getattr(TestConfig, name)) for name, setting in STATISTICS.items()}
+Baseline = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The system to beat. Default: one named like baseline or popular, or the first."),
+]
 SHARED: dict[str, Any] = {
     "folder": Annotated[
         str | None, typer.Argument(metavar="[FOLDER]", help="A study folder, a zip of one, or a saved evaluation.")
     ],
     **{name: _table(name) for name, kind in TABLES.items() if kind.scored},
     "derive": _option(list[str], "NAME=RECIPE", "A system made from others, as in 'both=fuse(als,ease)'."),
-    "k": _option(str, "N", "The cut-off of metrics with no @k. Default: 10.", "--k", "-k"),
-    "threshold": _option(str, "X", "Ratings from here up are relevant. Default: any above 0."),
-    "preset": _choice("preset", "Follow another tool's conventions."),
-    "order": _choice("order", "What orders a list. auto: rank, else score, else the file."),
-    "ties": _choice("ties", "How equal scores are ordered."),
-    "missing": _choice("missing", "Users with no list score 0, or are left out."),
-    "no_relevant": _choice("no_relevant", "Users with nothing relevant are left out, or score 0."),
-    "audience": _choice("audience", "The truth's users, or those of the runs too."),
-    "primitive": _option(str, "NAME", "The system whose lists are the obvious ones. Default: popularity."),
-    "tiers": _option(str, "A,B", "The shares of the history at which head and mid end. Default: 0.2,0.8."),
-    "gain_map": _option(str, "RATING:GAIN,..", "Other gains for ratings, as in 4:1,5:3."),
-    "item_to_item": Annotated[bool | None, typer.Option("--item-to-item", help="A run's user is a seed item.")],
+    **{name: flag_of(name, setting, getattr(Settings, name)) for name, setting in SETTINGS.items()},
     "column": Column,
     "encoding": Encoding,
-    "seed": _option(str, "N", "For all that is random. Default: 0."),
-    "expected_split": _option(str, "A:B", "The planned shares of the arms, as in old=90:new=10. Default: equal."),
     "segment": _option(str, "NAME", "Score one group of users, such as 'History length: 10 to 12'."),
     "engine": _option(str, "local|dask", "Where to compute."),
     "scheduler": _option(str, "ADDRESS", "A Dask scheduler. Default: a cluster on this machine."),
@@ -108,6 +107,7 @@ class Inputs:
     flags: dict[str, Any]  # only those given
     folders: Sequence[Location] = ()  # all of them, for a command that takes several
     cache: Path | None = None
+    testing: dict[str, Any] = field(default_factory=dict)  # the test, correction and alpha that were given
 
     @property
     def file_flags(self) -> list[str]:
@@ -129,17 +129,20 @@ class Inputs:
     def scored(
         self, metrics: Sequence[str] | None = None, all: bool | None = None, digests: bool = False, **comparing: Any
     ) -> ScoreTable:
+        """Score these metrics from the inputs, or look them up in the saved evaluation."""
+        comparing |= self.testing
         if self.folder is None or not is_saved(self.folder):
             job = self.job(metrics=metrics or None, all=all or None, **comparing)
             with progress() as report:
                 return run_job(job, report, digests)
-        if self.flags:
-            flag = next(iter(self.flags)).replace("_", "-")
+        if fixed := [name for name in self.flags if name != "allow"]:
+            flag = fixed[0].replace("_", "-")
             raise InputError(f"{self.folder}: a saved evaluation cannot change --{flag}. Evaluate the raw runs again.")
-        saved = open_saved(self.folder)
+        saved = open_saved(self.folder, self.flags.get("allow"))
         given = {name: value for name, value in comparing.items() if value is not None}
         texts = [*(metrics or ()), *(saved.specs if all or not metrics else ())]
-        return ScoreTable(saved.evaluation, texts, saved.comparing | given, view=saved.view)
+        # The metric that the dashboard judged by holds only until others are named.
+        return ScoreTable(saved.evaluation, texts, saved.comparing | given, view=None if metrics else saved.view)
 
 
 def _one_for_each_fold(paths: Sequence[str]) -> Location | list[Location]:
@@ -149,13 +152,14 @@ def _one_for_each_fold(paths: Sequence[str]) -> Location | list[Location]:
 
 
 def takes_inputs(
-    command: Callable[..., None], names: Iterable[str] = SHARED, several: bool = False
+    command: Callable[..., None], names: Iterable[str] = SHARED, several: bool = False, testing: Iterable[str] = ()
 ) -> Callable[..., None]:
     """Gives a command the shared options with these names, and hands them to it as its first argument.
 
-    With `several`, it takes any number of folders.
+    With `several`, it takes any number of folders. `testing` names those of the statistics that it takes too.
     """
     options = {name: Folders if several and name == "folder" else SHARED[name] for name in names}
+    options |= {name: TESTING[name] for name in testing}
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
@@ -166,7 +170,8 @@ def takes_inputs(
         found = shared.pop("folder", [])
         folders = [locate(text) for text in ([found] if isinstance(found, str) else found)]
         cache = shared.pop("cache", None)
-        command(Inputs(next(iter(folders), None), shared, folders, cache), **given)
+        statistics = {name: shared.pop(name) for name in testing if name in shared}
+        command(Inputs(next(iter(folders), None), shared, folders, cache, statistics), **given)
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     own = list(inspect.signature(command, eval_str=True).parameters.values())[1:]

@@ -11,24 +11,29 @@ import typer
 
 from dashboard import escape
 from dashboard.tables import bulk
-from dashboard.tables.scores import WIDEST, comparison_sheet, in_blocks, leaderboard_sheet, missing_notes, recipe_notes
+from dashboard.tables.scores import (
+    WIDEST,
+    comparison_sheet,
+    in_blocks,
+    leaderboard_sheet,
+    missing_notes,
+    scores_sheet,
+    with_provenance,
+)
+from dashboard.tables.sheet import to_text
 from metrics.analysis.comparing import choose_system
-from metrics.analysis.gates import Gate, Requirement, check_no_worse, check_requirement
-from metrics.analysis.leaderboard import leaderboard
+from metrics.analysis.gates import Requirement, check_findings, check_no_worse, check_requirement
 from metrics.analysis.score_table import ScoreTable, per_user_table
+from metrics.analysis.view_state import STATISTICS
 from metrics.errors import InputError
 from metrics.files import check_writable, replacing
+from metrics.messages import as_flag
 from metrics.saved import write_saved
 from recscope.cli.console import Format, print_findings, print_json, print_sheet, progress
 from recscope.cli.datasets import evaluate_datasets
-from recscope.cli.inputs import All, Inputs, Metrics, takes_inputs
+from recscope.cli.inputs import All, Baseline, Inputs, Metrics, takes_inputs
 
 NAMES_ACROSS = 100  # the characters that the systems may take as the columns of a terminal
-
-Baseline = Annotated[str | None, typer.Option(metavar="NAME", help="The system to beat. Default: the first.")]
-Test = Annotated[str | None, typer.Option(metavar="t|randomization|wilcoxon", help="The paired test. Default: t.")]
-Correction = Annotated[str | None, typer.Option(metavar="holm|bh|none", help="For several systems. Default: holm.")]
-Alpha = Annotated[float | None, typer.Option(metavar="X", help="The level of tests and intervals. Default: 0.05.")]
 
 
 @partial(takes_inputs, several=True)
@@ -70,56 +75,49 @@ def evaluate(
     if format == "json":
         print_json(scored.to_dict())
     else:
-        _print_scores(scored, format)
+        _print_scores(scored, baseline, format)
 
 
-def _print_scores(scored: ScoreTable, format: str) -> None:
-    evaluation, systems = scored.evaluation, scored.evaluation.systems
-    tested = (scored.baseline(), scored.test_config()) if "baseline" in scored.comparing else None
-    columns = leaderboard(evaluation, list(scored.specs.values()), systems, baseline=tested)
-    notes, as_sheet = (
-        missing_notes(columns, flags=True),
-        partial(leaderboard_sheet, systems=systems, digits=4),
-    )
-    shown = [column for column in columns if column.values]
-    if format != "table" or len(columns) <= WIDEST:
-        sheet = as_sheet(columns, keys=list(scored.specs))
-    elif sum(max(len(system), 7) + 2 for system in systems) <= NAMES_ACROSS or not shown:
-        sheet = as_sheet(shown, by_metric=True)
-    else:
-        *earlier, sheet = map(as_sheet, in_blocks(shown))
-        for block in earlier:
-            print_sheet(block, format)
-            print()
-    notes += recipe_notes(evaluation.metadata.recipes, systems)
-    if format == "csv" and notes:
-        typer.echo("\n".join(map(escape.line, notes)), err=True)
-    print_sheet(replace(sheet, notes=[*sheet.notes, *notes]), format)
+def _print_scores(scored: ScoreTable, baseline: str | None, format: str) -> None:
+    view = scored.viewed(baseline=baseline)
+    standings = view.standings(view.metrics, tested="baseline" in scored.comparing)
+    shown = [one for one in standings if one.values]
+    many = format == "table" and len(shown) > WIDEST
+    names_fit = sum(max(len(system), 7) + 2 for system in view.systems) <= NAMES_ACROSS
+    sheet = leaderboard_sheet(view, standings, 4, many and names_fit, as_flag)
+    sheet = with_provenance(sheet, view, standings)
+    if format == "csv":  # a program gets every system and every metric, in the order given and as typed
+        typer.echo("\n".join(map(escape.line, sheet.notes)), err=True)
+        sheet = scores_sheet(
+            [view.standings([spec])[0] for spec in scored.specs.values()], view.systems, keys=list(scored.specs)
+        )
+    elif many and not names_fit:
+        *earlier, last = (scores_sheet(block, view.order, 4) for block in in_blocks(shown))
+        print("".join(f"{to_text(replace(block, notes=()))}\n" for block in earlier), end="")
+        sheet = replace(last, notes=sheet.notes)
+    print_sheet(sheet, format)
 
 
-@takes_inputs
+@partial(takes_inputs, testing=STATISTICS)
 def compare(
     inputs: Inputs,
     metric: Metrics = None,
     all: All = None,
     baseline: Baseline = None,
-    test: Test = None,
-    correction: Correction = None,
-    alpha: Alpha = None,
     format: Format = "table",
 ) -> None:
     """Test each system against a baseline."""
-    scored = inputs.scored(metric, all, baseline=baseline, test=test, correction=correction, alpha=alpha)
-    test_config, chosen = scored.test_config(), scored.baseline()
-    compared = scored.compare(chosen, test_config)
+    scored = inputs.scored(metric, all, baseline=baseline)
+    view = scored.viewed(baseline=baseline)
+    compared = scored.compare(view)
     print_findings(scored.findings)
     if format != "json":
-        sheet = comparison_sheet(compared, test_config, full=format == "csv")
-        notes = missing_notes(
-            leaderboard(scored.evaluation, [*scored.specs.values()], scored.evaluation.systems), flags=True
+        sheet, standings = (
+            comparison_sheet(compared, view.test_config, full=format == "csv"),
+            view.standings(view.metrics),
         )
-        notes += recipe_notes(scored.evaluation.metadata.recipes, scored.evaluation.systems)
-        print_sheet(replace(sheet, notes=[*sheet.notes, *notes]), format)
+        sheet = replace(sheet, notes=[*sheet.notes, *missing_notes(standings, as_flag)])
+        print_sheet(with_provenance(sheet, view, standings), format)
         return
     summary = scored.to_dict()
     print_json(
@@ -127,12 +125,12 @@ def compare(
             "comparisons": [one.to_dict(text) for text, row in compared.items() for one in row],
             "unavailable": summary["unavailable"],
             "findings": summary["findings"],
-            "settings": summary["settings"] | {"baseline": chosen, **vars(test_config)},
+            "settings": summary["settings"] | {"baseline": view.baseline, **vars(view.test_config)},
         }
     )
 
 
-@takes_inputs
+@partial(takes_inputs, testing=["alpha"])
 def check(
     inputs: Inputs,
     require: Annotated[list[str] | None, typer.Option(metavar="CONDITION", help="Such as 'ndcg@10>=0.1'.")] = None,
@@ -143,22 +141,22 @@ def check(
         list[str] | None, typer.Option(metavar="NAME", help="One for all of --no-worse, or one for each.")
     ] = None,
     system: Annotated[list[str] | None, typer.Option(metavar="NAME", help="What to check. Default: all.")] = None,
-    alpha: Alpha = None,
 ) -> None:
     """Gate a CI job: exit with 1 if a condition fails."""
     requirements, no_worse = [Requirement.of(text) for text in require or ()], no_worse or []
     if not requirements and not no_worse:
         raise InputError("There is nothing to check. Give --require 'ndcg@10>=0.1', or --no-worse with --baseline.")
-    scored = inputs.scored([*(wanted.metric for wanted in requirements), *no_worse], alpha=alpha)
-    evaluation = scored.evaluation
-    baselines = baseline or ([scored.baseline()] if "baseline" in scored.comparing else [])
-    baselines = [choose_system("baseline", name, evaluation.systems) for name in baselines]
+    scored = inputs.scored([*(wanted.metric for wanted in requirements), *no_worse])
+    view, loaded = scored.viewed(), scored.evaluation.systems
+    baselines = baseline or ([scored.comparing["baseline"]] if "baseline" in scored.comparing else [])
+    baselines = [choose_system("baseline", name, loaded) for name in baselines]
     if no_worse and len(baselines) not in (1, len(no_worse)):
         raise InputError("--no-worse needs --baseline NAME: one for all conditions, or one for each.")
-    systems = [choose_system("system", name, evaluation.systems) for name in system or evaluation.systems]
-    gates: list[Gate] = [gate for wanted in requirements for gate in check_requirement(evaluation, wanted, systems)]
+    systems = [choose_system("system", name, loaded) for name in system or loaded]
+    gates = list(check_findings(replace(view, systems=[*systems, *baselines])))
+    gates += [gate for wanted in requirements for gate in check_requirement(view, wanted, systems)]
     for at, text in enumerate(no_worse):
-        gates += check_no_worse(evaluation, text, baselines[at % len(baselines)], systems, scored.test_config())
+        gates += check_no_worse(replace(view, baseline=baselines[at % len(baselines)]), text, systems)
     print_findings(scored.findings)
     for gate in gates:
         word = typer.style("PASS" if gate.passed else "FAIL", "green" if gate.passed else "red", bold=True)
@@ -167,29 +165,23 @@ def check(
         raise typer.Exit(1)
 
 
-@takes_inputs
+@partial(takes_inputs, testing=STATISTICS)
 def report(
     inputs: Inputs,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The file.")] = Path("report.html"),
     metric: Metrics = None,
     baseline: Baseline = None,
-    test: Test = None,
-    correction: Correction = None,
-    alpha: Alpha = None,
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="The heading.")] = None,
     per_user: Annotated[bool, typer.Option("--per-user", help="Include each user's scores.")] = False,
 ) -> None:
     """Write one HTML file with the verdict, the main charts and the method. It works offline."""
-    from dashboard.report import Contents, render_report
+    from dashboard.report.render import render_report
 
     check_writable(output)
-    scored = inputs.scored(metric, digests=True, baseline=baseline, test=test, correction=correction, alpha=alpha)
+    scored = inputs.scored(metric, digests=True, baseline=baseline)
     print_findings(scored.findings)
-    evaluation, specs = scored.evaluation, list(scored.specs.values())
-    chosen = scored.baseline() if "baseline" in scored.comparing else None
-    contents = Contents(evaluation.systems, specs, scored.test_config(), chosen, title, per_user)
     with progress() as step:
-        page = render_report(evaluation, contents, step)
+        page = render_report(scored.viewed(baseline=baseline), title, per_user, step)
     with replacing(output) as stream:
         stream.write(page.encode())
     typer.echo(f"Wrote {escape.line(output)}", err=True)

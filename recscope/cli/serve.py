@@ -28,8 +28,7 @@ from metrics.errors import InputError
 from metrics.messages import argument
 from metrics.saved import is_saved
 from metrics.study import settings
-from recscope.cli.inputs import Inputs, cache_folder, takes_inputs
-from recscope.cli.scoring import Baseline
+from recscope.cli.inputs import Baseline, Inputs, cache_folder, takes_inputs
 from recscope.cli.studies import LibraryFolder
 
 if TYPE_CHECKING:
@@ -80,7 +79,7 @@ def serve(
     from dashboard.library.disk import DiskLibrary, default_folder
 
     _share_one_heap()
-    if inputs.flags and (saved := next(filter(is_saved, inputs.folders), None)):
+    if set(inputs.flags) - {"allow"} and (saved := next(filter(is_saved, inputs.folders), None)):
         raise InputError(f"{saved}: a saved evaluation's settings are fixed. Leave the flags out.")
     shared = host not in OWN_NAMES or bool(allow_host)
     on_disk = bool(library) or not shared  # a server for others writes to disk only when told to

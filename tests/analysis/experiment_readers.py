@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from unittest.mock import patch
 
 import pandas as pd
 from scipy import stats
@@ -17,30 +18,29 @@ from metrics.analysis.gates import Requirement
 from metrics.analysis.statements import experiments as said
 from metrics.analysis.statements.scores import Front
 from metrics.errors import Unavailable
-from tests.analysis.readers import READERS, agrees, grid, lines, parsed, read, reads
+from tests.analysis.readers import READERS, agrees, grid, leaks, lines, parsed, read, reads
 
 
 def experiment_cards(study, seed):
     view = study.view
-    found, config = view.evaluation, view.test_config
+    found = view.evaluation
     sweep = Sweep("m", {name: {"a": str(at % 3), "b": str(at // 2)} for at, name in enumerate(view.systems)})
-    for build in (
-        partial(experiments.against_parameter, view, sweep, "a"),
-        partial(experiments.heat_map, view, sweep, "a", "b"),
-        partial(versions.by_version, view, bool(seed % 3)),
-    ):
-        with suppress(Unavailable):
-            yield build()
+    with patch.object(experiments, "sweeps_of", lambda _: {"m": sweep} if sweep.varied else {}):
+        for build in (partial(experiments.against_parameter, name="a"), experiments.heat_map):
+            with suppress(Unavailable):
+                yield build(view)
+    with suppress(Unavailable):
+        yield versions.by_version(view, timely=bool(seed % 3))
     with suppress(Unavailable):
         card = experiments.front(view, view.spec("self_information"))
         if isinstance(card.statement, Front) and len(card.statement.points) > 1:
             yield replace(card, statement=said.LongFront(card.statement, len(view.systems)))
     with suppress(Unavailable):
         where = [Requirement.of(f"catalog_coverage>={(0, 0.2, 2)[seed % 3]}")]
-        card = experiments.choice(selection := select(found, view.spec("recall"), view.systems, where, config))
+        card = experiments.choice(view, selection := select(view.judged_by("recall"), where))
         yield from (card, Card(said.HowClear(selection), "", card.body))
     studies = {f"k{k}": found.under(replace(found.settings, k=k)) for k in (1, 5)}
-    datasets = [data_set(n, e, {"mrr": e.spec("mrr")}, view.systems, None, config) for n, e in studies.items()]
+    datasets = [data_set(n, replace(view, evaluation=e), {"mrr": e.spec("mrr")}, None) for n, e in studies.items()]
     yield experiments.across_datasets(datasets, "mrr")
 
 
@@ -54,13 +54,14 @@ def recalls(study):
 
 def eligible(statement, study):
     bound = statement.selection.conditions[0][0].bound
-    return [name for name in study.runs if study.lists(name)["item"].nunique() / len(study.items) >= bound]
+    meeting = [name for name in study.runs if study.lists(name)["item"].nunique() / len(study.items) >= bound]
+    return [] if leaks(study) and len(meeting) > 1 else meeting
 
 
 @reads(said.Chosen)
 def _(statement, body, study):
     means, text = recalls(study)[eligible(statement, study)].mean(), str(statement)
-    assert text.startswith("No system") == means.empty
+    assert text.startswith(("No system", "No winner")) == means.empty
     if len(means):
         assert means[text.split()[0]] >= means.max() - 1e-12 and agrees(text.split()[-1], means.max())
         assert ("shares" in text) == ((means >= means.max() - 1e-12).sum() > 1)

@@ -12,9 +12,10 @@ import pandas as pd
 from scipy import stats
 
 from dashboard.cards import ab_tests, off_policy
-from dashboard.cards.card import Card, View
+from dashboard.cards.card import Card
 from metrics.analysis.statements import ab_tests as ab
 from metrics.analysis.statements import off_policy as estimates
+from metrics.analysis.view import View
 from metrics.errors import Unavailable
 from metrics.stats.significance import TestConfig
 from tests.analysis.helpers import evaluation
@@ -46,13 +47,13 @@ def online_test_cards(seed):
     logged = slots(rng, 1000, CHANCES, np.multiply(REWARDS, 0.02 if seed == 4 else 1))
     truth = pd.DataFrame({"user": range(1000), "item": rng.choice(4, 1000, p=(0.4, 0.3, 0.2, 0.1))})
     runs = {name: truth.assign(item=item) for name, item in items.items()}
-    found = evaluation(runs, truth=truth, events=log, logged=logged)
+    found = evaluation(runs, truth=truth, events=log, logged=logged, allow="sample-ratio")
     view = View(found, found.systems, found.spec("recall"), "old", TestConfig(correction="none"))
     users = log.groupby(["variant", "user"]).agg(clicked=("clicked", "mean"), revenue=("revenue", "sum"))
     raw = SimpleNamespace(
         users=users.assign(bought=1.0 * (users["revenue"] > 0)), logged=logged, items=items, truth=truth
     )
-    builders = [ab_tests.split, ab_tests.verdict, ab_tests.agreement, partial(ab_tests.arm_bars, metric="ctr")]
+    builders = [ab_tests.split, ab_tests.verdict, ab_tests.agreement, partial(ab_tests.arm_bars, of="ctr")]
     for build in (*builders, off_policy.trust, off_policy.estimates):
         with suppress(Unavailable):
             yield replace(card := build(view), body=raw)
@@ -90,8 +91,7 @@ def _(said, raw, study):
 
 @reads(ab.ArmsCompared)
 def _(said, raw, study):
-    text, warned, _ = str(said).partition("; but the split")
-    assert bool(warned) == off(raw)
+    text = str(said)
     columns = [TITLES[one.spec.label.lower()] for one in said.rows[0]]
     clear = {row[0].system: {c: way for c in columns if (way := direction(raw, c, row[0].system))} for row in said.rows}
     if any(len(set(own.values())) > 1 for own in clear.values()):

@@ -6,12 +6,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from dashboard.cards.card import View
+from metrics.analysis.view import View
 from metrics.stats.significance import TestConfig
 from tests.analysis.helpers import evaluation
 from tests.support import DAY, START
 
 USERS, ITEMS, DEPTH = 120, 150, 12
+LEAK = "truth-in-history"
 LINEUPS = (
     ("early", "steady", "random"),
     ("steady", "twin"),
@@ -61,8 +62,9 @@ def random_study(seed):
     rng = np.random.default_rng(seed)
     weights = 1 / np.arange(1, ITEMS + 1)
     drawn = [rng.choice(ITEMS, 9, replace=False, p=weights / weights.sum()) for _ in range(USERS)]
+    leak = seed % 12 > 9  # the history holds some of the truth; every other time that is accepted
     history = pd.DataFrame(
-        [(u, i) for u, own in enumerate(drawn) for i in own[5 : 6 + u % 4]], columns=["user", "item"]
+        [(u, i) for u, own in enumerate(drawn) for i in own[5 - leak : 6 + u % 4]], columns=["user", "item"]
     )
     truth = pd.DataFrame([(u, i) for u, own in enumerate(drawn) for i in own[:5]], columns=["user", "item"])
     truth = truth.assign(rating=rng.integers(1, 6, len(truth)), time=START + DAY * rng.integers(0, 3, len(truth)) + 60)
@@ -114,6 +116,7 @@ def random_study(seed):
         items=items,
         users=users.assign(changed_at=START + DAY) if seed % 3 else users,
         threshold=3,
+        allow=LEAK if seed % 12 == 11 else None,
         k=(10, 1, 3)[seed % 3],
     )
     shown = np.arange(USERS if seed % 5 < 4 else (15, 0)[seed // 5 % 2])

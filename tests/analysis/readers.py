@@ -93,12 +93,32 @@ def shown(body, label):
     return {name: next(iter(points)) for name, points in lines(body).items()}
 
 
-def check_aside(statement, study):
-    """Only a system with less than half the best precision may be left out, and the sentence must say so."""
+def leaks(study):
+    """Whether the history holds rows of the truth, and that was not accepted."""
+    return bool(len(study.history.merge(study.truth))) and not study.view.evaluation.settings.allow
+
+
+@reads(base.Withheld)
+def _(said, body, study):
+    assert leaks(study)
+    assert not isinstance(body, Sheet) or not any(cell.best or cell.mark for row in body.rows for cell in row)
+
+
+@reads(verdict.Accepted)
+def _(said, body, study):
+    assert len(study.history.merge(study.truth)) and all(
+        code in str(said) for code in study.view.evaluation.settings.allow
+    )
+
+
+def check_aside(statement, study, aside=None):
+    """Only a system with under half the best precision, or that skips rows, is left out. The sentence says so."""
+    aside, rows = statement.aside if aside is None else aside, predicted_rows(study)
     liked = study.truth[study.truth["rating"] >= 3]
     hits = {name: len(study.lists(name).merge(liked)) for name in study.runs}
-    assert all(hits[name] < max(hits.values()) / 2 for name in statement.aside)
-    assert ("leaving out" in str(statement)) == bool(statement.aside)
+    for name, why in aside.items():
+        assert hits[name] < max(hits.values()) / 2 if "chance" in why else rows[name] < 0.99 * max(rows.values())
+    assert ("leaving out" in str(statement)) == bool(aside)
 
 
 @reads(scores.Values)
@@ -134,22 +154,25 @@ def predicted_rows(study):
 @reads(scores.NoFairWinner)
 def _(said, body, study):
     rows = predicted_rows(study)
-    assert max(rows.values()) - rows[said.system] == said.rows > 0
+    assert rows[said.system] < 0.99 * max(rows.values())
 
 
-@reads(base.SkippedRows)
+@reads(scores.RowsDiffer)
 def _(said, body, study):
     rows = predicted_rows(study)
-    assert said.of == max(rows.values())
-    assert said.rows == {name: said.of - count for name, count in rows.items() if count < said.of}
+    assert said.skipped.of == max(rows.values())
+    most = said.skipped.of
+    assert said.skipped.rows == {name: most - count for name, count in rows.items() if count < most}
 
 
 @reads(scores.Wins)
 def _(said, body, study):
     wins = []
     for head, texts in grid(body).items():
-        if head[-1] in "↑↓" and len(set(parsed(texts).values())) > 1:
-            values = pd.Series(parsed(texts)).drop(list(said.aside), errors="ignore") * (1 if head[-1] == "↑" else -1)
+        of_ratings = head.startswith(("RMSE", "MAE", "Kendall", "Spearman"))
+        aside = [name for name, why in said.aside.items() if of_ratings != ("chance" in why)]
+        values = pd.Series(parsed(texts)).drop(aside, errors="ignore") * (1 if head[-1] == "↑" else -1)
+        if head[-1] in "↑↓" and values.nunique() > 1:
             claimed = set(said.winners[head[:-2]])
             assert claimed == set(values.index[values == values.max()])
             wins.append(claimed)
@@ -260,7 +283,7 @@ def check_comparison(one, study, **where):
 def _(said, body, study):
     names = [text.strip() for text in body.layout.yaxis.ticktext]
     winners = [name for name, note in zip(names, body.layout.annotations, strict=True) if "▲" in note.text]
-    if said.comparisons[0].spec.sign and "untested" not in str(said):
+    if said.comparisons[0].spec.sign and not re.search("untested|No fair", str(said)):
         assert set(re.findall(r"\w+", str(said).split(" clearly")[0])) - {"and"} == set(winners or ["Nothing"])
     for one in said.comparisons:
         check_comparison(one, study)
@@ -268,11 +291,7 @@ def _(said, body, study):
 
 @reads(differences.ClearDifferences)
 def _(said, body, study):
-    if isinstance(body, Sheet):
-        clear = grid(body)["Verdict"].isin(["better", "worse", "higher", "lower"]).sum()
-        assert (grid(body)["Adjusted p"] != "–").sum() == int([*numbers(said), 0, 0][1])
-    else:
-        clear = sum(text[-1:] in ("▲", "▼", "*") for row in body[0].texts for text in row) / 2
+    clear = sum(text[-1:] in ("▲", "▼", "*") for row in body[0].texts for text in row) / 2
     assert clear == int([*numbers(said), 0][0])
 
 
@@ -544,9 +563,11 @@ def values_of(study, spec, evaluation=None):
 
 def check_headline(said, study, evaluation=None):
     values = {
-        n: v * (said.spec.sign or 1) for n, v in values_of(study, said.spec, evaluation).items() if n not in said.aside
+        n: v * (said.spec.sign or 1)
+        for n, v in values_of(study, said.spec, evaluation).items()
+        if n not in said.passed_over
     }
-    assert values[said.leader] == max(values.values()) and ("leads" in str(said)) == said.clear
+    assert values[said.leader] == max(values.values())
     if said.clear:
         assert sorted(values.values())[-2] < values[said.leader]
         assert len(said.against) == len(values) - 1
@@ -557,8 +578,9 @@ def check_headline(said, study, evaluation=None):
 
 @reads(verdict.Headline)
 def _(said, body, study):
-    check_headline(said, study)
-    check_aside(said, study)
+    check_headline(said.standing, study)
+    check_aside(said, study, said.standing.passed_over)
+    assert ("leads" in str(said)) == said.standing.clear
 
 
 @reads(verdict.Margin)
@@ -585,8 +607,8 @@ def _(said, body, study):
 def _(said, body, study):
     for words in ("is more than chance", "could be chance"):
         assert (words in said.in_brief) == (words in str(said))
-    text, tested = str(said), [one for one in said.headline.against if one.standing != "untested"]
-    assert ("more than chance" in text) == (said.headline.clear and bool(tested))
+    text, tested = str(said), [one for one in said.standing.against if one.standing != "untested"]
+    assert ("more than chance" in text) == (said.standing.clear and bool(tested))
     assert ("corrected" in text) == (len(tested) > 1 and study.view.test_config.correction != "none")
 
 
@@ -594,11 +616,16 @@ def _(said, body, study):
 def _(said, body, study):
     named = {word for word in said.measured if word.lower() in said.in_brief("it")}
     assert "nothing notable" in said.in_brief("it") if not said.losses else named == set(said.losses)
-    names = {"Coverage": "catalog_coverage", "Novelty": "self_information", "Variety": "ild"}
+    names = {
+        "Accuracy": f"ndcg@{study.view.k}",
+        "Coverage": "catalog_coverage",
+        "Novelty": "self_information",
+        "Variety": "ild",
+    }
     for word, (own, rival, best) in said.losses.items():
         values = values_of(study, study.view.spec(names[word]))
         assert own < 0.95 * best and values[rival] == best == max(
-            values[name] for name in said.rivals if name in values
+            values[name] for name in (study.view.lead().ranked if word == "Accuracy" else said.rivals) if name in values
         )
 
 
@@ -610,5 +637,5 @@ def _(said, body, study):
         changes |= {"threshold": float(choice.split()[-1])} if "threshold" in choice else {}
         if "skips a row" not in choice:
             check_headline(other, study, evaluation.under(replace(evaluation.settings, **changes)))
-        same = (other.clear and other.leader) == (said.headline.clear and said.headline.leader)
+        same = (other.clear and other.leader) == (said.standing.clear and said.standing.leader)
         assert (choice in [*re.split("The verdict holds|still no winner", str(said)), ""][1]) == same

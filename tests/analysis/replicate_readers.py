@@ -7,10 +7,8 @@ import pandas as pd
 from scipy import stats
 
 from dashboard.cards.card import Card
-from metrics.analysis.comparing import against_baseline
 from metrics.analysis.statements.replicates import TrainingLuck, training_luck
-from metrics.stats.significance import TestConfig
-from tests.analysis.helpers import evaluation, hitting, liking_a
+from tests.analysis.helpers import evaluation, hitting, liking_a, view_of
 from tests.analysis.readers import NUMBER, agrees, reads
 
 USERS, SEEDS = 200, 3
@@ -26,7 +24,7 @@ def replicate_cards(seed):
     }
     runs = {n: pd.concat(hitting(row).assign(seed=at) for at, row in enumerate(own)) for n, own in hits.items()}
     found = evaluation(runs, truth=liking_a(USERS))
-    (comparisons,) = against_baseline(found, [found.spec("hit_rate")], ["new"], "old", TestConfig())
+    (comparisons,) = view_of(found, baseline="old").compare([found.spec("hit_rate")])
     yield Card(training_luck(comparisons), "", hits)
 
 

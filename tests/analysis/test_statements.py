@@ -9,22 +9,23 @@ import pandas as pd
 import pytest
 
 from dashboard.cards import accuracy, catalog, comparing, conventions, one_user, people, scores, service
-from dashboard.cards.card import View
 from dashboard.charts.style import Palette
+from dashboard.tables.scores import comparison_sheet
 from metrics.analysis.catalog import item_table
 from metrics.analysis.conventions import under_each_tool
+from metrics.analysis.eligibility import skipped_rows
 from metrics.analysis.one_user import find_user, user_record
 from metrics.analysis.statements import catalog as catalog_statements
-from metrics.analysis.statements.base import Statement, skipped_rows
+from metrics.analysis.statements.base import Contest, Statement
 from metrics.analysis.statements.conventions import largest_rule, order_by_tool
 from metrics.analysis.statements.differences import detectable, method
+from metrics.analysis.statements.scores import RowsDiffer
 from metrics.analysis.verdict import rests_on, verdict
+from metrics.analysis.view import View
 from metrics.analysis.wording import formatter
 from metrics.errors import Unavailable
 from metrics.inputs import Entry, read
 from metrics.interleaving import judge
-from metrics.interleaving.persistence import estimate_persistence
-from metrics.interleaving.planning import plan_test
 from metrics.stats.significance import TestConfig
 from tests.analysis.experiment_readers import experiment_cards
 from tests.analysis.helpers import evaluation
@@ -39,13 +40,13 @@ SEEDS = 24
 
 
 def cards(view):
-    first, last, other = view.systems[0], view.systems[-1], next((s for s in view.systems if s != view.baseline), None)
+    first = view.systems[0]
     builders = [
-        *(partial(scores.bars, metric=metric) for metric in (view.metric, "ild")),
-        partial(scores.bars, metric="catalog_coverage", share=True),
+        *(partial(scores.bars, of=metric) for metric in (view.metric, "ild")),
+        partial(scores.bars, of="catalog_coverage", share=True),
         partial(scores.table, metrics=[view.metric, "recall", "gini", "head_share"], tested=True),
         partial(scores.table, metrics=["mae", "kendall"]),
-        *(partial(scores.against_k, metric=metric) for metric in ("recall", "gini")),
+        *(partial(scores.against_k, of=metric) for metric in ("recall", "gini")),
         partial(scores.trade, across="self_information", up=view.metric),
         partial(scores.trade, across="gini", up="recall"),
         *(scores.profile, accuracy.list_roc, accuracy.prediction_roc, accuracy.error_spread),
@@ -53,20 +54,18 @@ def cards(view):
         partial(accuracy.precision_recall, points=11, raw=False),
         *(catalog.lorenz, catalog.popularity, catalog.tier_shares, catalog.overlap),
         partial(catalog.transitions, pairs="consecutive"),
-        partial(catalog.transition_difference, pairs="consecutive", system=first, other=last),
+        catalog.transition_difference,
         partial(catalog.attribute_mix, column="categories"),
         *(partial(catalog.against_target, column="categories", value="g1", target=share) for share in (None, 0.075)),
         partial(catalog.exposure_by_popularity, system=first),
         *(comparing.versus_baseline, comparing.each_against_each, partial(conventions.ties, system=first)),
         partial(conventions.rules, metric="ndcg", system=first, preset="lenskit"),
         *(partial(people.distribution, cumulative=False), partial(people.by_group, grouping="plan")),
-        partial(people.correlations, specs=[*map(view.spec, ("ndcg", "recall", "ild"))], system=first),
+        partial(people.correlations, metrics=("ndcg", "recall", "ild"), system=first),
         *(partial(service.over_time, what="hit"), service.recovery, service.confidence),
         partial(one_user.scores, user=find_user(view.evaluation, "7"), name="7"),
     ]
-    if other:
-        against = people.user_against_user, people.difference_spread, people.where_it_loses
-        builders += [partial(build, system=other) for build in against]
+    builders += [people.user_against_user, people.difference_spread, people.where_it_loses]
     for build in builders:
         with suppress(Unavailable):
             yield build(view)
@@ -76,14 +75,15 @@ def online_cards(study, rng):
     shown = pd.DataFrame({"user": np.repeat(range(200), 4), "item": np.tile(range(4), 200), "time": 1})
     shown = shown.assign(position=shown["item"] + 1, event="impression", system="s")
     clicks = shown[rng.random(800) < 0.6 ** shown["position"]].assign(event="click", time=2)
-    yield service.persistence(estimate_persistence(read(Entry("events", pd.concat([shown, clicks])))[0]))
+    yield service.persistence(
+        view_of({}, "ctr", events=(events := pd.concat([shown, clicks]))), log=read(Entry("events", events))[0]
+    )
     log = shown[["user", "item"]].assign(impression=shown["user"], team=np.tile(["new", "old"], 400))
     judgement = judge(log.assign(clicked=rng.random(800) < np.tile([rng.choice([0.1, 0.3, 0.5]), 0.3], 400)))
     yield service.winner(judgement, 0.05)
-    yield service.running_preference(judgement, Palette(["new", "old"]))
+    yield service.preference_curve(judgement, Palette(["new", "old"]))
     if len(study.view.systems) > 1:
-        plan = plan_test(study.view.evaluation, tuple(study.view.systems[:2]))
-        card = service.power(plan, plan.needs["click_model"][0], 0.8)
+        card = service.power(study.view)
         yield type(card)(card.statement, "", card.details)
 
 
@@ -102,18 +102,18 @@ def statements(study, seed):
         yield card.statement, card.body
     with suppress(Unavailable):
         specs = list(dict.fromkeys([view.metric, *map(view.spec, ("recall", "rmse", "gini"))]))
-        card = comparing.differences(view, specs)
-        assert str(method(card.statement.comparisons)) in card.body.notes[0]
-        yield from ((one, card.body) for one in (card.statement, method(card.statement.comparisons)))
-        yield detectable(card.statement.comparisons), None
+        compared = comparing.compared(view, specs)
+        sheet, tests = comparison_sheet(compared, view.test_config), [one for row in compared.values() for one in row]
+        assert str(method(tests)) in sheet.notes[0]
+        yield from ((method(tests), sheet), (detectable(tests), None))
     with suppress(Unavailable):
         card, tools = conventions.each_tool(view, "ndcg"), under_each_tool(found, "ndcg", view.systems)
         write = formatter([value for tool in tools for value in tool.column.values.values()], 4)
         yield from ((one, card.body) for one in (card.statement, order_by_tool(tools, write)))
     with suppress(Unavailable):
-        result = verdict(found, view.metric, view.systems, view.baseline, view.test_config)
+        result = verdict(view)
         yield from ((one, None) for one in (result.headline, *result.points.values()))
-        yield rests_on(found, view.metric, view.systems, view.test_config), None
+        yield rests_on(view), None
     with suppress(Unavailable):
         items = item_table(found, first)
         yield catalog_statements.most_listed(first, items[items["lists"] > 0], found.metadata.audience_size), None
@@ -122,7 +122,7 @@ def statements(study, seed):
     for which in ("typical", "win", "loss"):
         with suppress(Unavailable):
             yield one_user.example(view, which), None
-    yield skipped_rows(found, [view.spec("mae")], view.systems), None
+    yield (skipped := skipped_rows(found, [view.spec("mae")], view.systems)) and RowsDiffer(skipped), None
     yield catalog_statements.found_for_user("7", user_record(found, find_user(found, "7"), view.systems)), None
 
 
@@ -140,7 +140,7 @@ def test_every_kind_of_statement_is_true_of_the_numbers_shown():
                 error.add_note(f"Seed {seed}: {statement}")
                 raise
             seen[type(statement)] += 1
-    assert set(seen) == set(Statement.__subclasses__())
+    assert set(seen) == {*Statement.__subclasses__(), *Contest.__subclasses__()} - {Contest}
 
 
 def view_of(runs, metric="ndcg", **inputs):
@@ -152,7 +152,7 @@ def test_crossing_curves_have_no_leader():
     # early averages 1 up to a recall of 50%, and 0 at full recall; steady holds 0.5 throughout.
     runs = {"early": pairs(u1="a b c x y z", u2="a x y z w v"), "steady": pairs(u1="x a y b z c w d", u2="x a y b")}
     view = view_of(runs, truth=pairs(u1="a b c d", u2="a b"))
-    assert accuracy.precision_recall(view, 11, False).heading == (
+    assert accuracy.precision_recall(view).heading == (
         "The lead changes: early has the best precision at recall level 0%, and steady at 100%"
     )
 

@@ -12,7 +12,7 @@ from metrics.engine.job import make_job
 from metrics.engine.starting import start
 from metrics.errors import Unavailable
 from metrics.stats.significance import TestConfig
-from tests.analysis.helpers import evaluation, hitting, liking_a
+from tests.analysis.helpers import evaluation, hitting, liking_a, view_of
 from tests.support import SHARED_DATA
 
 
@@ -23,7 +23,7 @@ def plain(statement):
 def said(runs, metric="hit_rate@1", **inputs):
     users = max(len(run) for run in runs.values())
     found = evaluation(runs, truth=liking_a(users), k=1, **inputs)
-    result = verdict(found, found.spec(metric), found.systems, found.systems[-1], TestConfig())
+    result = verdict(view_of(found, metric, found.systems[-1]))
     return re.sub("[\u2068\u2069]", "", " | ".join(map(str, [result.headline, *result.points.values()]))), result
 
 
@@ -50,7 +50,7 @@ def test_no_clear_difference_names_the_smallest_gap_that_would_show():
 def test_identical_systems_one_system_and_untestable_metrics():
     assert said({"a": first(5), "b": first(5)})[0].startswith("No clear difference between a and b")
     assert said({"a": first(5)})[0].startswith("a scores 0.0500 on hit rate@1")
-    assert "Not tested" in said({"a": first(50), "b": first(0)}, "catalog_coverage")[0]
+    assert "Not tested" in said({"a": first(50), "b": first(100)}, "catalog_coverage")[0]
     with pytest.raises(Unavailable, match="needs history"):
         said({"a": first(5)}, "self_information")
 
@@ -59,8 +59,8 @@ def test_no_winner_is_named_where_the_ranks_and_the_mean_disagree():
     # a finds all ten items for 20 users, and b one item for the other 80.
     truth = pd.DataFrame([(user, item) for user in range(100) for item in range(10)], columns=["user", "item"])
     runs = {"a": truth[truth["user"] < 20], "b": truth[(truth["user"] >= 20) & (truth["item"] == 0)]}
-    found = evaluation(runs, truth=truth)
-    result = verdict(found, found.spec("precision"), found.systems, "b", TestConfig("wilcoxon"))
+    found = evaluation(runs, truth=truth, allow="missing-lists")
+    result = verdict(view_of(found, "precision", "b", TestConfig("wilcoxon")))
     assert not result.clear and plain(result.headline) == "No winner between a and b on precision@10"
     assert "disagree: a does better than b for 20 users and worse for 80" in plain(result.points["How sure"])
 
@@ -69,23 +69,23 @@ def test_the_verdict_names_the_choice_that_overturns_it():
     # new hits for the same 40 users as old, and for the 20 for whom old has no list.
     runs = {"new": first(60), "old": first(60).iloc[20:]}
     found = evaluation(runs, truth=liking_a(100), k=1)
-    text = plain(rests_on(found, found.spec("hit_rate"), found.systems, TestConfig()))
+    text = plain(rests_on(view_of(found, "hit_rate")))
     assert text == "The lead over old is not clear without the 20 users for whom a system has no list (p = 1.00)."
 
 
 def test_a_lead_that_comes_from_the_order_of_ties():
     tied = pd.DataFrame([(user, item, 1.0) for user in range(40) for item in "ax"], columns=["user", "item", "score"])
     found = evaluation({"flat": tied, "half": first(20, 40)}, truth=liking_a(40), k=1)
-    text = plain(rests_on(found, found.spec("hit_rate"), found.systems, TestConfig()))
+    text = plain(rests_on(view_of(found, "hit_rate")))
     assert text.startswith("half leads with liked items last among ties.")
 
 
 @pytest.mark.skipif(not (SHARED_DATA / "movietweetings").is_dir(), reason="the MovieTweetings study is not here")
 def test_on_real_data_the_lead_rests_on_the_cold_users():
     found = start(make_job(SHARED_DATA / "movietweetings", threshold=8))
-    statement = rests_on(found, found.spec("ndcg"), found.systems, TestConfig())
+    statement = rests_on(view_of(found, "ndcg"))
     without = statement.overturning["without the 44 users for whom a system has no list"]
-    assert statement.headline.clear and without.doubt.difference.p == pytest.approx(0.235, abs=0.0005)
+    assert statement.standing.clear and without.obstacle.difference.p == pytest.approx(0.235, abs=0.0005)
 
 
 def test_the_leader_of_equal_systems_is_rarely_called_clear():

@@ -6,10 +6,10 @@ import pytest
 from scipy import stats
 
 from dashboard.cards import service
-from dashboard.cards.card import View
 from dashboard.cards.versions import by_version
 from metrics.analysis.curves import over_time
 from metrics.analysis.score_table import ScoreTable
+from metrics.analysis.view import View
 from metrics.engine.executors import partitioned
 from metrics.engine.executors.spill import SpillExecutor
 from metrics.engine.job import make_job

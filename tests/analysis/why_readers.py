@@ -23,12 +23,12 @@ def why_cards(study, seed):
         return Card(said.most_missed_item(first, by_item(view.evaluation, first, view.k)), "", None)
 
     def curve():
-        found = what_if.curve(view, first, "popularity", view.spec(("catalog_coverage", "gini")[seed % 2]))
-        return what_if.strength_curve(view, found, (0.05, 0.5, 1)[seed % 3])
+        across, strength = ("catalog_coverage", "gini")[seed % 2], (0.05, 0.5, 1)[seed % 3]
+        return what_if.strength_curve(view, first, "popularity", across=across, strength=strength)
 
     for build in (
         partial(misses.causes, view, first),
-        partial(misses.by_group, view, first, ("tier", "category")[seed % 2]),
+        partial(misses.by_group, view, ("tier", "category")[seed % 2], first),
         partial(misses.perfect_order, view, first),
         most_missed,
         *([partial(what_if.remedies, view, (None, view.systems[-1])[seed % 2]), curve] if seed < 6 else []),

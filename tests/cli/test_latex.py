@@ -64,4 +64,4 @@ def test_three_data_sets_with_seeds_fit_the_page(recscope, compile_latex, tmp_pa
     table = recscope("evaluate", *folders, "-m", "ndcg", "--threshold=5", "--format", "latex").out
     assert "Overfull" not in compile_latex(table)
     truth = random_files(folds=1)["fold=0/truth.csv"]
-    assert f"40 users ({truth[truth.rating == 5].user.nunique()} for nDCG@10)" in table
+    assert f"{truth[truth.rating == 5].user.nunique()} users." in table

@@ -6,8 +6,8 @@ import pytest
 
 import metrics
 from metrics.analysis.verdict import verdict
-from metrics.stats.significance import TestConfig
 from recscope import evaluate
+from tests.analysis.helpers import view_of
 from tests.replicates.studies import SEEDS, TRUTH, random_files, stacked, write
 
 
@@ -31,7 +31,7 @@ def lucky_seeds():
 
 def points(runs, truth, metric="hit_rate@1"):
     evaluation = metrics.evaluate(runs, truth=truth)._scored.evaluation
-    found = verdict(evaluation, evaluation.spec(metric), list(runs), "b", TestConfig())
+    found = verdict(view_of(evaluation, metric, "b"))
     return found.clear, {question: str(answer) for question, answer in found.points.items()}
 
 

@@ -41,7 +41,7 @@ def test_over_time_has_no_learning_chart_without_a_change_of_taste(visit, tmp_pa
 
 
 def test_one_row_per_model_takes_each_data_sets_own_best_setting(serve, tmp_path):
-    first = studies.sweep(tmp_path / "a", {"als_f=1": 90, "als_f=2": 10, "pop": 50})
+    first = studies.sweep(tmp_path / "a", {"als_f=1": 80, "als_f=2": 10, "pop": 50})
     serve(first, more=[studies.sweep(tmp_path / "b", {"als_f=1": 20, "als_f=3": 85, "pop": 40})])
     visitor = Visitor().set("best-settings", True).go("experiments")
     assert "als has the best mean rank by nDCG@1 over 2 data sets: 1.00" in visitor.text

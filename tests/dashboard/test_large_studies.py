@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from dashboard import server
-from dashboard.cards import card
 from dashboard.state import prefetch
 from dashboard.widgets import items, panel, verdict
+from metrics.analysis import view
 from metrics.engine.executors.base import ThreadExecutor
 from metrics.study import configured
 from tests import studies
@@ -28,7 +28,7 @@ def test_the_costs_follow_the_verdict_when_there_are_many_lists(
     visit, tmp_path, monkeypatch, many_lists, first_has_costs
 ):
     asked, judge = [], verdict.verdict
-    monkeypatch.setattr(card, "MANY_LISTS", many_lists)  # 3 users pass 3 only if each run counts
+    monkeypatch.setattr(view, "MANY_LISTS", many_lists)  # 3 users pass 3 only if each run counts
     monkeypatch.setattr(verdict, "verdict", lambda *view, costs=True: asked.append(costs) or judge(*view, costs=costs))
     visit(studies.by_hand(tmp_path))
     assert asked[-2:] == [first_has_costs, True]

@@ -185,6 +185,6 @@ def test_a_version_2_library_opens_whole(tmp_path):
         "wilcoxon",
     )
     assert kept.workspace.view.get("page.points") == "5" and "Hit rate@2" in [
-        spec.label for spec in resolved.leaderboard
+        spec.label for spec in resolved.view.metrics
     ]
     assert mrr(listing.folder) == {"mine": 0.75, "popular": 0.5}

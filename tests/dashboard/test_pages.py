@@ -109,7 +109,7 @@ def test_every_page_opens_on_real_data(visit):
     assert visitor.app.number_input(key="control-threshold").value == 8
     said = {
         "overview": "The lead over ease is not clear without the 44 users for whom a system has no list (p = 0.24)",
-        "ratings": "No fair winner: item_mean has the best Spearman's ρ, but skips 916 of the rows",
+        "ratings": "No fair winner: item_mean has the best Spearman's ρ, but is set aside for skipping rows",
         "coverage": "Under popular, 1.0% of the catalogue takes at least 80% of the slots",
         "discovery": "puresvd is the most novel",
         "conventions": "trec_eval is as run with -c",
@@ -154,8 +154,6 @@ def test_where_a_hidden_system_would_do_the_cure_is_the_sidebar(visit, tmp_path)
 def test_policy_is_all_clear_only_when_every_list_was_checked(visit, tmp_path, blocked, words):
     tables = {"blocked": {"item": [blocked]}, "runs/late": studies.rows("007 a, stranger z", "user", "item")}
     visitor = visit(studies.write(studies.by_hand(tmp_path), tables))
-    verdict = re.search('<section class="rs-verdict".*?</section>', visitor.markup, re.DOTALL)[0]
-    assert ("hold blocked items" in verdict) == (blocked == "z")
     text = visitor.go("policy").text
     assert words in text and ("All clear" in text) == (blocked == "y")
 

@@ -9,7 +9,7 @@ import pytest
 
 import metrics
 from dashboard.library.disk import DiskLibrary
-from dashboard.report import Contents, render_report
+from dashboard.report.render import render_report
 from dashboard.session.links import to_parameters, to_view
 from dashboard.state.additions import unpack
 from dashboard.state.resolving import resolve
@@ -58,9 +58,9 @@ def random_view(rng, systems, segments):
 
 def shown(resolved):
     view = resolved.view
-    scores = [view.evaluation.scores(spec, view.systems) for spec in resolved.leaderboard]
+    scores = [view.evaluation.scores(spec, view.systems) for spec in resolved.view.metrics]
     chosen = view.systems, view.baseline, view.metric.key, view.test_config, view.evaluation.settings, resolved.segment
-    return chosen, [spec.key for spec in resolved.leaderboard], [[s.value for s in row.values()] for row in scores]
+    return chosen, [spec.key for spec in resolved.view.metrics], [[s.value for s in row.values()] for row in scores]
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -77,7 +77,7 @@ def test_a_random_view_comes_back_from_a_link_a_kept_study_and_a_saved_file(seed
     id = DiskLibrary(tmp_path / "library", 2**30).create(workspace.with_view(state), "me").id
     kept = DiskLibrary(tmp_path / "library", 2**30).open(id).workspace
     assert kept.view == state and shown(resolve(kept, kept.view)) == shown(resolved)
-    from_python = metrics.evaluate(tmp_path / "library" / id, metrics=[spec.key for spec in resolved.leaderboard])
+    from_python = metrics.evaluate(tmp_path / "library" / id, metrics=[spec.key for spec in resolved.view.metrics])
     expected = pd.DataFrame(shown(resolved)[2], columns=resolved.view.systems, dtype=float).T
     assert from_python.scores.loc[resolved.view.systems].to_numpy() == pytest.approx(expected.to_numpy(), nan_ok=True)
 
@@ -108,18 +108,20 @@ def test_a_threshold_that_the_folder_sets_can_be_cleared(visit, tmp_path):
 @pytest.mark.parametrize(
     ("query", "words"),
     [
-        ({"system": "nobody"}, "no system 'nobody'"),
-        ({"baseline": "nobody"}, "'nobody' is no system of this study, so it is good"),
-        ({"primitive": "nobody"}, "no system 'nobody'"),
+        ({"system": "nobody"}, "“Systems” names 'nobody', which is not a loaded system"),
+        ({"baseline": "nobody"}, "“Baseline” names 'nobody'"),
+        ({"primitive": "nobody"}, "“Primitive system” names 'nobody'"),
         ({"segment": "Age: 3"}, "Everyone is shown"),
         ({"metric": "ndgc"}, "Did you mean ndcg"),
         ({"add": "ndgc@5"}, "Did you mean ndcg"),
         ({"tiers": "20,80"}, "“Tiers” cannot be '20,80'"),
         ({"k": "many"}, "“k” cannot be 'many'"),
+        ({"seed": "9" * 5000}, "“Seed” cannot be '999"),
+        ({"add": [f"ndcg@{k}" for k in range(1, 501)]}, "At most 50 metrics can be added"),
         ({"alpha": "5"}, "“Alpha” cannot be"),
         ({"treshold": "4"}, "'treshold', which is no choice"),
     ],
-    ids=str,
+    ids=lambda value: str(value)[:40],
 )
 def test_a_choice_that_cannot_be_followed_gets_a_notice_and_the_leaderboard_stays(visit, study, query, words):
     text = visit(study, **query).text
@@ -142,7 +144,7 @@ def test_a_saved_segment_is_named_everywhere_and_closing_it_restores_the_view(vi
     assert all(TWO_ITEMS in visitor.go(page).text for page in ("overview", "compare", "items", "interleaving", "data"))
     view = visitor.reload().state.resolved.view
     assert view.metric.label == "Recall@2"
-    assert TWO_ITEMS in render_report(view.evaluation, Contents(view.systems, [view.metric], view.test_config))
+    assert TWO_ITEMS in render_report(view)
     (tmp_path / "e").write_bytes(data)
     assert any(TWO_ITEMS in finding.message for finding in metrics.load(tmp_path / "e").findings)
     assert visitor.link().go("data").press("Close the saved evaluation").state.view != before  # a guest

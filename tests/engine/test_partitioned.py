@@ -14,10 +14,10 @@ import pytest
 import metrics
 from metrics.analysis.aggregations import list_counts
 from metrics.engine import cache, starting
-from metrics.engine.evaluation import Evaluation
 from metrics.engine.executors import partitioned, spill
 from metrics.engine.executors.spill import SpillExecutor
 from metrics.engine.job import make_job
+from metrics.engine.raw_evaluation import RawEvaluation
 from metrics.engine.starting import start
 from metrics.errors import InputError
 from metrics.inputs import read
@@ -256,7 +256,7 @@ def test_compact_rows_serve_several_studies_unchanged(full):
     parts = [RunRows.of(table) if table.kind in ("run", "predictions") else table for table in tables]
     before = pickle.dumps(parts)
     for _ in range(2):
-        ours, theirs = (Evaluation(StudyBuilder().build(given), job.settings) for given in (parts, tables))
+        ours, theirs = (RawEvaluation(StudyBuilder().build(given), job.settings) for given in (parts, tables))
         assert_same(ours, theirs, [theirs.spec(text) for text in FEW])
     assert pickle.dumps(parts) == before
 

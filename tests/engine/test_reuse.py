@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 from metrics.engine.cache import AnswerCache
-from metrics.engine.evaluation import Evaluation
 from metrics.engine.executors import partitioned
 from metrics.engine.executors.base import ThreadExecutor
 from metrics.engine.executors.spill import SpillExecutor
 from metrics.engine.job import make_job
+from metrics.engine.raw_evaluation import RawEvaluation
 from metrics.engine.starting import read_tables, start
 from metrics.inputs import Entry, read
 from metrics.run_key import RunKey
@@ -59,7 +59,7 @@ def new_run(frame, name="new", **key):
 
 
 def fresh(parts, settings=SETTINGS):
-    return Evaluation(StudyBuilder().build(parts), settings)
+    return RawEvaluation(StudyBuilder().build(parts), settings)
 
 
 def test_adding_or_renaming_a_run_computes_nothing_of_the_others(parts, sorts):
@@ -67,7 +67,7 @@ def test_adding_or_renaming_a_run_computes_nothing_of_the_others(parts, sorts):
 
     def computed(parts):
         executor.tasks.clear(), sorts.clear()
-        evaluation = Evaluation(builder.build(parts), SETTINGS, executor, cache=cache)
+        evaluation = RawEvaluation(builder.build(parts), SETTINGS, executor, cache=cache)
         evaluation.ask([evaluation.spec("ndcg"), evaluation.spec("gini")], evaluation.systems)
         evaluation.findings()
         return {system for system, _ in executor.tasks}, len(sorts)
@@ -94,12 +94,12 @@ def test_after_any_edit_the_answers_are_those_of_a_fresh_study(parts, settings):
     ]
     fewer_tables = [part for part in parts if getattr(part, "kind", "") not in ("history", "items")]
     for edited in (parts, [*parts, familiar], [*parts, strange], renamed, fewer_tables, [*fewer_tables, strange]):
-        ours, theirs = Evaluation(builder.build(edited), settings, cache=cache), fresh(edited, settings)
+        ours, theirs = RawEvaluation(builder.build(edited), settings, cache=cache), fresh(edited, settings)
         assert_same(ours, theirs, every_query(theirs))
 
 
 def test_a_segment_is_a_mask_over_everyones_values(parts):
-    everyone = Evaluation(StudyBuilder().build(parts), SETTINGS, executor := Recording())
+    everyone = RawEvaluation(StudyBuilder().build(parts), SETTINGS, executor := Recording())
     queries, flags = every_query(everyone), np.arange(everyone.metadata.users.num_rows) % 3 == 0
     everyone.ask(queries, everyone.systems)
     executor.tasks.clear()

@@ -1,34 +1,14 @@
 """`result.plot` has every chart of the dashboard."""
 
-import importlib
-import inspect
-import pkgutil
-
+import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
 import recscope
-from dashboard import cards
 from recscope.plots import Plots
 from tests.support import DEMO, pairs
 
 PLOTS = [name for name in vars(Plots) if not name.startswith("_")]
-# The cards whose body is a table. Any other card needs a method in recscope/plots.py.
-TABLES = {
-    "ab_tests.split",
-    "ab_tests.verdict",
-    "comparing.differences",
-    "conventions.each_tool",
-    "conventions.rules",
-    "conventions.ties",
-    "experiments.across_datasets",
-    "experiments.choice",
-    "off_policy.trust",
-    "one_user.scores",
-    "scores.table",
-    "service.winner",
-    "what_if.remedies",
-}
 # The demo serves each plot with no arguments, but for these: plot -> a function that draws it.
 SPECIAL = {
     "parameter": lambda **options: recscope.evaluate(DEMO / "_sweep/test", metrics="ndcg").plot.parameter(**options),
@@ -36,25 +16,25 @@ SPECIAL = {
 }
 
 
-def card_functions():
-    for found in pkgutil.iter_modules(cards.__path__):
-        module = importlib.import_module(f"dashboard.cards.{found.name}")
-        for name, function in inspect.getmembers(module, inspect.isfunction):
-            if function.__module__ == module.__name__ and function.__annotations__.get("return") == "Card":
-                yield from [] if name.startswith("_") else [(f"{found.name}.{name}", module, function)]
-
-
-def test_every_chart_card_has_a_plot_with_its_data_and_caption(demo, monkeypatch):
-    undrawn = set()
-    for key, module, function in card_functions():
-        undrawn.add(key)
-        monkeypatch.setattr(
-            module, function.__name__, lambda *a, key=key, build=function, **k: undrawn.discard(key) or build(*a, **k)
-        )
+def test_every_plot_has_its_data_and_caption(demo):
     for at, name in enumerate(PLOTS):
         chart = SPECIAL.get(name, getattr(demo.plot, name))(style=("screen", "paper")[at % 2])
         assert isinstance(chart, go.Figure) and chart.data and len(chart.to_frame()) and chart.caption, name
-    assert undrawn == TABLES
+
+
+def test_every_plot_that_needs_no_raw_lists_is_the_same_from_a_saved_evaluation(demo, tmp_path):
+    demo.save(tmp_path / "demo.recscope")
+    saved, refused = recscope.load(tmp_path / "demo.recscope"), set()
+    for name in set(PLOTS) - set(SPECIAL):
+        try:
+            chart = getattr(saved.plot, name)()
+        except recscope.InputError:
+            refused.add(name)
+            continue
+        pd.testing.assert_frame_equal(
+            chart.to_frame(), getattr(demo.plot, name)().to_frame(), check_dtype=False, obj=name
+        )
+    assert refused == {"strength_curve", "persistence", "running_preference", "power", "confidence"}
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +86,7 @@ def test_names_stay_text():
         ("persistence", {}, "Use events="),
         ("lorenz", {"systems": ["c"]}, "names 'c', which is not a loaded system"),
         ("lorenz", {"stile": "paper"}, "no option 'stile'.*style"),
-        ("lorenz", {"style": "print"}, "style cannot be 'print'"),
+        ("lorenz", {"style": "print"}, "style= cannot be 'print'"),
         ("transitions", {"pairs": "next"}, "pairs cannot be 'next'"),
         ("precision_recall", {"points": 1}, "from 2 to 101"),
     ],

@@ -1,7 +1,6 @@
 """What a result shows, warns of and exports."""
 
 import html
-import inspect
 import io
 import subprocess
 import sys
@@ -30,7 +29,7 @@ def result():
 
 
 def test_it_takes_and_gives_what_metrics_does(result):
-    assert inspect.signature(recscope.evaluate).parameters == inspect.signature(metrics.evaluate).parameters
+    assert metrics.evaluate(RUNS, truth=TRUTH, metrics=["rmse", "mrr@2"], k=2).scores.equals(result.scores)
     assert isinstance(result, metrics.Result)
 
 

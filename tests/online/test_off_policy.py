@@ -9,9 +9,7 @@ from dashboard.cards import off_policy
 from metrics import InputError
 from metrics.analysis.gates import Requirement, check_no_worse, check_requirement
 from metrics.inputs import Upload, guess_kind
-from metrics.stats.significance import TestConfig
-from recscope.views import view_of
-from tests.analysis.helpers import evaluation
+from tests.analysis.helpers import evaluation, view_of
 from tests.analysis.readers import grid
 from tests.online.logs import always, slots
 from tests.support import SHARED_DATA, evaluate, pairs, rated, score, table
@@ -112,9 +110,9 @@ def test_a_run_without_overlap_wins_and_loses_nothing(inputs):
         "lucky": False,
         "unseen": False,
     }
-    found = evaluation(**inputs)
+    found = view_of(evaluation(**inputs), "ips", "poor")
     gates = [*check_requirement(found, Requirement.of("ips>0.2"), ["good", "lucky"])]
-    gates += check_no_worse(found, "ips", "poor", ["good", "lucky"], TestConfig())
+    gates += check_no_worse(found, "ips", ["good", "lucky"])
     assert [(gate.passed, "too little overlap" in gate.detail) for gate in gates] == [(True, False), (False, True)] * 2
 
 
@@ -135,7 +133,7 @@ def test_propensities_that_are_too_small_are_noticed(inputs):
 
 def test_the_table_of_trust_is_saved(inputs, tmp_path):
     recscope.evaluate(**inputs, metrics="gini").save(tmp_path / "log.recscope")
-    row = grid(off_policy.trust(view_of(recscope.load(tmp_path / "log.recscope")._scored)).body).loc["lucky"]
+    row = grid(off_policy.trust(recscope.load(tmp_path / "log.recscope")._scored.viewed()).body).loc["lucky"]
     matched = (inputs["logged"]["item"] == 2).sum()  # of equal weight, so they are the effective rows too
     assert row.iloc[:3].tolist() == [str(matched), f"{matched / (2 * USERS):.1%}", f"{5 / matched:.0%}"]
     assert row["Evidence"] == "too little overlap to tell"

@@ -7,12 +7,20 @@ import json
 
 import typer
 
+import recscope
+from dashboard.charts.standalone import Chart
 from dashboard.resources import DEMO, PACKAGE
+from recscope.plots import Plots
+from recscope.showing import Dashboard
+from recscope.summary import Verdict
 
+PACKAGES, PARTS = ("metrics", "recscope"), ("", ".baselines", ".interleaving")
 PAIR = ["--system", "factors", "--system", "popularity"]
 JSON_COMMANDS = {
     "evaluate": ["evaluate", DEMO, "-m", "ndcg", "-k", "50"],
     "compare": ["compare", DEMO, "-m", "ndcg"],
+    "select": ["select", DEMO / "_sweep/test"],
+    "explain": ["explain", DEMO / "_sweep/test", "--system", "popularity"],
     "judge": ["interleave", "judge", DEMO / "interleaving.parquet"],
     "plan": ["interleave", "plan", DEMO, *PAIR],
     "metrics": ["metrics"],
@@ -30,12 +38,18 @@ def python_names(module):
     for name in module.__all__:
         value, path = getattr(module, name), f"{module.__name__}.{name}"
         if inspect.isfunction(value):
+            value = recscope.evaluate if path == "metrics.evaluate" else value  # it passes its keywords on
             yield path, list(arguments(value))
             continue
-        members = {key: member for key, member in vars(value).items() if not key.startswith("_")}
-        fields = [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
-        yield path, sorted({*members, *fields})
-        yield from ((f"{path}.{key}", list(arguments(one))) for key, one in members.items() if inspect.isfunction(one))
+        yield from members(value, path)
+
+
+def members(owner, path):
+    ours = [one for one in owner.__mro__[::-1] if one.__module__.startswith(("recscope", "metrics", "dashboard"))]
+    found = {key: member for one in ours for key, member in vars(one).items() if not key.startswith("_")}
+    fields = [field.name for field in dataclasses.fields(owner)] if dataclasses.is_dataclass(owner) else []
+    yield path, sorted({*found, *fields})
+    yield from ((f"{path}.{key}", list(arguments(one))) for key, one in found.items() if inspect.isfunction(one))
 
 
 def flags(command, path="recscope"):
@@ -57,8 +71,10 @@ def keys(value, path=""):
 
 def describe(app, run):
     """`run` takes the command's arguments, and returns what it prints."""
-    modules = map(importlib.import_module, ["metrics", "metrics.baselines", "metrics.interleaving"])
+    modules = map(importlib.import_module, [package + part for package in PACKAGES for part in PARTS])
     surface = dict(pair for module in modules for pair in python_names(module))
+    for returned in (Plots, Chart, Verdict, Dashboard):
+        surface |= dict(members(returned, f"recscope {returned.__name__}"))
     surface |= dict(flags(typer.main.get_command(app)))
     printed = {name: json.loads(run(*map(str, words), "--format", "json")) for name, words in JSON_COMMANDS.items()}
     surface |= {f"JSON of {name}": sorted(set(keys(value))) for name, value in printed.items()}

@@ -86,9 +86,9 @@ def test_every_saved_metric_is_offered_and_answered():
     evaluation = open_saved(FIXTURE).evaluation
     with zipfile.ZipFile(FIXTURE) as archive:
         questions = json.loads(archive.read(MANIFEST))["questions"]
-    assert len(evaluation.texts) == sum(question["kind"] == "metric" for question in questions)
-    assert evaluation.texts[: len(sample.TEXTS)] == sample.TEXTS
-    for answer in evaluation.ask([evaluation.spec(text) for text in evaluation.texts], ["one"])["one"]:
+    assert len(evaluation.held) == sum(question["kind"] == "metric" for question in questions)
+    assert evaluation.held[: len(sample.TEXTS)] == sample.TEXTS
+    for answer in evaluation.ask([evaluation.spec(text) for text in evaluation.held], ["one"])["one"]:
         assert answer is not NOT_SAVED
 
 
@@ -99,7 +99,7 @@ def test_what_was_not_saved_says_so():
     with pytest.raises(Unavailable, match="is not in this saved evaluation"):
         evaluation.table(list_counts.exposure(9), ["one"])
     with pytest.raises(Unavailable, match="needs the raw lists"):
-        evaluation.configured  # noqa: B018
+        evaluation.raw  # noqa: B018
     with pytest.raises(metrics.InputError, match="There is no metric 'nonsense'"):
         evaluation.spec("nonsense@2")
 

@@ -33,10 +33,9 @@ def version(path):
         return json.loads(archive.read(MANIFEST))["version"]
 
 
-def test_only_a_study_with_several_runs_needs_version_2(tmp_path):
-    for runs in (1, 2):
-        metrics.evaluate({"s": SEEDS[:runs]}, truth=TRUTH[0]).save(tmp_path / "saved")
-        assert version(tmp_path / "saved") == runs
+def test_a_study_with_one_run_is_written_in_the_latest_version_too(tmp_path):
+    metrics.evaluate({"s": SEEDS[0]}, truth=TRUTH[0]).save(tmp_path / "saved")
+    assert version(tmp_path / "saved") == 2
     assert version(FIXTURE) == 2
 
 

@@ -7,110 +7,94 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
+from typing import TypeVar
 
-from metrics.analysis.comparing import Comparison, against_baseline
+from metrics.analysis.comparing import Comparison
 from metrics.analysis.experiments.sweeps import best_settings, by_model
-from metrics.analysis.leaderboard import MetricColumn, leaderboard
-from metrics.analysis.wording import counted, inline, listed
-from metrics.engine.evaluation import Evaluation
+from metrics.analysis.leaderboard import top
+from metrics.analysis.standing import Focus, Standing
+from metrics.analysis.view import View
+from metrics.analysis.wording import inline, listed
 from metrics.errors import InputError
 from metrics.findings import Finding
 from metrics.inputs.sources.storage import Location
 from metrics.measures.spec import Spec
 from metrics.run_key import RunKey
-from metrics.stats.significance import TestConfig
-from metrics.study.settings import Settings
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class DataSet:
     """What a table needs of one study, so that the study itself can leave memory.
 
-    `columns` and `tests` are keyed by the metric's text. With no `baseline`, the tests set the best against the rest.
+    `columns` are keyed by the metric's text. With no `baseline`, their tests set the leader against the rest.
     """
 
     name: str
     systems: Sequence[str]
-    users: int
     protocol: Sequence[str]
-    columns: Mapping[str, MetricColumn]
-    tests: Mapping[str, Sequence[Comparison]]
+    columns: Mapping[str, Standing]
     baseline: str | None
 
-    def clear_best(self, metric: str) -> str | None:
-        """The system that clearly beats every other, if the tests were of the best against the rest."""
-        tests = self.tests[metric] if self.baseline is None else ()
-        return tests[0].baseline if tests and all(one.standing == "worse" for one in tests) else None
+    def tests(self, metric: str) -> list[Comparison]:
+        """Each system's test against the baseline, or else against the leader."""
+        column = self.columns[metric]
+        return [*column.comparisons.values(), *(one.reversed() for one in column.against)]
 
 
-def protocol(evaluation: Evaluation) -> list[str]:
-    """What the numbers rest on, for the caption and the file name of an export."""
-    settings, segment = evaluation.settings, evaluation.metadata.settings.get("segment")
-    relevant = "relevant above 0" if settings.threshold is None else f"relevant from {settings.threshold:g}"
-    usual = Settings.of(preset=settings.preset, k=settings.k, threshold=settings.threshold).to_dict()
-    changed = [f"{name} {value}" for name, value in settings.to_dict().items() if value != usual[name]]
-    preset = [f"preset {settings.preset}"] * (settings.preset != "default")
-    users = counted(evaluation.metadata.audience_size, "user")
-    return [f"k = {settings.k}", relevant, *preset, *changed, *filter(None, [segment]), users]
-
-
-def data_set(
-    name: str,
-    evaluation: Evaluation,
-    specs: Mapping[str, Spec],
-    systems: Sequence[str],
-    baseline: str | None,
-    test_config: TestConfig,
-) -> DataSet:
+def data_set(name: str, view: View, specs: Mapping[str, Spec], baseline: str | None) -> DataSet:
     """Score and test one study. If it lacks the baseline, nothing in it is tested."""
-    tested = (baseline, test_config) if baseline is not None and baseline in systems else None
-    columns = dict(zip(specs, leaderboard(evaluation, [*specs.values()], systems, baseline=tested), strict=True))
-    tests = {text: list(column.comparisons.values()) for text, column in columns.items()}
-    for text, column in columns.items():
-        if baseline is None and column.spec.sign and len(ranked := list(column.values)) > 1:
-            tests[text] = against_baseline(evaluation, [column.spec], ranked, ranked[0], test_config)[0]
-    return DataSet(name, systems, evaluation.metadata.audience_size, protocol(evaluation), columns, tests, baseline)
+    view = replace(view, baseline=baseline or view.baseline)
+    columns = {text: view.standings([spec], tested=baseline in view.systems)[0] for text, spec in specs.items()}
+    if baseline is None:
+        columns = {text: view.lead(one.spec) if one.values else one for text, one in columns.items()}
+    return DataSet(name, view.systems, view.protocol(list(columns.values())), columns, baseline)
 
 
-def by_best_setting(
-    name: str,
-    evaluation: Evaluation,
-    specs: Mapping[str, Spec],
-    systems: Sequence[str],
-    baseline: str | None,
-    test_config: TestConfig,
-) -> DataSet:
-    """As `data_set`, but with a row for each model: its best setting in this study, by the first of `specs`."""
-    main = next(iter(specs.values()))
-    models = {system: RunKey(system).model for system in best_settings(leaderboard(evaluation, [main], systems)[0])}
+def by_best_setting(name: str, view: View, specs: Mapping[str, Spec], baseline: str | None) -> DataSet:
+    """Score and test one study with a row for each model: its best setting there, by the view's main metric."""
+    best, tried = best_settings(view.order), by_model(view.systems)
+    models = {system: RunKey(system).model for system in view.systems if system in best}
     baseline = baseline and RunKey(baseline).model
     setting = next((system for system, model in models.items() if model == baseline), baseline)
-    scored = data_set(name, evaluation, specs, list(models), setting, test_config)
+    scored = data_set(name, view.among(list(models)), specs, setting)
 
     def renamed(test: Comparison) -> Comparison:
         return replace(test, system=models[test.system], baseline=models[test.baseline])
 
+    def by_models(values: Mapping[str, T]) -> dict[str, T]:
+        return {models[system]: value for system, value in values.items()}
+
     columns = {
-        text: MetricColumn(
-            column.spec,
-            {models[system]: score for system, score in column.scores.items()},
-            comparisons={models[system]: renamed(test) for system, test in column.comparisons.items()},
+        text: replace(
+            one,
+            scores=by_models(one.scores),
+            focus=Focus([models[system] for system in one.focus.order], baseline or "", by_models(one.focus.aside)),
+            comparisons=by_models({system: renamed(test) for system, test in one.comparisons.items()}),
+            against=list(map(renamed, one.against)),
         )
-        for text, column in scored.columns.items()
+        for text, one in scored.columns.items()
     }
-    tests = {text: list(map(renamed, own)) for text, own in scored.tests.items()}
-    tried = by_model(systems)
     tuned = [system for system, model in models.items() if len(tried[model]) > 1]
-    chosen = f"{listed(tuned, len(tuned))} chosen by {inline(main.label)} on these data, which flatters the score"
-    notes = [*[chosen] * bool(tuned), *scored.protocol]
-    return DataSet(name, list(models.values()), scored.users, notes, columns, tests, baseline)
+    chosen = (
+        f"{listed(tuned, len(tuned))} chosen by {inline(view.metric.label)} on these data, which flatters the score"
+    )
+    return DataSet(name, list(models.values()), [*[chosen] * bool(tuned), *scored.protocol], columns, baseline)
 
 
-def ranked_on(datasets: Sequence[DataSet], metric: str) -> dict[str, MetricColumn]:
-    """By name, the data sets that score every system that any of them scores. None if no direction is better."""
+def ranked_on(datasets: Sequence[DataSet], metric: str) -> dict[str, Standing]:
+    """By name, the data sets that score every system that any of them scores, and whose standing allows a winner."""
     columns = {one.name: one.columns[metric] for one in datasets if metric in one.columns}
     everyone = {system for column in columns.values() for system in column.values}
-    return {name: c for name, c in columns.items() if everyone and c.spec.sign and set(c.values) == everyone}
+    fair = {name: one for name, one in columns.items() if one.spec.sign and not (one.serious or one.unfair)}
+    return {name: one for name, one in fair.items() if everyone and set(one.values) == everyone}
+
+
+def best_ranked(datasets: Sequence[DataSet], metric: str) -> tuple[str, ...]:
+    """The systems with the best mean rank, of those that no data set sets aside."""
+    aside = {name for one in ranked_on(datasets, metric).values() for name in one.focus.aside}
+    return top({n: rank for n, rank in mean_ranks(datasets, metric).items() if n not in aside}, "{:.2f}".format, -1)
 
 
 def mean_ranks(datasets: Sequence[DataSet], metric: str) -> dict[str, float]:

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from metrics.analysis.comparing import Comparison, against_baseline
+from metrics.analysis.comparing import Comparison
+from metrics.analysis.eligibility import Aside
 from metrics.analysis.experiments.datasets import found_in
 from metrics.analysis.experiments.sweeps import by_model
 from metrics.analysis.gates import Requirement, check_requirement
-from metrics.analysis.leaderboard import MetricColumn, column_of, leaderboard
+from metrics.analysis.standing import Standing
+from metrics.analysis.view import View
 from metrics.analysis.wording import counted, inline, listed
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
 from metrics.findings import Finding
-from metrics.measures.spec import Spec
 from metrics.messages import argument
 from metrics.run_key import RunKey
-from metrics.stats.significance import TestConfig
 
 
 @dataclass(frozen=True)
@@ -26,20 +26,32 @@ class Confirmation:
     """The chosen systems' scores in another study. `against` has the winner against each other chosen system."""
 
     study: str
-    column: MetricColumn
+    column: Standing
     against: Sequence[Comparison]
     findings: Sequence[Finding]
 
 
 @dataclass(frozen=True)
 class Selection:
-    """`eligible` are the systems that meet every condition, best first. `against` has the winner against the rest."""
+    """The choice among a view's systems. `among` is the standing of those that meet every condition, if any does."""
 
-    column: MetricColumn
-    conditions: Sequence[tuple[Requirement, MetricColumn]]
-    eligible: Sequence[str]
-    against: Sequence[Comparison] = field(default_factory=list)
+    column: Standing
+    conditions: Sequence[tuple[Requirement, Standing]]
+    among: Standing | None
+    aside: Mapping[str, Aside]  # those that meet every condition and do as well, but may not be called best
     confirmation: Confirmation | None = None
+
+    @property
+    def eligible(self) -> list[str]:
+        """The systems that meet every condition and may be called best, best first."""
+        if self.among is None or self.among.serious or self.among.unfair:
+            return []
+        return [name for name in self.among.ranked if name not in self.among.focus.aside]
+
+    @property
+    def against(self) -> Sequence[Comparison]:
+        """The winner against each other eligible system."""
+        return [one for one in self.among.against if one.baseline in self.eligible] if self.among else []
 
     @property
     def best(self) -> str | None:
@@ -53,7 +65,7 @@ class Selection:
     @property
     def level(self) -> list[str]:
         """The eligible systems that the winner does not clearly beat."""
-        return [one.baseline for one in self.against if one.standing != "better"]
+        return [name for name in self.among.level if name in self.eligible] if self.among else []
 
     def confirmed(self, system: str) -> float | None:
         return self.confirmation.column.values.get(system) if self.confirmation else None
@@ -74,7 +86,7 @@ class Selection:
             for _, column in self.conditions
             if (lacking := [name for name in self.column.values if name not in column.values])
         ]
-        if not self.eligible:
+        if not self.among:
             found.append(Finding("none-eligible", "warning", "no system meets every condition", action="Loosen one."))
         elif self.confirmation:
             found += self.confirmation.findings
@@ -104,42 +116,36 @@ def _flattered(summary: str, cure: str) -> Finding:
     return Finding("selection-bias", "warning", summary, action=cure, effect=effect)
 
 
-def _against_the_rest(
-    evaluation: Evaluation, spec: Spec, systems: Sequence[str], test_config: TestConfig
-) -> list[Comparison]:
-    """The first system against each of the others."""
-    if len(systems) < 2:
-        return []
-    return [one.reversed() for one in against_baseline(evaluation, [spec], systems, systems[0], test_config)[0]]
+def select(view: View, where: Sequence[Requirement] = ()) -> Selection:
+    """Choose the best by the main metric of the systems that meet every condition.
 
-
-def select(
-    evaluation: Evaluation, spec: Spec, systems: Sequence[str], where: Sequence[Requirement], test_config: TestConfig
-) -> Selection:
-    """The best by `spec` of the systems that meet every condition. Raises Unavailable if none has a score."""
+    Raises Unavailable if none has a score.
+    """
+    spec = view.metric
     if not spec.sign:
         raise InputError(
             f"Neither direction of {inline(spec.label)} is better, so it cannot choose a winner. Choose another with "
             + argument("metrics")
             + ", and make this one a condition."
         )
-    column = column_of(evaluation, spec, systems)
-    bounded = leaderboard(evaluation, [evaluation.spec(wanted.metric) for wanted in where], systems)
-    gates = [gate for wanted in where for gate in check_requirement(evaluation, wanted, systems)]
-    failed = {gate.system for gate in gates if not gate.passed}
-    eligible = [system for system in column.values if system not in failed and system not in column.doubts]
-    against = _against_the_rest(evaluation, spec, eligible, test_config)
-    return Selection(column, list(zip(where, bounded, strict=True)), eligible, against)
+    standing, bounded = view.standing(), [view.standings([wanted.metric])[0] for wanted in where]
+    failed = {gate.system for one in where for gate in check_requirement(view, one, view.systems) if not gate.passed}
+    meeting = [name for name in view.systems if name in standing.values and name not in failed]
+    # A system that is set aside among all stays so among the few that meet the conditions.
+    contends = any(name not in standing.focus.aside for name in meeting) or standing.unfair
+    among = (view.among(meeting) if failed else view).lead() if meeting and contends else None
+    aside = among.passed_over if among else {name: standing.focus.aside[name] for name in meeting}
+    return Selection(standing, list(zip(where, bounded, strict=True)), among, aside)
 
 
-def confirm(
-    selection: Selection, chosen_on: Evaluation, test: Evaluation, name: str, test_config: TestConfig
-) -> Selection:
-    """Score the chosen systems in the study `test`, which is called `name`. The choice stays as it is."""
-    chosen, spec = list(selection.chosen.values()), test.spec(str(selection.column.spec))
-    column = leaderboard(test, [spec], [system for system in chosen if system in test.systems])[0]
+def confirm(selection: Selection, view: View, test: Evaluation, name: str) -> Selection:
+    """Score the systems that were chosen in the view in the study `test`, called `name`. The choice stays as it is."""
+    chosen, spec, chosen_on = list(selection.chosen.values()), test.spec(str(view.metric)), view.evaluation
+    present = [system for system in chosen if system in test.systems]
+    there = View(test, present, spec, selection.best or "", view.test_config)
+    column = there.standings([spec])[0]
     scored = [system for system in chosen if system in column.values]
-    findings = [found_in(name, one) for one in test.findings(spec.k) if one.system in (None, *chosen)]
+    findings = [found_in(name, one) for one in there.findings if one.system in (None, *chosen)]
     if lacking := [system for system in chosen if system not in scored]:
         summary = f"{name} has no {inline(spec.label)} for {counted(len(lacking), 'chosen system')}: {listed(lacking)}"
         cure = "Add the run there, under the same name."
@@ -147,12 +153,13 @@ def confirm(
     if _truths(chosen_on) & _truths(test):
         findings.append(_flattered(f"{name} has the truth on which the choice was made", "Confirm on another truth."))
     ours, theirs = chosen_on.settings.to_dict(), test.settings.to_dict()
-    if differing := [key for key in ours if key != "k" and ours[key] != theirs[key]]:
+    if differing := [key for key in ours if key not in ("k", "allow") and ours[key] != theirs[key]]:
         summary, effect = f"{name} has another {listed(differing)}", "The two scores do not measure the same."
         findings.append(
             Finding("settings-differ", "warning", summary, action="Each study kept its own.", effect=effect)
         )
-    against = _against_the_rest(test, spec, scored, test_config) if selection.best in scored else []
+    tests = replace(there, systems=scored).compare([spec])[0] if selection.best in scored else []
+    against = [one.reversed() for one in tests]
     return replace(selection, confirmation=Confirmation(name, column, against, findings))
 
 

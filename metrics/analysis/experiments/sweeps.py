@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from metrics.analysis.leaderboard import MetricColumn
+from metrics.analysis.standing import Standing
 from metrics.run_key import RunKey
 
 Place = tuple[str, ...]  # a value for each of some parameters
@@ -29,10 +29,10 @@ class Sweep:
         names = dict.fromkeys(name for own in self.settings.values() for name in own)
         return [name for name in names if len(self.values(name)) > 1]
 
-    def by_place(self, column: MetricColumn, parameters: Sequence[str]) -> dict[Place, list[str]]:
+    def by_place(self, column: Standing, parameters: Sequence[str]) -> dict[Place, list[str]]:
         """The scored settings at each combination of values of these parameters, best first."""
         places: dict[Place, list[str]] = {}
-        for system in column.values:
+        for system in column.ranked:
             own = self.settings.get(system, {})
             if all(name in own for name in parameters):
                 places.setdefault(tuple(own[name] for name in parameters), []).append(system)
@@ -66,7 +66,6 @@ def sweeps_of(systems: Iterable[str]) -> dict[str, Sweep]:
     return {sweep.model: sweep for sweep in found if sweep.varied}
 
 
-def best_settings(column: MetricColumn) -> list[str]:
-    """Each model's best system, in the order of the column's systems. A model with no score keeps its first."""
-    best = {own[0] for own in by_model([*column.values, *column.scores]).values()}
-    return [system for system in column.scores if system in best]
+def best_settings(order: Sequence[str]) -> list[str]:
+    """Pick each model's first system from a view's `order`, which has the best first."""
+    return [own[0] for own in by_model(order).values()]

@@ -8,7 +8,7 @@ from itertools import combinations
 
 from metrics.analysis.ab_tests import users_to_settle
 from metrics.analysis.comparing import Comparison
-from metrics.analysis.statements.base import Statement
+from metrics.analysis.statements.base import Contest, Statement
 from metrics.analysis.wording import Write, agreeing, counted, formatter, inline, listed, opening, p_phrase
 from metrics.measures.spec import Spec
 from metrics.study.split import Split
@@ -45,19 +45,17 @@ def _clash(row: Sequence[Comparison]) -> list[Comparison]:
 
 
 @dataclass(frozen=True)
-class ArmsCompared(Statement):
+class ArmsCompared(Contest):
     """The verdict of an A/B test. It leads with any comparison in which the metrics clearly disagree."""
 
     rows: Sequence[Sequence[Comparison]]  # for each pair of arms, a comparison on each metric
-    split_is_off: bool
 
     @property
     def disagreeing(self) -> list[Sequence[Comparison]]:
         return [row for row in self.rows if _clash(row)]
 
     def __str__(self) -> str:
-        text = self._disagreement() if self.disagreeing else self._agreement()
-        return text + "; but the split of users is off" * self.split_is_off
+        return self._disagreement() if self.disagreeing else self._agreement()
 
     def _disagreement(self) -> str:
         first, *others = self.disagreeing
@@ -129,7 +127,7 @@ class ArmSizes(Statement):
 
 
 @dataclass(frozen=True)
-class OrdersAgree(Statement):
+class OrdersAgree(Contest):
     """Whether an offline metric orders the systems as an online one does."""
 
     offline: Spec

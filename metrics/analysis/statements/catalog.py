@@ -10,7 +10,8 @@ import pandas as pd
 from metrics.analysis.catalog import BULK
 from metrics.analysis.leaderboard import column_of, top
 from metrics.analysis.one_user import UserRecord
-from metrics.analysis.statements.base import Focus, Statement
+from metrics.analysis.standing import Focus
+from metrics.analysis.statements.base import Statement
 from metrics.analysis.wording import Write, counted, listed, percent
 from metrics.engine.evaluation import Evaluation
 from metrics.study.checks.runs import BLOCKED_OUTSIDE

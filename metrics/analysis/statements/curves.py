@@ -8,8 +8,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from metrics.analysis.curves import lists_to_recover
+from metrics.analysis.eligibility import Aside, leaving_out
 from metrics.analysis.leaderboard import top
-from metrics.analysis.statements.base import Focus, Statement, set_aside, superlative
+from metrics.analysis.standing import Focus
+from metrics.analysis.statements.base import Contest, Statement, superlative
 from metrics.analysis.wording import Write, agreeing, formatter, listed, opening
 
 
@@ -61,7 +63,7 @@ class SameCurves(Statement):
 
 
 @dataclass(frozen=True)
-class StaysAhead(Statement):
+class StaysAhead(Contest):
     """No other curve is ever ahead of these. With `caught`, another is level with them somewhere."""
 
     label: str
@@ -69,28 +71,28 @@ class StaysAhead(Statement):
     sign: int
     systems: tuple[str, ...]
     caught: bool
-    aside: tuple[str, ...]
+    aside: Mapping[str, Aside]
 
     def __str__(self) -> str:
         verb = agreeing(self.systems, "has or shares" if self.caught else "has", "share")
-        return f"{verb} the {superlative(self.sign)} {self.label} at every {self.along}{set_aside(self.aside)}"
+        return f"{verb} the {superlative(self.sign)} {self.label} at every {self.along}{leaving_out(self.aside)}"
 
 
 @dataclass(frozen=True)
-class Crosses(Statement):
+class Crosses(Contest):
     """No curve is ahead everywhere. `ahead` gives two places, as printed, and who is ahead at each."""
 
     label: str
     along: str
     sign: int
     ahead: Mapping[str, tuple[str, ...]]
-    aside: tuple[str, ...]
+    aside: Mapping[str, Aside]
 
     def __str__(self) -> str:
         (x, first), (later, second) = self.ahead.items()
         return (
             f"The lead changes: {agreeing(first, 'has', 'share')} the {superlative(self.sign)} "
-            f"{self.label} at {_place(self.along, x)}, and {listed(second)} at {later}{set_aside(self.aside)}"
+            f"{self.label} at {_place(self.along, x)}, and {listed(second)} at {later}{leaving_out(self.aside)}"
         )
 
 
@@ -101,7 +103,7 @@ def curve_leader(frame: pd.DataFrame, focus: Focus, label: str, along: str, sign
     contenders = focus.contenders(systems)
     found = {x: focus.best(values, write, sign) for x, values in at.items()}
     ahead = {x: best for x, (best, _) in found.items()}
-    aside = tuple(dict.fromkeys(name for _, names in found.values() for name in names))
+    aside = {name: why for _, passed in found.values() for name, why in passed.items()}
     if len(systems) == 1 or (len(contenders) == 1 and aside):
         return course(frame, focus, label, along, write_x)
     always = tuple(name for name in contenders if all(name in best for best in ahead.values()))
@@ -136,7 +138,7 @@ def largest_error(frame: pd.DataFrame, focus: Focus) -> LargestError:
 
 
 @dataclass(frozen=True)
-class Recovery(Statement):
+class Recovery(Contest):
     """For each system whose hit rate drops at a change of taste, the list at which it is back, or None."""
 
     back_at: Mapping[str, int | None]

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from metrics.analysis.comparing import Comparison
+from metrics.analysis.eligibility import Aside, leaving_out
 from metrics.analysis.leaderboard import top
 from metrics.analysis.segments import FEWEST_USERS
-from metrics.analysis.statements.base import Statement
+from metrics.analysis.statements.base import Contest, Statement
 from metrics.analysis.statements.replicates import SHARED_TRAINING
 from metrics.analysis.wording import agreeing, counted, formatter, inline, listed, number, percent
 from metrics.stats.significance import CORRECTIONS, TEST_NAMES
@@ -85,10 +86,11 @@ def detectable(comparisons: Iterable[Comparison]) -> Detectable | None:
 
 
 @dataclass(frozen=True)
-class AgainstBaseline(Statement):
+class AgainstBaseline(Contest):
     """Which systems clearly beat the baseline on one metric. `comparisons` has the best first."""
 
     comparisons: Sequence[Comparison]
+    aside: Mapping[str, Aside]
 
     def having(self, *standings: str) -> list[str]:
         return [one.system for one in self.comparisons if one.standing in standings]
@@ -97,7 +99,14 @@ class AgainstBaseline(Statement):
         first = self.comparisons[0]
         where = f"{first.baseline} on {inline(first.spec.label)}"
         if len(self.having("untested")) == len(self.comparisons):
+            first = next((one for one in self.comparisons if one.system not in self.aside), first)
             return f"{first.system} differs from {where} by {number(first.difference.estimate, signed=True)}, untested"
+        if len(self.having("barred")) == len(self.comparisons):
+            return f"No fair comparison with {where}: {first.bar}"
+        return self._tested(where) + leaving_out({n: self.aside[n] for n in self.having("barred") if n in self.aside})
+
+    def _tested(self, where: str) -> str:
+        first = self.comparisons[0]
         verbs = (
             ("clearly beats", "clearly beat") if first.spec.sign else ("clearly differs from", "clearly differ from")
         )
@@ -109,19 +118,18 @@ class AgainstBaseline(Statement):
 
 
 @dataclass(frozen=True)
-class ClearDifferences(Statement):
-    """How many of the tested differences are clear."""
+class ClearDifferences(Contest):
+    """How many pairs of systems clearly differ."""
 
     comparisons: Sequence[Comparison]
 
     def __str__(self) -> str:
-        labels = {one.spec.label for one in self.comparisons}
-        where = f" in {inline(labels.pop())}" if len(labels) == 1 else ""
-        if not (tested := [one for one in self.comparisons if one.standing != "untested"]):
-            return f"The differences{where} cannot be tested"
+        label = inline(self.comparisons[0].spec.label)
+        if not (tested := [one for one in self.comparisons if one.standing not in ("untested", "barred")]):
+            return f"The differences in {label} cannot be tested"
         clear, mixed = sum(one.significant for one in tested), sum(one.standing == "mixed" for one in tested)
-        verb = "is" if 1 in (clear, len(tested)) else "are"
-        text = f"{clear} of {counted(len(tested), 'tested difference')}{where} {verb} clear"
+        verb = "differs" if 1 in (clear, len(tested)) else "differ"
+        text = f"{clear} of {counted(len(tested), 'pair')} of systems clearly {verb} in {label}"
         return text + (f"; in {mixed}, the mean and the ranks disagree" if mixed else "")
 
 
@@ -151,7 +159,7 @@ class UserTies(Statement):
 
 
 @dataclass(frozen=True)
-class GroupWinners(Statement):
+class GroupWinners(Contest):
     """The groups in which another system clearly beats the leader, by the paired test."""
 
     grouping: str
@@ -195,7 +203,7 @@ def group_leader(table: pd.DataFrame, grouping: str, leader: str, challengers: M
 
 
 @dataclass(frozen=True)
-class LosingSegments(Statement):
+class LosingSegments(Contest):
     """The segments in which a system clearly loses to the baseline. `comparisons` has the worst first."""
 
     comparisons: Mapping[str, Comparison]

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from metrics.analysis.experiments.datasets import DataSet, mean_ranks, ranked_on
+from metrics.analysis.eligibility import leaving_out
+from metrics.analysis.experiments.datasets import DataSet, best_ranked, mean_ranks, ranked_on
 from metrics.analysis.experiments.selection import Selection
 from metrics.analysis.experiments.sweeps import Place, Sweep
 from metrics.analysis.experiments.versions import Version, Versions
 from metrics.analysis.gates import Requirement
 from metrics.analysis.leaderboard import MetricColumn, top
-from metrics.analysis.statements.base import Statement, set_aside, superlative
-from metrics.analysis.statements.scores import Front
+from metrics.analysis.standing import Standing
+from metrics.analysis.statements.base import Contest, Statement, superlative
+from metrics.analysis.statements.scores import Front, no_contest
 from metrics.analysis.wording import agreeing, counted, formatter, inline, listed, opening, p_phrase, telling_apart
 
 BOUNDS = {">=": "of at least", "<=": "of at most", ">": "above", "<": "below", "!=": "other than"}
@@ -33,7 +35,8 @@ class Chosen(Statement):
         selection, column = self.selection, self.selection.column
         conditions = " and ".join(condition_words(*pair) for pair in selection.conditions)
         if (best := selection.best) is None:
-            return f"No system has {conditions}"
+            barred = selection.among and no_contest(selection.among)
+            return str(barred or f"No system has {conditions}{leaving_out(selection.aside)}")
         write, label = formatter(column.values.values()), inline(column.spec.label)
         among = f" with {conditions}" if conditions else ""
         if len(selection.eligible) == 1:
@@ -42,6 +45,7 @@ class Chosen(Statement):
             equal = top({name: column.values[name] for name in selection.eligible}, "{:.12g}".format, column.spec.sign)
             verb = "has" if len(equal) == 1 else "shares"
             text = f"{best} {verb} the {superlative(column.spec.sign)} {label}{among}: {write(column.values[best])}"
+        text += leaving_out(selection.aside)
         if selection.confirmation and (confirmed := selection.confirmed(best)) is not None:
             text += f"; on {selection.confirmation.study} it scores {write(confirmed)}"
         return text
@@ -70,7 +74,7 @@ class HowClear(Statement):
             f"{words} {listed(names)}"
             for words, standings in (
                 ("clearly beats", ["better"]),
-                ("cannot be told from", ["unclear", "mixed", "untested"]),
+                ("cannot be told from", ["unclear", "mixed", "barred", "untested"]),
                 ("clearly loses to", ["worse"]),
             )
             if (names := [one.baseline for one in confirmation.against if one.standing in standings])
@@ -79,7 +83,7 @@ class HowClear(Statement):
 
 
 @dataclass(frozen=True)
-class Peak(Statement):
+class Peak(Contest):
     """Where a model's best score lies along one parameter or two. Each place counts with its best setting."""
 
     label: str
@@ -106,7 +110,7 @@ class Peak(Statement):
         )
 
 
-def peak(sweep: Sweep, column: MetricColumn, parameters: Sequence[str]) -> Peak:
+def peak(sweep: Sweep, column: Standing, parameters: Sequence[str]) -> Peak:
     """At least one setting with these parameters must have a score."""
     scores, sign = column.values, column.spec.sign
     values = {place: scores[own[0]] for place, own in sweep.by_place(column, parameters).items()}
@@ -119,7 +123,7 @@ def peak(sweep: Sweep, column: MetricColumn, parameters: Sequence[str]) -> Peak:
 
 
 @dataclass(frozen=True)
-class LongFront(Statement):
+class LongFront(Contest):
     """A Pareto front with too many systems to name: its size and its two ends."""
 
     front: Front
@@ -131,7 +135,7 @@ class LongFront(Statement):
         return (
             f"{len(front.points):,} of {self.systems:,} systems are on the Pareto front, from {first} "
             f"({front.up} {front.points[first][1]}) to {last} ({front.across} {front.points[last][0]})"
-            f"{set_aside(front.aside)}"
+            f"{leaving_out(front.aside)}"
         )
 
 
@@ -140,14 +144,14 @@ class BestRank(Statement):
     """Who has the best mean rank on one metric, over the data sets that score every system."""
 
     label: str
+    best: Sequence[str]
     ranks: Mapping[str, float]
     over: Sequence[str]
     of: int
 
     def __str__(self) -> str:
-        if not self.ranks:
+        if not (best := self.best):
             return f"The systems have no mean rank by {self.label}"
-        best = top(self.ranks, "{:.2f}".format, -1)
         over = counted(self.of, "data set") if len(self.over) == self.of else listed(self.over)
         rank = f"{self.ranks[best[0]]:.2f}"
         return f"{agreeing(best, 'has', 'share')} the best mean rank by {self.label} over {over}: {rank}"
@@ -155,7 +159,8 @@ class BestRank(Statement):
 
 def best_rank(datasets: Sequence[DataSet], metric: str) -> BestRank:
     label = next(inline(one.columns[metric].spec.label) for one in datasets if metric in one.columns)
-    return BestRank(label, mean_ranks(datasets, metric), list(ranked_on(datasets, metric)), len(datasets))
+    over = list(ranked_on(datasets, metric))
+    return BestRank(label, best_ranked(datasets, metric), mean_ranks(datasets, metric), over, len(datasets))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from metrics.analysis.comparing import Comparison
 from metrics.analysis.leaderboard import MetricColumn
-from metrics.analysis.statements.base import Statement
+from metrics.analysis.statements.base import Contest, Statement
 from metrics.analysis.wording import inline, listed, opening, telling_apart
 from metrics.measures.overlap import FEWEST_ROWS, Overlap
 
@@ -43,7 +43,7 @@ def support(column: MetricColumn) -> Support:
 
 
 @dataclass(frozen=True)
-class WouldEarn(Statement):
+class WouldEarn(Contest):
     """Which runs would clearly earn more or less than the logging system did. The highest estimate comes first."""
 
     comparisons: Mapping[str, Comparison]

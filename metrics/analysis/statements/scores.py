@@ -4,17 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from metrics.analysis.leaderboard import MetricColumn
-from metrics.analysis.statements.base import (
-    Focus,
-    SkippedRows,
-    Statement,
-    rests_on_predicted_rows,
-    set_aside,
-    superlative,
-)
+from metrics.analysis.eligibility import Aside, SkippedRows, leaving_out
+from metrics.analysis.standing import Focus, Standing
+from metrics.analysis.statements.base import Contest, Statement, Withheld, superlative
 from metrics.analysis.statements.off_policy import support
 from metrics.analysis.wording import Write, agreeing, formatter, inline, listed, opening
 
@@ -53,29 +47,44 @@ class Leads(Statement):
     sign: int
     best: tuple[str, ...]
     quoted: Mapping[str, str]
-    aside: tuple[str, ...] = ()
+    aside: Mapping[str, Aside]
     close: str | None = None  # the runner-up, if its interval overlaps the best one's
+
+    @property
+    def judges(self) -> bool:
+        return bool(self.sign)
 
     def __str__(self) -> str:
         who = f"{agreeing(self.best, 'has', 'share')} the {superlative(self.sign)}"
         value, others = self.quoted[self.best[0]], {n: text for n, text in self.quoted.items() if n not in self.best}
         if next(iter(self.quoted)) not in self.best:
-            return f"{opening(self.label)} is {_for_each(others)}; {who}, {value}{set_aside(self.aside)}"
+            return f"{opening(self.label)} is {_for_each(others)}; {who}, {value}{leaving_out(self.aside)}"
         close = f", with {self.close} close behind at {others.pop(self.close)}" if self.close else ""
         against = f", {'and' if close else 'against'} {_for_each(others)}" if others else ""
-        return f"{who} {self.label}: {value}{close}{against}{set_aside(self.aside)}"
+        return f"{who} {self.label}: {value}{close}{against}{leaving_out(self.aside)}"
 
 
 @dataclass(frozen=True)
 class NoFairWinner(Statement):
-    """The system with the best value skips many rows that others predict."""
+    """The system with the best value is set aside, and that leaves no contest."""
 
     label: str
     system: str
-    rows: int
+    why: Aside
 
     def __str__(self) -> str:
-        return f"No fair winner: {self.system} has the best {self.label}, but skips {self.rows:,} of the rows"
+        return f"No fair winner: {self.system} has the best {self.label}, but is set aside {self.why}"
+
+
+@dataclass(frozen=True)
+class RowsDiffer(Statement):
+    """Some systems have no prediction for truth rows that others predict, so their scores cover different rows."""
+
+    skipped: SkippedRows
+
+    def __str__(self) -> str:
+        skips = listed([f"{name} skips {count:,}" for name, count in self.skipped.rows.items()])
+        return f"The rating scores cover different rows: of {self.skipped.of:,}, {skips}"
 
 
 def who_leads(
@@ -88,39 +97,40 @@ def who_leads(
     quoted = {name: printed[name] for name in focus.spoken_of(values)}
     best, aside = focus.best(values, write, sign)
     if len(best) == len(focus.contenders(values)) and aside:
-        return Values(label, quoted | {aside[0]: printed[aside[0]]})
+        return Values(label, quoted | {name: printed[name] for name in [*aside][:1]})
     if len(values) == 1:
         return Values(label, quoted)
-    close = close if best == (focus.leader(values),) and not aside and close not in (*best, *focus.chance) else None
+    close = close if best == (focus.leader(values),) and not aside and close not in (*best, *focus.aside) else None
     quoted |= {name: printed[name] for name in (best[0], close) if name}
     return Leads(label, sign, best, quoted, aside, close)
 
 
-def unfair_winner(columns: Sequence[MetricColumn], skipped: SkippedRows | None) -> Statement | None:
-    """For the first column whose best system may owe its place to the rows that it skips, or to a few logged rows."""
-    for column in columns:
-        if next(iter(column.values), None) in column.doubts:
-            return support(column)
-        for system in column.best if rests_on_predicted_rows(column.spec) else ():
-            if skipped and skipped.many(system):
-                return NoFairWinner(inline(column.spec.label), system, skipped.rows[system])
-    return None
+def no_contest(standing: Standing) -> Statement | None:
+    """Say why the standing allows no winner at all; None if it allows one."""
+    label, first = inline(standing.spec.label), next(iter(standing.values))
+    if standing.serious and standing.spec.sign and len(standing.values) > 1:
+        return Withheld(label)
+    if not standing.unfair:
+        return None
+    return support(standing) if standing.doubts else NoFairWinner(label, first, standing.focus.aside[first])
 
 
-def column_leader(column: MetricColumn, focus: Focus, write: Write | None = None) -> Statement:
-    """`who_leads` for a metric."""
-    write = write or formatter(column.values.values())
-    return who_leads(inline(column.spec.label), column.values, focus, column.spec.sign, write, column.close_second)
+def column_leader(standing: Standing, write: Write | None = None) -> Statement:
+    """What to say of one metric."""
+    label, write = inline(standing.spec.label), write or formatter(standing.values.values())
+    return no_contest(standing) or who_leads(
+        label, standing.values, standing.focus, standing.spec.sign, write, standing.close_second
+    )
 
 
 @dataclass(frozen=True)
-class Wins(Statement):
+class Wins(Contest):
     """Who has the best value, alone or shared, of each metric that tells the systems apart."""
 
     winners: Mapping[str, tuple[str, ...]]  # by the metric's label
     metrics: int  # in the table, with a winner or not
     leader: str
-    aside: tuple[str, ...]
+    aside: Mapping[str, Aside]
 
     @property
     def counts(self) -> Counter[str]:
@@ -133,34 +143,29 @@ class Wins(Statement):
             text = f"{agreeing(everywhere, 'has', 'share')} the best value of every metric here{which}"
         else:
             other, count = next((name, count) for name, count in counts.most_common() if name != self.leader)
-            text = (
-                f"No system is best at everything: {self.leader} has the best value of "
-                f"{counts[self.leader] or 'none'} of {contested} metrics, and {other} of {count}"
-            )
-        return text + set_aside(self.aside)
+            own = f"{counts[self.leader] or 'none'} of {contested} metrics"
+            text = f"No system is best at everything: {self.leader} is best on {own}, and {other} on {count}"
+        return text + leaving_out(self.aside)
 
 
-def table_leader(columns: Sequence[MetricColumn], focus: Focus) -> Statement:
-    """What to say of a table of scores. Every column must have a value."""
-    contested = [column for column in columns if column.best]
+def table_leader(standings: Sequence[Standing]) -> Statement:
+    """What to say of a table of scores, as its bold cells do. Every column must have a value."""
+    contested = [one for one in standings if one.best]
     if len(contested) < 2:
-        return column_leader([*contested, *columns][0], focus)
-    found = {c.spec.label: focus.best(c.values, formatter(c.values.values()), c.spec.sign) for c in contested}
-    aside = tuple(dict.fromkeys(name for _, names in found.values() for name in names))
-    shown = {name for column in contested for name in column.values}
-    if aside and len(focus.contenders(shown)) == 1:
-        return column_leader(contested[0], focus)
-    return Wins({label: best for label, (best, _) in found.items()}, len(columns), focus.leader(shown), aside)
+        return column_leader([*contested, *standings][0])
+    aside = {name: why for one in standings if one.spec.sign for name, why in one.passed_over.items()}
+    leader = contested[0].focus.leader({name for one in contested for name in one.ranked})
+    return Wins({one.spec.label: tuple(one.best) for one in contested}, len(standings), leader, aside)
 
 
 @dataclass(frozen=True)
-class Front(Statement):
+class Front(Contest):
     """The Pareto front: the systems that no other matches on both metrics and beats on one, as they are printed."""
 
     across: str
     up: str
     points: Mapping[str, tuple[str, str]]  # the front, from the best on `up` to the best on `across`
-    aside: tuple[str, ...]
+    aside: Mapping[str, Aside]
     epithet: str = ""  # for the best on `across`, such as "the most novel"
 
     def __str__(self) -> str:
@@ -176,13 +181,14 @@ class Front(Statement):
                 f"{agreeing(ends, 'is', 'are', len(ends))} {best} {self.across}, {last[0]} against {first[0]}"
             )
             text += f"; {agreeing(between, 'lies', 'lie', len(between))} between them on the front" if between else ""
-        return text + set_aside(self.aside)
+        return text + leaving_out(self.aside)
 
 
-def trade_off(x: MetricColumn, y: MetricColumn, focus: Focus, epithet: str = "") -> Statement:
+def trade_off(x: Standing, y: Standing, epithet: str = "") -> Statement:
     """What to say of the systems that have both metrics. There is a front only if both have a better direction."""
-    if doubtful := next((column for column in (y, x) if column.doubts), None):
-        return support(doubtful)
+    if barred := no_contest(y) or no_contest(x):
+        return barred
+    focus = replace(x.focus, aside={**x.focus.aside, **y.focus.aside})
     both = {name: value for name, value in x.values.items() if name in y.values}
     write_x, write_y = formatter(x.values.values()), formatter(y.values.values())
     contenders = focus.contenders(both)
@@ -196,11 +202,11 @@ def trade_off(x: MetricColumn, y: MetricColumn, focus: Focus, epithet: str = "")
 
     front = sorted(filter(on_front, contenders), key=ys.__getitem__)
     points = {name: (write_x(both[name]), write_y(y.values[name])) for name in front}
-    aside = tuple(name for name in both if name not in contenders and on_front(name))
+    aside = {name: focus.aside[name] for name in both if name not in contenders and on_front(name)}
     return Front(inline(x.spec.label), inline(y.spec.label), points, aside, epithet)
 
 
-def _places(column: MetricColumn, write: Write) -> dict[str, int]:
+def _places(column: Standing, write: Write) -> dict[str, int]:
     """Each system's place from the best, 0, down. Values that print alike share a place."""
     texts = [write(value) for value in column.values.values()]
     return {name: texts.index(text) for name, text in zip(column.values, texts, strict=True)}

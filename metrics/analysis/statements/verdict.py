@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from metrics.analysis.comparing import Comparison
-from metrics.analysis.statements.base import Statement, set_aside
+from metrics.analysis.eligibility import leaving_out
+from metrics.analysis.standing import Standing
+from metrics.analysis.statements.base import Statement
 from metrics.analysis.statements.differences import detectable, method
 from metrics.analysis.wording import (
     counted,
@@ -18,7 +19,7 @@ from metrics.analysis.wording import (
     percent,
     telling_apart,
 )
-from metrics.measures.spec import Spec
+from metrics.findings import Finding
 
 
 def _names(systems: Iterable[str]) -> str:
@@ -29,37 +30,33 @@ def _names(systems: Iterable[str]) -> str:
 class Headline(Statement):
     """Who leads on the main metric."""
 
-    spec: Spec
-    values: Mapping[str, float]  # the leader first
-    level: tuple[str, ...]  # the systems that the leader does not clearly beat
-    against: Sequence[Comparison]  # the leader against each other system, the runner-up first
-    aside: tuple[str, ...] = ()
-
-    @property
-    def leader(self) -> str:
-        return next(iter(self.values))
-
-    @property
-    def clear(self) -> bool:
-        return bool(self.against) and not self.level
-
-    @property
-    def doubt(self) -> Comparison | None:
-        """The first test that stands in the way of a clear lead."""
-        return next((one for one in self.against if one.baseline in self.level), None)
+    standing: Standing
 
     def __str__(self) -> str:
-        leader, label, aside = named(self.leader), inline(self.spec.label), set_aside([*map(named, self.aside)])
-        everyone = _names([self.leader, *self.level])
-        if len(self.values) == 1:
-            return f"{leader} scores {formatter(self.values.values())(self.values[self.leader])} on {label}{aside}"
-        if not self.spec.sign:
-            return f"{everyone} {'share' if self.level else 'has'} the highest {label}{aside}"
-        if self.doubt and self.doubt.standing in ("mixed", "worse"):
-            return f"No winner between {everyone} on {label}{aside}"
-        if self.level:
-            return f"No clear difference between {everyone} on {label}{aside}"
-        return f"{leader} leads on {label}{aside}"
+        standing, label = self.standing, inline(self.standing.spec.label)
+        leader, values, level = named(standing.leader), standing.ranked, standing.level
+        everyone = _names([standing.leader, *level])
+        if len(values) == 1:
+            text = f"{leader} scores {formatter(values.values())(values[standing.leader])} on {label}"
+        elif not standing.spec.sign:
+            text = f"{everyone} {'share' if level else 'has'} the highest {label}"
+        elif standing.obstacle and standing.obstacle.standing in ("mixed", "worse", "barred"):
+            text = f"No winner between {everyone} on {label}"
+        else:
+            text = f"No clear difference between {everyone} on {label}" if level else f"{leader} leads on {label}"
+        return text + leaving_out({named(name): why for name, why in standing.passed_over.items()})
+
+
+@dataclass(frozen=True)
+class Accepted(Statement):
+    """The serious findings in spite of which a winner may be named."""
+
+    findings: Sequence[Finding]
+
+    def __str__(self) -> str:
+        codes = list(dict.fromkeys(finding.code for finding in self.findings))
+        what = "A serious finding was" if len(codes) == 1 else "Serious findings were"
+        return f"{what} accepted ({', '.join(codes)}), so the scores may mean nothing."
 
 
 @dataclass(frozen=True)
@@ -109,21 +106,21 @@ class OwnInterval(Statement):
 class Certainty(Statement):
     """What the tests say of the lead."""
 
-    headline: Headline
+    standing: Standing
     level: str
 
     @property
     def in_brief(self) -> str:
-        leader, doubt = named(self.headline.leader), self.headline.doubt
-        if self.headline.clear and self.headline.against[0].standing == "better":
+        leader, doubt = named(self.standing.leader), self.standing.obstacle
+        if self.standing.clear and self.standing.against[0].standing == "better":
             return f"The lead of {leader} is more than chance"
         if doubt and doubt.standing == "unclear":
             return f"The gap between {leader} and {named(doubt.baseline)} could be chance"
         return f"The tests do not show that {leader} is the best"
 
     def __str__(self) -> str:
-        against = self.headline.against
-        one = self.headline.doubt or against[0]
+        against = self.standing.against
+        one = self.standing.obstacle or against[0]
         gap, ours, theirs = one.difference, named(one.system), named(one.baseline)
         if one.standing == "untested":
             why = "it is one number for all users together" if gap.users is None else "too few users have both values"
@@ -136,7 +133,9 @@ class Certainty(Statement):
         caveats = "".join(f" {caveat}" for caveat in method([one]).caveats)
         if one.standing == "better":
             return f"Over {one.sample}, its lead over {theirs} is more than chance {figures}.{caveats}"
-        if one.standing == "mixed":
+        if one.bar:
+            text = f"{ours} and {theirs} cannot be compared, as {one.bar}."
+        elif one.standing == "mixed":
             text = (
                 f"The mean and the ranks disagree: {ours} does better than {theirs} "
                 f"for {counted(gap.wins or 0, 'user')} and worse for {gap.losses:,} {figures}."
@@ -156,6 +155,7 @@ class Costs(Statement):
     losses: Mapping[str, tuple[float, str, float]]  # by the cost's name: the leader's value, the best rival, its value
     measured: tuple[str, ...]
     rivals: tuple[str, ...]
+    accuracy: str  # the label of the metric that stands for it
 
     def in_brief(self, leader: str) -> str:
         if self.losses:
@@ -166,7 +166,9 @@ class Costs(Statement):
         lines = []
         for word, (own, rival, best) in self.losses.items():
             write = percent if word == "Coverage" and percent(own) != percent(best) else formatter([best])
-            unit = {"Coverage": " of the catalogue", "Novelty": " bits", "Variety": " within a list"}[word]
+            unit = {"Coverage": " of the catalogue", "Novelty": " bits", "Variety": " within a list"}.get(
+                word, f" {self.accuracy}"
+            )
             lines.append(f"{word}: {write(own)}{unit}, against {write(best)} for {named(rival)}.")
         measured = listed([word.lower() for word in self.measured])
         return "\n".join(lines) or f"Nothing notable in {measured}, beside {_names(self.rivals)}."
@@ -176,36 +178,41 @@ class Costs(Statement):
 class RestsOn(Statement):
     """The verdict under other reasonable choices. `tried` is None for a saved evaluation, which cannot try any."""
 
-    headline: Headline
-    tried: Mapping[str, Headline] | None  # by the choice in words, such as "at k = 5"
+    standing: Standing
+    tried: Mapping[str, Standing] | None  # by the choice in words, such as "at k = 5"
+    unmoved: Sequence[str] = ()  # the choices that were tried too, but moved no score
 
     @property
-    def overturning(self) -> dict[str, Headline]:
+    def overturning(self) -> dict[str, Standing]:
         """The choices under which a clear lead is lost or changes hands, or an unclear one becomes clear."""
 
-        def winner(headline: Headline) -> str | None:
-            return headline.leader if headline.clear else None
+        def winner(standing: Standing) -> str | None:
+            return standing.leader if standing.clear else None
 
-        return {choice: one for choice, one in (self.tried or {}).items() if winner(one) != winner(self.headline)}
+        return {choice: one for choice, one in (self.tried or {}).items() if winner(one) != winner(self.standing)}
 
-    def _outcome(self, other: Headline) -> tuple[str, str]:
+    def _outcome(self, other: Standing) -> tuple[str, str]:
         """What the verdict becomes, and the p-value behind that if there is one."""
         if other.clear:
             return f"{named(other.leader)} leads", ""
-        if other.leader != self.headline.leader:
+        if other.unfair:
+            return "There is no fair winner", ""
+        if other.leader != self.standing.leader:
             return f"{named(other.leader)} is ahead, though not clearly,", ""
-        p = f" ({p_phrase(other.doubt.p_adjusted)})" if other.doubt and other.doubt.standing == "unclear" else ""
+        test = other.obstacle
+        p = f" ({p_phrase(test.p_adjusted)})" if test and test.standing == "unclear" else ""
         return f"The lead over {named(other.level[0])} is not clear", p
 
     def __str__(self) -> str:
         if self.tried is None:
             return "Not tried under other choices: a saved evaluation does not hold the raw lists."
         if not self.tried:
-            return "No other choice of missing lists, ties, k or threshold moves these scores."
+            same = f"The scores are the same {listed(self.unmoved, len(self.unmoved))}."
+            return same if self.unmoved else "There is no other choice of missing lists, ties, k or threshold to try."
         outcomes: dict[str, list[str]] = {}
         for choice, other in self.overturning.items():
             outcome, p = self._outcome(other)
             outcomes.setdefault(outcome, []).append(choice + p)
         if holding := [choice for choice in self.tried if choice not in self.overturning]:
-            outcomes["The verdict holds" if self.headline.clear else "There is still no winner"] = holding
+            outcomes["The verdict holds" if self.standing.clear else "There is still no winner"] = holding
         return " ".join(f"{outcome} {listed(choices, len(choices))}." for outcome, choices in outcomes.items())

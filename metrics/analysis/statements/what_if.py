@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from metrics.analysis.comparing import Comparison
-from metrics.analysis.statements.base import Statement
+from metrics.analysis.statements.base import Contest, Statement
 from metrics.analysis.wording import counted, formatter, inline, number, opening, percent, telling_apart
 from metrics.measures.spec import Spec
 
 
 @dataclass(frozen=True)
-class Helps(Statement):
+class Helps(Contest):
     """A recipe beats the system, among users who had no part in choosing it."""
 
     system: str
@@ -38,7 +38,7 @@ class Helps(Statement):
 
 
 @dataclass(frozen=True)
-class NothingHelps(Statement):
+class NothingHelps(Contest):
     system: str
     spec: Spec
     tried: int

@@ -1,0 +1,60 @@
+"""A declared card on a page, with a control for each of its options."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from dashboard.cards.card import CardKind
+from dashboard.cards.options import Choice, Control, Metric, Number, Option, Switch
+from dashboard.widgets.choices import number, pick, pick_metric, pick_system, switch, toggle
+from dashboard.widgets.panel import Panel, panel, progress
+from metrics.analysis.view import View
+
+
+def ask(option: Option, view: View, **chosen: Any) -> Any:
+    """Draw an option's control, and return its value. `chosen` holds the options that it depends on."""
+    usual = option.read("", None, view, chosen)
+    if not isinstance(option, Control):
+        return usual
+    label, key = option.label, option.key.format(**chosen)
+    if isinstance(option, Switch):
+        return option.when(view, chosen) and toggle(label, key, help=option.help)
+    if isinstance(option, Number):
+        width = 220 if option.slider else 130
+        return number(label, key, option.low, option.high, usual, option.slider, help=option.help, width=width)
+    if isinstance(option, Metric):
+        return pick_metric(view, label, key, usual)
+    assert isinstance(option, Choice)
+    offered = option.offered(view, chosen)
+    if option.look == "systems":
+        return pick_system(view, key, list(offered), label, usual)
+    if len(offered) == 1:
+        return usual
+    first = next(words for words, value in offered.items() if value == usual)
+    if option.look == "menu":
+        return offered[pick(label, list(offered), key, first, help=option.help)]
+    return switch(label, offered, key, default=first, label_visibility="collapsed" if label == "Show" else "visible")
+
+
+def ask_all(box: Panel, kind: CardKind, view: View, **chosen: Any) -> dict[str, Any]:
+    """Draw the controls of a card's options in its panel, but for those that are `chosen`. Return all the values."""
+    if asked := {name: one for name, one in kind.options.items() if name not in chosen and isinstance(one, Control)}:
+        with box.controls():
+            for name, option in asked.items():
+                chosen[name] = ask(option, kind.prepare(view), **chosen)
+    return chosen
+
+
+def card(
+    kind: CardKind, view: View, topic: str = "", on_select: Callable[[str], None] | None = None, **chosen: Any
+) -> dict[str, Any]:
+    """Show a card in a panel of its own, and return the values of its options.
+
+    `on_select` lets the reader select points. It gets the key under which the session state has them.
+    """
+    with panel(topic or kind.topic, view) as box, progress() as report:
+        chosen = ask_all(box, kind, view, **chosen)
+        slow = {"progress": report} if "progress" in kind.parameters else {}
+        box.show(kind(view, **chosen, **slow), on_select and (lambda: on_select(box.key)))
+    return chosen
