@@ -91,8 +91,8 @@ def evaluate(
         threshold: The lowest rating that counts as relevant. By default any rating above 0 does.
         preset: A tool whose conventions to follow: trec_eval, trec_eval9, ranx, rectools, recbole, replay or lenskit.
         order: What orders a list: "auto" (the default), "rank", "score" or "file".
-        ties: How equal scores are ordered: "file" (the default), "id", or relevant items last ("worst") or first
-            ("best").
+        ties: How equal scores are ordered: as in the "file", by "id", or relevant items last ("worst") or first
+            ("best"). The default, "auto", follows the file unless its order gives away the truth.
         missing: Whether users with no list score "zero" (the default), or are left out ("skip").
         no_relevant: Whether users with no relevant item are left out ("skip", the default), or score "zero".
         audience: The users to score: those in the "truth" (the default), or "all", which adds those in any run.

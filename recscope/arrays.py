@@ -20,6 +20,7 @@ def from_arrays(ids: Any, scores: Any = None, *, users: Any = None, items: Any =
     """Make a run of top-k arrays, such as those of implicit's `recommend`, FAISS's `search` or `torch.topk`.
 
     Flat `ids`, `scores` and `users` of one length are pairs, as LightFM's `predict` scores them, ordered by score.
+    So are rows whose scores are sorted neither way, as in `from_arrays(np.arange(n), model.predict(user, items))`.
 
     Args:
         ids: A row of items for each user, best first. -1 is padding.
@@ -29,7 +30,7 @@ def from_arrays(ids: Any, scores: Any = None, *, users: Any = None, items: Any =
         items: The id of each column number that `ids` may hold. By default the numbers are the ids.
 
     Returns:
-        A table of user, item, rank and score, to give to `evaluate`.
+        A table of user, item, rank and score, to give to `evaluate`. It has no rank where the scores decide.
 
     Raises:
         InputError: The arrays do not fit together.

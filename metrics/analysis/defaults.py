@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Sequence
 
@@ -80,9 +79,7 @@ def everything(evaluation: Evaluation) -> list[str]:
 
 def suggested_threshold(scale: RatingScale | None) -> float | None:
     """Four of five stars, or eight of ten, where the ratings look like either."""
-    if scale is None or len(scale.levels) < 3 or scale.levels[0] < 0 or (scale.levels * 2 % 1).any():
-        return None
-    return {4: 4.0, 5: 4.0, 9: 8.0, 10: 8.0}.get(math.ceil(scale.levels[-1]))
+    return scale.suggested_threshold if scale else None
 
 
 def opening_metrics(evaluation: Evaluation) -> list[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import copy
 import io
 from contextlib import suppress
@@ -19,7 +18,7 @@ from metrics.inputs.formats.columnar import ARROW, PARQUET, parse_parquet, row_g
 from metrics.inputs.formats.delimited import count_lines, parse_delimited
 from metrics.inputs.formats.detection import as_part, concatenate, parse_file, require_same_columns, source_name
 from metrics.inputs.formats.dialect import sniff
-from metrics.inputs.formats.encoding import is_utf8, to_utf8
+from metrics.inputs.formats.encoding import to_utf8
 from metrics.inputs.formats.json_text import looks_like_json
 from metrics.inputs.formats.lines import Dialect
 from metrics.inputs.formats.workbook import XLS
@@ -111,10 +110,11 @@ def _split(whole: Chunk, path: Location, rows: int) -> list[Chunk]:
         starts = [0, *accumulate(group.num_rows for group in row_groups(path, path.name))]
         batches = groupby(range(len(starts) - 1), lambda group: starts[group] // rows)
         return [replace(whole, groups=tuple(groups)) for _, groups in batches]
-    head = _text_head(path)
-    if not head or not is_utf8(head) or looks_like_json(head.removeprefix(codecs.BOM_UTF8)):
+    head, text = _text_head(path) or b"", b""
+    with suppress(InputError):  # UTF-16 may be cut within a letter
+        text = to_utf8(head, path.name)[0]
+    if not text or not head.endswith(text) or looks_like_json(text):
         return [whole]
-    text = to_utf8(head, path.name)[0]
     dialect, start = sniff(text, path.name, whole.entry)
     if dialect.user_lists or b"\n" not in head:
         return [whole]

@@ -13,6 +13,8 @@ import pyarrow.compute as pc
 from metrics.errors import InputError
 from metrics.inputs import limits
 
+NO_ORDER = "a set has no order. Give each user's items as a list, best first."
+
 
 class BadCell(Exception):
     """A value that cannot be read. `ParsedTable.locating` adds the file and the place."""

@@ -18,9 +18,9 @@ from metrics.inputs.columns.attributes import catalog_extras
 from metrics.inputs.columns.headers import by_words, normalized
 from metrics.inputs.columns.ids import compact
 from metrics.inputs.columns.logged_slots import check_slots
+from metrics.inputs.columns.mixtures import refuse_mixture, sample_rows
 from metrics.inputs.columns.replicates import REPLICATE_ROLES, split_replicates
 from metrics.inputs.columns.roles import how_to_name
-from metrics.inputs.columns.unused import explained_repeats, split_by_seed
 from metrics.inputs.columns.values import read_columns, unknown_events
 from metrics.inputs.layouts.feature_rows import spread_features
 from metrics.inputs.layouts.filler_rows import drop_filler_rows
@@ -46,6 +46,9 @@ def standardize(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> li
     parsed, entry = expand_lists(spread_features(parsed, entry), entry, inferences)
     columns, findings = assign_roles(parsed, entry, inferences)
     data, attributes = read_columns(parsed, columns, inferences), None
+    sample = sample_rows(parsed, entry, columns, data)
+    if not inferences.chunked:  # the samples of chunks are checked together
+        refuse_mixture(sample)
     if entry.kind in ("items", "users"):
         extras, attributes = catalog_extras(parsed, entry, columns)
         data |= extras
@@ -60,7 +63,7 @@ def standardize(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> li
     findings = [*parsed.findings, *findings, *_value_findings(parsed, entry, columns, data, inferences, keep)]
     if entry.kind == "blocked" and "blocked" in data:
         keep &= to_mask(data.pop("blocked"))
-    role, tables = VALUE_ROLE.get(entry.kind, ""), []
+    role, tables = VALUE_ROLE.get(entry.kind, ""), list[Table]()
     chosen = role not in columns or role in entry.columns or "rank" in columns
     certain = chosen or (normalized(columns[role]) == role and len(by_words(list(parsed.headers), role)) == 1)
     labels = {name: data.pop(name) for name in REPLICATE_ROLES if name in data}
@@ -83,6 +86,7 @@ def standardize(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> li
             columns=columns,
             findings=tuple(replace(finding, source=parsed.label, system=system) for finding in findings),
             assumed_value=not certain,
+            sample=sample if inferences.chunked and not tables else None,
         )
         by_impression = entry.kind == "events" and "event" not in columns
         tables.append(as_events(table, entry.columns) if by_impression else table)
@@ -139,9 +143,6 @@ def _value_findings(
             yield Finding("assumed-dates", "info", summary, action=action, effect=effect)
     if "event" in data:
         yield from unknown_events(parsed, data["event"])
-    yield from split_by_seed(parsed, entry, columns)
-    if entry.kind in VALUE_ROLE:
-        yield from explained_repeats(parsed, entry, columns, data["user"])
     if not keep.all():
         action, effect = "They were left out.", "They count towards no score, and a list closes up over them."
         yield parsed.finding("missing-values", "warning", "some rows have a blank id", ~keep, action, effect)

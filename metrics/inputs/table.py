@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from uuid import UUID, uuid4
 
 import pyarrow as pa
@@ -12,6 +12,9 @@ import pyarrow as pa
 from metrics.findings import Finding
 from metrics.kinds import Kind
 from metrics.run_key import RunKey
+
+if TYPE_CHECKING:
+    from metrics.inputs.columns.mixtures import Sample
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,7 @@ class Table:
     seed: str | None = None
     fold: str | None = None
     assumed_value: bool = False  # the score or prediction is under another name, or has a rival column
+    sample: Sample | None = None  # in the first table of a chunk, its rows for `refuse_mixture`
     token: UUID = field(default_factory=uuid4, init=False)  # identifies the rows in caches; a changed copy gets its own
 
     def identify(self, token: UUID) -> None:

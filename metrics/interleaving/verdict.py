@@ -79,7 +79,7 @@ def _compare(
         return (system if lead > 0 else baseline) if chance < alpha else None
 
     by_impression, by_user = leader(wins - losses, p), leader(user_wins - user_losses, user_p)
-    row = {
+    row: dict[str, Any] = {
         "system": system,
         "baseline": baseline,
         "wins": wins,
@@ -107,6 +107,8 @@ def _compare(
         findings.append(_disagreement(row, by_impression, by_user))
     if log.has_unclicked and is_lopsided((shown - baseline_shown)[met], log.user[met]):
         findings.append(_unequal(row))
+        # A team that won though it was shown less has won all the same.
+        row["winner"] = None if row["winner"] == leader(row["shown"] - row["baseline_shown"], 0) else row["winner"]
 
     marks = np.unique(np.linspace(0, len(outcome) - 1, min(len(outcome), CURVE_POINTS)).round().astype(int))
     preference, margin = (values[marks] for values in running_preference(outcome, user, alpha))
@@ -138,8 +140,9 @@ def _unequal(row: dict[str, Any]) -> Finding:
         f"the teams were not shown equally: it filled {row['shown']:,} slots, "
         f"and {row['baseline']} {row['baseline_shown']:,}"
     )
-    effect = "The team that is shown more wins even under random clicks. Team-draft lists avoid this."
-    return Finding("unequal-teams", "warning", summary, effect=effect, system=row["system"])
+    action = "The team that was shown more is not named the winner."
+    effect = "It would win even under random clicks. Team-draft lists avoid this."
+    return Finding("unequal-teams", "warning", summary, action=action, effect=effect, system=row["system"])
 
 
 def _disagreement(row: dict[str, Any], by_impression: str | None, by_user: str | None) -> Finding:

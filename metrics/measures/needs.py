@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 
 from metrics.errors import Unavailable
 from metrics.kinds import KINDS
@@ -59,7 +59,9 @@ _IS_MET: dict[str, Test] = {
 }
 
 
-def require(configured: ConfiguredStudy, run: RunKey, needs: Iterable[str]) -> None:
+def require(configured: ConfiguredStudy, run: RunKey, needs: Collection[str]) -> None:
     """Raise `Unavailable`, naming what is lacking, unless the run has all that is needed."""
     if lacking := [need for need in needs if not _IS_MET[need](configured, run)]:
         raise Unavailable(lack_of(*lacking))
+    if "known" in needs and not configured.study.knows_audience:
+        raise Unavailable("no scored user is in the history or the known items")

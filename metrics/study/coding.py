@@ -17,7 +17,6 @@ from metrics.inputs.table import Table
 from metrics.kernels.disk_cache import NO_DISK, DiskCache
 from metrics.kernels.threads import parallel
 from metrics.kernels.tokens import token_of
-from metrics.kinds import SYSTEM_KINDS as SYSTEM_KINDS
 from metrics.messages import argument
 from metrics.run_key import RunKey
 from metrics.study.folds import fold_names, in_folds, in_order, missing_folds, refuse_unseeded, tables_of
@@ -67,7 +66,7 @@ class StudyBuilder:
 
     def _coded(self, rows: RunRows, study: Study) -> Run:
         key, given = ("run", rows.summary.token, study.token), [rows.item.index, rows.score, rows.rank, rows.snapshot]
-        return self.disk.get(key, lambda: rows.coded(study.users, study.items), given)
+        return self.disk.get(key, lambda: study.with_ids(rows).coded(study.users, study.items), given)
 
     def build_without_rows(
         self, tables: Sequence[Table], summaries: Sequence[RunSummary], rated: Sequence[Table]
@@ -82,6 +81,8 @@ class StudyBuilder:
         if (tokens := (*(table.token for table in (*tables, *rated)), *folds)) != self._tables:
             self._shared = {fold: _shared_tables(fold, tables, rated) for fold in folds or (None,)}
             self._tables, self._without_runs, self._last = tokens, {}, None
+        matched = [next(iter(self._shared.values())).match_titles(summary) for summary in summaries]
+        summaries, titles = [run for run, _ in matched], {(run.kind, run.key): own for run, own in matched if own}
         (users, user_findings), (items, item_findings) = parallel(
             lambda role: self._vocabulary(role, summaries), ["user", "item"]
         )
@@ -98,13 +99,16 @@ class StudyBuilder:
             if not runs and base.events:  # the users of an A/B test stand in for those with a list
                 listed = np.any([events.lengths > 0 for events in base.events.values()], axis=0)
             inputs = _inputs(own, base.events or {}, [fold] if fold else [])
-            studies[fold] = study = replace(base, inputs=inputs, listed_users=listed)
+            scored = base.truth.lengths > 0 if base.truth else listed
+            knows = any(sets.lengths[scored].any() for sets in (base.history, base.known_table) if sets)
+            studies[fold] = study = replace(base, inputs=inputs, listed_users=listed, knows_audience=knows)
             of_tables.append(study.findings)
             of_runs += shared.check_runs(study, own)
         if folds:
             token = uuid5(study.token, "".join(str(one.token) for one in studies.values()))
             inputs = _inputs(summaries, (), folds)
             study = replace(studies[folds[0]], inputs=inputs, folds={f: studies[f] for f in folds}, token=token)
+        study.titles = titles
         study.findings = (
             *largest_findings(of_tables),
             *(finding for summary in summaries for finding in summary.findings),

@@ -232,7 +232,7 @@ class ConfiguredStudy:
         # Without ties every rule gives the same lists, so they share one copy.
         float32 = settings.float32 and ranked("file", False, gaps).may_tie_as_float32
         plain = ranked("file", float32, gaps)
-        return ranked(settings.ties, float32, gaps) if len(plain.tied_users) else plain
+        return ranked(settings.ties, float32, gaps) if len(plain.tied_users) and settings.ties != "auto" else plain
 
     def _in_order(self, token: UUID | None, run: Run, by: str, ties: str, float32: bool, gaps: bool) -> Ranking:
         study, rule = self.study, {"file": None, "id": self.settings.numeric_ids}.get(ties, self._grading)

@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.findings import Finding
+from metrics.inputs.columns.mixtures import Sample
 from metrics.inputs.table import Table
 from metrics.kernels.arrays import Array, offsets_of, ranges, sort_order, spans, take
 from metrics.kernels.memo import lazy
 from metrics.kernels.ragged import Ragged
 from metrics.kernels.threads import parallel
-from metrics.kinds import SYSTEM_KINDS as SYSTEM_KINDS
 from metrics.kinds import VALUE_ROLE
 from metrics.run_key import RunKey
 from metrics.study.checks.padding import without_padding
@@ -44,6 +44,7 @@ class RunSummary:
     findings: tuple[Finding, ...]
     assumed: pa.Table | None = None  # the first rows, if the score column was assumed and must be checked
     dated: bool = False  # whether it has snapshots that are dates
+    sample: Sample | None = None  # of a chunk, for `refuse_mixture`
     token: UUID = field(default_factory=uuid4)  # identifies the rows in caches, whatever the run is named
 
 
@@ -107,6 +108,7 @@ class RunRows:
             findings,
             _assumed_rows(table),
             dated=dated,
+            sample=table.sample,
             token=table.token,
         )
         if table.kind == "predictions":

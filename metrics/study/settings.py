@@ -152,8 +152,9 @@ class Settings:
     )
     ties: str = _choice(
         "Equal scores",
-        "Equal scores keep the file's order, go by item id, or have relevant items last or first.",
-        *("file", "id", "worst", "best"),
+        "Equal scores keep the file's order, go by item id, or have relevant items last or first. "
+        "auto: the file's order, unless it gives away the truth.",
+        *("auto", "file", "id", "worst", "best"),
     )
     missing: str = _choice("Users with no list", "Users with no list score 0, or are left out.", "zero", "skip")
     no_relevant: str = _choice(
@@ -230,7 +231,8 @@ class Settings:
         """Check what the user gave, and fill the rest from the preset. None stands for "not given"."""
         typed = {name: parse_setting(name, value) for name, value in given.items() if value is not None}
         preset = cls(preset=typed.get("preset", "default"))
-        return cls(**{name: value for rule in preset.rules for name, value in rule.settings.items()} | typed)
+        chosen: dict[str, Any] = {"ties": "file"} if preset.rules else {}  # a preset is a choice of ties too
+        return cls(**chosen | {name: value for rule in preset.rules for name, value in rule.settings.items()} | typed)
 
     @property
     def rules(self) -> tuple[Rule, ...]:

@@ -23,6 +23,7 @@ from metrics.study.checks.columns import refuse_ratings_as_scores
 from metrics.study.runs import Run, RunSummary, has_dates, numbers
 from metrics.study.study import DAY, EVENT_KINDS, Events, Logged, RatingScale, Study, Truth
 from metrics.study.table_rows import TableRows
+from metrics.study.titles import Titles, match_titles
 from metrics.study.vocabulary import IdColumn, Vocabulary
 
 
@@ -40,6 +41,10 @@ class SharedTables:
     def ids(self, role: str) -> list[tuple[str, pa.Array]]:
         """Each table's label, with its distinct users or items."""
         return [(self._labels[kind], ids) for kind, ids in self._distinct[role].items()]
+
+    def match_titles(self, run: RunSummary) -> tuple[RunSummary, Titles | None]:
+        """The run with ids in place of the items table's titles, if it lists those."""
+        return match_titles(run, self._files.get("items"), self._distinct["item"].get("truth"))
 
     def catalog_members(self, items: Vocabulary, runs: Sequence[RunSummary]) -> Array:
         """Flags the catalogue's items. Those of the runs count only if there is no items table and no history."""

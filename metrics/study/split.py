@@ -15,6 +15,7 @@ from metrics.messages import argument
 from metrics.suggest import suggest
 
 MISMATCH_P = 0.001
+_CONTROL = re.compile(r"(?i)(?<![a-z])(control|ctrl|base|baseline|old|current|prod|production|incumbent)(?![a-z])")
 _SHARE = re.compile(r"\s*(?:([^\d.].*?|[^:,]+?)\s*=)?\s*(\d+\.?\d*|\.\d+)\s*%?\s*(?:[:,/](?!$)|$)")
 
 
@@ -48,11 +49,11 @@ class Split:
 
     users: Mapping[str, int]
     planned: Mapping[str, float]
-    by_size: bool  # the plan has unequal shares and no names, so the largest share went to the largest arm
+    by_size: bool  # whether the plan has unequal shares and no names. Saved evaluations hold it under this name
 
     @classmethod
     def of(cls, users: Mapping[str, int], expected: str | None) -> Split:
-        """`expected` is the setting; with none, the plan is equal shares."""
+        """`expected` is the setting; with none, the plan is equal shares. Unnamed shares start with the control."""
         shares = read_split(expected) if expected else [(None, 1.0)] * len(users)
         if unknown := [name for name, _ in shares if name is not None and name not in users]:
             problem = f" names '{unknown[0]}', which is no arm of the events. {suggest(unknown[0], users)}"
@@ -60,10 +61,10 @@ class Split:
         if len(shares) != len(users):
             problem = f" has {len(shares)} shares, but the arms of the events are {', '.join(users)}."
             raise InputError(argument("expected_split") + problem + " Give a share for each arm.")
-        sizes = sorted(share for _, share in shares)
+        sizes = [share for _, share in shares]
         named = {name: share for name, share in shares if name is not None}
-        planned = named or dict(zip(sorted(users, key=users.__getitem__), sizes, strict=True))
-        return cls(users, {arm: planned[arm] / sum(sizes) for arm in users}, not named and sizes[0] < sizes[-1])
+        planned = named or dict(zip(sorted(users, key=lambda arm: (not _CONTROL.search(arm), arm)), sizes, strict=True))
+        return cls(users, {arm: planned[arm] / sum(sizes) for arm in users}, not named and len(set(sizes)) > 1)
 
     @property
     def p(self) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
@@ -17,7 +18,8 @@ from metrics.kernels.ragged import Lists, Ragged, Sets
 from metrics.run_key import RunKey, by_system
 from metrics.study.catalog import Catalog
 from metrics.study.ranking import Ranking
-from metrics.study.runs import Run
+from metrics.study.runs import Run, RunRows
+from metrics.study.titles import Titles
 from metrics.study.vocabulary import Vocabulary
 
 DAY = 86_400
@@ -40,6 +42,13 @@ class RatingScale:
     levels: Array
     mean: float
     rated: bool  # False if the file has no rating column
+
+    @property
+    def suggested_threshold(self) -> float | None:
+        """Four of five stars, or eight of ten, where the ratings look like either."""
+        if len(self.levels) < 3 or self.levels[0] < 0 or (self.levels * 2 % 1).any():
+            return None
+        return {4: 4.0, 5: 4.0, 9: 8.0, 10: 8.0}.get(math.ceil(self.levels[-1]))
 
 
 @dataclass(eq=False)
@@ -120,6 +129,7 @@ class Study:
     truth_dated: bool = False  # whether the truth has times that are dates
     history: Sets | None = None
     known_table: Sets | None = None
+    knows_audience: bool = False  # whether those two have any user of the truth, or without one, of the runs
     changed_at: Array | None = None
     user_columns: Mapping[str, pa.Array] = field(default_factory=dict)
     events: Mapping[str, Events] | None = None  # by system
@@ -128,6 +138,7 @@ class Study:
     top_reward: float = 0.0  # in the whole of `logged`
     runs: Mapping[RunKey, Run] = field(default_factory=dict)
     predictions: Mapping[RunKey, Run] = field(default_factory=dict)
+    titles: Mapping[tuple[str, RunKey], Titles] = field(default_factory=dict)  # of the runs that list titles
     folds: Mapping[str, Study] = field(default_factory=dict)  # each fold's tables, without runs
     findings: tuple[Finding, ...] = ()
     first_user: int = 0  # in a partition, the code that its first user has in the whole study
@@ -148,6 +159,12 @@ class Study:
     @property
     def runs_with_lists(self) -> list[RunKey]:
         return [run for run, inputs in self.inputs.items() if inputs.lists]
+
+    def with_ids(self, rows: RunRows) -> RunRows:
+        """The rows with the items' ids in place of their titles, if the run lists those."""
+        if (titles := self.titles.get((rows.summary.kind, rows.summary.key))) is None:
+            return rows
+        return replace(rows, item=replace(rows.item, distinct=titles.as_ids(rows.item.distinct)))
 
     def peers(self, run: RunKey) -> list[RunKey]:
         """A run with lists for each system: this one, and those to compare it with. Its other seeds are no rivals."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -192,13 +192,11 @@ def _match_zeros(role: str, files: Sequence[tuple[str, pa.Array]]) -> tuple[Voca
         pairs = zip(lost.sort()[:EXAMPLES].to_pylist(), draft.restore(lost.sort()[:EXAMPLES]).to_pylist(), strict=True)
         examples = tuple({role: here, "elsewhere": there} for here, there in pairs)
         summary = f"{role} ids lack the leading zeros that they have in another file"
+        finding = Finding("ids-matched", "warning", summary, len(lost), "id", examples=examples, source=label)
         if one_to_one:
-            code, action, effect = "ids-matched", "They map one to one and were matched.", ""
+            findings.append(replace(finding, action="They map one to one and were matched."))
         else:
-            code, action = (
-                "ids-ambiguous",
-                "They were not matched, as the other file has ids that differ only in zeros.",
-            )
+            action = "They were not matched, as the other file has ids that differ only in zeros."
             effect = "They count as different ids. Save this file again with its ids as text."
-        findings.append(Finding(code, "warning", summary, len(lost), "id", action, effect, examples, source=label))
+            findings.append(replace(finding, code="ids-ambiguous", level="serious", action=action, effect=effect))
     return draft if one_to_one else nothing, findings

@@ -158,7 +158,7 @@ def test_a_saved_evaluation_is_compared_and_reported_without_the_runs(recscope):
 def test_baselines_make_a_study_with_no_leak(recscope):
     assert recscope("baselines", DEMO / "history.parquet", "-o", "made").status == 0
     found = recscope("evaluate", "made", "-m", "ndcg", "--format=json").json
-    assert [finding for finding in found["findings"] if finding["level"] != "info"] == []
+    assert [finding["code"] for finding in found["findings"] if finding["level"] != "info"] == ["no-threshold"]
     assert found["scores"]["popularity"]["ndcg"] > 2 * found["scores"]["random"]["ndcg"]
 
 

@@ -84,12 +84,6 @@ def test_a_flag_that_is_no_label_is_only_named():
     assert [(finding.code, finding.level) for finding in table.findings] == [("unused-columns", "warning")]
 
 
-def test_a_column_that_explains_repeated_rows_is_named():
-    (finding,) = read_one("user,item,score,epoch\nu,a,1,1\nu,b,2,1\nu,a,3,2\nu,b,1,2\n").findings
-    assert "'epoch'" in finding.summary and "system=epoch" in finding.action
-    assert not read_one("user,item,score,epoch\nu,a,1,1\nu,b,2,2\n").findings
-
-
 @pytest.mark.parametrize(("kind", "metric"), [("run", "mrr@2"), ("predictions", "rmse")])
 @pytest.mark.parametrize("header", ["user,item,rating\n", ""])
 def test_an_assumed_score_that_equals_the_truth_is_refused_until_confirmed(kind, metric, header):
@@ -272,6 +266,7 @@ def test_an_encoding_is_detected_or_given(title, encoding):
     upload = Upload("f.csv", f"item\ttitle\n1\t{title}\n".encode(encoding))
     (detected,), (given,) = read(Entry("items", upload)), read(Entry("items", upload, encoding=encoding))
     assert (cells(detected, "title"), codes(detected)) == ([title], ["assumed-encoding"])
+    assert detected.findings[0].level == "warning" and title in detected.findings[0].action
     assert (cells(given, "title"), codes(given)) == ([title], [])
 
 

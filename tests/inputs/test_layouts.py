@@ -145,9 +145,10 @@ def test_a_partitioned_folder_gives_its_keys(tmp_path):
     assert [table.system for table in read_all(tmp_path)] == ["als", "pop"]
 
 
-def test_a_second_sheet_of_data_is_reported():
+def test_a_second_sheet_of_data_is_refused_unless_one_is_named_for_the_table():
     rows = [["user", "item"], [1, 2]]
-    assert codes(read_one(workbook(a=rows, b=rows))) == ["assumed-sheet"]
+    assert "'a', 'b' could each be the run" in refusal(workbook(a=rows, b=rows))
+    assert codes(read_one(workbook(a=rows, run=rows))) == ["assumed-sheet"]
 
 
 @pytest.mark.parametrize("name", ITEMS)

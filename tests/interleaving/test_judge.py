@@ -95,7 +95,7 @@ def test_random_clicks_favour_neither_team_under_team_draft():
 
 def test_the_bias_of_balanced_lists_is_flagged():
     result = judge(simulated(balanced, [0, 1, 2, 3], [1, 2, 3, 0], [0.5] * 4, np.random.default_rng(0)))
-    assert "unequal-teams" in codes(result)
+    assert "unequal-teams" in codes(result) and only(result).p < 0.05 and only(result).winner is None
     assert "900 slots, and a 300" in result.findings[0].message
 
 

@@ -82,7 +82,7 @@ FAULTS = {
     "an item outside the catalogue": (
         {"run": scores(u="a:2 new:1", v="x:2 b:1")},
         {"unknown-items": ("warning", 1)},
-        {"catalog_coverage": 3 / 5, "aggregate_diversity": 4},
+        {"catalog_coverage": 3 / 5, "aggregate_diversity": 3},
     ),
     "no catalogue": ({"history": None, "items": None}, {"assumed-catalog": ("warning", 0)}, {"catalog_coverage": 1}),
     "a missing input": ({"history": None}, {}, {"self_information": None, "rmse": None}),
@@ -126,7 +126,7 @@ FAULTS = {
     ),
     "zeros that cannot be restored": (
         {"run": pairs(u="7 a", v="7 a"), "truth": pairs(u="007 a", v="07 a"), "items": None},
-        {"ids-ambiguous": ("warning", 1), "unknown-items": ("warning", 1)},
+        {"ids-ambiguous": ("serious", 1), "unknown-items": ("warning", 1)},
         {"recall": 1 / 2},
     ),
     "NA and null are ids": (

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from metrics.findings import Finding
 from metrics.inputs import Chunk, Table
+from metrics.inputs.columns.mixtures import Sample, refuse_mixture
 from metrics.inputs.standardizing import BLANK_ORDER
 from metrics.kernels.arrays import Array, offsets_of
 from metrics.run_key import RunKey
@@ -78,12 +79,15 @@ class Scan:
     def __init__(self) -> None:
         self._files: dict[int, dict[RunKey, _ScannedRun]] = {}
         self._samples: list[tuple[pa.Array, int]] = []
+        self._checked: dict[int, Sample] = {}  # by file, the rows that would show a mixture
 
     def add(self, file: int, summaries: Iterable[ChunkSummary]) -> None:
         runs = self._files.setdefault(file, {})
         for summary in summaries:
             run = summary.run
             scanned = runs.setdefault(run.key, _ScannedRun(run))
+            if run.sample:
+                self._checked[file] = self._checked[file].plus(run.sample) if file in self._checked else run.sample
             scanned.users.add(run.users)
             scanned.items.add(run.items)
             scanned.roles |= run.roles
@@ -100,6 +104,9 @@ class Scan:
         return [scanned for runs in self._files.values() for scanned in runs.values()]
 
     def summaries(self) -> list[RunSummary]:
+        """A summary of each whole run. A file that holds a mixture is refused."""
+        for sample in self._checked.values():
+            refuse_mixture(sample)
         return [
             replace(
                 s.first,
@@ -108,6 +115,7 @@ class Scan:
                 roles=s.roles,
                 findings=tuple(s.findings),
                 dated=s.dated,
+                sample=None,
             )
             for s in self._runs()
         ]

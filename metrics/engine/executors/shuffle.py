@@ -34,7 +34,7 @@ class Fragment:
 def split(chunk: Sequence[RunRows], study: Study, edges: Sequence[int]) -> dict[int, list[Fragment]]:
     """The chunk's fragments by partition number. Partitions with no rows in this chunk are left out."""
     fragments: dict[int, list[Fragment]] = {}
-    for rows in chunk:
+    for rows in map(study.with_ids, chunk):
         # Only this chunk's users get a segment, so that its cost does not grow with the users of the whole study.
         users, segment = np.unique(study.users.codes(rows.user.distinct), return_inverse=True)
         run = rows.grouped(take(segment.astype(np.int32), rows.user.index), len(users), study.items)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -14,7 +15,7 @@ from metrics.errors import InputError
 from metrics.findings import Finding
 from metrics.inputs.arrays import SAMPLE, as_text, is_nested, matches
 from metrics.inputs.columns.attributes import MOVIELENS_GENRES
-from metrics.inputs.columns.headers import LISTS, best_matches, by_words, is_known
+from metrics.inputs.columns.headers import LISTS, best_matches, by_words, is_known, normalized
 from metrics.inputs.columns.numerals import read_numbers, sample_numbers
 from metrics.inputs.columns.roles import NUMBER_ROLES, how_to_name, match_names, missing_roles
 from metrics.inputs.columns.times import is_time
@@ -22,9 +23,10 @@ from metrics.inputs.columns.unused import find_value, overlooked_numbers, stray_
 from metrics.inputs.parsed_table import UNNAMED, Inferences, ParsedTable
 from metrics.inputs.refusals import BadCell, listing, quote
 from metrics.inputs.table import Entry
-from metrics.kinds import CATALOGS, REQUIRED, ROLES, TABLES
+from metrics.kinds import CATALOGS, LISTED, REQUIRED, ROLES, TABLES
 
 SAMPLED_USERS = 50
+SIMILAR_ITEM = r"(similar|sim|related|neighbou?r|rec|recommended|candidate)(item|product|movie|article)?(id)?"
 INDEX = (UNNAMED, "Unnamed: 0")
 # Names that are too vague to go by, unless no other column has the role.
 LAST_RESORT = {"user": (frozenset({"id"}),), "item": (LISTS[0], frozenset({"pid"}))}
@@ -58,12 +60,21 @@ def _infer(parsed: ParsedTable, entry: Entry) -> dict[str, str]:
     if not parsed.headed:
         return {} if parsed.fixed else by_position(parsed, entry)
     columns = match_names(entry, parsed.label, parsed.headers, parsed.fixed)
-    inferred: dict[str, str] = {}
+    inferred = _seed_and_similar(parsed, entry, columns)
     for role in ("user", "item"):
-        if role in REQUIRED[entry.kind] and role not in (*columns, *entry.columns):
+        if role in REQUIRED[entry.kind] and role not in (*columns, *inferred, *entry.columns):
             free = [header for header in parsed.table.column_names if header not in (columns | inferred).values()]
             inferred |= {role: found[0]} if len(found := _id_columns(parsed, entry, role, free)) == 1 else {}
     return inferred | find_value(parsed, entry, columns | inferred)
+
+
+def _seed_and_similar(parsed: ParsedTable, entry: Entry, columns: dict[str, str]) -> dict[str, str]:
+    """The user and item of a table such as `item_id,similar_item_id`, where the seed item stands for the user."""
+    if entry.kind not in LISTED or parsed.fixed or {"user", "item"} & {*entry.columns} or "user" in columns:
+        return {}
+    others = [header for header in parsed.headers if header != columns.get("item")]
+    similar = [header for header in others if re.fullmatch(SIMILAR_ITEM, normalized(header))]
+    return {"user": columns["item"], "item": similar[0]} if "item" in columns and len(similar) == 1 else {}
 
 
 def _id_columns(parsed: ParsedTable, entry: Entry, role: str, free: list[str]) -> list[str]:

@@ -36,14 +36,14 @@ USER = _tiers(
     "session sessionid playlistid pid",
 )
 ITEM = _tiers(
-    "item itemid iditem",
-    f"iid {_ids(_THINGS)} docno recommendeditem recommendeditemid recitem recitemid",
+    "item itemid iditem docno",
+    f"iid {_ids(_THINGS)} recommendeditem recommendeditemid recitem recitemid",
     f"sku skuid asin isbn aid mid did corpusid stockcode {_ids('item product movie', _INDEX)}",
     f"{_THINGS.removesuffix(' parent')} parentasin trackuri",
 )
 LISTS = _tiers(
     "items itemids itemlist itemidlist recs recommendations recommendeditems recommendeditemids recommended reco recos "
-    f"reclist recommendation rec topk topn topitems topkitems ranking rankeditems {_ids(_THINGS, 's ids')}",
+    f"recitems reclist recommendation rec topk topn topitems topkitems ranking rankeditems {_ids(_THINGS, 's ids')}",
     f"{_PREDICTED} predicteditems relevant relevantitems groundtruth truth actual labels history list",
 )
 TIME = _tiers(
@@ -121,7 +121,8 @@ _LABEL_WORDS = (
 WORDS: dict[str, frozenset[str]] = {
     "score": _MODEL_WORDS,
     "prediction": _MODEL_WORDS,
-    "rank": frozenset({"rank"}),
+    "rank": frozenset({"rank", "ranks", "ranking", "rnk"}),
+    "distance": frozenset({"distance", "distances", "dist", "euclidean", "l2", "loss", "nll", "perplexity"}),
     "rating": _TRUE_WORDS | frozenset(_LABEL_WORDS.split()),
 }
 # These words make a column a fact about a user, an item or the experiment, as in `rating_count` and `is_weekend`.
@@ -130,6 +131,14 @@ _OTHER_WORDS = (
     "type name price amount age gender sex male female weekend holiday mobile device new cold seed fold split epoch "
     "test train group tab first last"
 )
+# Patterns for the names of columns that divide a table into parts which are not to be scored as one.
+DIVIDERS = {
+    "split": r"(data|eval|traintest)?(split|set|subset|partition)(name|type|id|label)?|traintest|xlabel|seed"
+    r"|(is|in|for)?(test|train|training|val|valid|validation|holdout|heldout|eval)(set|flag|mask|split)?",
+    "occasion": r"(request|req|session|impression|query|search|list|slate|pageview)(id|uuid|idx|key|no|number)?|qid",
+    "experiment": r"(experiment|exp|abtest)(id|name|key)?|test(id|name)",
+    "model": r"(epoch|checkpoint|ckpt|trial|config|variant|arm|modelversion|model|run)(id|name)?",
+}
 
 
 @lru_cache(maxsize=4096)
@@ -145,22 +154,39 @@ def is_known(header: str) -> bool:
     return normalized(header) in KNOWN
 
 
-def _words(header: str) -> set[str]:
+def words_of(header: str) -> set[str]:
+    """The words of a header, in lower case."""
     return set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", header[:200]).lower()))
 
 
 def may_be_a_value(header: str) -> bool:
     """Whether nothing in a header speaks against its being a score or a label."""
-    return _words(header).isdisjoint(_OTHER_WORDS.split())
+    return words_of(header).isdisjoint(_OTHER_WORDS.split())
 
 
 def by_words(headers: list[str], role: str) -> list[str]:
     """The headers whose words suggest the role. What a model wrote is no rating, and what is true is no score."""
     if role in ("user", "item"):
-        return [header for header in headers if {role, "id"} <= _words(header)]
-    against = _MODEL_WORDS - {"score", "scores"} if role == "rating" else _TRUE_WORDS
-    found = [header for header in headers if _words(header) & WORDS.get(role, set()) and not _words(header) & against]
-    return list(filter(may_be_a_value, found))
+        return [header for header in headers if {role, "id"} <= words_of(header)]
+    return [header for header in headers if may_be_a_value(header) and _suggests(words_of(header), role)]
+
+
+def _suggests(words: set[str], role: str) -> bool:
+    scored = bool(words & {"score", "scores"})
+    if role == "rating":
+        return bool(words & WORDS[role]) and not words & _MODEL_WORDS - {"score", "scores"}
+    if words & _TRUE_WORDS:
+        return False
+    if words & WORDS["distance"]:
+        return role == "distance"
+    if not scored and (words & WORDS["rank"] or (words & _MODEL_WORDS and words & {"position", "pos", "order"})):
+        return role == "rank"
+    return role != "rank" and bool(words & WORDS.get(role, set()))
+
+
+def divides(header: str) -> str | None:
+    """What a header says that its column divides a table into: a key of `DIVIDERS`, or None."""
+    return next((what for what, names in DIVIDERS.items() if re.fullmatch(names, normalized(header))), None)
 
 
 def best_matches(headers: list[str], tiers: Tiers) -> list[str]:

@@ -26,6 +26,9 @@ def check_slots(parsed: ParsedTable, columns: Mapping[str, str], data: dict[str,
             "is no propensity. Give the chance that this item was put at this position: above 0, and at most 1.",
         ),
     }
+    if rules["position"][0].all() and 0 < 2 * (zeros := position == 0).sum() < (position == 1).sum():
+        problem = "is a position that few rows have, so the log may count from 1 or from 0. Correct these rows; or if "
+        rules["position"] = (~zeros, problem + "it does count from 0, add 1 to every position.")
     for role, (sound, problem) in rules.items():
         if not sound.all():
             value = data[role][row := int(sound.argmin())].as_py()

@@ -5,14 +5,23 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from metrics.errors import InputError
-from metrics.inputs.columns.headers import LABEL_NAMES, LOG_NAMES, NAMES, SPECIAL, best_matches, normalized
+from metrics.inputs.columns.headers import (
+    LABEL_NAMES,
+    LISTS,
+    LOG_NAMES,
+    NAMES,
+    SPECIAL,
+    best_matches,
+    divides,
+    normalized,
+)
 from metrics.inputs.refusals import listing, quote
 from metrics.inputs.table import Entry
 from metrics.kinds import CATALOGS, REQUIRED, ROLES, VALUE_ROLE, Kind
-from metrics.kinds import KINDS as KINDS
 from metrics.messages import Message, argument
 
-UNUSED_TO_CHECK = 5  # columns
+UNUSED_TO_CHECK = 5  # columns of a large file, besides those whose names call for it
+SMALL_FILE = 2**24  # bytes; up to here every column is checked
 ID_ROLES = ("user", "item", "session", "impression")
 NUMBER_ROLES = ("score", "prediction", "rating", "value", "rank", "position", "reward", "propensity")
 TIME_ROLES = ("time", "snapshot", "changed_at")
@@ -82,8 +91,8 @@ def match_names(entry: Entry, name: str, headers: Sequence[str], fixed: Mapping[
     return {role: chosen[role] for role in ROLES[entry.kind] if chosen.get(role)}
 
 
-def columns_to_parse(entry: Entry | None, headers: Sequence[str]) -> dict[str, str | None] | None:
-    """Header -> role for the columns worth parsing, or None for all, where the headers alone do not show which."""
+def columns_to_parse(entry: Entry | None, headers: Sequence[str], size: int) -> dict[str, str | None] | None:
+    """Header -> role for the columns worth parsing in `size` bytes; None for all, if the headers do not show which."""
     if entry is None or entry.kind in CATALOGS:
         return None
     try:
@@ -93,12 +102,13 @@ def columns_to_parse(entry: Entry | None, headers: Sequence[str]) -> dict[str, s
     if missing_roles(entry.kind, columns):
         return None
     roles: dict[str, str | None] = {header: role for role, header in columns.items()}
-    if entry.kind not in VALUE_ROLE:
-        return roles
-    if VALUE_ROLE[entry.kind] not in columns or (entry.kind != "truth" and doubtful_value(entry, columns)):
+    value = VALUE_ROLE.get(entry.kind)
+    if value and (value not in columns or (entry.kind != "truth" and doubtful_value(entry, columns))):
         return None
-    # A few columns with no role are parsed too, since one of them may explain why rows repeat.
-    return roles | dict.fromkeys([header for header in headers if header not in roles][:UNUSED_TO_CHECK])
+    # Columns with no role are parsed too, since one of them may divide the table, or hold the real lists.
+    free = [header for header in headers if header not in roles]
+    first = free if size <= SMALL_FILE else free[: UNUSED_TO_CHECK if value else 0]
+    return roles | dict.fromkeys([*first, *filter(divides, free), *best_matches(free, LISTS)])
 
 
 def doubtful_value(entry: Entry, columns: Mapping[str, str]) -> bool:

@@ -3,20 +3,27 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
+from metrics.errors import InputError
 from metrics.findings import Finding
-from metrics.inputs.arrays import SAMPLE, as_text, is_nested
-from metrics.inputs.columns.headers import LOG_NAMES, best_matches, by_words, is_known, may_be_a_value, normalized
-from metrics.inputs.columns.numerals import sample_numbers
+from metrics.inputs.arrays import SAMPLE, as_text
+from metrics.inputs.columns.headers import (
+    LOG_NAMES,
+    WORDS,
+    best_matches,
+    by_words,
+    divides,
+    is_known,
+    may_be_a_value,
+    words_of,
+)
+from metrics.inputs.columns.numerals import read_numbers, sample_numbers
 from metrics.inputs.columns.roles import doubtful_value, how_to_name, undecided
 from metrics.inputs.columns.times import is_time
-from metrics.inputs.parsed_table import ParsedTable, displayed
+from metrics.inputs.parsed_table import ParsedTable
 from metrics.inputs.refusals import listing, quote
 from metrics.inputs.table import Entry
 from metrics.kinds import VALUE_ROLE
@@ -31,9 +38,11 @@ def find_value(parsed: ParsedTable, entry: Entry, columns: Mapping[str, str]) ->
         return {}
     numbers = _unused_numbers(parsed, columns)
     found = {role: by_words(list(numbers), role)}
-    if entry.kind == "run" and "rank" not in (*columns, *entry.columns) and not found[role]:
-        found["rank"] = by_words(list(numbers), "rank")
-    unknown = [header for header in numbers if may_be_a_value(header) and not is_known(header)]
+    unknown = [header for header in numbers if may_be_a_value(header) and not is_known(header) and not divides(header)]
+    if entry.kind == "run" and "rank" not in (*columns, *entry.columns):
+        found["rank"] = [] if found[role] else by_words(list(numbers), "rank")
+        if role not in columns and not found["rank"] and "user" in columns:
+            found = _by_direction(parsed, columns["user"], found[role], {h: numbers[h] for h in unknown})
     if entry.kind == "truth":
         found[role] = found[role] or [header for header in unknown if set(numbers[header]) == {0, 1}]
     elif doubtful and unknown and not any(found.values()) and "rank" not in columns:
@@ -46,17 +55,47 @@ def find_value(parsed: ParsedTable, entry: Entry, columns: Mapping[str, str]) ->
     return {wanted: headers[0] for wanted, headers in found.items() if headers}
 
 
+def _by_direction(parsed: ParsedTable, user: str, scores: list[str], unknown: dict) -> dict[str, list[str]]:
+    """Role -> headers for a run whose order no usual name gives. Numbers that could run either way are refused."""
+    top = parsed.table.slice(0, SAMPLE)
+    users = as_text(top[user]).dictionary_encode(null_encoding="encode").indices.to_numpy()
+    order = np.argsort(users, kind="stable")
+
+    def steps(header: str) -> np.ndarray:
+        with parsed.locating(header):
+            return np.diff(read_numbers(top[header], ",")[0][order])[np.diff(users[order]) == 0]
+
+    distances = [] if scores else by_words(list(unknown), "distance")
+    for header in distances + [header for header in scores if words_of(header) & WORDS["rank"]]:
+        if (steps(header) > 0).any() and not (steps(header) < 0).any():  # lists are written best first
+            return {"rank": [header]}
+    fractions = [] if scores else [header for header in unknown if (unknown[header] % 1).any()]
+    for header in distances or fractions:
+        if (steps(header) < 0).any() and (distances or (steps(header) > 0).any()):
+            raise InputError(
+                f"{parsed.label}: the numbers in {quote(header)} may order the lists, but it is not clear how. Use "
+                + how_to_name("score", header)
+                + " if the highest is best, "
+                + how_to_name("rank", header)
+                + " if the lowest is, or "
+                + how_to_name("score", "")
+                + " for the order of the file."
+            )
+    return {"score": scores}
+
+
 def _unused_numbers(parsed: ParsedTable, columns: Mapping[str, str]) -> dict[str, np.ndarray]:
     """Some values of each numeric column that has no role. A column of 0s and 1s is read to its end: 1s may be rare."""
     numbers = {}
-    for header in _unused(parsed, columns):
+    for header in unused_headers(parsed, columns):
         column = parsed.table[header]
         if (values := sample_numbers(column)) is not None and not is_time(column):
             numbers[header] = sample_numbers(column.unique()) if set(values) <= {0, 1} else values
     return {header: values for header, values in numbers.items() if values is not None}
 
 
-def _unused(parsed: ParsedTable, columns: Mapping[str, str]) -> list[str]:
+def unused_headers(parsed: ParsedTable, columns: Mapping[str, str]) -> list[str]:
+    """The headers that have no role, less a saved index."""
     free = [header for header in parsed.table.column_names[:100] if header not in columns.values()]
     return [header for header in free if not re.match(r"(?i)\(?unnamed|index", header)]
 
@@ -76,23 +115,6 @@ def overlooked_numbers(parsed: ParsedTable, entry: Entry, columns: Mapping[str, 
         )
 
 
-def split_by_seed(parsed: ParsedTable, entry: Entry, columns: Mapping[str, str]) -> Iterator[Finding]:
-    """The finding about a truth or history that holds a split for each seed."""
-    if entry.kind not in ("truth", "history") or entry.fold or {"fold"} & {*columns, *entry.columns}:
-        return
-    for header in _unused(parsed, columns):
-        if normalized(header) == "seed" and not is_nested(parsed.table[header]):
-            yield Finding(
-                "unused-columns",
-                "warning",
-                f"it has a column {quote(header)}, but only runs have seeds",
-                action="Its rows serve every run. If each seed has its own split, it is a fold: say so with "
-                + how_to_name("fold", header)
-                + ".",
-                effect="Otherwise each run is scored against a mixture of the splits.",
-            )
-
-
 def stray_propensity(parsed: ParsedTable, entry: Entry) -> Iterator[Finding]:
     """The finding about propensities in a table whose rows they do not weight."""
     free = [header for header in parsed.headers if header not in entry.columns.values()]
@@ -106,31 +128,3 @@ def stray_propensity(parsed: ParsedTable, entry: Entry) -> Iterator[Finding]:
             + ", or logged.csv in a study folder), with user, item, position, reward and propensity.",
             effect="No score from this file is corrected for how its rows were chosen.",
         )
-
-
-def explained_repeats(
-    parsed: ParsedTable, entry: Entry, columns: Mapping[str, str], users: pa.Array
-) -> Iterator[Finding]:
-    """The finding about an unused column that tells repeated rows apart. It looks at the rows of a few users."""
-    unused = [header for header in _unused(parsed, columns) if not is_nested(parsed.table[header])]
-    if not unused or not len(users):
-        return
-    codes = users.indices if pa.types.is_dictionary(users.type) else users
-    keys = [columns[role] for role in ("user", "item", "system", "snapshot", "seed", "fold") if role in columns]
-    rows = parsed.table.select([*keys, *unused]).filter(pc.is_in(codes, codes[:: len(codes) // 20 + 1]))[: 20 * SAMPLE]
-    pairs = list(zip(*(as_text(rows[key]).to_pylist() for key in keys), strict=True))
-    if (copies := max(Counter(pairs).values())) == 1:
-        return
-    for header in unused:
-        values = displayed(rows[header])
-        if len(set(zip(pairs, values, strict=True))) == len(pairs) and len(set(values)) <= 2 * copies:
-            role = "snapshot" if entry.kind == "run" and is_time(rows[header]) else "system"
-            other = "." if entry.kind == "truth" else ", or keep them apart with " + how_to_name(role, header) + "."
-            yield Finding(
-                "unused-columns",
-                "warning",
-                f"rows repeat a user and item, and differ in the unused column {quote(header)}",
-                action="They were merged. Keep the rows of one of its values" + other,
-                effect="The scores are those of a mixture.",
-            )
-            return

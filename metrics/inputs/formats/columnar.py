@@ -69,7 +69,7 @@ def parse_parquet(
         check_width(name, len(schema))
         headers, distinct = arrow_headers(schema.names), len(set(schema.names)) == len(schema)
         flat = distinct and not any(map(pa.types.is_nested, schema.types))
-        wanted = (flat and columns_to_parse(entry, headers)) or ()
+        wanted = (flat and columns_to_parse(entry, headers, 8 * footer.metadata.num_rows * len(schema))) or ()
         fields = [field for field, header in zip(schema.names, headers, strict=True) if header in wanted] or None
         # Text stays dictionary-encoded as it is stored, which saves hashing it and bounds its size.
         coded = [field.name for field in schema if distinct and is_text(field.type)]
@@ -127,7 +127,7 @@ def parse_ipc(file: File, name: str) -> ParsedTable:
 def parse_delta(folder: Location, name: str) -> ParsedTable:
     """The current version of a Delta table. Its folder also holds the rows that were deleted or replaced."""
     with refusing(name, (ImportError,), "is a Delta table", "Install recscope[delta], or export it as Parquet."):
-        from deltalake import DeltaTable, exceptions
+        from deltalake import DeltaTable, QueryBuilder, exceptions
         from pyarrow.fs import LocalFileSystem, SubTreeFileSystem
     errors = (exceptions.DeltaError, OSError)
     with refusing(name, errors, "this Delta table cannot be read", "Export it as Parquet."), ExitStack() as stack:
@@ -138,4 +138,11 @@ def parse_delta(folder: Location, name: str) -> ParsedTable:
             local = stack.enter_context(draft_in(Path(tempfile.gettempdir())))
             storage.copy(folder / DELTA_LOG, local / DELTA_LOG)
             files = SubTreeFileSystem(str(folder.key), folder.file_system)
-        return parse_arrow(DeltaTable(local).to_pyarrow_dataset(filesystem=files).to_table(), name, "Delta table")
+        if (delta := DeltaTable(local)).protocol().min_reader_version == 1:
+            return parse_arrow(delta.to_pyarrow_dataset(filesystem=files).to_table(), name, "Delta table")
+        # Only deltalake's own engine applies deletion vectors and renamed columns. One thread keeps the rows in order.
+        if local is not folder:
+            storage.copy(folder, local)
+        query = QueryBuilder().register("delta", delta)
+        query.execute("set datafusion.execution.target_partitions = 1").read_all()
+        return parse_arrow(pa.table(query.execute("select * from delta").read_all()), name, "Delta table")

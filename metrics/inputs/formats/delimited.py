@@ -63,7 +63,7 @@ def _read_regular(data: bytes, start: int, dialect: Dialect, entry: Entry | None
     quotes = bool(dialect.quote) and data.find(b'"', start) >= 0
     if (quotes and data.count(b'"', start) % 2) or len(dialect.headers) == 1:
         return None
-    wanted = columns_to_parse(entry, dialect.headers) if dialect.headed else None
+    wanted = columns_to_parse(entry, dialect.headers, len(data)) if dialect.headed else None
     text = dict.fromkeys(wanted or dialect.headers, pa.string())
     typed = dict(text)
     for header, role in (wanted or {}).items():

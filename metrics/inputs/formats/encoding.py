@@ -2,44 +2,40 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 
 from metrics.errors import InputError
 from metrics.findings import Finding
+from metrics.inputs.refusals import quote
 from metrics.messages import argument
 
-# chardet weighs only the start of what it is given, so it gets the first lines and those around letters past ASCII.
-TELLING_LINES = re.compile(rb"(?m)(?:\A|^.*[\x80-\xff])(?:.*\n?){3}")
-
-
-def is_utf8(data: bytes) -> bool:
-    """Whether the text needs no conversion. A NUL among the first letters is a sign of UTF-16."""
-    try:
-        return b"\0" not in data[:4] and (data.isascii() or bool(data.decode()))
-    except UnicodeDecodeError:
-        return False
+ESCAPED = ("utf-7", "hz")  # ids such as "a+AGE-" would pass for these
+ENOUGH_ASCII = 2**16  # bytes; more of it tells chardet nothing new
 
 
 def to_utf8(data: bytes, name: str, encoding: str | None = None) -> tuple[bytes, tuple[Finding, ...]]:
     """The text with no byte-order mark, and a finding if its encoding was guessed.
 
-    `encoding` holds for text that is not UTF-8, so that one setting suits a study with files of both sorts.
+    `encoding` holds for text that is not Unicode, so that one setting suits a study with files of both sorts.
     """
-    if is_utf8(data):
-        return data.removeprefix(codecs.BOM_UTF8), ()
     import chardet
 
-    used = encoding or chardet.detect(b"".join(TELLING_LINES.findall(data)), max_bytes=len(data))["encoding"]
-    if used is None:
-        raise InputError(f"{name}: is a binary file of an unknown kind. Save the table as CSV, Parquet, JSON or xlsx.")
+    depth = ENOUGH_ASCII if data.isascii() else len(data)
+    guess = chardet.detect(data, max_bytes=depth, exclude_encodings=ESCAPED)["encoding"] or encoding or "utf-8"
+    if guess == "ascii":
+        return data, ()
+    certain = guess.lower().startswith("utf")
+    used = guess if certain else encoding or guess
     cure = "name its encoding with " + argument("encoding", "NAME") + ", or save it as UTF-8."
     try:
-        text = data.decode(used).removeprefix("\ufeff").encode()
+        text = data.decode(used).removeprefix("\ufeff")
     except (UnicodeError, LookupError, TypeError) as error:
-        raise InputError(f"{name}: cannot be read as {used} ({error}). Copy it again, " + cure) from None
-    if encoding or used.lower().startswith("utf"):
-        return text, ()
-    action = f"It was read as {used}. If its letters look wrong, " + cure
+        problem = f"{name}: cannot be read as {used} ({error}). Save a binary file as CSV or Parquet. For text, "
+        raise InputError(problem + cure) from None
+    if encoding or certain:
+        return text.encode(), ()
+    at = found.start() if (found := re.search(r"[^\x00-\x7f]", text)) else 0
+    action = f"It was read as {used}, which gives {quote(text[max(at - 20, 0) : at + 40])}. If that looks wrong, "
     effect = "Ids and categories with misread letters do not match those of other files."
-    return text, (Finding("assumed-encoding", "info", "the file is not in UTF-8", action=action, effect=effect),)
+    summary = "the file is not in UTF-8"
+    return text.encode(), (Finding("assumed-encoding", "warning", summary, action=action + cure, effect=effect),)

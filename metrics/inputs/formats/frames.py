@@ -7,6 +7,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from metrics.inputs.columns.roles import columns_to_parse
 from metrics.inputs.formats.matrices import as_array, parse_sparse, refuse_bare_ids
 from metrics.inputs.formats.python_values import from_values, parse_values
 from metrics.inputs.parsed_table import ParsedTable, distinct_headers, numbered
-from metrics.inputs.refusals import check_width
+from metrics.inputs.refusals import NO_ORDER, check_width
 from metrics.inputs.table import Entry
 
 
@@ -28,6 +29,8 @@ def parse_object(source: Any, name: str, entry: Entry | None) -> ParsedTable:
     source = as_array(source, name) if hasattr(type(source), "detach") else source  # a tensor of PyTorch
     if entry and entry.kind == "run" and not entry.columns:
         refuse_bare_ids(source, name)
+    if entry and entry.kind == "run" and _holds_sets(source):
+        raise InputError(f"{name}: {NO_ORDER}")
     if pandas and isinstance(source, pandas.Series):
         if entry and entry.kind == "blocked" and source.dtype != bool:
             return parse_values(source.tolist(), name, entry)
@@ -48,6 +51,13 @@ def parse_object(source: Any, name: str, entry: Entry | None) -> ParsedTable:
     raise InputError(
         f"{name}: cannot be read as a table. Give a path, a DataFrame, an Arrow table or a {{user: items}} mapping."
     )
+
+
+def _holds_sets(source: Any) -> bool:
+    """Whether a mapping's first values, or a pandas table's first cells, are sets of several items."""
+    cells = source.head(20).to_numpy(object).ravel() if hasattr(source, "iloc") else ()
+    cells = islice(source.values(), 20) if isinstance(source, Mapping) else cells
+    return any(isinstance(cell, set | frozenset) and len(cell) > 1 for cell in cells)
 
 
 def parse_arrow(table: pa.Table, name: str, layout: str) -> ParsedTable:
@@ -98,7 +108,7 @@ def _parse_frame(frame: Any, name: str, entry: Entry | None) -> ParsedTable:
     levels = [at for at, title in enumerate(index.names) if unnamed or (title is not None and str(title) not in labels)]
     headers = distinct_headers([*(index.names[at] or "" for at in levels), *labels]) if headed else numbered(width)
     series = dict(zip(headers, [*map(index.get_level_values, levels), *(c for _, c in frame.items())], strict=True))
-    wanted = sorted(columns_to_parse(entry, headers) or headers, key=headers.index)
+    wanted = sorted(columns_to_parse(entry, headers, 8 * frame.size) or headers, key=headers.index)
     table = pa.table(in_threads(_column, [series[header] for header in wanted], len(frame)), names=wanted)
     return replace(parse_arrow(table, name, "DataFrame"), headers=headers, headed=headed)
 

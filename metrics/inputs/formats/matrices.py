@@ -64,8 +64,15 @@ def ranked_lists(ids: Any, scores: Any = None, users: Any = None, items: Any = N
         listed &= ~(scores <= LOWEST_SCORE)
     row, position = np.nonzero(listed)
     columns = {"user": row if names is None else names.take(row), "item": _item_ids(ids[listed], items)}
-    columns |= {} if pairs else {"rank": position + 1}
+    if not pairs and (scores is None or _are_in_order(ids, np.where(listed, scores, np.nan))):
+        columns["rank"] = position + 1
     return pa.table(columns | ({} if scores is None else {"score": scores[listed].astype(float)}))
+
+
+def _are_in_order(ids: np.ndarray, scores: np.ndarray) -> bool:
+    """Whether rows of ids are best first: their scores all fall, or all rise as distances do."""
+    rises, falls = (scores[:, 1:] > scores[:, :-1]).any(), (scores[:, 1:] < scores[:, :-1]).any()
+    return not rises or not (falls or (ids == np.arange(ids.shape[1])).all())
 
 
 def _item_ids(numbers: np.ndarray, items: Any) -> pa.Array:

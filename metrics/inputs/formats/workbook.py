@@ -42,6 +42,11 @@ def parse_workbook(file: File, name: str, entry: Entry | None) -> ParsedTable:
     others = [title for title in sheets if title != chosen and fit(title)[:2] == fit(chosen)[:2] and fit(title)[3]]
     if not others:
         return sheets[chosen]
+    if entry and fit(chosen)[0] and (rivals := [title for title in others if fit(title) == fit(chosen)]):
+        raise InputError(
+            f"{name}: the sheets {listing([chosen, *rivals])} could each be the {entry.kind}. "
+            f"Name the right one '{entry.kind}', or save it as a file of its own."
+        )
     action = f"Sheet {quote(chosen)} was read, and not {listing(others)}; save each sheet as a file of its own."
     summary, effect = "several sheets could hold the table", "The other sheets count towards no score."
     return sheets[chosen].noting(Finding("assumed-sheet", "warning", summary, action=action, effect=effect))

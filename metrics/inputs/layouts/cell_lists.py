@@ -33,12 +33,18 @@ def is_number_list(column: Column) -> bool:
     return is_text(column.type) and bool(matches(sample_text(column), NUMBER_LIST).any())
 
 
+def holds_titles(column: Column) -> bool:
+    """Whether most cells hold a capitalised word, as titles do. Their spaces then separate no ids."""
+    sample = sample_text(column)
+    return bool(len(sample) and matches(sample, r"(^|\s)\p{Lu}\p{Ll}+(\s|$)").mean() > 0.5)
+
+
 def _without_pad_brackets(column: Column) -> pa.Array:
     return pc.replace_substring(as_text(column), "[PAD]", "<pad>")  # a padding id, and no list
 
 
-def split_cells(column: Column, separators: str = r"\s*[|;,]\s*") -> pa.Array:
-    """Text cells as lists: of ids, of pairs or records, or as maps. With none of `separators`, spaces separate."""
+def split_cells(column: Column, separators: str = r"\s*[|;,]\s*", spaces: bool = True) -> pa.Array:
+    """Text cells as lists: of ids, of pairs or records, or as maps. With none of `separators`, `spaces` separate."""
     text = _without_pad_brackets(column)
     if matches(text, r"\(").any():
         for pattern in (SCALAR, LIST_WRAPPER):
@@ -51,7 +57,7 @@ def split_cells(column: Column, separators: str = r"\s*[|;,]\s*") -> pa.Array:
     if matches(text, r"""(?s)^[\[({].*['"\[({]|^\{.*:""").any():
         return from_values([_parse(cell, row) for row, cell in enumerate(text.to_pylist())])
     text = as_text(pc.replace_substring_regex(text, r"(?s)^[\[({](.*)[\])}]$", r"\1"))
-    if matches(text, separators).any():
+    if not spaces or matches(text, separators).any():
         return pc.split_pattern_regex(text, separators)
     return pc.utf8_split_whitespace(text)
 

@@ -38,14 +38,16 @@ def spread_features(parsed: ParsedTable, entry: Entry) -> ParsedTable:
         # An item's several values are joined as they would be written, since each may itself be `a|b`.
         columns.append(lists if entry.kind == "users" and list_lengths(lists).max() > 1 else pc.binary_join(lists, "|"))
     table = pa.table([parsed.table[key].take(origin), *columns], names=headers)
-    return parsed.with_rows(table, origin, headers=headers, layout=f"{parsed.layout}, features")
+    fixed = parsed.fixed if parsed.headed else {"item": key, "categories": headers[1]}
+    return parsed.with_rows(table, origin, headers=headers, fixed=fixed, layout=f"{parsed.layout}, features")
 
 
 def _category_in_rows(parsed: ParsedTable, entry: Entry, headers: list[str]) -> str | None:
     """The category column, if the table has only that and its ids, and some of those repeat."""
-    found = candidates("items", "categories", headers)
+    found = candidates("items", "categories", headers) if parsed.headed else headers[1:]
     if entry.kind != "items" or len(headers) != 2 or len(found) != 1 or not is_text(parsed.table[found[0]].type):
         return None
     ids = parsed.table[next(header for header in headers if header not in found)]
-    repeated = len(ids.unique()) < len(ids)
+    # With no header the second column may hold titles, of which a few are entered twice.
+    repeated = len(ids.unique()) < len(ids) * (1 if parsed.headed else 0.9)
     return found[0] if repeated and not matches(as_text(parsed.table[found[0]]), r"^[\[({]|;").any() else None

@@ -6,16 +6,27 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from metrics.inputs.arrays import as_text, contiguous, is_list, is_nested, is_text, list_lengths, to_mask
+from metrics.inputs.arrays import (
+    SAMPLE,
+    as_text,
+    contiguous,
+    is_list,
+    is_nested,
+    is_text,
+    list_lengths,
+    matches,
+    to_mask,
+)
 from metrics.inputs.columns.headers import ITEM, NAMES, best_matches, by_words
 from metrics.inputs.columns.roles import NUMBER_ROLES, candidates, find_header
-from metrics.inputs.layouts.cell_lists import is_bracketed, is_number_list, split_cells, split_scores
+from metrics.inputs.layouts.cell_lists import holds_titles, is_bracketed, is_number_list, split_cells, split_scores
 from metrics.inputs.parsed_table import ParsedTable, distinct_headers
-from metrics.inputs.refusals import BadCell
+from metrics.inputs.refusals import NO_ORDER, BadCell
 from metrics.inputs.table import Entry
 from metrics.kinds import ROLES
 
 PADDING_IDS = ("-1", "[PAD]", "<pad>", "<PAD>", "[pad]")  # what fills a list up to a fixed length
+PRINTED_SET = r"^(set\(|frozenset\(|\{)[^{]*, "  # as Python prints one; PostgreSQL's arrays have no spaces
 MINUS_ONE = ("-1.", "-1.0", "-1,0", "−1", "(1)", "1-")  # as number formats show it
 
 
@@ -26,6 +37,10 @@ def unnest(parsed: ParsedTable, header: str, entry: Entry) -> ParsedTable:
     origin = np.repeat(np.arange(len(lists), dtype=np.int32), lengths)
     fields, item = _fields(parsed, header, lists.flatten(), origin)
     ordered = "mapped score" not in fields
+    if entry.kind == "run" and is_text((cells := parsed.table[header]).type) and ordered:
+        with parsed.locating(header):
+            if (sets := matches(as_text(cells[:SAMPLE]), PRINTED_SET)).any():
+                raise BadCell(sets.argmax(), NO_ORDER)
     if not ordered:
         fields["score"] = fields.pop("mapped score")
     outer = {}
@@ -57,7 +72,7 @@ def unnest(parsed: ParsedTable, header: str, entry: Entry) -> ParsedTable:
 def _as_lists(parsed: ParsedTable, header: str) -> pa.Array:
     column = parsed.table[header]
     with parsed.locating(header):
-        lists = contiguous(column) if is_nested(column) else split_cells(column)
+        lists = contiguous(column) if is_nested(column) else split_cells(column, spaces=not holds_titles(column))
     if pa.types.is_map(lists.type):
         pairs = pa.StructArray.from_arrays([lists.keys, lists.items], ["item", "mapped score"])
         return pa.ListArray.from_arrays(lists.offsets, pairs)

@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from metrics.inputs.arrays import Column, all_distinct, as_text, is_nested, is_text, matches, sample_text
 from metrics.inputs.columns.assignment import numbered_columns
-from metrics.inputs.columns.headers import ITEM, LISTS, best_matches, normalized
+from metrics.inputs.columns.headers import ITEM, LISTS, best_matches, is_known, normalized
 from metrics.inputs.columns.numerals import sample_numbers
-from metrics.inputs.columns.roles import candidates, find_header
-from metrics.inputs.layouts.cell_lists import is_bracketed
+from metrics.inputs.columns.roles import candidates, find_header, undecided
+from metrics.inputs.layouts.cell_lists import holds_titles, is_bracketed
 from metrics.inputs.layouts.unnesting import unnest
 from metrics.inputs.layouts.wide import gather_wide
 from metrics.inputs.parsed_table import Inferences, ParsedTable, distinct_headers
@@ -21,6 +21,8 @@ from metrics.kinds import LISTED
 
 SEVERAL_IDS = r"^[^\s,;|]*[0-9][^\s,;|]*([\s,;|]+[^\s,;|]*[0-9][^\s,;|]*)+$"
 VALUES = frozenset({"rating", "score"})  # in a run with no item column, these may hold its lists
+RECOMMENDED = r"rec(s|o|list|item|$)|top(k|n|item|[0-9])|pred|rank(ing|ed)|similar|related|neighbo"
+NO_LIST = r"score|prob|rating|reason|history|emb|vector|feature"
 
 
 def expand_lists(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> tuple[ParsedTable, Entry]:
@@ -61,7 +63,7 @@ def _list_column(
     elif not parsed.headed:
         options = ["2"] if "2" in free and "3" not in parsed.headers else []
     else:
-        options = singular or best_matches(free, LISTS)
+        options = _beside_one_item(parsed, entry, free, singular) or singular or best_matches(free, LISTS)
         options = options or [header for header in free if is_nested(table[header]) or is_bracketed(table[header])]
         if not options and entry.kind == "run":
             options = best_matches(free, (VALUES,))
@@ -76,13 +78,39 @@ def _list_column(
             marks = r"[\s;|]|[^0-9],|,.*[^0-9]" if parsed.decimal == "," else r"[\s,;|]"
             marks = rf"{SEVERAL_IDS}|\S\|\S" if _one_item_a_row(parsed, entry, free, header) else marks
             listed = bool(matches(as_text(column), marks).any())
+            listed = listed or (normalized(header) in LISTS[1] and holds_titles(column))
         else:
-            listed = _mostly_lists(parsed, entry, column)
+            listed = _mostly_lists(parsed, entry, column) or (bool(singular) and header not in singular and not chosen)
         listed = listed or is_bracketed(column)
         inferences.undecided = plural and not listed
         if not inferences.undecided:
             inferences.cell_lists[header] = listed
     return header if inferences.cell_lists.get(header) else None
+
+
+def _holds_lists(column: Column, named: bool = False) -> bool:
+    """Whether a column plainly holds lists. If it is `named` as one, any separator will do."""
+    if is_nested(column) or is_bracketed(column):
+        return True
+    marks = r"\S[\s;|]+\S|[^0-9],|,.*," if named and not holds_titles(column) else r"\S\|\S"
+    return is_text(column.type) and bool(matches(sample_text(column), f"{SEVERAL_IDS}|{marks}").any())
+
+
+def _beside_one_item(parsed: ParsedTable, entry: Entry, free: list[str], singular: list[str]) -> list[str]:
+    """The recommendations of a run that also has a column of single items: the held-out ones, or the seeds."""
+    if entry.kind != "run" or not singular or _holds_lists(parsed.table[singular[0]]):
+        return []
+    others = [header for header in free if header not in singular and not re.search(NO_LIST, normalized(header))]
+    named = [header for header in others if re.match(RECOMMENDED, normalized(header))]
+    if found := [header for header in named if _holds_lists(parsed.table[header], normalized(header) in LISTS[0])]:
+        if len(found) > 1:
+            raise undecided(parsed.label, "item", found)
+        return found
+    vague = [header for header in others if not is_known(header) or normalized(header) in LISTS[0]]
+    vague = [h for h in vague if is_nested(column := parsed.table[h]) or is_bracketed(column)]
+    if vague and len(parsed.table) > 1 and _users_differ(parsed, entry):
+        raise undecided(parsed.label, "item", [*singular, *vague])
+    return []
 
 
 def _users_differ(parsed: ParsedTable, entry: Entry) -> bool:

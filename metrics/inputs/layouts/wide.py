@@ -17,7 +17,9 @@ from metrics.inputs.columns.times import is_time
 from metrics.inputs.parsed_table import Inferences, ParsedTable, distinct_headers
 from metrics.inputs.table import Entry
 
-WIDE = "(?:rec|reco|recommendation|recommended|recommendeditem|item|itemid|top|rank|pos|position|pred|prediction|r|i)"
+WIDE_ITEMS = "(?:rec|reco|recommendation|recommended|(?:rec|recommended)?(?:item|movie|product)(?:id)?)"
+WIDE = f"(?:{WIDE_ITEMS}|top|rank|pos|position|pred|prediction|r|i)"
+WIDE_SCORES = "s|[a-z]*(?:scores?|prob|probability|confidence|similarity)|(?:pred|est)[a-z]*"
 
 
 def gather_wide(
@@ -25,13 +27,17 @@ def gather_wide(
 ) -> tuple[ParsedTable, str] | None:
     """The table with its items, and any scores, gathered into list columns, and the items' header. None if not wide."""
     if parsed.headed:
-        items = numbered_series(free, WIDE) or (numbered_series(free, "") if entry.kind == "run" else [])
-        scores = numbered_series(list(parsed.headers), "score|scores|s")
+        items = numbered_series(free, WIDE_ITEMS) or numbered_series(free, WIDE)
+        items = items or (numbered_series(free, "") if entry.kind == "run" else [])
+        others = [header for header in parsed.headers if header not in items]
+        scores = numbered_series(others, WIDE_SCORES) or numbered_series(others, "ratings?")
         if not items or best_matches(free, ITEM):
             return None
     else:
         if inferences.wide_step is None:
             inferences.wide_step = _columns_an_item(numbered_columns(parsed))
+            if entry.kind == "run" and not inferences.wide_step and not set(entry.columns.values()) & {"3", "4"}:
+                _refuse_short_lists(parsed.label, numbered_columns(parsed))
         if not (step := inferences.wide_step):
             return None
         rest = [header for header in free if header.isdigit()][int("1" in free) :]
@@ -41,11 +47,11 @@ def gather_wide(
             f"{parsed.label}: its numbered columns hold scores, not item ids. Write one row for each user and item, "
             "or name the columns with " + how_to_name("item") + "."
         )
-    others = parsed.table.drop_columns(items + scores)
+    kept = parsed.table.drop_columns(items + scores)
     lists = [_side_by_side(parsed.table, headers) for headers in (items, scores) if len(headers) == len(items)]
-    titles = distinct_headers([*others.column_names, *("item", "score")[: len(lists)]])
-    table = pa.table([*others.columns, *lists], names=titles)
-    return replace(parsed, table=table, layout=f"{parsed.layout}, wide"), titles[others.num_columns]
+    titles = distinct_headers([*kept.column_names, *("item", "score")[: len(lists)]])
+    table = pa.table([*kept.columns, *lists], names=titles)
+    return replace(parsed, table=table, layout=f"{parsed.layout}, wide"), titles[kept.num_columns]
 
 
 def _has_fractions(column: Column) -> bool:
@@ -64,6 +70,18 @@ def _columns_an_item(table: pa.Table) -> int:
     fractions = list(map(_has_fractions, rest))
     paired = len(rest) % 2 == 0 and sum(fractions[1::2]) > 1 and not any(fractions[::2])
     return 2 if paired else int(not any(fractions))
+
+
+def _refuse_short_lists(name: str, table: pa.Table) -> None:
+    """Refuse a run with no header whose lines could be a user and two or three items, or one item and its numbers."""
+    users, *rest = table.columns
+    if len(rest) not in (2, 3) or any(map(is_nested, table.columns)) or len(rest[1][:SAMPLE].unique()) < 2:
+        return
+    if not any(map(_has_fractions, rest)) and all_distinct(users) and len(users.unique()) == len(users):
+        raise InputError(
+            f"{name}: has no header and one line for each user, so column 3 could hold items or scores. If they are "
+            "items, add the header user,item_1,item_2 and so on. If not, use " + how_to_name("score", "3") + "."
+        )
 
 
 def _side_by_side(table: pa.Table, headers: list[str]) -> pa.Array:

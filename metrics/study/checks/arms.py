@@ -82,9 +82,9 @@ def check_split(split: Split | None) -> Iterator[Finding]:
             ASSUMED_SPLIT,
             "info",
             "the expected split names no arms",
-            action="The largest share was taken to be the largest arm's, as in "
+            action="Its shares went to the control first, and then by name, as in "
             + argument("expected_split", plan)
             + ".",
-            effect="If the shares were swapped by mistake, only naming the arms shows it.",
+            effect="If another order was meant, name the arms.",
             examples=rows,
         )

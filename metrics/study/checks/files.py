@@ -26,7 +26,6 @@ _REPEATS: dict[str, tuple[Level, str, str]] = {
     "predictions": ("warning", "The highest prediction was kept.", "Each pair counts once."),
     "truth": ("warning", "The highest rating was kept.", "Each pair counts once."),
     "history": ("info", "Each pair counts once.", "Popularity counts users, not plays."),
-    "known": ("info", "Each pair counts once.", ""),
     "items": ("warning", "The first row was kept.", "The later rows' titles and attributes are not used."),
     "users": ("warning", "The first row was kept.", "The later rows' attributes are not used."),
 }
@@ -40,7 +39,7 @@ def examples(**columns: tuple[Vocabulary, Array]) -> tuple[dict[str, Any], ...]:
 def repeats(kind: str, source: str | None, rows: Mapping[str, tuple[Vocabulary, Array]]) -> list[Finding]:
     if not (count := len(next(iter(rows.values()))[1])):
         return []
-    level, action, effect = _REPEATS[kind]
+    level, action, effect = _REPEATS.get(kind, ("info", "Each pair counts once.", ""))
     summary = f"rows of the {kind} repeat an earlier {' and '.join(rows)}"
     return [Finding("duplicate-rows", level, summary, count, "row", action, effect, examples(**rows), None, source)]
 
@@ -189,7 +188,7 @@ def _against_the_rest(study: Study, distinct: Distinct, run: RunSummary) -> Iter
             len(unknown),
             "item",
             "They keep their places in the lists.",
-            "They are never hits, and coverage, Gini and AUC leave them out.",
+            "They are misses. Coverage, Gini and AUC leave them out; with an items table, so do novelty and variety.",
             examples(item=(study.items, unknown)),
             run.key.system,
             run.label,
@@ -239,11 +238,15 @@ def _leaks(study: Study, source: str, last_seen: Array | None) -> Iterator[Findi
         "Unless repeat use is what you predict, this is a leak that rewards systems for recalling their training data.",
     )
     if truth.time is not None and last_seen is not None:
-        # A random split puts most truth rows before some history row; only nearly all of them suggests a mix-up.
+        # A random split puts most truth rows before some history row, but some users' last rows are in its truth.
+        assert study.history is not None
+        early, both = truth.time < np.repeat(last_seen, truth.lengths), (truth.lengths > 0) & (last_seen > -np.inf)
+        by_chance = (truth.lengths[both] / (truth.lengths + study.history.lengths)[both]).sum()
+        is_random = np.count_nonzero(truth.count(~early)[both]) > by_chance / 4
         yield from leak(
             "truth-before-history",
-            truth.time < np.repeat(last_seen, truth.lengths),
-            0.95,
+            early,
+            1 if is_random else 0.95,
             "truth rows are older than the same user's latest history row",
             "Systems have seen the future, which flatters them. Split by time, or check if the files are swapped.",
         )

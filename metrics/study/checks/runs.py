@@ -7,15 +7,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from metrics.errors import InputError
 from metrics.findings import LEVELS, Finding, Level, largest_findings, merge_findings
 from metrics.kernels.arrays import Array
 from metrics.messages import Message, argument
 from metrics.run_key import RunKey, by_system, seed_in_name
 from metrics.study.checks.arms import check_split
 from metrics.study.checks.files import examples, repeats
+from metrics.study.checks.whole_runs import REFUSED
 from metrics.study.configured import ConfiguredStudy
 
 _TIES = {
+    "auto": "They keep the order of the file.",
     "file": "They keep the order of the file.",
     "id": "They are ordered by item id, descending.",
     "worst": "Relevant items go last among them.",
@@ -23,8 +26,6 @@ _TIES = {
 }
 # These explain other findings, and so come before them.
 _CAUSES = ("swapped-columns", "no-overlap")
-# These are serious when they concern most of the audience.
-_GRADED = ("missing-lists", "no-relevant")
 BLOCKED_OUTSIDE = "blocked-outside-audience"
 
 
@@ -38,9 +39,17 @@ def check_run(configured: ConfiguredStudy, run: RunKey, k: int) -> list[Finding]
 def all_findings(
     configured: ConfiguredStudy, by_run: Mapping[RunKey, Sequence[Finding]], digests: Mapping[RunKey, object]
 ) -> list[Finding]:
-    """All findings of a study, gravest first. Runs with the same lists have equal `digests`."""
+    """All findings of a study, gravest first. Runs with the same lists have equal `digests`.
+
+    Raises:
+        InputError: The lists have shown that a run cannot be scored as it is.
+    """
+    for run, own in by_run.items():
+        if refusal := next((finding for finding in own if finding.code == REFUSED), None):
+            raise InputError(replace(refusal, system=str(run)).headline + " " + refusal.action)
     folds = list(configured.folds.values()) or [configured]
     findings = [*configured.study.findings, *largest_findings(map(_no_relevant, folds)), *_by_system(by_run)]
+    findings += _stars(folds[0])
     if name := configured.segment_name:
         summary, users = (
             f"only the segment “{name}” is scored",
@@ -51,15 +60,35 @@ def all_findings(
         findings = [finding for finding in findings if finding.code != "swapped-columns"]
     findings += [*_identical(digests), *_seeds_as_systems(configured.study.systems), *check_split(configured.split)]
     systems = {system: place for place, system in enumerate(configured.study.systems)}
-    most = max(fold.audience.sum() for fold in folds) / 2
-    graded = [
-        replace(finding, level="serious") if finding.code in _GRADED and finding.count > most else finding
-        for finding in merge_findings(findings)
-    ]
     return sorted(
-        graded,
+        _with_missing_lists_graded(merge_findings(findings), configured),
         key=lambda f: (LEVELS.index(f.level), *_causes_first(f.code), systems.get(f.system or "", -1), f.summary),
     )
+
+
+def _with_missing_lists_graded(findings: list[Finding], configured: ConfiguredStudy) -> list[Finding]:
+    """It is serious to have no list for most of the truth, unless all systems are scored on the same sample of it."""
+    studies = configured.study.folds.values() or [configured.study]
+    users = max(np.count_nonzero(one.truth.lengths if one.truth else one.listed_users) for one in studies)
+    counts = [finding.count for finding in findings if finding.code == "missing-lists"]
+    alike = len(set(counts)) == 1 and len(counts) == len(by_system(configured.study.runs_with_lists))
+    if configured.settings.missing == "skip" and alike:
+        return findings
+    return [replace(f, level="serious") if f.code == "missing-lists" and f.count > users / 2 else f for f in findings]
+
+
+def _stars(configured: ConfiguredStudy) -> Iterator[Finding]:
+    scale, settings = configured.study.scale, configured.settings
+    if scale is None or settings.threshold is not None or not (suggested := scale.suggested_threshold):
+        return
+    if len(low := scale.levels[configured.is_relevant(scale.levels) & (scale.levels < suggested)]):
+        yield Finding(
+            "no-threshold",
+            "warning",
+            "the ratings look like stars, and there is no threshold",
+            action=f"Every rating{' above 0' * (not settings.all_relevant)} counts as relevant, even a {low[0]:g}.",
+            effect="To count only what users liked, use " + argument("threshold", f"{suggested:g}") + ".",
+        )
 
 
 def _by_system(by_run: Mapping[RunKey, Sequence[Finding]]) -> Iterator[Finding]:
@@ -127,11 +156,15 @@ def _no_relevant(configured: ConfiguredStudy) -> Iterator[Finding]:
     if configured.study.truth is None:
         return
     threshold, skip = configured.settings.threshold, configured.settings.no_relevant == "skip"
+    lacking = np.flatnonzero(configured.audience & (configured.relevant_count == 0))
+    level: Level = "warning" if len(lacking) > configured.audience.sum() / 2 else "info"
+    if configured.study.runs_with_lists and not configured.relevant_count.any():
+        level = "serious"
     yield from _about_users(
         configured,
         "no-relevant",
-        "info",
-        np.flatnonzero(configured.audience & (configured.relevant_count == 0)),
+        level,
+        lacking,
         f"some users have no truth rating {'above 0' if threshold is None else f'of {threshold:g} or more'}",
         "Ranking metrics leave them out." if skip else "Ranking metrics score them as empty lists.",
         "Counting them (" + argument("no_relevant", "zero") + ") would lower every score."
@@ -219,7 +252,7 @@ def _blocked_outside_audience(configured: ConfiguredStudy, run: RunKey, k: int) 
     if len(slots := np.flatnonzero(blocked[lists.item])):
         yield Finding(
             BLOCKED_OUTSIDE,
-            "serious",
+            "warning",
             f"lists of users outside the audience hold blocked items in their top {k:,}",
             len(slots),
             "slot",
