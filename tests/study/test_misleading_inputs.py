@@ -16,7 +16,7 @@ from metrics.engine.starting import start
 from metrics.errors import InputError
 from metrics.saved import open_saved
 from metrics.saved.writing import write_saved
-from metrics.stats import significance
+from tests.analysis.helpers import view_of
 from tests.support import DAY, START, evaluate, pairs, rated, score, table
 
 LISTED_AUC = "auc(among=listed)@all"
@@ -117,11 +117,12 @@ def test_blocked_items_outside_the_audience_fail_a_check(opened):
     evaluation = opened("blocked_count@1", "blocked_count@all", **SMALL, blocked=table("item", "z"), k=2)
     (finding,) = found(evaluation, "blocked-outside-audience")
     assert (finding.level, finding.system, finding.examples) == ("warning", "s", ({"user": "w", "item": "z"},))
+    view = view_of(evaluation, "blocked_count", "clean")
     for text, passes in {"blocked_count": False, "blocked_count@all": False, "blocked_count@1": True}.items():
-        gates = check_requirement(evaluation, Requirement.of(f"{text}==0"), ["s", "clean"])
+        gates = check_requirement(view, Requirement.of(f"{text}==0"), ["s", "clean"])
         assert [gate.passed for gate in gates] == [passes, True]
-    assert not next(check_no_worse(evaluation, "blocked_count", "clean", ["s"], significance.TestConfig())).passed
-    assert next(check_requirement(evaluation, Requirement.of("mrr>0"), ["s"])).passed
+    assert not next(check_no_worse(view, "blocked_count", ["s"])).passed
+    assert next(check_requirement(view, Requirement.of("mrr>0"), ["s"])).passed
 
 
 def test_blocked_slots_cover_every_list():
