@@ -84,9 +84,9 @@ class Server:
         if isinstance(source, Workspace):
             return source
         if path := source:
-            opened, disk = self._folders.setdefault(path, Memo()), DiskCache(self.cache)
+            opened, disk = self._folders.setdefault(path, Memo(0)), DiskCache(self.cache)
             if any(workspace.job.disk.damaged() for _, workspace in opened.items()):
-                opened = self._folders[path] = Memo()
+                opened = self._folders[path] = Memo(0)
             version = stamp(path) if isinstance(path, Path) else ()  # a bucket is not listed on every click
             return opened.get(version, lambda: Workspace.open(path, self.flags).changed(disk=disk))
         part = next((part for part, own in DEMO_SWEEP.items() if own == study), None)

@@ -48,7 +48,7 @@ class File:
     entry: StudyFile
     disk: DiskCache
     stamp: object  # tells whether someone has written over it
-    read: Memo[Contents] = field(default_factory=lambda: Memo())
+    read: Memo[Contents] = field(default_factory=lambda: Memo(0))
 
     @classmethod
     def of(cls, entry: StudyFile, disk: DiskCache, earlier: File | None = None) -> File:

@@ -12,7 +12,6 @@ from metrics.analysis.score_table import ScoreTable
 from metrics.analysis.view_state import ViewState, is_choice
 from metrics.api import open_job
 from metrics.derived.recipes import parse_recipes
-from metrics.engine.cache import AnswerCache
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.job import UNTITLED, Job, make_job
 from metrics.engine.starting import Held
@@ -21,7 +20,7 @@ from metrics.inputs import Table, Upload
 from metrics.inputs.sources.file_list import StudyFile
 from metrics.inputs.sources.storage import Location, stem
 from metrics.inputs.sources.study_folder import UNUSED
-from metrics.kernels.memo import MIB, Memo, lazy
+from metrics.kernels.memo import Memo, lazy
 from metrics.kernels.threads import in_order
 from metrics.progress import Progress, silent
 from metrics.run_key import RunKey
@@ -48,9 +47,9 @@ class Workspace:
         earlier = earlier if self.has_systems else None
         self._builder: StudyBuilder = copy.copy(earlier._builder) if earlier else StudyBuilder()
         self._builder.disk = self.job.disk
-        self._cache: AnswerCache = earlier._cache if earlier else AnswerCache()
-        self._opened: Memo[Any] = Memo()  # the saved scores, or the evaluation with the recipes that it refused
-        self.memo: Memo[Any] = Memo(32 * MIB)  # for what is worked out from the files alone
+        self._cache: Memo[Any] = earlier._cache if earlier else Memo()
+        self._opened: Memo[Any] = Memo(0)  # the saved scores, or the evaluation with the recipes that it refused
+        self.memo: Memo[Any] = Memo()  # for what is worked out from the files alone
         if earlier and earlier._inputs == self._inputs:
             self._builder, self._opened, self.memo = earlier._builder, earlier._opened, earlier.memo
 

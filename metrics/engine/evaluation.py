@@ -12,7 +12,7 @@ from metrics.engine.pooling import pool
 from metrics.engine.queries import Answer, Query, TableQuery
 from metrics.errors import Unavailable
 from metrics.findings import Finding
-from metrics.kernels.memo import MIB, Memo
+from metrics.kernels.memo import Memo
 from metrics.lacks import lack_of
 from metrics.measures import families as families  # declares the metrics
 from metrics.measures.outcomes import Outcome, Score
@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from metrics.engine.raw_evaluation import RawEvaluation
-
-DERIVED_BYTES = 128 * MIB  # for what is worked out from the answers
 
 
 class Evaluation(ABC):
@@ -78,7 +76,7 @@ class Evaluation(ABC):
             return self
         other, runs = copy.copy(self), list(self.metadata.runs)
         other._replicate = next((run for run in runs if run.replicate == replicate), self._replicate or runs[0])
-        other.memo = self.memo.get(("replicate", other._replicate.replicate), lambda: Memo(DERIVED_BYTES))
+        other.memo = self.memo.get(("replicate", other._replicate.replicate), Memo)
         other.metadata = self.metadata.of_fold(other._replicate.fold)
         return other
 

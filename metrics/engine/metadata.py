@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.kernels.arrays import Array, divide, spans
-from metrics.kernels.memo import MIB, Memo, lazy
+from metrics.kernels.memo import Memo, lazy
 from metrics.kernels.ragged import Sets
 from metrics.kernels.threads import parallel
 from metrics.run_key import RunKey, by_system
@@ -58,7 +58,7 @@ class StudyMetadata:
     @lazy
     def memo(self) -> Memo[Any]:
         """For what is worked out from the users, such as their groups."""
-        return Memo(128 * MIB)
+        return Memo()
 
     @lazy
     def runs(self) -> dict[RunKey, list[str]]:

@@ -10,8 +10,7 @@ from uuid import UUID
 
 import numpy as np
 
-from metrics.engine.cache import AnswerCache
-from metrics.engine.evaluation import DERIVED_BYTES, Evaluation
+from metrics.engine.evaluation import Evaluation
 from metrics.engine.executors.base import Executor, Task, ThreadExecutor
 from metrics.engine.log_checks import check_overlap
 from metrics.engine.metadata import Source, StudyMetadata
@@ -19,7 +18,7 @@ from metrics.engine.queries import Answer, OverallScore, Query, RunCheck, TopLis
 from metrics.findings import Finding
 from metrics.kernels.arrays import Array
 from metrics.kernels.disk_cache import NO_DISK, DiskCache
-from metrics.kernels.memo import MIB, Memo
+from metrics.kernels.memo import Memo
 from metrics.kernels.ragged import Lists
 from metrics.kernels.tokens import token_of
 from metrics.measures.outcomes import Mean, Ratio, restrict
@@ -31,8 +30,6 @@ from metrics.study.checks.runs import all_findings
 from metrics.study.configured import ConfiguredStudy
 from metrics.study.settings import Settings
 from metrics.study.study import RunInputs, Study
-
-VARIANT_BYTES = 384 * MIB  # for the combinations of settings and segment that are kept ready
 
 
 class RawEvaluation(Evaluation):
@@ -50,18 +47,18 @@ class RawEvaluation(Evaluation):
         settings: Settings,
         executor: Executor | None = None,
         sources: Callable[[], list[Source]] = list,
-        cache: AnswerCache | None = None,
+        cache: Memo[Any] | None = None,
     ) -> None:
         self._study, self._sources = study, sources
-        self._executor, self._cache = executor or ThreadExecutor(), cache or AnswerCache()
-        self._variants: Memo[tuple[ConfiguredStudy, StudyMetadata, Memo[Any]]] = Memo(VARIANT_BYTES)
+        self._executor, self._cache = executor or ThreadExecutor(), cache or Memo()
+        self._variants: Memo[tuple[ConfiguredStudy, StudyMetadata, Memo[Any]]] = Memo()
         self._segment_name: str | None = None
         self._configure(settings, None)
 
     def _configure(self, settings: Settings, segment: Array | None) -> None:
         def prepare() -> tuple[ConfiguredStudy, StudyMetadata, Memo[Any]]:
             configured = ConfiguredStudy(self._study, settings, segment, self._segment_name)
-            return configured, StudyMetadata(configured, self._sources), Memo(DERIVED_BYTES)
+            return configured, StudyMetadata(configured, self._sources), Memo()
 
         self.settings, self._segment, self._segment_key = settings, segment, _flags_key(segment)
         # k is only the default of a query's own cut-off, so all values of it share their work.
@@ -97,7 +94,7 @@ class RawEvaluation(Evaluation):
     def with_runs(self, derived: Mapping[RunKey, RunInputs]) -> Self:
         """The same evaluation with these derived runs too. The two share their answers."""
         other = copy.copy(self)
-        other._study, other._variants = self._study.with_runs(derived), Memo(VARIANT_BYTES)
+        other._study, other._variants = self._study.with_runs(derived), Memo()
         other._configure(self.settings, self._segment)
         return other
 
@@ -133,7 +130,8 @@ class RawEvaluation(Evaluation):
         for at, parts in self._executor.compute(self._configured, list(tasks.values()), progress) if tasks else ():
             query = tasks[keys[at]][1]
             answers[keys[at]] = merge_partitions(query, parts)
-            self._cache.put(keys[at], answers[keys[at]], self._disk(query))
+            self._disk(query).put(keys[at], answers[keys[at]])
+            self._cache.put(keys[at], answers[keys[at]])
         return answers
 
     def _key(self, run: RunKey, query: Query) -> tuple[Hashable, ...]:
@@ -150,11 +148,17 @@ class RawEvaluation(Evaluation):
             inputs[primitive] if primitive and any(need.startswith("primitive") for need in needs) else None,
         )
 
+    def _kept(self, key: tuple[Hashable, ...], query: Query) -> Answer | None:
+        """Look an answer up in memory, and then on disk."""
+        if (answer := self._cache.find(key)) is None and (answer := self._disk(query).find(key)) is not None:
+            self._cache.put(key, answer)
+        return answer
+
     def _cached(self, key: tuple[Hashable, ...], query: Query) -> Answer | None:
-        """A segment's per-user values are everyone's, masked."""
-        answer = self._cache.get(key, self._disk(query))
+        """Find an answer that needs no computing. A segment's per-user values are everyone's, masked."""
+        answer = self._kept(key, query)
         if answer is None and self._segment is not None and isinstance(query, Spec):
-            everyone = self._cache.get((None, *key[1:]), self._disk(query))
+            everyone = self._kept((None, *key[1:]), query)
             if isinstance(everyone, Mean | Ratio):
                 self._cache.put(key, answer := restrict(everyone, self._segment))
         return answer
@@ -172,7 +176,7 @@ class RawEvaluation(Evaluation):
         """The findings are asked for after the scores. Checking in the same pass over the data saves another."""
         scored = [] if self._executor.in_memory else [(run, query) for run, query in tasks if isinstance(query, Spec)]
         checks = {(run, self._check(k)) for run, spec in scored for k in (self.settings.k, spec.k) if k}
-        return {key: check for check in checks if self._cache.get(key := self._key(*check)) is None}
+        return {key: check for check in checks if self._cache.find(key := self._key(*check)) is None}
 
     def noticed(self, k: int) -> list[Finding]:
         check = self._check(k)

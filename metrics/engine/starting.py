@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from metrics.engine.cache import AnswerCache
 from metrics.engine.contents import Contents, read_contents
 from metrics.engine.executors.partitioned import PartitionedExecutor
 from metrics.engine.executors.spill import SpillExecutor
@@ -17,6 +16,7 @@ from metrics.engine.raw_evaluation import RawEvaluation
 from metrics.inputs import Table, estimate_rows, read
 from metrics.inputs.sources import storage
 from metrics.inputs.sources.file_list import StudyFile
+from metrics.kernels.memo import Memo
 from metrics.kernels.threads import parallel
 from metrics.kinds import SYSTEM_KINDS, TABLES
 from metrics.progress import Progress, silent
@@ -36,7 +36,7 @@ class Held(NamedTuple):
 
     contents: Reader
     builder: StudyBuilder
-    cache: AnswerCache
+    cache: Memo[Any]
 
 
 def read_tables(job: Job, progress: Progress = silent, contents: Reader | None = None) -> Iterator[Table | RunRows]:

@@ -1,15 +1,21 @@
-"""Caches in memory that several threads can share."""
+"""The one cache in memory, and the one budget that bounds all that is worked out from a study."""
 
 from __future__ import annotations
 
+import itertools
+import math
 import sys
 import threading
-from collections.abc import Callable, Hashable
+import weakref
+from collections.abc import Callable, Hashable, Iterator, Set
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 T = TypeVar("T")
 
 MIB = 2**20
+BUDGET_BYTES = 768 * MIB
+ENTRY_BYTES = 2**12  # added to the size of every result, to bound the number of small ones
 SAMPLED_ITEMS = 64  # the size of a longer container is estimated from this many
 
 if TYPE_CHECKING:
@@ -38,7 +44,8 @@ def size_of(value: Any, seen: set[int] | None = None) -> int:
     if type(value).__module__.startswith("pandas"):
         return sys.getsizeof(value)
     if isinstance(value, Memo):
-        return sum(size_of(result, seen) for result in list(value._results.values()))
+        results = list(value._results.values())
+        return sum(size_of(result, seen) for result in (results[-1:] if value._budget is _SHARED else results))
     if hasattr(value, "nbytes"):
         return int(value.nbytes)
     if isinstance(value, dict | list | tuple | set | frozenset):
@@ -50,69 +57,127 @@ def size_of(value: Any, seen: set[int] | None = None) -> int:
     return own + sys.getsizeof(attributes or value)
 
 
-class Memo(Generic[T]):
-    """Keeps the most recently used results that fit in `limit` bytes, and always the latest one.
+class _Budget:
+    """The bytes that some memos may hold together. Whichever result was used least recently goes first."""
 
-    If threads want the same key, one computes and the rest wait.
+    def __init__(self, limit: float) -> None:
+        self.limit, self.changed, self.clock = limit, threading.Condition(), itertools.count()
+        self.memos: weakref.WeakSet[Memo[Any]] = weakref.WeakSet()
+        self.free = limit  # at the least: it is counted again only when it runs out
+
+    def shrink(self) -> None:
+        memos = list(self.memos)
+        self.free = self.limit + sum(memo._room - memo._bytes for memo in memos)
+        while self.free < 0 and (memos := [memo for memo in memos if len(memo._results) > 1]):
+            oldest = min(memos, key=lambda memo: memo._used[next(iter(memo._results))])
+            self.free += oldest._forget(next(iter(oldest._results)))
+
+
+_SHARED = _Budget(BUDGET_BYTES)
+
+
+class Memo(Generic[T]):
+    """Keeps results by key. If threads want the same key, one computes and the rest wait.
+
+    All memos share one budget of `BUDGET_BYTES`, which each one's latest result is kept outside of. `room` widens the
+    budget while this memo lives, for results that grow with the study. A memo with a `limit` holds data and not
+    derived work, and has those bytes to itself: 0 keeps only the latest result, and infinity all.
+
+    Example:
+        memo.get(("exposure", k), lambda: count_exposure(lists, k))
     """
 
-    def __init__(self, limit: float = 0) -> None:
-        self._limit = limit
+    def __init__(self, limit: float | None = None, room: int = 0) -> None:
+        self._limit, self._room, self._bytes = limit, room, 0
+        self._budget = _SHARED if limit is None else _Budget(limit)
         self._results: dict[Hashable, T] = {}  # the least recently used first
-        self._sizes: dict[Hashable, int] = {}  # a result may grow while it is used, so each use drops its size
+        self._used: dict[Hashable, int] = {}
+        self._sizes: dict[Hashable, int] = {}
+        self._unmeasured: set[Hashable] = set()  # a result may grow while it is used, so it is measured again
+        self._held: weakref.WeakValueDictionary[Hashable, Any] = weakref.WeakValueDictionary()
         self._computing: set[Hashable] = set()
-        self._changed = threading.Condition()
+        with self._budget.changed:
+            self._budget.memos.add(self)
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        with self._changed:
-            self._changed.wait_for(lambda: key not in self._computing)
-            if key in self._results:
-                self._sizes.pop(key, None)
-                return self._results.setdefault(key, self._results.pop(key))
-            self._computing.add(key)
-        try:
-            result = compute()
-            with self._changed:
-                self._results[key] = result
-                self._shrink()
-                self._sizes.pop(key, None)
+        """Return the result under this key, and compute it first if there is none."""
+        with self.computing({key}):
+            with self._budget.changed:
+                if key in self._results:
+                    return self._use(key, self._results[key])
+            self.put(key, result := compute())
             return result
+
+    def find(self, key: Hashable) -> T | None:
+        """Return the result under this key, or None. One that made way for others is found while anyone holds it."""
+        with self._budget.changed:
+            return self._use(key, self._results[key]) if key in self._results else self._held.get(key)
+
+    def put(self, key: Hashable, result: T) -> None:
+        with self._budget.changed:
+            with suppress(TypeError):  # not every value can be held weakly
+                self._held[key] = result
+            self._use(key, result)
+            self._make_room()
+
+    @contextmanager
+    def computing(self, keys: Set[Hashable]) -> Iterator[None]:
+        """Wait until no other thread is computing any of these results, and then make the others wait."""
+        with (changed := self._budget.changed):
+            changed.wait_for(lambda: self._computing.isdisjoint(keys))
+            self._computing |= keys
+        try:
+            yield
         finally:
-            with self._changed:
-                self._computing.remove(key)
-                self._changed.notify_all()
-
-    def _shrink(self) -> None:
-        while len(self._results) > 1 and (not self._limit or self._limit < self._measured()):
-            del self._results[oldest := next(iter(self._results))]
-            self._sizes.pop(oldest, None)
-
-    def _measured(self) -> int:
-        for key in self._results.keys() - self._sizes.keys():
-            self._sizes[key] = size_of(self._results[key])
-        return sum(self._sizes.values())
+            with changed:
+                self._computing -= keys
+                changed.notify_all()
 
     def grown(self, key: Hashable) -> None:
         """Measure a result again after its use, and make room for what it has gained."""
-        with self._changed:
-            self._sizes.pop(key, None)
-            self._shrink()
-
-    def put(self, key: Hashable, result: T) -> None:
-        self.get(key, lambda: result)
+        with self._budget.changed:
+            self._unmeasured |= {key} & self._results.keys()
+            self._make_room()
 
     def drop(self, key: Hashable) -> None:
-        with self._changed:
-            self._results.pop(key, None)
-            self._sizes.pop(key, None)
+        with self._budget.changed:
+            self._held.pop(key, None)
+            self._forget(key)
 
     def items(self) -> list[tuple[Any, T]]:
-        with self._changed:
+        with self._budget.changed:
             return list(self._results.items())
 
-    def __reduce__(self) -> tuple[type, tuple[float]]:
+    def _use(self, key: Hashable, result: T) -> T:
+        self._forget(key)
+        self._results[key], self._used[key] = result, next(self._budget.clock)
+        self._unmeasured.add(key)
+        return result
+
+    def _forget(self, key: Hashable) -> int:
+        """Remove a result, and return the bytes that it was counted with."""
+        self._results.pop(key, None)
+        self._used.pop(key, None)
+        self._unmeasured.discard(key)
+        self._bytes -= (size := self._sizes.pop(key, 0))
+        return size
+
+    def _make_room(self) -> None:
+        if self._budget.limit == math.inf:
+            return
+        latest = next(reversed(self._results), None)
+        for key in self._unmeasured - {latest}:
+            size = ENTRY_BYTES + (size_of(self._results[key]) if self._budget.limit else 0)
+            self._bytes += size - self._sizes.get(key, 0)
+            self._sizes[key] = size
+            self._budget.free -= size
+        self._unmeasured &= {latest}
+        if self._budget.free < 0:
+            self._budget.shrink()
+
+    def __reduce__(self) -> tuple[type, tuple[float | None, int]]:
         # Another process starts with an empty memo.
-        return Memo, (self._limit,)
+        return Memo, (self._limit, self._room)
 
 
 __all__ = ["MIB", "Memo", "lazy", "size_of"]

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from metrics.kernels.arrays import Array
-from metrics.kernels.memo import MIB, Memo, lazy
+from metrics.kernels.memo import Memo, lazy
 from metrics.kernels.ragged import Lists, Ragged, Sets
 from metrics.measures.outcomes import Tally
 from metrics.measures.popular import rank_among_unseen, seen_places
@@ -20,7 +20,6 @@ from metrics.study.similarity import Similarity, similarity_of
 from metrics.study.study import Events
 
 T = TypeVar("T")
-SHARED_BYTES = 256 * MIB
 MANY_RUNS = 50
 
 
@@ -42,7 +41,7 @@ class Context:
     def __init__(self, configured: ConfiguredStudy, run: RunKey, k: int | None, has_cutoff: bool = True) -> None:
         self.configured, self.run, self.k, self.has_cutoff = configured, run, k, has_cutoff
         self.study, self.catalog, self.settings = configured.study, configured.catalog, configured.settings
-        self._memo: Memo[Any] = Memo(SHARED_BYTES)
+        self._memo: Memo[Any] = Memo()
 
     def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute once what several metrics need, and keep it under `key`."""

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import pyarrow as pa
 
-from metrics.engine.evaluation import DERIVED_BYTES, Evaluation
+from metrics.engine.evaluation import Evaluation
 from metrics.engine.metadata import Source, StudyMetadata
 from metrics.engine.queries import KEY_COLUMNS, Answer, OverallScore, Query
 from metrics.findings import Finding
@@ -74,7 +74,7 @@ class SavedEvaluation(Evaluation):
         answers: Mapping[tuple[RunKey, str], Outcome | SavedTable],
         findings: Mapping[int, list[Finding]],
     ) -> None:
-        self.settings, self.metadata, self.memo = settings, metadata, Memo(DERIVED_BYTES)
+        self.settings, self.metadata, self.memo = settings, metadata, Memo()
         self.held = list(specs)  # the asked ones first
         self._specs, self._answers, self._findings = specs, answers, findings
 

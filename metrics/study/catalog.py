@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from metrics.errors import Unavailable
 from metrics.kernels.arrays import Array, counts_of, sort_order
-from metrics.kernels.memo import MIB, Memo, lazy
+from metrics.kernels.memo import Memo, lazy
 from metrics.kernels.ragged import Sets
 from metrics.lacks import Lack
 from metrics.study.attributes import Labels
@@ -48,7 +48,7 @@ class Catalog:
     embedding: Array | None = None
     blocked: Array | None = None
     dated_history: DatedHistory | None = None
-    memo: Memo = field(default_factory=lambda: Memo(512 * MIB))
+    memo: Memo = field(default_factory=Memo)
 
     @lazy
     def size(self) -> int:

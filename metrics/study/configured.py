@@ -24,7 +24,7 @@ from metrics.study.runs import Run
 from metrics.study.settings import Settings
 from metrics.study.similarity import choose_similarity, counts_shared_users
 from metrics.study.split import Split
-from metrics.study.study import GAINS_BYTES, RatingScale, RunInputs, Study, Truth
+from metrics.study.study import RatingScale, RunInputs, Study, Truth
 from metrics.suggest import suggest
 
 # A large study is computed in blocks of this many users, so that the work on each stays small and in the CPU's cache.
@@ -75,7 +75,7 @@ class ConfiguredStudy:
     @lazy
     def memo(self) -> Memo[Any]:
         """A cache of work on the truth and history, shared by every run, segment and order of the lists."""
-        return self.study.gains.get(self._grading, lambda: Memo(GAINS_BYTES))
+        return self.study.gains.get(self._grading, Memo)
 
     def lasting(self, key: Hashable, compute: Callable[[], T]) -> T:
         """As `memo.get`, for a few values per user. These outlast a block, since they are small."""

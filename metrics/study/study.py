@@ -13,7 +13,7 @@ import pyarrow as pa
 from metrics.findings import Finding
 from metrics.kernels.arrays import Array
 from metrics.kernels.disk_cache import NO_DISK
-from metrics.kernels.memo import MIB, Memo, lazy, size_of
+from metrics.kernels.memo import Memo, lazy, size_of
 from metrics.kernels.ragged import Lists, Ragged, Sets
 from metrics.run_key import RunKey, by_system
 from metrics.study.catalog import Catalog
@@ -23,8 +23,6 @@ from metrics.study.titles import Titles
 from metrics.study.vocabulary import Vocabulary
 
 DAY = 86_400
-DERIVED_BYTES = 512 * MIB  # of derived runs' lists; the others are made again when needed
-GAINS_BYTES = 256 * MIB
 EVENT_KINDS = ("impression", "click", "view", "purchase", "survey")
 
 
@@ -144,8 +142,8 @@ class Study:
     first_user: int = 0  # in a partition, the code that its first user has in the whole study
     sampled: Array | None = None  # in a sample, the codes of its users, counted from `first_user`
     token: UUID = field(default_factory=uuid4)  # the same for studies that differ only in their runs
-    gains: Memo[Memo[Any]] = field(default_factory=lambda: Memo(GAINS_BYTES))  # work on the truth, by relevance rules
-    derived: Memo[Ranking] = field(default_factory=lambda: Memo(DERIVED_BYTES))
+    gains: Memo[Memo[Any]] = field(default_factory=Memo)  # work on the truth, by relevance rules
+    derived: Memo[Ranking] = field(default_factory=Memo)
     disk = NO_DISK  # no field, so that a changed copy of the study writes nothing under the same token
 
     @property
@@ -191,12 +189,12 @@ class Study:
     def rankings(self) -> Memo[Ranking]:
         # Room for every run in one order, and for some in a second.
         runs = [*self.runs.values(), *self.predictions.values()]
-        return Memo(GAINS_BYTES + sum(2 * size_of(run) + 8 * (self.truth.size if self.truth else 0) for run in runs))
+        return Memo(room=sum(2 * size_of(run) + 8 * (self.truth.size if self.truth else 0) for run in runs))
 
     def with_runs(self, derived: Mapping[RunKey, RunInputs]) -> Study:
         """The same study with these derived runs too. The two share the rankings of the loaded runs."""
-        folds = {fold: replace(tables, derived=Memo(DERIVED_BYTES)) for fold, tables in self.folds.items()}
-        study = replace(self, inputs={**self.inputs, **derived}, folds=folds, derived=Memo(DERIVED_BYTES))
+        folds = {fold: replace(tables, derived=Memo()) for fold, tables in self.folds.items()}
+        study = replace(self, inputs={**self.inputs, **derived}, folds=folds, derived=Memo())
         study.disk = self.disk
         for fold in (None, *folds):
             study.of_fold(fold).rankings = self.of_fold(fold).rankings
@@ -238,6 +236,6 @@ class Study:
             runs={key: cut(run) for key, run in self.runs.items()},
             predictions={key: cut(run) for key, run in self.predictions.items()},
             findings=(),
-            gains=Memo(GAINS_BYTES),
-            derived=Memo(DERIVED_BYTES),
+            gains=Memo(),
+            derived=Memo(),
         )

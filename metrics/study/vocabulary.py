@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from metrics.findings import EXAMPLES, Finding
 from metrics.kernels.arrays import BLOCK, Array, changes, find, take
-from metrics.kernels.memo import MIB, Memo, lazy
+from metrics.kernels.memo import Memo, lazy
 from metrics.kernels.threads import parallel
 
 
@@ -133,7 +133,7 @@ class Vocabulary:
 
     @lazy
     def _looked_up(self) -> Memo[tuple[pa.Array, Array]]:
-        return Memo(96 * MIB)
+        return Memo()
 
     def _look_up(self, ids: pa.Array) -> Array:
         ids = self.restore(ids)

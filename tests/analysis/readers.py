@@ -170,8 +170,10 @@ def _(said, body, study):
     wins = []
     for head, texts in grid(body).items():
         of_ratings = head.startswith(("RMSE", "MAE", "Kendall", "Spearman"))
-        aside = [name for name, why in said.aside.items() if of_ratings != ("chance" in why)]
-        values = pd.Series(parsed(texts)).drop(aside, errors="ignore") * (1 if head[-1] == "↑" else -1)
+        of_lists = not of_ratings and not head.startswith(("nDCG", "Recall", "Precision", "MRR", "Serendipity"))
+        aside = [name for name, why in said.aside.items() if (of_lists if "chance" in why else of_ratings)]
+        values = pd.Series(parsed(texts)) * (1 if head[-1] == "↑" else -1)
+        values = values[~values.index.isin(aside) | (values < values.drop(aside, errors="ignore").max())]
         if head[-1] in "↑↓" and values.nunique() > 1:
             claimed = set(said.winners[head[:-2]])
             assert claimed == set(values.index[values == values.max()])

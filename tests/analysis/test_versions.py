@@ -49,7 +49,7 @@ def test_users_who_got_no_list_in_one_week_count_as_misses_there(timely):
     new = old[(old["snapshot"] != weeks[1]) | (old["user"].astype(int) < 20)]
     truth = liking_a(100).assign(time=weeks[1] + 60)
     found = evaluation({"old": old, "new": new, "early": old[old["snapshot"] == weeks[0]]}, truth=truth)
-    points = by_version(view_of(found), timely).statement.versions.points
+    points = by_version(view_of(found), timely=timely).statement.versions.points
     scores = {(point.system, point.time): (point.score, point.count) for point in points}
     assert (scores["old", weeks[1]], scores["new", weeks[1]]) == ((0.5, 100), (0.2, 100))
     assert ("early", weeks[1]) not in scores

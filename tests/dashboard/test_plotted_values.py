@@ -144,7 +144,7 @@ def test_lorenz_curves(page):
 
 
 def test_curves_of_ndcg_against_k(page):
-    figures = charts(page("ranking").set("page.depth-metric", "nDCG"), mode="lines+markers")
+    figures = charts(page("ranking").set("depth-metric", "nDCG"), mode="lines+markers")
     (figure,) = [one for one in figures if named(one, "alpha")["x"][0] == 1]
     second = 1 / log2(3)  # the discount at rank 2
     assert points(named(figure, "alpha")) == approx({1: 1 / 2, 2: (2 + second) / 4})

@@ -13,7 +13,7 @@ import pytest
 
 import metrics
 from metrics.analysis.aggregations import list_counts
-from metrics.engine import cache, starting
+from metrics.engine import starting
 from metrics.engine.executors import partitioned, spill
 from metrics.engine.executors.spill import SpillExecutor
 from metrics.engine.job import make_job
@@ -193,14 +193,16 @@ def test_the_python_api_saves_compares_and_reads_each_file_once(rng, tmp_path, m
     pd.testing.assert_frame_equal(metrics.load(tmp_path / "saved").compare(), expected.compare())
 
 
-def test_one_pass_serves_scores_and_findings_and_the_cache_is_bounded(full, monkeypatch):
-    monkeypatch.setattr(cache, "CACHE_BYTES", 6 * cache.OVERHEAD_BYTES + 500)  # room for the checks of three runs alone
+def test_one_pass_serves_scores_and_findings_and_what_is_held_is_not_scored_again(full, monkeypatch):
     ours, passes = start(make_job(full), executor=SpillExecutor()), []
     answer = ours._executor.each_partition
     monkeypatch.setattr(ours._executor, "each_partition", lambda *given: passes.append(1) or answer(*given))
     specs = [ours.spec("ndcg@7"), ours.spec("ndcg@7")]
     held = ours.ask(specs, ours.systems)
     assert ours.findings(7) and ours.ask(specs, ours.systems) == held and len(passes) == 1
+    for key, _ in ours._cache.items():
+        ours._cache._forget(key)  # as when others need the room
+    assert ours.ask(specs, ours.systems) == held and len(passes) == 1
     del held
     ours.ask(specs, ours.systems)
     assert len(passes) == 2

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from metrics.engine.cache import AnswerCache
 from metrics.engine.executors import partitioned
 from metrics.engine.executors.base import ThreadExecutor
 from metrics.engine.executors.spill import SpillExecutor
@@ -14,6 +13,8 @@ from metrics.engine.job import make_job
 from metrics.engine.raw_evaluation import RawEvaluation
 from metrics.engine.starting import read_tables, start
 from metrics.inputs import Entry, read
+from metrics.kernels import memo
+from metrics.kernels.memo import Memo
 from metrics.run_key import RunKey
 from metrics.study import configured
 from metrics.study.coding import StudyBuilder
@@ -63,7 +64,7 @@ def fresh(parts, settings=SETTINGS):
 
 
 def test_adding_or_renaming_a_run_computes_nothing_of_the_others(parts, sorts):
-    builder, cache, executor = StudyBuilder(), AnswerCache(), Recording()
+    builder, cache, executor = StudyBuilder(), Memo(), Recording()
 
     def computed(parts):
         executor.tasks.clear(), sorts.clear()
@@ -83,7 +84,7 @@ def test_adding_or_renaming_a_run_computes_nothing_of_the_others(parts, sorts):
 
 @pytest.mark.parametrize("settings", [{}, {"audience": "all", "primitive": "parts", "ties": "id"}], ids=str)
 def test_after_any_edit_the_answers_are_those_of_a_fresh_study(parts, settings):
-    builder, cache, settings = StudyBuilder(), AnswerCache(), Settings.of(k=5, threshold=4, **settings)
+    builder, cache, settings = StudyBuilder(), Memo(), Settings.of(k=5, threshold=4, **settings)
     familiar = new_run(run(np.random.default_rng(2), users=range(USERS + 9)).query("item < 20"))
     strange = new_run(pd.DataFrame({"user": ["-1", "7", "x"], "item": ["0", "-5", "y"]}), "strange")
     renamed = [
@@ -109,7 +110,7 @@ def test_a_segment_is_a_mask_over_everyones_values(parts):
 
 
 def test_the_rows_of_long_runs_do_not_push_a_segment_out_of_memory(monkeypatch):
-    monkeypatch.setattr("metrics.engine.evaluation.VARIANT_BYTES", 100_000)
+    monkeypatch.setattr(memo, "_SHARED", memo._Budget(1_000_000))
     rows = np.arange(100_000)  # 400,000 bytes of item codes, which belong to the study
     lists = pd.DataFrame({"user": rows // 1000, "item": rows % 1000, "rank": rows % 1000 + 1})
     everyone = fresh([new_run(lists)])

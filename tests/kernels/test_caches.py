@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 
 from metrics.kernels import disk_cache
+from metrics.kernels import memo as memo_module
 from metrics.kernels.disk_cache import DiskCache
 from metrics.kernels.memo import Memo, size_of
 from metrics.kernels.tokens import token_of
@@ -29,31 +30,46 @@ def kept(memo):
     return [key for key, _ in memo.items()]
 
 
-def test_a_memo_keeps_the_most_recently_used_that_fit():
-    memo = Memo(10_000)
-    for key in "abca":
-        memo.put(key, kilobytes(3))
-    memo.put("d", kilobytes(3))
-    assert kept(memo) == ["c", "a", "d"]
-    memo.put("large", kilobytes(50))
-    assert kept(memo) == ["large"]
+def test_a_memo_keeps_its_latest_result_and_the_most_recently_used_that_fit():
+    memo = Memo(100_000)
+    for key in "abcda":
+        memo.put(key, kilobytes(30))
+    assert kept(memo) == ["c", "d", "a"]  # each counts 34,096 bytes, so two fit beside the latest
+    memo.put("large", kilobytes(500))
+    memo.put("small", kilobytes(1))
+    assert kept(memo) == ["small"]
 
 
 def test_a_memo_counts_what_a_result_gained_while_it_was_used():
-    memo = Memo(10_000)
-    memo.get("a", lambda: Holder([])).own.append(kilobytes(8))
-    memo.put("b", kilobytes(3))
+    memo = Memo(100_000)
+    for key in "ab":
+        memo.get(key, lambda: Holder([]))
+    memo.items()[0][1].own.append(kilobytes(200))
+    assert kept(memo) == ["a", "b"]
+    memo.grown("a")
     assert kept(memo) == ["b"]
 
 
-def test_a_memo_makes_room_when_told_that_a_result_has_grown():
-    memo = Memo(10_000)
-    for key in "ab":
-        memo.get(key, list)
-    memo.get("b", list).append(np.zeros(10_000))
-    assert len(memo.items()) == 2
-    memo.grown("b")
-    assert [key for key, _ in memo.items()] == ["b"]
+def test_all_memos_share_one_budget_and_the_oldest_result_goes_first(monkeypatch):
+    monkeypatch.setattr(memo_module, "_SHARED", memo_module._Budget(100_000))
+    first, second = Memo(), Memo()
+    for memo, key in [(first, "a"), (second, "b"), (first, "c"), (second, "d"), (second, "e")]:
+        memo.put(key, kilobytes(40))
+    assert (kept(first), kept(second)) == (["c"], ["b", "d", "e"])
+    roomy = Memo(room=50_000)
+    second.put("f", kilobytes(40))
+    assert kept(second) == ["b", "d", "e", "f"]
+    del roomy
+    second.put("g", kilobytes(40))
+    assert kept(second) == ["e", "f", "g"]
+
+
+def test_a_result_that_made_way_is_found_while_it_is_held():
+    memo, held = Memo(0), kilobytes(1)
+    memo.put("a", held)
+    memo.put("b", kilobytes(1))
+    memo.put("c", kilobytes(1))
+    assert kept(memo) == ["c"] and memo.find("a") is held and memo.find("b") is None
 
 
 def test_a_size_counts_each_array_once_and_none_that_is_borrowed():

@@ -74,6 +74,6 @@ class AtSnapshot(JointSpec):
             truth = truth.where((truth.time >= since[truth.owner]) & (truth.time < until[truth.owner]))
         needed = (context.run, configured.primitive)
         runs = {key: self._rows(run) for key, run in study.runs.items() if rivals or key in needed}
-        then = replace(study, truth=truth, runs=runs, gains=Memo())
+        then = replace(study, truth=truth, runs=runs, gains=Memo(0))
         listed = configured.segment & (since > -np.inf)
         return Context(ConfiguredStudy(then, configured.settings, listed), context.run, context.k, context.has_cutoff)

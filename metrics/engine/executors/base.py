@@ -8,15 +8,13 @@ from functools import partial
 from typing import Any
 
 from metrics.engine.executors.blocks import COMPUTING, ContextKey, Task, by_context, compute_large
-from metrics.kernels.memo import MIB, Memo
+from metrics.kernels.memo import Memo
 from metrics.kernels.threads import in_order
 from metrics.measures.context import MANY_RUNS, Context
 from metrics.progress import Progress, silent
 from metrics.study.configured import ConfiguredStudy
 
 __all__ = ["COMPUTING", "Executor", "Task", "ThreadExecutor"]
-
-CONTEXT_BYTES = 256 * MIB
 
 
 class Executor(ABC):
@@ -40,7 +38,7 @@ class ThreadExecutor(Executor):
     in_memory = True
 
     def __init__(self) -> None:
-        self._contexts: Memo[Context] = Memo(CONTEXT_BYTES)
+        self._contexts: Memo[Context] = Memo()
 
     def compute(
         self, configured: ConfiguredStudy, tasks: Sequence[Task], progress: Progress = silent
