@@ -22,14 +22,20 @@ def _shade(value: float) -> str:
     return f"background:rgba({'47,126,216' if value > 0 else '230,130,0'},{0.62 * min(abs(value), 1):.2f})"
 
 
+def _undirected(value: Any) -> Any:
+    """Text without the codes that turn the writing's direction, with which a name could reverse our own sentence."""
+    return re.sub("[\u202a-\u202e\u2066-\u2069]", "", value) if type(value) is str else value
+
+
 def _breakable(name: str) -> Markup:
     """A name that wraps between its parts rather than inside one."""
-    return Markup("<wbr>").join(re.split(r"(?<=[_…/,])", name))
+    return Markup("<wbr>").join(re.split(r"(?<=[_…/,])", _undirected(name)))
 
 
 def _set_off(text: str) -> Markup:
     """Escaped text in which the names that `wording.named` marked stand out."""
-    return Markup.escape(text).replace("\u2068", Markup("<bdi>")).replace("\u2069", Markup("</bdi>"))
+    parts = map(_undirected, re.split("\u2068([^\u2068\u2069]*)\u2069", str(text)))
+    return Markup().join(Markup("<bdi>{}</bdi>").format(part) if at % 2 else part for at, part in enumerate(parts))
 
 
 @functools.cache
@@ -37,6 +43,7 @@ def templates() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(STATIC),
         autoescape=True,
+        finalize=_undirected,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

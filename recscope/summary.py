@@ -99,7 +99,7 @@ class Summary:
         if isinstance(self._found, str):
             verdict = part("notice", "info", self._found)
         else:
-            meaning = f"{view.metric.label}: {scores.meaning(view.metric)}"
+            meaning = f"{view.metric.label}: {view.worded(scores.meaning(view.metric))}"
             verdict = part("verdict", self._found[0], meaning, palette_of(view), self._found[1])
         template = templates().get_template("result.html")
         table = part("sheet", self.sheet(), palette_of(view))

@@ -32,10 +32,11 @@ class Card:
     reading: str  # how to read it, in a line
     body: go.Figure | Sheet | list[Matrix]
     details: Sheet | None = None  # folded away
+    worded: Callable[[str], str] = str  # the view's wording of the statement
 
     @property
     def heading(self) -> str:
-        return str(self.statement)
+        return self.worded(str(self.statement))
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,8 @@ class CardKind:
         for name, option in self.options.items():
             chosen[name] = option.read(name, chosen.get(name), view, chosen)
         built = self.build(view, **chosen)
-        return replace(built, statement=Withheld()) if built.statement.judges and view.withholding else built
+        statement = Withheld() if built.statement.judges and view.withholding else built.statement
+        return replace(built, statement=statement, reading=view.worded(built.reading), worded=view.worded)
 
 
 _CARDS: list[CardKind] = []

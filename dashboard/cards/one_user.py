@@ -67,22 +67,28 @@ def example(view: View, which: Example) -> TypicalUser | ExtremeUser:
     return example_user(view.evaluation, metric, which, *rivals(view))
 
 
-def reading(record: UserRecord) -> str:
-    hits = " A tile with a green frame is a hit: an item that the user went on to like."
+def reading(view: View, record: UserRecord) -> str:
+    hits = view.worded(" A tile with a green frame is a hit: an item that the user went on to like.")
     return "Each row is one system's list, with its first choice on the left." + hits * (record.truth is not None)
 
 
-def portrait(record: UserRecord) -> list[Row]:
+def portrait(view: View, record: UserRecord) -> list[Row]:
     """What the systems knew of the user, and what the user went on to like."""
     rows = []
     if (history := record.history) is not None:
         known = history.sort_values("popularity", ascending=False, kind="stable")
         summary = counted(len(history), "item") + _favourites(history)
-        rows.append(Row("What they had before", summary, [_tile(row) for row in records(known.head(MOST_TILES))]))
+        rows.append(Row("What they had before", summary, [_tile(view, row) for row in records(known.head(MOST_TILES))]))
     if (truth := record.truth) is not None:
         liked = truth[truth["relevant"]]
         summary = counted(len(liked), "item") + _favourites(liked)
-        rows.append(Row("What they went on to like", summary, [_tile(row) for row in records(liked.head(MOST_TILES))]))
+        rows.append(
+            Row(
+                view.worded("What they went on to like"),
+                summary,
+                [_tile(view, row) for row in records(liked.head(MOST_TILES))],
+            )
+        )
     return rows
 
 
@@ -94,23 +100,23 @@ def _favourites(items: pd.DataFrame) -> str:
     return f", of which {listed(repeated)}" if repeated else ""
 
 
-def lists(record: UserRecord) -> list[Row]:
+def lists(view: View, record: UserRecord) -> list[Row]:
     """A row for each system."""
     return [
         Row(
             system,
             counted(int(frame["hit"].sum()), "hit") if "hit" in frame and len(frame) else counted(len(frame), "item"),
-            [_tile(row) for row in records(frame)],
+            [_tile(view, row) for row in records(frame)],
             system=True,
         )
         for system, frame in record.lists.items()
     ]
 
 
-def _tile(row: dict[str, Any]) -> Tile:
+def _tile(view: View, row: dict[str, Any]) -> Tile:
     title, rating, distance = row.get("title") or row["item"], row.get("rating"), row.get("distance")
     flags = {
-        "✓ Liked": row.get("hit"),
+        view.worded("✓ Liked"): row.get("hit"),
         f"Rated {rating or 0:g}": rating is not None and not row.get("hit"),
         "Had it before": row.get("seen"),
         "Blocked": row.get("blocked"),

@@ -45,7 +45,7 @@ def _better(view: View, question: str) -> Screen:
     found = verdict(view)
     lines = [str(said) for said in found.points.values() if isinstance(said, Margin | RowsDiffer | Accepted)]
     lines += recipe_notes(view.evaluation.metadata.recipes, view.order[:1])
-    reading = f"{view.metric.label}: {scores.meaning(view.metric)}"
+    reading = f"{view.metric.label}: {view.worded(scores.meaning(view.metric))}"
     return Screen(question, str(found.headline), lines, reading, scores.bars(view, view.metric).body)
 
 
@@ -82,7 +82,7 @@ def _one_user(view: View, question: str) -> Screen:
     record = user_record(view.evaluation, found.user, list(filter(None, one_user.rivals(view))))
     if not record.lists:
         raise Unavailable(lack_of("run"))
-    return Screen(question, str(found), reading=one_user.reading(record), rows=one_user.lists(record))
+    return Screen(question, str(found), reading=one_user.reading(view, record), rows=one_user.lists(view, record))
 
 
 def _cost(view: View, question: str) -> Screen:

@@ -101,6 +101,7 @@ def resolve(workspace: Workspace, state: ViewState, progress: Progress = silent)
     for text in state.all("add") if len(state.all("add")) <= MOST_ADDED else ():
         with checking("add", problems):
             added.append(spec_named(evaluation, text))
+    evaluation.findings()  # which refuses a run that gives away the truth, before any page shows a number
     view = resolve_view(evaluation, state, asked, problems)
     shown = [*map(view.spec, opening_metrics(evaluation)), *(asked if len(asked) <= MOST_ASKED else []), *added]
     texts = {

@@ -125,6 +125,7 @@ def leaderboard_sheet(
     systems = [name for name in order if any(name in one.values for one in shown)] or order
     by_metric = len(shown) > WIDEST >= len(systems) if by_metric is None else by_metric
     sheet = scores_sheet(shown, systems, digits, by_metric)
+    sheet = replace(sheet, heads=[replace(head, hint=view.worded(head.hint)) for head in sheet.heads])
     skipped = skipped_rows(view.evaluation, [one.spec for one in shown], view.systems)
     notes = [f"{RowsDiffer(skipped)}."] if skipped else []
     return replace(sheet, notes=[*sheet.notes, *notes, *missing_notes(standings, spelling)])
@@ -156,9 +157,11 @@ def comparison_sheet(
 ) -> Sheet:
     """`compared` is keyed by the metric's name in CSV. `full` gives a column to every number, for CSV."""
     if full:
-        records = [one.to_dict(text) | {"lift": one.lift} for text, row in compared.items() for one in row]
+        records = [
+            one.to_dict(text) | {"lift": one.lift, **_how_tested(one)} for text, row in compared.items() for one in row
+        ]
         keys = max(records, key=len)
-        heads = [Head(key, key not in ("metric", "system", "baseline", "test")) for key in keys]
+        heads = [Head(key, key not in ("metric", "system", "baseline", "test", "correction")) for key in keys]
         return Sheet(heads, [[Cell(str(one.get(key) or ""), one.get(key)) for key in keys] for one in records])
     rows = []
     for comparisons in compared.values():
@@ -198,6 +201,10 @@ def comparison_sheet(
         for row, one in zip(rows, everything, strict=True):
             row.append(Cell(one.sample if one.difference.test else MISSING))
     return Sheet(heads, rows, notes)
+
+
+def _how_tested(one: Comparison) -> dict[str, object]:
+    return {"test": one.difference.test, "correction": one.correction, "alpha": one.alpha}
 
 
 def _outcome(one: Comparison) -> str:

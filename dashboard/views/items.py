@@ -30,7 +30,7 @@ def show(view: View) -> None:
             downloads.table_menu(stem, lambda: pa.Table.from_pandas(rows, preserve_index=False), len(rows))
         if most:
             reading = f"Lists counts the users who have the item in their top {view.k}; hits, those who liked it."
-            table.heading(most_listed(system, rows, view.evaluation.metadata.audience_size), reading)
+            table.heading(most_listed(system, rows, view.evaluation.metadata.audience_size), view.worded(reading))
         else:
             reading = "The most popular come first: these are chances that the system misses."
             table.heading(NeverListed(system, len(rows), view.k), reading if "popularity" in rows else "")

@@ -29,7 +29,9 @@ def show_truth(view: View, record: UserRecord) -> None:
     with panel("Truth", view) as table:
         if (truth := record.truth) is None:
             raise Unavailable(lack_of("truth"))
-        table.heading(f"They liked {truth['relevant'].sum():,} of {counted(len(truth), 'item')} in the truth")
+        table.heading(
+            view.worded(f"They liked {truth['relevant'].sum():,} of {counted(len(truth), 'item')} in the truth")
+        )
         predictions = {palette_of(view).label(system): own for system, own in record.predictions.items()}
         item_table(truth.drop(columns=HIDDEN, errors="ignore"), 300, predictions)
 
@@ -70,7 +72,7 @@ def show_person(view: View, user: int, name: str, why: str, record: UserRecord |
     with panel("Who they are", view) as who:
         attributes = [f"{column}: {value}" for column, value in user_attributes(view.evaluation, user).items()]
         who.heading(why, " · ".join([f"User {name}", *attributes]))
-        if record and (rows := one_user.portrait(record)):
+        if record and (rows := one_user.portrait(view, record)):
             st.html(part("tiles", rows, palette_of(view)))
 
 
@@ -88,8 +90,8 @@ def show(view: View) -> None:
         record = user_record(view.evaluation, user, view.order)
         if not record.lists:
             raise Unavailable(lack_of("run"))
-        lists.heading(found_for_user(name, record), one_user.reading(record))
-        st.html(part("tiles", one_user.lists(record), palette_of(view)))
+        lists.heading(found_for_user(name, record, view.worded("liked")), one_user.reading(view, record))
+        st.html(part("tiles", one_user.lists(view, record), palette_of(view)))
     with first:
         if record and not record.in_segment:
             cure = "So they have no scores here. To see those, clear “Users” in the sidebar."

@@ -22,11 +22,12 @@ from dashboard.tables.scores import recipe_notes
 from dashboard.widgets.choices import choose, chosen
 from dashboard.widgets.health import show_serious
 from dashboard.widgets.panel import missing, note, notice, progress
-from dashboard.widgets.sidebar import Sidebar
+from dashboard.widgets.sidebar import Controls, Sidebar
 from dashboard.widgets.studies import study_notices, study_switch
 from metrics.analysis.view import View
 from metrics.analysis.wording import counted, inline
 from metrics.errors import InputError, Unavailable
+from metrics.study.settings import Settings
 
 NO_SYSTEM = "Add a run for each system, and a truth to judge them by, on the Data page."
 
@@ -74,6 +75,8 @@ def _prepare(visitor: Visit) -> None:
         study_switch(visitor)
         if visitor.resolved:
             Sidebar(visitor, visitor.resolved).show()
+        elif visitor.failure:
+            Controls(visitor).conventions(Settings(), expanded=True)
         if visitor.resolved and st.button("Present", icon=":material/slideshow:", help="The study in six screens."):
             visitor.choose({"present": True, "screen": None})
             st.switch_page("views/overview.py")

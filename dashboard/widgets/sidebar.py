@@ -14,25 +14,23 @@ from dashboard.state.resolving import Resolved
 from dashboard.tables.scores import explain
 from dashboard.widgets.choices import TYPED, choose, control, title_of, toggle
 from dashboard.widgets.panel import note, notice
-from metrics.analysis.defaults import suggested_threshold
 from metrics.analysis.experiments.sweeps import sweeps_of
 from metrics.analysis.resolving import menu
 from metrics.analysis.segments import all_segments
 from metrics.analysis.view_state import STATISTICS, as_text
-from metrics.study.settings import MAX_K, SETTINGS, Setting
+from metrics.study.settings import MAX_K, SETTINGS, Setting, Settings
 
 
-class Sidebar:
+class Controls:
     """Each control shows what was chosen, and beneath it why that is not followed, if it is not."""
 
-    def __init__(self, visit: Visit, resolved: Resolved) -> None:
-        self.visit, self.resolved, self.view = visit, resolved, resolved.view
-        self.settings = self.view.evaluation.settings
+    def __init__(self, visit: Visit) -> None:
+        self.visit, self.problems = visit, visit.resolved.problems if visit.resolved else {}
 
     def _control(self, widget: Callable[..., Any], name: str, value: Any, *more: Any, **named: Any) -> None:
         label = LABELS["metrics" if name == "metric" else name]
         control(widget, label, key := name.replace("_", "-"), value, *more, **named)
-        if problem := self.resolved.problems.get(key):
+        if problem := self.problems.get(key):
             notice("warning", "", problem)
 
     def _select(self, name: str, options: Sequence[str], shown: str | None = None, **named: Any) -> None:
@@ -40,6 +38,32 @@ class Sidebar:
         value = self.visit.view.get(name.replace("_", "-")) or shown
         options = list(dict.fromkeys([*options, *filter(None, [value])]))
         self._control(st.selectbox, name, value, options, None if shown is None else 0, **named)
+
+    def _declared(self, name: str, setting: Setting, in_force: Any) -> None:
+        """Draw the control that a setting declares. While it is blank, it shows the value in force."""
+        look: dict[str, Any] = {"help": setting.help, "placeholder": "" if in_force is None else as_text(in_force)}
+        if setting.control == "menu":
+            self._select(name, setting.choices, **look)
+        elif setting.control == "system" and (resolved := self.visit.resolved):
+            self._select(name, resolved.view.evaluation.systems, format_func=palette_of(resolved.view).label, **look)
+        elif setting.control == "text":
+            self._control(st.text_input, name, self.visit.view.get(name.replace("_", "-")) or "", **look)
+        elif setting.control == "switch":
+            self._control(st.toggle, name, in_force, help=setting.help)
+
+    def conventions(self, settings: Settings, expanded: bool = False) -> None:
+        """Draw the settings' controls. They are there without results too, as one of them may be the cure."""
+        with st.expander("Conventions", expanded):
+            for name, setting in SETTINGS.items():
+                self._declared(name, setting, getattr(settings, name))
+
+
+class Sidebar(Controls):
+    """All the controls, for a study that has results."""
+
+    def __init__(self, visit: Visit, resolved: Resolved) -> None:
+        super().__init__(visit)
+        self.resolved, self.view, self.settings = resolved, resolved.view, resolved.view.evaluation.settings
 
     def show(self) -> None:
         self._systems_and_metric()
@@ -49,24 +73,10 @@ class Sidebar:
             self._cutoffs()
             segments = [str(segment) for segment in all_segments(self.resolved.everyone)]
             self._select("segment", segments, placeholder="Everyone", help="Show every page for one segment only.")
-            with st.expander("Conventions"):
-                for name, setting in SETTINGS.items():
-                    self._declared(name, setting, getattr(self.settings, name))
+            self.conventions(self.settings)
         with st.expander("Statistics"):
             for name, setting in STATISTICS.items():
                 self._declared(name, setting, getattr(self.view.test_config, name))
-
-    def _declared(self, name: str, setting: Setting, in_force: Any) -> None:
-        """Draw the control that a setting declares. While it is blank, it shows the value in force."""
-        look: dict[str, Any] = {"help": setting.help, "placeholder": "" if in_force is None else as_text(in_force)}
-        if setting.control == "menu":
-            self._select(name, setting.choices, **look)
-        elif setting.control == "system":
-            self._select(name, self.view.evaluation.systems, format_func=palette_of(self.view).label, **look)
-        elif setting.control == "text":
-            self._control(st.text_input, name, self.visit.view.get(name.replace("_", "-")) or "", **look)
-        elif setting.control == "switch":
-            self._control(st.toggle, name, in_force, help=setting.help)
 
     def _systems_and_metric(self) -> None:
         view, chosen = self.view, self.visit.view.all("system")
@@ -88,11 +98,11 @@ class Sidebar:
             look = {"step": 1.0, "format": "%g", "placeholder": "above 0", "help": SETTINGS["threshold"].help}
             self._control(st.number_input, "threshold", self.settings.threshold, None, None, None, **look)
         scale = self.view.evaluation.raw.configured.study.scale
-        if self.settings.threshold is None and (suggested := suggested_threshold(scale)):
+        if self.settings.threshold is None and scale and (suggested := scale.suggested_threshold):
             st.button(
                 f"Count {suggested:g} and up as liked",
                 icon=":material/star:",
-                help="The ratings look like stars. With no threshold, even the lowest counts as liked.",
+                help="The ratings look like stars. With no threshold, even the lowest counts as relevant.",
                 on_click=choose,
                 args=("threshold", suggested),
                 width="stretch",

@@ -28,7 +28,7 @@ def verdict_above(view: View) -> Iterator[None]:
             missing(metric.label, view.traced(error.lack))
         yield
         return
-    around = f"{metric.label}: {meaning(metric)}", palette_of(view)
+    around = f"{metric.label}: {view.worded(meaning(metric))}", palette_of(view)
     slot.html(part("verdict", found, *around, "Trying other choices…" if "How much" in found.points else None))
     yield
     slot.html(part("verdict", verdict(view), *around, rests_on(view)))

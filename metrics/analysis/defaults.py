@@ -13,7 +13,6 @@ from metrics.measures.registry import REGISTRY, trait
 from metrics.measures.spec import write_spec
 from metrics.study.attributes import Labels
 from metrics.study.checks.sampling import SAMPLED
-from metrics.study.study import RatingScale
 
 # One metric for each thing that accuracy can cost.
 COSTS = {"Coverage": "catalog_coverage", "Novelty": "self_information", "Variety": "ild"}
@@ -75,11 +74,6 @@ def each_metric(metadata: StudyMetadata) -> dict[str, str]:
 def everything(evaluation: Evaluation) -> list[str]:
     """The headline first."""
     return list(dict.fromkeys([*headline(evaluation), *each_metric(evaluation.metadata).values()]))
-
-
-def suggested_threshold(scale: RatingScale | None) -> float | None:
-    """Four of five stars, or eight of ten, where the ratings look like either."""
-    return scale.suggested_threshold if scale else None
 
 
 def opening_metrics(evaluation: Evaluation) -> list[str]:

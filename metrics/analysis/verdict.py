@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from metrics.analysis.ab_tests import ab_specs, arms_against
 from metrics.analysis.aggregations.list_counts import CUTOFFS
 from metrics.analysis.chart_data import cutoffs, longest_list
-from metrics.analysis.defaults import AB_METRICS, COSTS, suggested_threshold
+from metrics.analysis.defaults import AB_METRICS, COSTS
 from metrics.analysis.eligibility import RIVAL, skipped_rows
 from metrics.analysis.leaderboard import leaderboard
 from metrics.analysis.standing import Standing
@@ -77,7 +77,7 @@ def _margin(view: View, standing: Standing) -> Margin:
     if spec.k and {"run", "truth"} <= set(spec.needs):
         hit_rates = leaderboard(view.evaluation, [view.spec("hit_rate").at(spec.k)], first_two)[0].values
     quoted = {name: standing.ranked[name] for name in (*first_two, view.baseline) if name in standing.ranked}
-    return Margin(quoted, hit_rates, spec.k)
+    return Margin(quoted, hit_rates, spec.k, view.worded(Margin.found))
 
 
 def _costs(view: View, standing: Standing) -> Costs | None:
@@ -142,7 +142,7 @@ def _other_choices(view: View, systems: list[str]) -> Iterator[tuple[str, Evalua
         yield f"for the {who} of whom no system skips a row", evaluation.within(skipped.complete), spec
     if any(finding.code == "tied-scores" for finding in findings):
         for ties, place in (("worst", "last"), ("best", "first")):
-            yield f"with liked items {place} among ties", evaluation.under(replace(settings, ties=ties)), spec
+            yield f"with relevant items {place} among ties", evaluation.under(replace(settings, ties=ties)), spec
     if spec.k:
         depths = cutoffs(evaluation) if "run" in spec.needs else CUTOFFS
         # Past the end of the lists, the next lower cut-off would cut nothing off.
@@ -151,7 +151,7 @@ def _other_choices(view: View, systems: list[str]) -> Iterator[tuple[str, Evalua
             yield f"at k = {k}", evaluation, spec.at(k)
     if scale is not None and "truth" in spec.needs:
         if settings.threshold is None:
-            thresholds = list(filter(None, [suggested_threshold(scale)]))
+            thresholds = list(filter(None, [scale.suggested_threshold]))
         else:
             # A step is one star, or a tenth of a finer scale.
             levels = scale.levels

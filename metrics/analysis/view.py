@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -26,6 +27,14 @@ from metrics.stats.significance import TestConfig
 from metrics.study.settings import Settings
 
 MANY_LISTS = 300_000
+AS_RATED = {
+    "liked": "rated",
+    "Liked": "Rated",
+    "they like": "they rated",
+    "to like": "to rate",
+    "user likes": "user rates",
+    "its likes": "its rated items",
+}
 
 
 @dataclass(frozen=True)
@@ -192,6 +201,13 @@ class View:
         return {(one.system, one.baseline): one for first in answers for one in (first, first.reversed())}
 
     # What the numbers rest on
+
+    def worded(self, text: str) -> str:
+        """Say "rated" for "liked" where every star rating is relevant. Names and “quotations” stay as they are."""
+        if not any(finding.code == "no-threshold" for finding in self.findings):
+            return text
+        kept = "|".join([*map(re.escape, sorted(self.evaluation.systems, key=len, reverse=True)), "“[^”]*”"])
+        return re.sub(rf"(?<!\w)(?:({kept})|{'|'.join(AS_RATED)})(?!\w)", lambda m: m[1] or AS_RATED[m[0]], text)
 
     def protocol(self, standings: Sequence[Standing] = ()) -> list[str]:
         """Word the settings, the segment and the users, for a caption or a file's name.

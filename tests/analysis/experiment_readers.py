@@ -109,8 +109,8 @@ def _(statement, body, study):
 def _(statement, body, study):
     values = pd.DataFrame({row[1].text: [cell.value for cell in row[2:-1]] for row in body.rows}).round(12)
     ranks = values.rank(axis=1, ascending=False).mean()
-    assert ("no mean rank" in str(statement)) == ranks.empty
-    if len(ranks):
+    assert ("no mean rank" in str(statement)) == (ranks.empty or leaks(study))
+    if len(ranks) and not leaks(study):
         assert set(re.findall(r"\w+", str(statement))) & set(ranks.index) == set(ranks.index[ranks == ranks.min()])
         assert agrees(str(statement).split()[-1], ranks.min())
 

@@ -77,7 +77,7 @@ def test_a_lead_that_comes_from_the_order_of_ties():
     tied = pd.DataFrame([(user, item, 1.0) for user in range(40) for item in "ax"], columns=["user", "item", "score"])
     found = evaluation({"flat": tied, "half": first(20, 40)}, truth=liking_a(40), k=1, ties="file")
     text = plain(rests_on(view_of(found, "hit_rate")))
-    assert text.startswith("half leads with liked items last among ties.")
+    assert text.startswith("half leads with relevant items last among ties.")
 
 
 @pytest.mark.skipif(not (SHARED_DATA / "movietweetings").is_dir(), reason="the MovieTweetings study is not here")

@@ -201,14 +201,15 @@ class FoundForUser(Statement):
     user: str
     liked: int
     found: int
+    verb: str
 
     def __str__(self) -> str:
         if not self.liked:
             return f"What each system shows user {self.user}"
         liked = counted(self.liked, "item")
-        return f"User {self.user} liked {liked}, and the systems together find {self.found or 'none'}"
+        return f"User {self.user} {self.verb} {liked}, and the systems together find {self.found or 'none'}"
 
 
-def found_for_user(user: str, record: UserRecord) -> FoundForUser:
+def found_for_user(user: str, record: UserRecord, verb: str = "liked") -> FoundForUser:
     found = {item for frame in record.lists.values() if "hit" in frame for item in frame.index[frame["hit"]]}
-    return FoundForUser(user, 0 if record.truth is None else int(record.truth["relevant"].sum()), len(found))
+    return FoundForUser(user, 0 if record.truth is None else int(record.truth["relevant"].sum()), len(found), verb)

@@ -66,6 +66,7 @@ class Margin(Statement):
     values: Mapping[str, float]  # the leader, the runner-up, and the baseline if it is neither
     hit_rates: Mapping[str, float]  # of the first two, for a metric of lists
     k: int | None
+    found: str = "something that they like"
 
     def __str__(self) -> str:
         (leader, score), (second, next_best), *rest = self.values.items()
@@ -83,7 +84,7 @@ class Margin(Statement):
         text = f"{named(leader)} scores {write(score)}, {', and '.join(others)}."
         if len(self.hit_rates) == 2:
             text += (
-                f" With {named(leader)}, {percent(self.hit_rates[leader])} of users find something that they like in "
+                f" With {named(leader)}, {percent(self.hit_rates[leader])} of users find {self.found} in "
                 f"their top {self.k}; with {named(second)}, {percent(self.hit_rates[second])}."
             )
         return text
