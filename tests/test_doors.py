@@ -136,7 +136,7 @@ def test_a_pair_of_systems_has_one_answer(seed):
 
 def test_a_serious_finding_fails_the_gate_until_it_is_accepted_in_any_door(tmp_path):
     truth = liking_a(40).assign(item=lambda rows: "a" + (rows["user"] % 5).astype(str))
-    tables = {"truth": truth, "history": truth, "runs/new": truth.iloc[:30], "runs/old": truth.assign(item="a0")}
+    tables = {"truth": truth, "history": truth, "runs/new": truth.assign(item=truth["item"].where(truth["user"] < 30, "x")), "runs/old": truth.assign(item="a0")}
     folder, gate = studies.write(tmp_path / "study", tables), ["--require", "ndcg>=0.1"]
     with pytest.warns(recscope.DataWarning, match=f'allow="{LEAK}"'):
         result = recscope.evaluate(folder, metrics="ndcg")
@@ -163,13 +163,13 @@ def test_a_selections_note_is_about_the_rows_that_it_shows():
 def test_on_stars_with_no_threshold_an_item_is_rated_and_not_liked(tmp_path):
     truth = rated(u="a:1 b:5 c:3", v="a:2 b:4")
     inputs = {
-        "run": {"liked": pairs(u="a x", v="b a"), "b": pairs(u="x y", v="y a")},
+        "run": {"well liked": pairs(u="a x", v="b a"), "b": pairs(u="x y", v="y a")},
         "truth": truth,
         "metrics": "recall",
     }
     result = recscope.evaluate(**inputs)
     said = " ".join([str(result.verdict), result.plot.misses().caption, result.plot.bars().caption])
-    assert "something that they rated" in said and "liked misses 40% of the rated items" in said
+    assert "something that they rated" in said and "well liked misses 40% of the rated items" in said
     assert "the user rated" in said and "user liked" not in said
     assert "threshold=" in str(result) and "something that they like" in str(recscope.evaluate(**inputs, threshold=4))
 
@@ -177,7 +177,7 @@ def test_on_stars_with_no_threshold_an_item_is_rated_and_not_liked(tmp_path):
 @needs_movies
 def test_on_real_data_the_pages_agree():
     view = view_of(evaluation(MOVIES, threshold=8), "gini", "popular")
-    assert plain(verdict(view).headline) == "als leads on Gini index@10 (leaving out random, at chance level)"
+    assert plain(verdict(view).headline) == "als leads on Gini@10 (leaving out random, at chance level)"
     assert select(view).best == "als" and comparing.versus_baseline(view).heading.startswith("als ")
     assert "Accuracy" in str(verdict(view).points["What it gives up"])
     table = scores.table(view, ["catalog_coverage"]).body
