@@ -61,6 +61,7 @@ LOOK_ALIKES = [
     ("truth", csv("user,item,split u,a,test u,b,test")),
     ("truth", csv("user,item,rating,time,device u,a,4,1,tv u,a,5,2,phone u,b,4,1,tv u,b,5,2,phone")),
     ("truth", csv("user,item,session_id u,a,1 u,a,2 u,b,1 u,b,2")),
+    ("truth", csv("user,item,rating,val u,a,1,.1 u,b,1,.2 u,c,1,.3 u,d,1,.4")),
     ("truth", csv("user,item,category u,a,train u,b,plane")),
     ("history", csv("user,item,split u,a,train u,b,valid")),
     ("history", csv("user,item,action u,a,view u,a,buy u,b,view u,b,buy")),
@@ -95,6 +96,11 @@ def test_repeats_in_the_truth_must_differ_more_often_than_by_chance():
     truth = lists(2, users=200, catalog=100)[["user", "item", "part"]].replace({"part": {0: "x", 1: "y"}})
     assert "'part'" in refusal(truth, "truth")
     assert read_all(truth.assign(part=np.random.default_rng(0).choice(list("xy"), len(truth))), "truth")
+
+
+def test_two_columns_may_divide_a_run_together():
+    run = lists(4).assign(lr=lambda run: run["part"] // 2, reg=lambda run: run["part"] % 2).drop(columns="part")
+    assert "'lr', 'reg'" in refusal(run)
 
 
 def test_the_cures_work():

@@ -24,6 +24,8 @@ def ranked(source, kind="run"):
     [
         'user_id,item_id,recommendations\n1,5,"[7, 8]"\n',
         "user_id,item_id,rank,top_10\n1,5,40,7 8\n",
+        "user_id,item_id,rec_1,rec_2\n1,5,7,8\n",
+        "user,title,rank\nu,8,2\nu,7,1\n",
         "user_id,item_id,predictions\n1,5,7|8\n",
         'item_id,similar_items\n5,"[7, 8]"\n',
         "item_id,similar_item_id,score\n5,8,.1\n5,7,.9\n",
@@ -51,6 +53,8 @@ def test_the_list_is_read_best_first(text):
         ("user,item,als\nu,7,.2\nu,8,.9\nu,9,.5\n", "run", "score=als"),
         ('user,item,output\nu,5,"[7, 8]"\nv,6,"[8, 9]"\n', "run", "'item', 'output'"),
         ('user,items\nu,"{8, 7}"\n', "run", "no order"),
+        ("user,item,items\nu,5,7 8\nv,6,8 9\n", "run", "'item', 'items'"),
+        ("user,item,gt_rank\nu,5,1\nv,6,40\n", "run", "rank=gt_rank"),
         ({"u": {8, 7}}, "run", "no order"),
         ("1 40 12 7\n2 12 33 40\n", "run", "items or scores"),
         ("user,item,position,reward,propensity\n" + "u,a,1,1,.5\n" * 3 + "u,b,0,1,.5\n", "logged", "line 5"),

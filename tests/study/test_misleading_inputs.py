@@ -68,7 +68,7 @@ def test_sampled_candidates_lead_with_the_auc_among_them(opened):
     assert value(evaluation, LISTED_AUC) == pytest.approx(np.mean([roc_auc_score([1] + [0] * 11, s) for s in scores]))
 
 
-@pytest.mark.parametrize("change", [{"complete": 24}, {"catalog": 20}, {"users": 5}])
+@pytest.mark.parametrize("change", [{"complete": 24}, {"catalog": 20}, {"users": 5}, {"length": 1, "complete": 29}])
 def test_ordinary_lists_are_not_sampled(opened, change):
     evaluation = opened(**candidates(**change))
     assert not found(evaluation, "sampled-candidates") and headline(evaluation)[1] == "auc@all"
@@ -200,6 +200,10 @@ def test_the_ranks_of_the_held_out_items_can_be_scored_as_they_are():
 
 def test_two_runs_end_to_end_are_refused_and_tied_ranks_are_not(opened):
     assert "start again" in refused(opened, run={"s": table("user item rank", "u a 1, u b 2, u c 1, u a 2")})
+    merged = table("user item rank", "u a 1, u b 1, u c 2, u d 2, u e 3, u f 3")
+    assert "start again" in refused(opened, run={"s": merged})
+    assert "start again" in refused(opened, run={"s": merged.assign(score=[9, 3, 8, 2, 7, 1])})
+    assert not serious(opened(run={"s": pd.concat([merged[::2], merged[::2]])}))
     assert not serious(opened(run={"s": table("user item rank", "u a 1, u b 1, u c 2, u d 2")}))
 
 

@@ -15,7 +15,7 @@ from metrics.errors import InputError
 from metrics.findings import Finding
 from metrics.inputs.arrays import SAMPLE, as_text, is_nested, matches
 from metrics.inputs.columns.attributes import MOVIELENS_GENRES
-from metrics.inputs.columns.headers import LISTS, best_matches, by_words, is_known, normalized
+from metrics.inputs.columns.headers import LISTS, NAMES, best_matches, by_words, is_known, normalized
 from metrics.inputs.columns.numerals import read_numbers, sample_numbers
 from metrics.inputs.columns.roles import NUMBER_ROLES, how_to_name, match_names, missing_roles
 from metrics.inputs.columns.times import is_time
@@ -23,7 +23,7 @@ from metrics.inputs.columns.unused import find_value, overlooked_numbers, stray_
 from metrics.inputs.parsed_table import UNNAMED, Inferences, ParsedTable
 from metrics.inputs.refusals import BadCell, listing, quote
 from metrics.inputs.table import Entry
-from metrics.kinds import CATALOGS, LISTED, REQUIRED, ROLES, TABLES
+from metrics.kinds import CATALOGS, LISTED, REQUIRED, ROLES, SYSTEM_KINDS, TABLES
 
 SAMPLED_USERS = 50
 SIMILAR_ITEM = r"(similar|sim|related|neighbou?r|rec|recommended|candidate)(item|product|movie|article)?(id)?"
@@ -80,7 +80,8 @@ def _seed_and_similar(parsed: ParsedTable, entry: Entry, columns: dict[str, str]
 def _id_columns(parsed: ParsedTable, entry: Entry, role: str, free: list[str]) -> list[str]:
     """The columns that could hold the ids, where none has one of their usual names."""
     if entry.kind not in CATALOGS and not (role == "user" and parsed.fixed):
-        return by_words(free, role) or (best_matches(free, LAST_RESORT[role]) if role == "item" else [])
+        titles = NAMES["title"][:2] if entry.kind in SYSTEM_KINDS else ()
+        return by_words(free, role) or (best_matches(free, (*LAST_RESORT[role], *titles)) if role == "item" else [])
     # With one row for each id, the index or the only other column is likely to hold it.
     named = by_words(free, role) or best_matches(free, LAST_RESORT[role])
     index = [header for header in free if header in INDEX]

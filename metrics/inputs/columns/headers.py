@@ -56,7 +56,7 @@ NAMES: dict[str, Tiers] = {
     "user": USER,
     "item": ITEM,
     "score": _tiers("score", _SCORE, _PREDICTED, _CHANCE, "rating ratings", "relevance weight value"),
-    "rank": _tiers("rank", "ranks ranking rnk itemrank recrank", "position pos", "order slot"),
+    "rank": _tiers("rank", "ranks ranking rnk itemrank recrank predictedrank predrank", "position pos", "order slot"),
     "snapshot": _tiers("snapshot", "snapshottime snapshotdate snapshotat snapshotts asof"),
     "system": _tiers("system", "model algorithm", "algo recommender systemname modelname algorithmname", "method run"),
     "seed": _tiers("seed", "randomseed randomstate"),

@@ -107,13 +107,13 @@ def refuse_mixture(sample: Sample | None) -> None:
 
 def _dividing_columns(sample: Sample) -> Iterator[tuple[str, str]]:
     """Each header that divides the table, with what it does. Those whose names say so come first."""
-    kind, rows = sample.kind, _Rows(sample.roles)
+    kind, rows, shared = sample.kind, _Rows(sample.roles), {}
     for header in sorted(sample.unused.column_names, key=lambda header: not divides(header)):
         values, named = sample.unused[header], divides(header)
         if len(values.unique()) < 2:
             continue
         column, distinct = _codes(values), values.drop_null().unique()
-        if kind in LISTED and _splits(sample, named, distinct):
+        if kind in LISTED and _splits(sample, header, distinct):
             yield header, "holds the rows of several splits"
         elif kind in CATALOGS:
             if rows.mostly_repeat(rows.pair, column) and rows.count - _count(rows.pair) > 1:
@@ -128,21 +128,26 @@ def _dividing_columns(sample: Sample) -> Iterator[tuple[str, str]]:
             timed = _is_timed(header, values)
             if rows.lists_repeat(column) or (kind == "run" and rows.lists_follow(column, bool(named), timed)):
                 yield header, f"holds several {'predictions' if kind == 'predictions' else 'lists'} for a user"
+            elif _count(rows.owner, column) <= rows.count / 2 or _count(column) <= 20:
+                shared[header] = column
+    if len(shared) > 1 and rows.lists_repeat(_groups(*shared.values())):  # as the parameters of a grid search do
+        yield next(iter(shared)), f"holds several results for a user under {listing(list(shared))}"
 
 
 def _is_timed(header: str, values: pa.Array) -> bool:
     return is_time(values) or bool(words_of(header) & {"time", "timestamp", "ts", "date", "day", "week", "month"})
 
 
-def _splits(sample: Sample, named: str | None, distinct: pa.Array) -> bool:
+def _splits(sample: Sample, header: str, distinct: pa.Array) -> bool:
     """Whether a column marks rows as for training or testing, where that changes the scores."""
     if sample.kind in SYSTEM_KINDS and "rating" not in sample.roles.column_names:
         return False
+    named = divides(header) == "split" and (len(distinct) <= 3 or bool(words_of(header) & {"split", "seed"}))
     parts = [matches(distinct, pattern) for pattern in (TRAINING, VALIDATION, HELD_OUT)]
     if not (spelt_out := np.any(parts, axis=0)).any():
-        return named == "split"
+        return named
     # A history may well hold the training and the validation rows.
-    return (named == "split" or (spelt_out.all() and len(distinct) > 1)) and (
+    return (named or (spelt_out.all() and len(distinct) > 1)) and (
         sample.kind not in ("history", "known") or bool(parts[2].any())
     )
 

@@ -70,8 +70,9 @@ def _by_direction(parsed: ParsedTable, user: str, scores: list[str], unknown: di
         if (steps(header) > 0).any() and not (steps(header) < 0).any():  # lists are written best first
             return {"rank": [header]}
     fractions = [] if scores else [header for header in unknown if (unknown[header] % 1).any()]
-    for header in distances or fractions:
-        if (steps(header) < 0).any() and (distances or (steps(header) > 0).any()):
+    ranks = [] if scores else [header for header in unknown if words_of(header) & WORDS["rank"]]  # such as true_rank
+    for header in ranks or distances or fractions:
+        if ranks or ((steps(header) < 0).any() and (distances or (steps(header) > 0).any())):
             raise InputError(
                 f"{parsed.label}: the numbers in {quote(header)} may order the lists, but it is not clear how. Use "
                 + how_to_name("score", header)

@@ -106,8 +106,9 @@ def _beside_one_item(parsed: ParsedTable, entry: Entry, free: list[str], singula
         if len(found) > 1:
             raise undecided(parsed.label, "item", found)
         return found
-    vague = [header for header in others if not is_known(header) or normalized(header) in LISTS[0]]
-    vague = [h for h in vague if is_nested(column := parsed.table[h]) or is_bracketed(column)]
+    plural = [header for header in best_matches(others, LISTS[:1]) if _holds_lists(parsed.table[header], True)]
+    vague = [header for header in others if not is_known(header)]
+    vague = plural or [h for h in vague if is_nested(column := parsed.table[h]) or is_bracketed(column)]
     if vague and len(parsed.table) > 1 and _users_differ(parsed, entry):
         raise undecided(parsed.label, "item", [*singular, *vague])
     return []

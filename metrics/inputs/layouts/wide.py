@@ -10,7 +10,7 @@ import pyarrow as pa
 from metrics.errors import InputError
 from metrics.inputs.arrays import SAMPLE, Column, all_distinct, contiguous, is_nested, matches, sample_text
 from metrics.inputs.columns.assignment import numbered_columns
-from metrics.inputs.columns.headers import ITEM, best_matches, numbered_series
+from metrics.inputs.columns.headers import ITEM, best_matches, normalized, numbered_series
 from metrics.inputs.columns.ids import id_text
 from metrics.inputs.columns.roles import how_to_name
 from metrics.inputs.columns.times import is_time
@@ -31,7 +31,8 @@ def gather_wide(
         items = items or (numbered_series(free, "") if entry.kind == "run" else [])
         others = [header for header in parsed.headers if header not in items]
         scores = numbered_series(others, WIDE_SCORES) or numbered_series(others, "ratings?")
-        if not items or best_matches(free, ITEM):
+        recommended = entry.kind == "run" and len(items) > 1 and normalized(items[0]).startswith(("rec", "top"))
+        if not items or (best_matches(free, ITEM) and not recommended):  # beside those, one item is the held-out one
             return None
     else:
         if inferences.wide_step is None:

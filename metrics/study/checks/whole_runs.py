@@ -18,7 +18,9 @@ REFUSED = "refused"  # the code of a finding that is raised as an error
 LONGEST = 1 / 3  # of the catalogue; a longer list may be a full ranking less the user's history
 NEARLY_ALL = 0.9
 FEWEST_USERS = 10  # a few lists can hold all their relevant items by luck
+FEWEST_OTHERS = 3  # in a list of sampled candidates; a shorter one may merely be a good top 1
 FEWEST_TIES = 20
+ODD_LISTS = 2_000  # of each sort, in each partition
 FIRST_SLOTS = 10_000  # if no two of these have one score, and no tie needed a rule, the run is taken to have no ties
 
 
@@ -27,6 +29,7 @@ class ListCounts(NamedTuple):
 
     users: int = 0  # those with a list and a relevant item
     complete: int = 0  # short, and yet with all their relevant items
+    sampled: int = 0  # complete, and with other items too
     favoured: int = 0  # with a tie of relevant and other items, in which the relevant ones come first
     unfavoured: int = 0  # with a tie in which they do not
     by_file: int = 0  # with a tie that the file's order broke, though the user did not ask for that
@@ -56,7 +59,8 @@ def _complete(configured: ConfiguredStudy, run: RunKey) -> Flags:
     ranking, relevant = configured.ranking(run), configured.relevant_count
     lengths, found = ranking.lists.lengths, configured.truth.count(configured.relevant & (ranking.truth_rank > 0))
     yield "users", (counted := (lengths > 0) & (relevant > 0))
-    yield "complete", counted & (found == relevant) & (lengths <= LONGEST * configured.catalog.size)
+    yield "complete", (complete := counted & (found == relevant) & (lengths <= LONGEST * configured.catalog.size))
+    yield "sampled", complete & (lengths >= relevant + FEWEST_OTHERS)
 
 
 def _ties(configured: ConfiguredStudy, run: RunKey) -> Flags:
@@ -104,15 +108,22 @@ def _only_truth(configured: ConfiguredStudy, run: RunKey) -> Flags:
 
 
 def _restarts(configured: ConfiguredStudy, run: RunKey) -> Flags:
-    users, rows = configured.ranking(run).tied_users, configured.study.runs.get(run)
-    if rows is None or rows.rank is None or not len(users) or configured.ordered_by(run) != "rank":
+    """It looks at some of the lists that were not simply in order, and so costs a clean run nothing."""
+    ranking, rows = configured.ranking(run), configured.study.runs.get(run)
+    odd = (ranking.tied_users, ranking.conflicting_users, ranking.repeats[0])
+    users = np.unique(np.concatenate([some[:ODD_LISTS] for some in odd]))
+    if rows is None or rows.rank is None or rows.snapshot is not None or not len(users):
         return
     rows = rows.only(users)
     rank = np.asarray(rows.rank, float)
-    top, step = rank == np.repeat(rank[rows.starts], rows.lengths), np.diff(rank, prepend=np.nan) == 1
-    again = (rows.count(top | step) == rows.lengths) & (rows.count(top & np.roll(step, -1)) > 1)
-    yield "restarted", again & (rows.snapshot is None)
-    yield "tied", ~again
+    best = rows.reduce(np.fmin, rank, 0)
+    places, top = rows.reduce(np.fmax, rank, 0) - best + 1, rank == np.repeat(best, rows.lengths)
+    step = np.diff(rank, prepend=np.nan) == 1
+    end_to_end = (rows.count(top | step) == rows.lengths) & (rows.count(top & np.roll(step, -1)) > 1)
+    merged = (places > 2) & (rows.lengths == places * rows.count(top)) & (rows.count(top) > 1)
+    crowded = (ranking.lists.lengths[users] > places) & ~(rank % 1).any()  # mere copies of a list are not
+    yield "restarted", crowded & (end_to_end | merged)
+    yield "tied", crowded & ~(end_to_end | merged)
 
 
 def whole_run_findings(counts: ListCounts) -> Iterator[Finding]:
@@ -120,7 +131,7 @@ def whole_run_findings(counts: ListCounts) -> Iterator[Finding]:
     if counts.restarted > counts.tied:
         summary = "its ranks start again within a user's rows, so it holds several lists for a user"
         action = "Keep one list for each user, or tell them apart in a system, seed or snapshot column."
-        yield Finding(REFUSED, "serious", summary, counts.restarted, "user", action)
+        yield Finding(REFUSED, "serious", summary, action=action)
     if counts.low and not counts.unjudged:
         summary = "it lists only items of the truth, with ranks that leave places empty"
         action = "Closing the gaps would give a perfect score. Give each user's whole list; or, to score the items at "
@@ -141,7 +152,8 @@ def whole_run_findings(counts: ListCounts) -> Iterator[Finding]:
         action = "Each user's latest list was scored. Leave out the snapshots from the truth's time on."
         effect = "The system may have seen the truth already."
         yield Finding("lists-after-truth", "serious", summary, counts.late, "user", action, effect)
-    if counts.users >= FEWEST_USERS and counts.complete >= NEARLY_ALL * counts.users:
+    sampled = counts.sampled >= NEARLY_ALL * counts.users or counts.complete == counts.users
+    if sampled and counts.users >= FEWEST_USERS:
         summary = "nearly every list holds all of its user's relevant items and is far shorter than the catalogue"
         action = "The lists look like sampled candidates. Read the AUC among the listed items, auc(among=listed)@all."
         effect = "These scores are not comparable with those of full ranking, and may order the systems differently."
