@@ -12,7 +12,7 @@ from metrics.engine.metadata import StudyMetadata
 from metrics.measures.registry import REGISTRY, trait
 from metrics.measures.spec import write_spec
 from metrics.study.attributes import Labels
-from metrics.study.checks.sampling import SAMPLED
+from metrics.study.checks.whole_runs import SAMPLED
 
 # One metric for each thing that accuracy can cost.
 COSTS = {"Coverage": "catalog_coverage", "Novelty": "self_information", "Variety": "ild"}
