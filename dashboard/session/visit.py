@@ -147,7 +147,11 @@ class Visit:
     def keep_view(self) -> None:
         """Keep the choices that were made since the last call, and only those. Call it once the view is resolved."""
         choices, self._unkept = self._unkept, []
-        if not (self.editable and self.study) or not (choices or self._with_baseline(self.view) != self.view):
+        if not (self.editable and self.study):
+            return
+        # A file that was mended in the folder must lose its mark, or commands would go on leaving it out.
+        mended = any(file.entry.unused and file.token not in self.workspace.problems for file in self.workspace.files)
+        if not (choices or mended or self._with_baseline(self.view) != self.view):
             return
         self.view = self._with_baseline(self.view)
         baseline, seen = ViewState.of({"baseline": self.view.get("baseline")}), len(self.workspace.job.edits.renames)

@@ -97,6 +97,11 @@ def renamed(workspace: Workspace, token: str, name: str) -> Workspace:
     return with_rename(changed, before.system, after.system)
 
 
+def with_fields(workspace: Workspace, token: str, **fields: Any) -> Workspace:
+    """Set a file's seed, fold or encoding. One that another tab has removed is refused."""
+    return workspace.with_file(workspace.file(token).token, **fields)
+
+
 def with_role(workspace: Workspace, token: str, kind: Kind) -> Workspace:
     system = workspace.file(token).entry.system if kind in SYSTEM_KINDS else None
     return workspace.with_file(token, kind=kind, unsure=False, columns={}, system=system)

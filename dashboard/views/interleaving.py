@@ -56,6 +56,8 @@ def show_lists(view: View, pair: tuple[str, str], method: str) -> None:
         warn([finding for finding in built.findings if finding.code in ("unequal-teams", "missing-lists")])
         rows = built.lists
         st.dataframe(rows.head(SHOWN_ROWS), hide_index=True, height=250)
+        if visit.current().read_only:  # the lists are as good as the study's files
+            return
         downloads.table_menu(
             "interleaved", lambda: pa.Table.from_pandas(rows, preserve_index=False), len(rows), exact=True
         )

@@ -80,7 +80,11 @@ def show_items(view: View, system: str) -> None:
         if items.empty:
             return
         key, items = f"missed-items-{system}-{cause}", first_rows(items, "items; the download has them all")
-        item_table(items, key=key, on_select=lambda: choose("missed-item", selected(items["item"], key)))
+        item_table(
+            items,
+            key=key,
+            on_select=lambda row: choose("missed-item", None if row is None else items["item"].iloc[row]),
+        )
         if not view.evaluation.has_raw:
             note("A saved evaluation does not hold who missed each item.")
             return

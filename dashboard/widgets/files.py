@@ -55,8 +55,8 @@ def _set_field(token: str, field: str, workspace: Workspace, value: Any) -> Work
         return edits.with_role(workspace, token, value)
     if field == "system":
         return edits.renamed(workspace, token, value)
-    workspace.file(token)  # refuses one that another tab has removed
-    return workspace.with_file(token, **{field: value if field == "encoding" else replicate_label(value) or None})
+    value = value if field == "encoding" else replicate_label(value) or None
+    return edits.with_fields(workspace, token, **{field: value})
 
 
 def _column_pickers(file: File, headers: tuple[str, ...]) -> None:

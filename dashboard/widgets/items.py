@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -14,12 +14,24 @@ LAZY_ROWS = 5_000  # from here up the browser fetches only the rows in view
 ROW_PIXELS = 35
 
 
+def _select(key: str, on_select: Callable[[int | None], None]) -> None:
+    """Move the tick to the row that was clicked, so that a selected cell is always the latest choice."""
+    selection = st.session_state[key].selection
+    rows = [row for row, _ in selection.cells] or selection.rows
+    st.session_state[key] = {"selection": {"rows": rows, "cells": []}}
+    on_select(rows[0] if rows else None)
+
+
 def item_table(
-    frame: pd.DataFrame, height: int = 400, predictions: Mapping[str, pd.Series] | None = None, **selecting: Any
+    frame: pd.DataFrame,
+    height: int = 400,
+    predictions: Mapping[str, pd.Series] | None = None,
+    key: str | None = None,
+    on_select: Callable[[int | None], None] | None = None,
 ) -> None:
     """Show the columns of `frame` that are named below. `predictions` adds a column for each system, by item code.
 
-    `key` and `on_select` let the reader select a row.
+    With a `key` and `on_select`, the reader can tick a row or click into it. `on_select` is given its position.
     """
     column, predictions = st.column_config, predictions or {}
     predicted = {
@@ -51,8 +63,9 @@ def item_table(
         column_config=described,
         hide_index=True,
         height=height if ROW_PIXELS * (len(frame) + 1) > height else "auto",
-        lazy=len(frame) > LAZY_ROWS and not selecting,
+        lazy=len(frame) > LAZY_ROWS and not on_select,
         placeholder="–",
         selection_mode=["single-row", "single-cell"],
-        **selecting,
+        key=key,
+        on_select=partial(_select, key, on_select) if key and on_select else "ignore",
     )

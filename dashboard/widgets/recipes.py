@@ -17,6 +17,7 @@ from dashboard.widgets.files import edit_button
 from dashboard.widgets.panel import note, panel
 from dashboard.widgets.versions import removed_things
 from metrics.analysis.view import View
+from metrics.analysis.view_state import PAGE_SYSTEM
 from metrics.analysis.wording import counted
 from metrics.derived.recipes import FORMS, Recipe, free_name, parse_recipe
 from metrics.derived.systems import routable_segments, run_table
@@ -28,6 +29,9 @@ FEW_ITEMS = "Users with a short history"
 
 def _add(name: str, recipe: Recipe) -> None:
     visitor = visit.current()
+    # The page's pickers show the leader by default, and must not turn to the new system.
+    pickers = [str(key) for key in st.session_state if str(key).startswith(f"control-{PAGE_SYSTEM}")]
+    visitor.choose({key.removeprefix("control-"): st.session_state[key] for key in pickers})
     visitor.edit(partial(with_recipe, name=name, recipe=recipe))
     if visitor.offered:
         visitor.keep_copy()

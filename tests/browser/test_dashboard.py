@@ -117,6 +117,16 @@ def test_a_row_or_a_typed_id_opens_a_user(page, address):
     expect(page.get_by_role("heading", name="User 17 liked")).to_be_visible()
 
 
+def test_a_click_on_a_missed_item_counts_while_another_is_ticked(page, address):
+    visit(page, f"{address}/misses")
+    table, chosen = page.get_by_test_id("stDataFrame").first, []
+    for x, row in ((15, 1), (120, 3), (15, 2), (120, 3)):  # the tick box, or the item's cell
+        table.click(position={"x": x, "y": 52 + 35 * row})
+        settle(page)
+        chosen.append(re.search(r"missed-item=(\w+)", page.url)[1])
+    assert len(set(chosen)) == 3 and chosen[1] == chosen[3]
+
+
 def test_the_downloaded_report_tells_the_same_story_offline(page, address, tmp_path):
     visit(page, address)
     verdict = page.locator(".rs-verdict :is(h2, dd)").all_inner_texts()

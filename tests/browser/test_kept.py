@@ -69,6 +69,25 @@ def test_a_study_survives_a_reload_back_and_a_restart_and_is_private(page, other
         assert "key=" not in other.url
 
 
+def test_what_is_typed_without_enter_is_added_and_a_double_click_removes_one_system(page, tmp_path):
+    with dashboard(tmp_path, studies.by_hand(tmp_path / "study")) as address:
+        visit(page, f"{address}/what_if")
+        for name, weight in (("first", "3"), ("second", "5"), ("third", "7")):
+            fields = [("textbox", "Name", name), ("spinbutton", "Weight of the first", weight)]
+            for role, label, text in fields[:: -1 if name == "second" else 1]:
+                page.get_by_role(role, name=label, exact=True).fill(text)
+            page.get_by_role("button", name="Add the system").click()
+            expect(page.get_by_text(f"{name} = fuse(").first).to_contain_text(f"{name} = fuse(good,poor,weights={weight}:1)")
+            settle(page)
+        box = page.get_by_role("button", name="Remove").first.bounding_box()
+        page.mouse.dblclick(box["x"] + 20, box["y"] + 10, delay=200)
+        settle(page)
+        expect(page.get_by_role("heading", name="This study has 2 derived systems")).to_be_visible()
+        page.get_by_role("button", name="Undo").click()
+        expect(page.get_by_role("heading", name="This study has 3 derived systems")).to_be_visible()
+        assert "recscope" not in page.evaluate("document.cookie")
+
+
 def test_a_kill_during_an_upload_loses_nothing_and_says_what_was_not_kept(page, tmp_path):
     rows = np.arange(500_000)
     large = pd.DataFrame({"user": rows // 10, "item": rows}).to_json(orient="records").encode()

@@ -56,6 +56,15 @@ def test_the_second_time_nothing_is_read_sorted_or_computed(study, monkeypatch):
     assert not work[0]
 
 
+def test_the_same_bytes_in_another_encoding_are_read_again(tmp_path):
+    (study := tmp_path / "study").mkdir()
+    (study / "truth.csv").write_text("user,item\nu,a\n")
+    (study / "runs").mkdir()
+    (study / "runs/s.csv").write_bytes(b"user,item\nu,\xa3\n")
+    for encoding, letter in (("cp1250", "Ł"), ("cp1252", "£")):
+        assert letter in cached(study, encoding=encoding).metadata.items["item"].to_pylist()
+
+
 def test_a_new_run_costs_only_its_own_work(study, monkeypatch):
     (first := cached(study)).ask([first.spec("ndcg")], first.systems)
     users, items = (first.metadata.users["user"][:5].to_pylist(), first.metadata.items["item"][:5].to_pylist())
