@@ -14,7 +14,7 @@ from msgspec import structs
 
 from dashboard.state.files import File
 from dashboard.state.workspace import Workspace
-from metrics.analysis.view_state import ViewState
+from metrics.analysis.view_state import REPEATED, ViewState
 from metrics.derived.recipes import Recipe, free_name, parse_recipe
 from metrics.derived.systems import with_derived
 from metrics.errors import InputError
@@ -22,7 +22,7 @@ from metrics.inputs.sources.file_list import StudyFile, new_token
 from metrics.kinds import SYSTEM_KINDS, Kind
 
 Change = Callable[[Workspace], Workspace]
-COLLECTED = ("add", "allow")  # choices whose values are added and taken away one by one
+COLLECTED = ("add", *REPEATED)  # choices whose values are added and taken away one by one
 
 
 def applied(workspace: Workspace, change: Change) -> Workspace:

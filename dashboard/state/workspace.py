@@ -59,7 +59,8 @@ class Workspace:
         if is_saved(source):
             saved = cls(Job((file := StudyFile("run", source, saved=True),), file.label))
             assert saved.saved is not None
-            return saved.with_view(ViewState.of(saved.saved.comparing) | saved.saved.view)
+            named = ViewState.of(make_job(**flags or {}).choices)
+            return saved.with_view(ViewState.of(saved.saved.comparing) | saved.saved.view | named)
         job = make_job(source, **flags or {})
         name = stem(source) if isinstance(source, Upload) else source.resolve().name
         return cls(replace(job, title=name) if job.title == UNTITLED else job)

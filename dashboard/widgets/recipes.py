@@ -55,9 +55,11 @@ def add_button(label: str, recipe: Recipe, idea: str, name: str = "", key: str =
         key=f"add-{key or recipe}",
         icon=":material/check:" if held else ":material/add:",
         help=escape.streamlit(hint),
-        disabled=visitor.read_only or bool(held),
+        disabled=visitor.read_only or bool(held and not key),  # one with a key may be about to get another recipe
     )
-    if pressed and not held:
+    if pressed and held:
+        note(hint)
+    elif pressed:
         _add(name, recipe)
         st.rerun()
 

@@ -77,7 +77,9 @@ def test_what_is_typed_without_enter_is_added_and_a_double_click_removes_one_sys
             for role, label, text in fields[:: -1 if name == "second" else 1]:
                 page.get_by_role(role, name=label, exact=True).fill(text)
             page.get_by_role("button", name="Add the system").click()
-            expect(page.get_by_text(f"{name} = fuse(").first).to_contain_text(f"{name} = fuse(good,poor,weights={weight}:1)")
+            expect(page.get_by_text(f"{name} = fuse(").first).to_contain_text(
+                f"{name} = fuse(good,poor,weights={weight}:1)"
+            )
             settle(page)
         box = page.get_by_role("button", name="Remove").first.bounding_box()
         page.mouse.dblclick(box["x"] + 20, box["y"] + 10, delay=200)

@@ -72,9 +72,7 @@ def test_behind_nginx_with_tls_another_port_and_a_base_path(tab, tmp_path, monke
     assert cookie["httpOnly"] and cookie["secure"]
 
 
-@pytest.mark.parametrize(
-    ("host", "hub"), [("127.0.0.1", False), ("localhost", False), ("hub.localhost", True)]
-)
+@pytest.mark.parametrize(("host", "hub"), [("127.0.0.1", False), ("localhost", False), ("hub.localhost", True)])
 def test_inline_in_a_notebook(tab, tmp_path, monkeypatch, host, hub):
     """The page stands for a notebook that shows the cell's output. Jupyter's own server serves it."""
     outputs, port, base = [], free_port(), "/user/ann/"

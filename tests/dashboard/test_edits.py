@@ -100,7 +100,7 @@ def test_a_newer_truth_takes_the_place_of_the_old_one_and_a_newer_run_its_name_a
 
 def test_a_removed_file_and_recipe_come_back_after_a_restart_and_are_in_no_copy(owner, serve):
     remove(add_blend(owner).press("Remove"), "popular.csv")
-    assert "baseline 'popular' is no system" in owner.text and list(mrr(folder_of(owner))) == ["als", "ease"]
+    assert "'popular', which is not a loaded system" in owner.text and list(mrr(folder_of(owner))) == ["als", "ease"]
     assert len(list((folder_of(owner.reload().go("data").press("Copy")) / "files").iterdir())) == 3
     serve()
     again = owner.reload().go("data").press("Undo").press("Undo")
@@ -205,11 +205,11 @@ def test_a_kept_study_whose_file_is_now_refused_opens_with_the_error_beside_it_a
     path = folder_of(add_blend(owner)) / next(
         file["path"] for file in kept(owner)["file"] if file["name"] == "ease.csv"
     )
-    mixture = b"user,item,score,model\n1,a,2,v1\n1,b,1,v1\n2,b,2,v1\n1,a,1,v2\n1,b,2,v2\n2,b,x,v2\n"
+    mixture = b"user,item,score,lr\n1,a,2,0.1\n1,b,1,0.1\n2,b,2,0.1\n1,a,1,0.5\n1,b,2,0.5\n2,b,1,0.5\n"
     path.write_bytes(mixture)
     serve()
     again = owner.reload().set("k", 1).go("data")
-    assert "Not used. ease.csv" in again.text and shown(again)[0] == ["als", "popular"]
+    assert "Not used. ease.csv" in again.text and "'lr'" in again.text and shown(again)[0] == ["als", "popular"]
     assert path.read_bytes() == mixture and kept(again)["derive"] == {"blend": "fuse(ease,popular)"}
     path.write_bytes(BEST)
     assert shown(again.run())[0] == ["als", "ease", "popular", "blend"]
@@ -241,3 +241,21 @@ def test_a_link_made_by_the_first_release_with_a_library_follows_a_later_rename(
     after = kept(account)
     assert {key for key in after if after[key] != before.get(key)} == {"version", "baseline", "edits", "file"}
     assert [file["path"] for file in after["file"]] == [file["path"] for file in before["file"]]
+
+
+def test_a_version_3_library_opens_whole(serve):
+    """The fixture is never written again. Its als of MRR 0.75 was replaced, and popular is now Most watched."""
+    library = serve().library
+    shutil.copytree(Path(__file__).with_name("library-version3"), library.folder, dirs_exist_ok=True)
+    link = {"study": library.listings()[0].id, "view": "whole", "baseline": "popular"}
+    account = Visitor({"recscope_owner": library.key}, **link).go("data")
+    assert shown(account) == (["als", "ease", "Most watched", "ease (2)"], "Most watched")
+    assert "Replace ease?" in account.text and mrr(folder_of(account))["als"] == 1
+    scores = mrr(folder_of(account.press("Undo").press("Undo")))
+    assert (scores["als"], scores["als (2)"]) == (0.75, 1)
+    assert kept(account)["derive"] == {"blend": "fuse(ease,Most watched)"}
+
+
+def test_a_finding_can_be_accepted_as_a_saved_evaluation_is_served(tmp_path):
+    metrics.evaluate(studies.by_hand(tmp_path / "study")).save(tmp_path / "saved")
+    assert Workspace.open(tmp_path / "saved", {"allow": ["no-overlap"]}).view.value("allow") == ("no-overlap",)
