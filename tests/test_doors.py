@@ -136,7 +136,12 @@ def test_a_pair_of_systems_has_one_answer(seed):
 
 def test_a_serious_finding_fails_the_gate_until_it_is_accepted_in_any_door(tmp_path):
     truth = liking_a(40).assign(item=lambda rows: "a" + (rows["user"] % 5).astype(str))
-    tables = {"truth": truth, "history": truth, "runs/new": truth.assign(item=truth["item"].where(truth["user"] < 30, "x")), "runs/old": truth.assign(item="a0")}
+    tables = {
+        "truth": truth,
+        "history": truth,
+        "runs/new": truth.assign(item=truth["item"].where(truth["user"] < 30, "x")),
+        "runs/old": truth.assign(item="a0"),
+    }
     folder, gate = studies.write(tmp_path / "study", tables), ["--require", "ndcg>=0.1"]
     with pytest.warns(recscope.DataWarning, match=f'allow="{LEAK}"'):
         result = recscope.evaluate(folder, metrics="ndcg")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -58,14 +59,14 @@ def item_table(
         "categories": column.TextColumn("Categories"),
         "blocked": column.CheckboxColumn("Blocked"),
     }
+    selecting: dict[str, Any] = {"key": key, "on_select": partial(_select, key, on_select)} if key and on_select else {}
     st.dataframe(
         frame[[name for name in described if name in frame]],
         column_config=described,
         hide_index=True,
         height=height if ROW_PIXELS * (len(frame) + 1) > height else "auto",
-        lazy=len(frame) > LAZY_ROWS and not on_select,
+        lazy=len(frame) > LAZY_ROWS and not selecting,
         placeholder="–",
         selection_mode=["single-row", "single-cell"],
-        key=key,
-        on_select=partial(_select, key, on_select) if key and on_select else "ignore",
+        **selecting,
     )
