@@ -79,5 +79,5 @@ class Table:
 
     @property
     def key(self) -> RunKey:
-        """Of a run or of predictions."""
+        """The system, seed and fold of a run or of predictions."""
         return RunKey(self.system or self.label, self.seed, self.fold)

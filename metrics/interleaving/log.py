@@ -18,7 +18,7 @@ NO_TEAM_ALIASES = {"both", "none", "shared"}  # other tools' words for it, unles
 
 @dataclass(frozen=True, eq=False)
 class Log:
-    """`impression`, `team` (-1 for none) and `clicked` have a value per slot; the other arrays per impression."""
+    """An interleaving log. `impression`, `team` (-1 for none) and `clicked` are per slot, the rest per impression."""
 
     teams: list[str]
     impression: np.ndarray

@@ -42,7 +42,7 @@ class StudyBuilder:
         self._last: Study | None = None
 
     def build(self, tables: Iterable[Table | RunRows]) -> Study:
-        """Each run is made compact as it comes, so with a generator only one raw run is in memory at a time."""
+        """Code the tables into a study. Given a generator, it holds only one raw run in memory at a time."""
         shared: list[Table] = []
         rows: list[RunRows] = []
         for table in tables:

@@ -78,7 +78,7 @@ class ConfiguredStudy:
         return self.study.gains.get(self._grading, Memo)
 
     def lasting(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """As `memo.get`, for a few values per user. These outlast a block, since they are small."""
+        """Compute a few values per user once. Unlike the rest of `memo`, they outlast a block."""
         return self.memo.get(key, compute)
 
     @property
@@ -291,7 +291,7 @@ class Blocks:
 
 
 class _Block(ConfiguredStudy):
-    """Its rankings are cut from those of the whole study. All else that it computes ends with it."""
+    """A block of a study's users. Its rankings are cut from the whole study's; all else ends with it."""
 
     def __init__(self, blocks: Blocks, first: int, last: int) -> None:
         whole = blocks.configured

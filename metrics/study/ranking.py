@@ -57,7 +57,7 @@ class Joined:
 
 
 def join(lists: Lists, truth: Sets | None, history: Sets | None, items: int) -> tuple[Joined, Array]:
-    """Also gives the slots whose item stands earlier in the same list."""
+    """Find the truth and the history in the lists, and the slots whose item stands earlier in the same list."""
     truth_rank = np.zeros(truth.size if truth else 0, np.int32)
 
     def block(span: tuple[int, int]) -> tuple[Values, Values, Array]:
@@ -192,7 +192,10 @@ def rank_run(
     tie_break: TieBreak | None,
     gaps: bool = False,
 ) -> Ranking:
-    """`tie_break` is called with users and items. With `gaps`, the ranks that the file states are kept as well."""
+    """Order a run's lists, drop their repeats, and join them to the truth and the history.
+
+    `tie_break` is called with users and items. With `gaps`, the ranks that the file states are kept as well.
+    """
     snapshots = None
     if run.snapshot is not None:
         run, snapshots = _split_snapshots(run, run.snapshot)

@@ -59,7 +59,7 @@ class Run(Ragged):
 
     @lazy
     def may_have_gaps(self) -> bool:
-        """False if every user's ranks are 1, 2, 3 and so on in the order of the file."""
+        """Whether any user's ranks are other than 1, 2, 3 and so on in the order of the file."""
         parts = (self.between(*span) for span in spans(self.offsets))
         return self.snapshot is not None or not all(np.array_equal(part.rank, part.position + 1) for part in parts)  # type: ignore[arg-type]
 

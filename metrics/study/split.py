@@ -53,7 +53,7 @@ class Split:
 
     @classmethod
     def of(cls, users: Mapping[str, int], expected: str | None) -> Split:
-        """`expected` is the setting; with none, the plan is equal shares. Unnamed shares start with the control."""
+        """Give each arm its share of the `expected` split, by default an equal one. The control comes first."""
         shares = read_split(expected) if expected else [(None, 1.0)] * len(users)
         if unknown := [name for name, _ in shares if name is not None and name not in users]:
             problem = f" names '{unknown[0]}', which is no arm of the events. {suggest(unknown[0], users)}"
@@ -68,7 +68,7 @@ class Split:
 
     @property
     def p(self) -> float:
-        """Of Pearson's chi-square test."""
+        """The p-value of Pearson's chi-square test of the arms' sizes against the plan."""
         from scipy.special import chdtrc
 
         seen = np.array(list(self.users.values()))

@@ -201,7 +201,7 @@ class Study:
         return study
 
     def own(self, values: Array) -> Array:
-        """Of a value for each user of the whole study, those for the users of this part of it."""
+        """Pick this part's users from an array with a value for each user of the whole study."""
         values = values[self.first_user :]
         return values[: len(self.users)] if self.sampled is None else values[self.sampled]
 
@@ -216,7 +216,7 @@ class Study:
         return part
 
     def only(self, users: Array) -> Study:
-        """As `between`, for a sample of the users of a study with no folds."""
+        """The study of a sample of the users. It must have no folds."""
         part = self._part(Vocabulary(self.users.ids.take(users)), users, lambda rows: rows.only(users))
         part.sampled = users
         return part

@@ -19,7 +19,7 @@ from metrics.study.vocabulary import IdColumn, Vocabulary
 
 @dataclass(frozen=True, eq=False)
 class TableRows(Table):
-    """Its `ids` get their codes once all the study's ids are known. In the long kinds, `data` lacks their columns."""
+    """A shared table with its ids set apart until the study codes them. `data` then lacks those of `PAIRS`."""
 
     ids: Mapping[str, IdColumn] = field(default_factory=dict)
 

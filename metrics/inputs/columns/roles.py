@@ -35,7 +35,7 @@ def missing_roles(kind: Kind, columns: Mapping[str, str]) -> list[str]:
 
 
 def how_to_name(role: str, header: str = "HEADER") -> Message:
-    """For a message: the argument that gives a role its column. An empty header leaves the role out."""
+    """Word the argument that gives a role its column, for a message. An empty header leaves the role out."""
     return argument("column", f"{role}={header}")
 
 

@@ -18,7 +18,7 @@ def _data_rows(lines: list[str]) -> list[list[str]]:
 
 
 def trec_dialect(lines: list[str], name: str, entry: Entry | None) -> Dialect | None:
-    """`7 Q0 31 1 0.9 als` is a run, and `7 0 31 2` a judgement."""
+    """Recognise TREC's formats: `7 Q0 31 1 0.9 als` is a run, and `7 0 31 2` a judgement."""
     rows = _data_rows(lines)
     if not rows or any(len(row) < 4 or re.search("[,;]", row[0] + row[1]) for row in rows[:-1] or rows):
         return None

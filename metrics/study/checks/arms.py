@@ -23,7 +23,7 @@ def _purchases(events: Mapping[str, Events]) -> tuple[int, int]:
 
 
 def has_purchase_values(events: Mapping[str, Events]) -> bool:
-    """False if there is no value column, or if it is blank for every purchase."""
+    """Whether the events have a value column that is not blank for every purchase."""
     purchases, blank = _purchases(events)
     return any(own.value is not None for own in events.values()) and not 0 < blank == purchases
 

@@ -67,7 +67,7 @@ def all_findings(
 
 
 def _with_missing_lists_graded(findings: list[Finding], configured: ConfiguredStudy) -> list[Finding]:
-    """It is serious to have no list for most of the truth, unless all systems are scored on the same sample of it."""
+    """Make it serious to have no list for most users, unless all systems are scored on the same sample."""
     studies = configured.study.folds.values() or [configured.study]
     users = max(np.count_nonzero(one.truth.lengths if one.truth else one.listed_users) for one in studies)
     counts = [finding.count for finding in findings if finding.code == "missing-lists"]

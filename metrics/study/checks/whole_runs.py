@@ -64,7 +64,7 @@ def _complete(configured: ConfiguredStudy, run: RunKey) -> Flags:
 
 
 def _ties(configured: ConfiguredStudy, run: RunKey) -> Flags:
-    """It compares each hit with its two neighbours, and so costs little even where every list has ties."""
+    """Flag the lists by where their hits stand among equal scores. Only a hit's two neighbours are read."""
     ranking, rows = configured.ranking(run), configured.study.runs.get(run)
     lists, level, by_rule = ranking.lists, ranking.lists.score, len(ranking.tied_users) > 0
     if rows is None or (by_rule and configured.settings.ties not in ("auto", "file")):
@@ -108,7 +108,7 @@ def _only_truth(configured: ConfiguredStudy, run: RunKey) -> Flags:
 
 
 def _restarts(configured: ConfiguredStudy, run: RunKey) -> Flags:
-    """It looks at some of the lists that were not simply in order, and so costs a clean run nothing."""
+    """Flag the lists whose ranks repeat, among some that were not simply in order. A clean run has none."""
     ranking, rows = configured.ranking(run), configured.study.runs.get(run)
     odd = (ranking.tied_users, ranking.conflicting_users, ranking.repeats[0])
     users = np.unique(np.concatenate([some[:ODD_LISTS] for some in odd]))
