@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -17,6 +18,7 @@ from metrics.kernels.memo import lazy
 from recscope.progress import progress_bar
 
 if TYPE_CHECKING:
+    from recscope.checking import Check
     from recscope.plots import Plots
     from recscope.showing import Dashboard
     from recscope.summary import Summary, Verdict
@@ -91,6 +93,40 @@ class Result(metrics.Result):
         with replacing(path) as stream:
             stream.write(page.encode())
         return Path(path)
+
+    def check(
+        self,
+        *,
+        require: str | Sequence[str] | None = None,
+        no_worse: str | Sequence[str] | None = None,
+        margin: str | float | None = None,
+        each_segment: str | Sequence[str] | None = None,
+        baseline: str | Sequence[str] | None = None,
+        system: str | Sequence[str] | None = None,
+        alpha: float | None = None,
+    ) -> Check:
+        """Decide whether to ship. Each argument replaces its key under `[check]` in the study's `recscope.toml`.
+
+        Args:
+            require: Bounds on metrics, such as "ndcg@10>=0.1".
+            no_worse: Metrics on which each system must be shown to be no worse than the baseline.
+            margin: The loss that `no_worse` tolerates: a share of the baseline's score, such as "2%", or an amount.
+                By default no clear loss is, and a loss of 5% must be ruled out.
+            each_segment: Columns of the users table. It fails if any group by one of them is clearly worse.
+            baseline: One for all of `no_worse`, or one for each. The default is the study's, or one named like it.
+            system: The systems to check. The default is all.
+            alpha: The level of the intervals. The default is 0.05.
+
+        Example:
+            assert result.check(no_worse="ndcg@10", margin="2%")
+        """
+        from metrics.analysis.decision import Conditions, decide
+        from recscope.checking import Check
+
+        given = {"require": require, "no_worse": no_worse, "baseline": baseline, "system": system}
+        stored = self._origin.check if isinstance(self._origin, Job) else {}
+        conditions = Conditions.of(stored, **given, margin=margin, each_segment=each_segment)
+        return Check(decide(self._scored.viewed(alpha=alpha), conditions, self._scored.comparing.get("baseline")))
 
     def to_latex(self, baseline: str | None = None, *, digits: int = 4) -> str:
         """The scores as a booktabs table, with the best in bold and clear differences from the baseline marked.

@@ -34,6 +34,7 @@ def settings_text(job: Job, paths: Mapping[str, str]) -> bytes:
         "metric": job.metrics,
         "all": job.all,
         "view": job.view,
+        "check": job.check,
         "derive": {name: str(recipe) for name, recipe in parse_recipes(*job.derive).items()},
         "edits": msgspec.to_builtins(job.edits),
         "file": [as_listed(file, paths[file.token]) for file in job.files],

@@ -53,9 +53,9 @@ def merged(workspace: Workspace, brought: Workspace) -> Workspace:
         if workspace.recipes.get(name) != recipe:
             workspace = with_recipes(workspace, {**workspace.recipes, free_name(name, workspace.systems): recipe})
     title = brought.title if workspace.title == UNTITLED else workspace.title
-    return workspace.changed(title=title, metrics=brought.metrics or workspace.metrics).with_view(
-        workspace.view | brought.view
-    )
+    return workspace.changed(
+        title=title, check=brought.job.check or workspace.job.check, metrics=brought.metrics or workspace.metrics
+    ).with_view(workspace.view | brought.view)
 
 
 def _made_here(entries: Iterable[Entry]) -> Iterator[StudyFile]:

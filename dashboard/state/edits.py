@@ -26,8 +26,12 @@ COLLECTED = ("add", *REPEATED)  # choices whose values are added and taken away 
 
 
 def applied(workspace: Workspace, change: Change) -> Workspace:
-    """Make a change, and let the study's own view follow its systems."""
-    changed = change(workspace)
+    """Make a change, and let the study's own view and its check follow its systems."""
+    changed, seen = change(workspace), len(workspace.job.edits.renames)
+    if check := changed.job.check:
+        named = ViewState.of({key: check.get(key) for key in ("system", "baseline")})
+        if (renamed := renamed_since(named, seen, changed)) != named:
+            changed = changed.changed(check={**check, **renamed.to_dict()})
     return changed.with_view(followed(changed.view, workspace, changed))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.comparing import Comparison
@@ -203,7 +203,7 @@ def comparison_sheet(
     return Sheet(heads, rows, notes)
 
 
-def _how_tested(one: Comparison) -> dict[str, object]:
+def _how_tested(one: Comparison) -> dict[str, Any]:
     return {"test": one.difference.test, "correction": one.correction, "alpha": one.alpha}
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import streamlit as st
 
@@ -11,6 +12,7 @@ from dashboard.markup import styles
 from dashboard.report.render import render_report
 from dashboard.session import visit
 from dashboard.state.resolving import Resolved
+from dashboard.tables.decision import decision_sheet
 from dashboard.tables.scores import leaderboard_sheet
 from dashboard.tables.sheet import Sheet
 from dashboard.widgets import downloads
@@ -20,6 +22,7 @@ from dashboard.widgets.frame import current_view, results_page, view_notices
 from dashboard.widgets.panel import controls, folded, note, notice, pair, panel, progress
 from dashboard.widgets.story import show_story
 from dashboard.widgets.verdict import verdict_above
+from metrics.analysis.decision import Conditions, decide
 from metrics.analysis.resolving import menu
 from metrics.analysis.view import View
 from metrics.analysis.wording import counted
@@ -61,10 +64,24 @@ def show_share(view: View, resolved: Resolved) -> None:
         downloads.button("Download the report", lambda: render_report(view, workspace.title, per_user), name, True)
 
 
+def show_decision(view: View, resolved: Resolved) -> None:
+    """The decision of the study's `[check]`, as the command gives it, whichever systems and users are shown."""
+    workspace = visit.current().workspace
+    if workspace.job.check:
+        with panel("Ship or not", view) as box:
+            everyone = replace(view, evaluation=resolved.everyone)
+            decision = decide(everyone, Conditions.of(workspace.job.check), workspace.job.comparing.get("baseline"))
+            box.heading(
+                decision.headline, "By the conditions under [check] in the study's recscope.toml, for all users."
+            )
+            box.body(decision_sheet(decision))
+
+
 def show_results(view: View) -> None:
     metadata, findings = view.evaluation.metadata, view.findings
     resolved = visit.current().resolved
     assert resolved is not None
+    show_decision(view, resolved)
     show_share(view, resolved)
     show_leaderboard(view, resolved)
     left, right = pair("overview", view)

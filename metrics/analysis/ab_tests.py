@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
-from metrics.analysis.comparing import Comparison
+from metrics.analysis.comparing import Comparison, users_to_show
 from metrics.analysis.defaults import AB_METRICS
 from metrics.analysis.leaderboard import leaderboard
 from metrics.analysis.view import View
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import Unavailable
 from metrics.measures.spec import Spec
-from metrics.stats.significance import POWER
 
 
 def ab_specs(evaluation: Evaluation, arms: Sequence[str]) -> list[Spec]:
@@ -36,17 +34,5 @@ def offline_metric(evaluation: Evaluation, main: Spec, arms: Sequence[str]) -> S
 
 
 def users_to_settle(one: Comparison) -> int | None:
-    """The users of both arms that would show an unclear gap four times in five, if it is as large as it looks.
-
-    It is rounded up to two digits, and allows for the comparison's correction as Bonferroni's would.
-    """
-    from scipy.special import ndtri
-
-    gap = one.difference
-    if one.standing != "unclear" or not gap.estimate or not gap.users:
-        return None
-    error = gap.detectable / (ndtri(1 - one.alpha / 2) + ndtri(POWER))
-    alpha = one.alpha / (one.family if one.corrected else 1)
-    users = gap.users * ((ndtri(1 - alpha / 2) + ndtri(POWER)) * error / gap.estimate) ** 2
-    step = 10 ** max(0, math.floor(math.log10(users)) - 1)
-    return math.ceil(users / step) * step
+    """The users of both arms that would show an unclear gap, if it is as large as it looks."""
+    return users_to_show(one, abs(one.difference.estimate), one.corrected) if one.standing == "unclear" else None

@@ -16,7 +16,7 @@ from metrics.measures.outcomes import Mean, Ratio
 from metrics.measures.pooled import Pooled
 from metrics.measures.spec import Spec
 from metrics.messages import argument
-from metrics.stats.significance import Difference, TestConfig, adjust, measure_differences
+from metrics.stats.significance import NOISE, POWER, Difference, TestConfig, adjust, measure_differences
 from metrics.suggest import suggest
 
 NUMBERS = ("difference", "low", "high", "p", "p_adjusted")
@@ -98,6 +98,24 @@ class Comparison:
         values |= dict(zip(("seeds", "baseline_seeds"), self.difference.seeds, strict=True))
         keys = KEYS + REPLICATE_KEYS if self.difference.replicated else KEYS
         return {key: None if isinstance(v := values[key], float) and not math.isfinite(v) else v for key in keys}
+
+
+def users_to_show(one: Comparison, distance: float, corrected: bool = False) -> int | None:
+    """Count the users with whom the comparison would show a gap of this size four times in five; None for no gap.
+
+    It is rounded up to two digits. If `corrected`, it allows for the comparison's family as Bonferroni would.
+    """
+    from scipy.special import ndtri
+
+    gap = one.difference
+    if not (gap.users and gap.detectable > 0 and distance > NOISE * gap.detectable):
+        return None
+    stricter = (ndtri(1 - one.alpha / (one.family if corrected else 1) / 2) + ndtri(POWER)) / (
+        ndtri(1 - one.alpha / 2) + ndtri(POWER)
+    )
+    users = gap.users * (stricter * gap.detectable / distance) ** 2
+    step = 10 ** max(0, math.floor(math.log10(users)) - 1)
+    return math.ceil(users / step) * step
 
 
 def choose_system(keyword: str, name: str, systems: Sequence[str]) -> str:

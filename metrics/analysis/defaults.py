@@ -90,7 +90,11 @@ def opening_metrics(evaluation: Evaluation) -> list[str]:
     return [*online_headline(metadata), *COSTS.values(), "inter_user_diversity", "gini", *blocked, "ndcg"]
 
 
+def named_baseline(systems: Sequence[str]) -> str | None:
+    """Find the system whose name says that it is the one to beat."""
+    return next((name for word in BASELINE_WORDS for name in systems if re.search(word, name, re.IGNORECASE)), None)
+
+
 def usual_baseline(systems: Sequence[str]) -> str:
     """The system whose name says that it is the one to beat; otherwise the first."""
-    named = (name for word in BASELINE_WORDS for name in systems if re.search(word, name, re.IGNORECASE))
-    return next(named, systems[0])
+    return named_baseline(systems) or systems[0]

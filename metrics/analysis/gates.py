@@ -1,23 +1,28 @@
-"""Conditions that a system must meet, for a CI job."""
+"""The conditions that a system can be held to: a bound on its score, or no worse than the baseline."""
 
 from __future__ import annotations
 
 import math
 import operator
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, cast
 
+from metrics.analysis.comparing import Comparison, compare_within, users_to_show
 from metrics.analysis.eligibility import Aside
 from metrics.analysis.standing import Standing
-from metrics.analysis.statements.differences import method
 from metrics.analysis.statements.replicates import training_luck
 from metrics.analysis.view import View
-from metrics.analysis.wording import counted, replication
+from metrics.analysis.wording import counted, opening, percent, replication, telling_apart
 from metrics.errors import InputError
+from metrics.kernels.arrays import Array
 from metrics.measures.outcomes import Mean, Ratio
 from metrics.messages import argument
+from metrics.stats.significance import NOISE
 from metrics.study.checks.runs import BLOCKED_OUTSIDE
+from metrics.suggest import suggest
 
 _OPERATORS = {
     ">=": operator.ge,
@@ -31,8 +36,22 @@ _OPERATORS = {
 _CONDITION = re.compile(rf"(.+?)\s*({'|'.join(_OPERATORS)})\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(%?)\s*")
 
 
+BOUNDS = {
+    ">=": "at least",
+    "<=": "at most",
+    ">": "above",
+    "<": "below",
+    "!=": "other than",
+    "==": "exactly",
+    "=": "exactly",
+}
+Outcome = Literal["pass", "fail", "unsure"]
+
+
 @dataclass(frozen=True)
 class Requirement:
+    """A bound on a metric, such as "ndcg@10>=0.1"."""
+
     metric: str
     operator: str
     bound: float
@@ -49,11 +68,50 @@ class Requirement:
 
 
 @dataclass(frozen=True)
+class Margin:
+    """The loss that is tolerated: a share of the baseline's score, or an amount of the metric."""
+
+    size: float = 0.05
+    relative: bool = True
+    given: bool = False  # a margin that nobody chose tolerates no loss that is clear
+
+    @classmethod
+    def of(cls, value: Any) -> Margin:
+        """Read "2%" or 0.003. None stands for the default."""
+        if value is None:
+            return cls()
+        with suppress(ValueError):
+            if 0 <= (size := float((text := str(value).strip()).removesuffix("%"))) < math.inf:
+                return cls(size / 100, True, True) if text.endswith("%") else cls(size, False, True)
+        cure = "Give a share of the baseline's score, such as 2%, or an amount of the metric, such as 0.003."
+        raise InputError(argument("margin") + f" cannot be '{value}'. {cure}")
+
+    def amount(self, base: float) -> float:
+        return self.size * abs(base) if self.relative else self.size
+
+    def __str__(self) -> str:
+        return f"{100 * self.size:g}%" if self.relative else f"{self.size:g}"
+
+
+@dataclass(frozen=True)
 class Gate:
-    passed: bool
-    system: str
-    condition: str
-    detail: str
+    """The outcome of one condition for one system."""
+
+    outcome: Outcome
+    system: str | None
+    metric: str | None
+    condition: str  # in words
+    detail: str  # what the data says, in words
+    segment: str | None = None
+    numbers: Mapping[str, Any] = field(default_factory=dict)  # for JSON
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome == "pass"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The condition as `check --format json` prints it."""
+        return {name: value for name, value in vars(self).items() if name != "numbers"} | dict(self.numbers)
 
 
 def _untrusted(view: View, standing: Standing) -> dict[str | None, str]:
@@ -61,79 +119,143 @@ def _untrusted(view: View, standing: Standing) -> dict[str | None, str]:
     found: dict[str | None, str] = {}
     for system, score in standing.scores.items():
         if score.value is None:
-            found[system] = f"no value: {score.reason}"
+            found[system] = f"It has no value: {score.reason}."
         elif (why := standing.focus.aside.get(system)) and why is not Aside.CHANCE:
-            found[system] = f"{score.doubt or f'it is set aside {why}'}; the estimate is {score.value:.6g}"
+            found[system] = f"Its {score.value:.6g} cannot be trusted: {score.doubt or f'it is set aside {why}'}."
     for finding in view.evaluation.findings(depth) if (depth := standing.spec.checked_depth) else []:
         if finding.code == BLOCKED_OUTSIDE:
             slots = counted(finding.count, "slot")
-            found[finding.system] = f"lists of users outside the audience hold blocked items ({slots})"
+            found[finding.system] = f"Lists of users outside the audience hold blocked items ({slots})."
     return found
 
 
 def check_findings(view: View) -> Iterator[Gate]:
     """Fail for each serious finding that was not accepted."""
     for finding in view.withholding:
-        yield Gate(False, finding.system or "all systems", "no serious finding", f"{finding.code}: {finding.headline}")
+        detail = f"{finding.headline} Mend it, or accept the finding {finding.code}."
+        yield Gate("fail", finding.system, None, "no serious finding", detail, numbers={"finding": finding.code})
 
 
 def check_requirement(view: View, wanted: Requirement, systems: Sequence[str]) -> Iterator[Gate]:
     """Check a bound on a metric for each of these systems of the view."""
-    condition, standing = f"{wanted.metric} {wanted.operator} {wanted.bound:g}", view.standings([wanted.metric])[0]
-    untrusted = _untrusted(view, standing)
+    standing = view.standings([wanted.metric])[0]
+    condition, untrusted = (
+        f"{standing.spec.label} {BOUNDS[wanted.operator]} {wanted.bound:g}",
+        _untrusted(view, standing),
+    )
     for system in systems:
-        score = standing.scores[system]
+        score, outcome = standing.scores[system], cast(Outcome, "fail")
         if score.value is None or system in untrusted:
-            yield Gate(False, system, condition, untrusted[system])
-            continue
-        # A mean that is exactly the bound on paper may miss it in the last digit.
-        value = wanted.bound if math.isclose(score.value, wanted.bound, rel_tol=1e-12) else score.value
-        spread = "" if score.sd is None else f", the mean of {replication(score.replicates)} (sd {score.sd:.3g})"
-        yield Gate(_OPERATORS[wanted.operator](value, wanted.bound), system, condition, f"it is {value:.6g}{spread}")
-
-
-def check_no_worse(view: View, metric: str, systems: Sequence[str]) -> Iterator[Gate]:
-    """A system fails if its whole interval is on the worse side of the baseline, or if the data cannot give one."""
-    evaluation, baseline, test_config, spec = view.evaluation, view.baseline, view.test_config, view.spec(metric)
-    if not spec.sign:
-        raise InputError(
-            argument("no_worse", metric)
-            + ": neither direction of this metric is better. Bound it with "
-            + argument("require")
-            + "."
-        )
-    if not (others := [system for system in systems if system != baseline]):
-        raise InputError(
-            argument("no_worse")
-            + f" needs a system other than the baseline '{baseline}'. Add a run, or see "
-            + argument("system")
-            + "."
-        )
-    outcomes = evaluation.outcomes(spec, [baseline, *others])
-    scores = {system: outcome.score(spec.undefined) for system, outcome in outcomes.items()}
-    comparisons = replace(view, systems=[baseline, *others]).compare([spec])[0]
-    whole = any(scores[name].value is not None and not isinstance(outcomes[name], Mean | Ratio) for name in outcomes)
-    if whole and not any(one.difference.test for one in comparisons):
-        raise InputError(
-            argument("no_worse", metric)
-            + ": this metric has no interval to judge by. Bound it with "
-            + argument("require")
-            + "."
-        )
-    condition = f"{metric} no worse than {baseline}"
-    outside = _untrusted(view, view.standings([spec])[0])
-    for comparison in comparisons:
-        difference, system = comparison.difference, comparison.system
-        if system in outside:
-            yield Gate(False, system, condition, outside[system])
-        elif math.isnan(difference.low):
-            why = "neither has runs that vary" if whole else "fewer than two users have both values"
-            why = why if difference.folds else "they share no fold"
-            reason = scores[system].reason or scores[baseline].reason or difference.doubt or why
-            yield Gate(False, system, condition, f"no value: {reason}")
+            detail = untrusted[system]
         else:
-            bounds = f"{test_config.level} interval {difference.low:+.4g} to {difference.high:+.4g}"
-            detail = f"the difference is {difference.estimate:+.4g} ({bounds})"
-            if luck := training_luck([comparison]):
-                detail = " ".join([f"{detail} over {comparison.sample}. {luck}", *method([comparison]).caveats])
-            yield Gate(max(difference.low * spec.sign, difference.high * spec.sign) >= 0, system, condition, detail)
+            # A mean that is exactly the bound on paper may miss it in the last digit.
+            value = wanted.bound if math.isclose(score.value, wanted.bound, rel_tol=1e-12) else score.value
+            spread = "" if score.sd is None else f", the mean of {replication(score.replicates)} (sd {score.sd:.3g})"
+            outcome = "pass" if _OPERATORS[wanted.operator](value, wanted.bound) else "fail"
+            detail = f"It is {value:.6g}{spread}."
+        yield Gate(
+            outcome, system, wanted.metric, condition, detail, numbers={"value": score.value, "bound": wanted.bound}
+        )
+
+
+def check_no_worse(
+    view: View, metric: str, systems: Sequence[str], margin: Margin, each_segment: Sequence[str] = ()
+) -> Iterator[Gate]:
+    """Check that each system is shown to be no worse than the view's baseline, within the margin.
+
+    Each group of users by the columns `each_segment` is checked too, with intervals widened for their number.
+    """
+    spec, baseline = view.spec(metric), view.baseline
+    if not spec.sign:
+        cure = ": neither direction of this metric is better. Bound it with " + argument("require") + "."
+        raise InputError(argument("no_worse", metric) + cure)
+    if not (others := [system for system in systems if system != baseline]):
+        cure = f" needs a system other than the baseline '{baseline}'. Add a run, or see " + argument("system") + "."
+        raise InputError(argument("no_worse") + cure)
+    standing = view.standings([spec])[0]
+    untrusted, scores = _untrusted(view, standing), standing.scores
+    condition = f"{spec.label} no worse than {baseline}" + f", within {margin}" * margin.given
+    by_user = isinstance(view.evaluation.outcomes(spec, [baseline])[baseline], Mean | Ratio)
+    groups = _groups(view, each_segment)
+    for one in replace(view, systems=[baseline, *others]).compare([spec])[0]:
+        gate = Gate("fail", one.system, metric, condition, "")
+        if math.isnan(one.difference.estimate) or one.system in untrusted or one.difference.doubt:
+            why = scores[baseline].reason or one.difference.doubt or "no user has a value under both"
+            yield replace(gate, detail=untrusted.get(one.system) or f"It cannot be compared with {baseline}: {why}.")
+            continue
+        yield _judged(gate, one, margin)
+        if groups and by_user:
+            widened = replace(view.test_config, test="t", correction="none", alpha=one.alpha / len(groups))
+            pairs = [(one.system, baseline, flags) for flags in groups.values()]
+            for segment, own in zip(groups, compare_within(view.evaluation, spec, pairs, widened), strict=True):
+                yield _judged(replace(gate, segment=segment), own, replace(margin, given=True))
+
+
+def _groups(view: View, columns: Sequence[str]) -> dict[str, Array]:
+    """Flag the users of every group by these columns, however many groups there are."""
+    from metrics.analysis.segments import groupings, groups  # it loads pandas
+
+    metadata, found = view.evaluation.metadata, dict[str, Array]()
+    known = {name.lower(): name for name in groupings(metadata)} if columns else {}
+    for column in columns:
+        if (name := known.get(column.lower())) is None:
+            hint = suggest(column, known.values()) if known else "Segments need a history or a users table."
+            raise InputError(argument("each_segment") + f" names '{column}', which does not group the users. {hint}")
+        found |= {f"{name}: {group}": flags for group, flags in groups(metadata, name, most=None).items()}
+    return found
+
+
+def _judged(gate: Gate, one: Comparison, margin: Margin) -> Gate:
+    """Fill a gate in from a difference, turned so that below 0 is worse."""
+    gap, allowed = one.difference, margin.amount(one.difference.base)
+    exact = gap.users is None and math.isnan(gap.low)  # one number for all users, from runs that do not vary
+    low, high = (one.gain, one.gain) if exact else sorted((gap.low * one.spec.sign, gap.high * one.spec.sign))
+    slack = NOISE * max(abs(gap.base), allowed)
+    # With fewer users, even a loss for every one of them would be within chance.
+    too_few = math.isnan(low) or (gate.segment is not None and 2.0 ** (1 - (gap.users or 0)) > one.alpha)
+    if too_few:
+        outcome: Outcome = "unsure"
+    elif high + slack < (-allowed if margin.given else 0):
+        outcome = "fail"
+    else:
+        outcome = "pass" if low + slack >= -allowed else "unsure"
+    # Without a margin, showing that there is any loss settles it too.
+    distance = abs(one.gain + allowed) if margin.given else max(one.gain + allowed, -one.gain)
+    needed = users_to_show(one, distance) if outcome == "unsure" and not too_few else None
+    words = [_in_words(one, low, high, margin, exact or too_few)]
+    if too_few:
+        words.append(f"{counted(gap.users or 0, 'user')} cannot tell.")
+    elif outcome != "pass":
+        tolerated = f"a loss of up to {margin} is allowed" if margin.given else f"it must rule out a loss of {margin}"
+        words.append(
+            opening(f"{tolerated}." if margin.given or outcome == "unsure" else "with no margin, any clear loss fails.")
+        )
+    if (luck := training_luck([one])) and outcome != "pass":
+        words.append(str(luck))
+    elif needed:
+        words.append(f"About {needed:,} users would settle it, if the gap stays as it is; there are {gap.users:,}.")
+    elif outcome == "unsure" and not too_few:
+        words.append("The gap is at the margin itself, so no number of users would settle it.")
+    numbers = {
+        key: value
+        for key, value in one.to_dict("").items()
+        if key in ("baseline", "difference", "low", "high", "users")
+    }
+    numbers |= {"baseline_value": gap.base, "margin": allowed, "users_needed": needed}
+    return replace(gate, outcome=outcome, detail=" ".join(words), numbers=numbers)
+
+
+def _in_words(one: Comparison, low: float, high: float, margin: Margin, bare: bool) -> str:
+    """Say how a system scores beside the baseline, and unless `bare`, how far that may be off."""
+    base, own = one.difference.base, one.difference.base + one.difference.estimate
+    if math.isnan(own):
+        return "No user here has a value."
+    write = telling_apart([own, base], own, base)
+
+    def change(gain: float) -> str:
+        gain = max(gain, -base) if one.spec.sign > 0 and own >= 0 and base > 0 else gain  # no more can be lost
+        size = percent(abs(gain / base)) if margin.relative and base else write(abs(gain))
+        return f"{size} {'better' if gain > 0 else 'worse'}" if gain else "no change"
+
+    text = f"It scores {write(own)} against {write(base)}: {change(one.gain)}."
+    return text if bare else f"{text} Allowing for chance, that is between {change(low)} and {change(high)}."

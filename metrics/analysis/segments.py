@@ -62,19 +62,19 @@ def _is_personal(column: pa.Array) -> bool:
     return pc.count_distinct(column).as_py() > max(MOST_VALUES, (len(column) - column.null_count) / 2)
 
 
-def groups(metadata: StudyMetadata, grouping: str) -> dict[str, Array]:
-    """A flag per user for each group that has any of the audience, in the order in which to show them."""
-    return metadata.memo.get(("groups", grouping), lambda: _groups(metadata, grouping))
+def groups(metadata: StudyMetadata, grouping: str, most: int | None = MOST_VALUES) -> dict[str, Array]:
+    """Flag the users of each group that has any of the audience. Past the `most` commonest values, the rest are one."""
+    return metadata.memo.get(("groups", grouping, most), lambda: _groups(metadata, grouping, most))
 
 
-def _groups(metadata: StudyMetadata, grouping: str) -> dict[str, Array]:
+def _groups(metadata: StudyMetadata, grouping: str, most: int | None) -> dict[str, Array]:
     audience = metadata.users["audience"].to_numpy()
     if grouping in metadata.user_columns:
         column = metadata.user_columns[grouping]
         if pa.types.is_floating(column.type):
             found = _ranges(column.to_numpy(zero_copy_only=False), audience, "{:.6g}".format)
         else:
-            found = _values(Labels.of(column), audience)
+            found = _values(Labels.of(column), audience, most)
     elif grouping == TASTE:
         found = _ranges(metadata.users["taste"].to_numpy(), audience, percent)
         del found[BLANK]  # those with no history are a group of HISTORY
@@ -99,10 +99,10 @@ def _ranges(values: Array, among: Array, write: Callable[[float], str]) -> dict[
     return found | {BLANK: np.isnan(values)}
 
 
-def _values(labels: Labels, audience: Array) -> dict[str, Array]:
+def _values(labels: Labels, audience: Array, most: int | None) -> dict[str, Array]:
     sets = labels.sets
     sizes = np.bincount(sets.item[audience[sets.owner]], minlength=len(labels.names))
-    common = np.sort(np.argsort(-sizes, kind="stable")[:MOST_VALUES])
+    common = np.sort(np.argsort(-sizes, kind="stable")[:most])
 
     def having(rows: Array) -> Array:
         flags = np.zeros(len(sets), bool)

@@ -31,7 +31,7 @@ FLAG_ONLY = ("scheduler", "plugin")
 CHOICES = (*setting.NAMES, *COMPARING, "segment")
 FILE_KEYS = (*CHOICES, *KINDS, "metrics", "all", "column", "encoding", "engine", "derive")
 # Keys of recscope.toml that are no flags.
-STUDY_KEYS = ("version", "title", "file", "view", "edits")
+STUDY_KEYS = ("version", "title", "file", "view", "edits", "check")
 UNTITLED = "Untitled study"
 
 
@@ -50,6 +50,7 @@ class Job:
     metrics: tuple[str, ...] = ()
     all: bool = False
     derive: tuple[Any, ...] = ()  # the recipes as they were given: the folder's, then those that override them
+    check: Mapping[str, Any] = field(default_factory=dict)  # the conditions of its gate
     edits: Edits = field(default_factory=Edits)
     findings: tuple[Finding, ...] = ()  # about its folder
     engine: str = "local"
@@ -95,8 +96,9 @@ def make_job(folder: Any = None, **arguments: Any) -> Job:
         files = _override(files, [entry for kind in KINDS if kind in named for entry in _entries(kind, named[kind])])
     files = [replace(file, encoding=file.encoding or merged.get("encoding")) for file in files]
     columns = column_choices(stored.get("column")) | column_choices(given.get("column"))
-    if not isinstance(view := opened.settings.get("view", {}), Mapping):
-        raise InputError("recscope.toml: view must be a table. Write its choices under a line [view].")
+    view, check = (opened.settings.get(name, {}) for name in ("view", "check"))
+    if wrong := next((name for name, one in (("view", view), ("check", check)) if not isinstance(one, Mapping)), None):
+        raise InputError(f"recscope.toml: {wrong} must be a table. Write its keys under a line [{wrong}].")
     choices = {name: merged[name] for name in CHOICES if name in merged}
     choices |= {name: setting.parse_setting(name, merged[name]) for name in setting.NAMES if name in merged}
     scheduler = merged.get("scheduler")
@@ -108,6 +110,7 @@ def make_job(folder: Any = None, **arguments: Any) -> Job:
         metrics=_texts("metrics", merged.get("metrics")),
         all=bool(merged.get("all")) and ("all" in given or "metrics" not in given),
         derive=tuple(named["derive"] for named in (stored, given) if "derive" in named),
+        check=check,
         edits=listed_edits(opened.settings),
         findings=opened.findings,
         engine=setting.parse_choice("engine", merged.get("engine", "dask" if scheduler else "local"), ENGINES),

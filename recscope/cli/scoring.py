@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from dashboard import escape
 from dashboard.tables import bulk
+from dashboard.tables.decision import decision_markdown, decision_text
 from dashboard.tables.scores import (
     WIDEST,
     comparison_sheet,
@@ -21,14 +22,13 @@ from dashboard.tables.scores import (
     with_provenance,
 )
 from dashboard.tables.sheet import to_text
-from metrics.analysis.comparing import choose_system
-from metrics.analysis.gates import Requirement, check_findings, check_no_worse, check_requirement
+from metrics.analysis.decision import Conditions, decide
 from metrics.analysis.score_table import ScoreTable, per_user_table
 from metrics.analysis.view_state import STATISTICS
 from metrics.errors import InputError
 from metrics.files import check_writable, replacing
 from metrics.messages import as_flag
-from metrics.saved import write_saved
+from metrics.saved import is_saved, write_saved
 from recscope.cli.console import Format, print_findings, print_json, print_sheet, progress
 from recscope.cli.datasets import evaluate_datasets
 from recscope.cli.inputs import All, Baseline, Inputs, Metrics, takes_inputs
@@ -135,33 +135,36 @@ def check(
     inputs: Inputs,
     require: Annotated[list[str] | None, typer.Option(metavar="CONDITION", help="Such as 'ndcg@10>=0.1'.")] = None,
     no_worse: Annotated[
-        list[str] | None, typer.Option(metavar="SPEC", help="Fail if the whole interval is on the worse side.")
+        list[str] | None, typer.Option(metavar="SPEC", help="Pass only what is shown to be no worse than the baseline.")
+    ] = None,
+    margin: Annotated[
+        str | None, typer.Option(metavar="2%|0.003", help="The loss that --no-worse tolerates. Default: no clear one.")
+    ] = None,
+    each_segment: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Also fail if any group of users by it is clearly worse.")
     ] = None,
     baseline: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="One for all of --no-worse, or one for each.")
     ] = None,
     system: Annotated[list[str] | None, typer.Option(metavar="NAME", help="What to check. Default: all.")] = None,
+    format: Annotated[
+        Literal["table", "json", "markdown"], typer.Option(case_sensitive=False, help="How to print.")
+    ] = "table",
 ) -> None:
-    """Gate a CI job: exit with 1 if a condition fails."""
-    requirements, no_worse = [Requirement.of(text) for text in require or ()], no_worse or []
-    if not requirements and not no_worse:
-        raise InputError("There is nothing to check. Give --require 'ndcg@10>=0.1', or --no-worse with --baseline.")
-    scored = inputs.scored([*(wanted.metric for wanted in requirements), *no_worse])
-    view, loaded = scored.viewed(), scored.evaluation.systems
-    baselines = baseline or ([scored.comparing["baseline"]] if "baseline" in scored.comparing else [])
-    baselines = [choose_system("baseline", name, loaded) for name in baselines]
-    if no_worse and len(baselines) not in (1, len(no_worse)):
-        raise InputError("--no-worse needs --baseline NAME: one for all conditions, or one for each.")
-    systems = [choose_system("system", name, loaded) for name in system or loaded]
-    gates = list(check_findings(replace(view, systems=[*systems, *baselines])))
-    gates += [gate for wanted in requirements for gate in check_requirement(view, wanted, systems)]
-    for at, text in enumerate(no_worse):
-        gates += check_no_worse(replace(view, baseline=baselines[at % len(baselines)]), text, systems)
-    print_findings(scored.findings)
-    for gate in gates:
-        word = typer.style("PASS" if gate.passed else "FAIL", "green" if gate.passed else "red", bold=True)
-        typer.echo(f"{word}  {escape.line(f'{gate.system}: {gate.condition}: {gate.detail}')}")
-    if not all(gate.passed for gate in gates):
+    """Gate a CI job: exit with 1 unless every condition passes. They may also stand under [check] in recscope.toml."""
+    stored = {} if inputs.folder is None or is_saved(inputs.folder) else inputs.job().check
+    given = {"require": require, "no_worse": no_worse, "baseline": baseline, "system": system}
+    conditions = Conditions.of(stored, **given, margin=margin, each_segment=each_segment)
+    scored = inputs.scored(conditions.metrics)
+    decision = decide(scored.viewed(), conditions, scored.comparing.get("baseline"))
+    if format == "table":
+        print_findings(finding for finding in decision.findings if finding.level != "info")
+        print(decision_text(decision))
+    elif format == "json":
+        print_json(decision.to_dict())
+    else:
+        print(decision_markdown(decision), end="")
+    if decision.outcome != "pass":
         raise typer.Exit(1)
 
 

@@ -89,7 +89,6 @@ def test_a_column_can_be_named(recscope, choice):
         ("check study", "nothing to check"),
         ("check study --require ndcg", "in quotes"),
         ("check study --no-worse ndcg", "--baseline"),
-        ("check study --no-worse gini --baseline good", "no interval"),
         ("check study --no-worse head_share --baseline good", "neither direction"),
         ("baselines study/history.csv -o study/runs", "--overwrite"),
         ("interleave judge study/truth.csv", "truth.csv"),
@@ -130,21 +129,25 @@ def test_compare_gives_scipys_figures_against_the_first_system(recscope):
 @pytest.mark.parametrize(
     ("arguments", "status", "lines"),
     [
-        ("--require mrr>=0.8 --system good", 0, ["PASS  good: mrr >= 0.8: it is 0.833333"]),
+        ("--require mrr>=0.8 --system good", 0, ["PASS  good: MRR@2 at least 0.8. It is 0.833333"]),
         ("--require ndcg(gain=exp)@1>0.5", 1, ["PASS  good", "FAIL  poor"]),
-        ("--require rmse<1 --system good", 1, ["FAIL  good: rmse < 1: no value: needs predictions"]),
+        ("--require rmse<1 --system good", 1, ["FAIL  good: RMSE below 1. It has no value: needs predictions"]),
         # The difference is -0.667, with an interval of ±0.717 at 95% and ±0.487 at 90%.
-        ("--no-worse mrr --baseline good", 0, ["PASS  poor: mrr no worse than good"]),
+        ("--no-worse mrr --baseline good", 1, ["UNSURE  poor: MRR@2 no worse than good"]),
+        ("--no-worse mrr --baseline good --margin 1.39", 0, ["PASS  poor"]),
+        ("--no-worse mrr --baseline good --margin 1.38", 1, ["UNSURE  poor"]),
         ("--no-worse mrr --baseline good --alpha 0.1", 1, ["FAIL  poor"]),
+        ("--no-worse mrr --baseline good --alpha 0.1 --margin 0.17", 1, ["FAIL  poor"]),
+        ("--no-worse mrr --baseline good --alpha 0.1 --margin 0.19", 1, ["UNSURE  poor"]),
         ("--no-worse mrr --baseline poor --alpha 0.1", 0, ["PASS  good"]),
         ("--no-worse e_measure --baseline good --alpha 0.3", 1, ["FAIL  poor"]),
-        ("--no-worse rmse --baseline good", 1, ["FAIL  poor: rmse no worse than good: no value"]),
+        ("--no-worse rmse --baseline good", 1, ["FAIL  poor: RMSE no worse than good. It has no value"]),
     ],
 )
 def test_check_prints_a_line_per_condition(recscope, arguments, status, lines):
     ran = recscope("check", "study", *arguments.split())
     assert ran.status == status
-    assert all(line.startswith(start) for line, start in zip(ran.out.splitlines(), lines, strict=True))
+    assert all(line.startswith(start) for line, start in zip(ran.out.splitlines()[:-2], lines, strict=True))
 
 
 def test_a_saved_evaluation_is_compared_and_reported_without_the_runs(recscope):

@@ -66,13 +66,13 @@ def test_a_clear_lead_names_users_and_seeds():
     assert clear and said["How sure"].startswith("Over 1,000 users and 3 seeds,") and "Seeds" not in said
 
 
-def test_a_gate_does_not_fail_on_an_unlucky_seed(recscope, tmp_path):
+def test_a_gate_is_unsure_of_an_unlucky_seed(recscope, tmp_path):
     runs, truth = lucky_seeds()
     files = {f"runs/{name}.csv": stacked("seed", own) for name, own in runs.items()}
     folder = write(tmp_path / "luck", files | {"truth.csv": truth})
     ran = recscope("check", folder, "--no-worse", "hit_rate@1", "--baseline", "a", "--require", "hit_rate@1>0.4")
-    assert ran.status == 0 and "over 1,000 users and 3 seeds. The seeds differ more" in ran.out
-    assert "it is 0.5, the mean of 3 seeds (sd 0.2)" in ran.out
+    assert ran.status == 1 and "UNSURE" in ran.out and "FAIL" not in ran.out and "The seeds differ more" in ran.out
+    assert "It is 0.5, the mean of 3 seeds (sd 0.2)" in ran.out
 
 
 def test_compare_and_the_report_count_folds_and_say_what_they_fell_back_on(recscope, tmp_path):

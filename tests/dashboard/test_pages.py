@@ -185,3 +185,11 @@ def test_an_items_hit_rate_is_rounded_and_not_cut_off(visit, tmp_path):
     truth, run = studies.rows("1 a, 2 a, 3 b", "user", "item"), studies.rows("1 a, 2 a, 3 a", "user", "item")
     visitor = visit(studies.write(tmp_path, {"truth": truth, "runs/one": run})).go("items")
     assert visitor.app.dataframe[0].value["hit_rate"].tolist() == [0.667]  # 2 of 3; cut off, it reads 66.6%
+
+
+def test_the_overview_shows_the_decision_of_the_studys_check(visit, tmp_path):
+    study = studies.by_hand(tmp_path)
+    with (study / "recscope.toml").open("a") as settings:
+        settings.write('\n[check]\nno-worse = "mrr"\nbaseline = "good"')
+    visitor = visit(study, system="good")
+    assert "Unsure: too little data to pass poor" in visitor.text and "users would settle it" in visitor.text

@@ -7,7 +7,7 @@ import pytest
 import recscope
 from dashboard.cards import off_policy
 from metrics import InputError
-from metrics.analysis.gates import Requirement, check_no_worse, check_requirement
+from metrics.analysis.gates import Margin, Requirement, check_no_worse, check_requirement
 from metrics.inputs import Upload, guess_kind
 from tests.analysis.helpers import evaluation, view_of
 from tests.analysis.readers import grid
@@ -112,7 +112,7 @@ def test_a_run_without_overlap_wins_and_loses_nothing(inputs):
     }
     found = view_of(evaluation(**inputs), "ips", "poor")
     gates = [*check_requirement(found, Requirement.of("ips>0.2"), ["good", "lucky"])]
-    gates += check_no_worse(found, "ips", ["good", "lucky"])
+    gates += check_no_worse(found, "ips", ["good", "lucky"], Margin())
     assert [(gate.passed, "too little overlap" in gate.detail) for gate in gates] == [(True, False), (False, True)] * 2
 
 

@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from metrics.analysis.catalog import blocked_rows
 from metrics.analysis.defaults import headline
-from metrics.analysis.gates import Requirement, check_no_worse, check_requirement
+from metrics.analysis.gates import Margin, Requirement, check_no_worse, check_requirement
 from metrics.analysis.score_table import ScoreTable
 from metrics.engine.executors import partitioned
 from metrics.engine.executors.spill import SpillExecutor
@@ -121,7 +121,7 @@ def test_blocked_items_outside_the_audience_fail_a_check(opened):
     for text, passes in {"blocked_count": False, "blocked_count@all": False, "blocked_count@1": True}.items():
         gates = check_requirement(view, Requirement.of(f"{text}==0"), ["s", "clean"])
         assert [gate.passed for gate in gates] == [passes, True]
-    assert not next(check_no_worse(view, "blocked_count", ["s"])).passed
+    assert not next(check_no_worse(view, "blocked_count", ["s"], Margin())).passed
     assert next(check_requirement(view, Requirement.of("mrr>0"), ["s"])).passed
 
 

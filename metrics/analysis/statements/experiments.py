@@ -10,19 +10,18 @@ from metrics.analysis.experiments.datasets import DataSet, best_ranked, mean_ran
 from metrics.analysis.experiments.selection import Selection
 from metrics.analysis.experiments.sweeps import Place, Sweep
 from metrics.analysis.experiments.versions import Version, Versions
-from metrics.analysis.gates import Requirement
+from metrics.analysis.gates import BOUNDS, Requirement
 from metrics.analysis.leaderboard import MetricColumn, top
 from metrics.analysis.standing import Standing
 from metrics.analysis.statements.base import Contest, Statement, superlative
 from metrics.analysis.statements.scores import Front, no_contest
 from metrics.analysis.wording import agreeing, counted, formatter, inline, listed, opening, p_phrase, telling_apart
 
-BOUNDS = {">=": "of at least", "<=": "of at most", ">": "above", "<": "below", "!=": "other than"}
-
 
 def condition_words(wanted: Requirement, column: MetricColumn) -> str:
     """Such as "catalogue coverage@10 of at least 0.2"."""
-    return f"{inline(column.spec.label)} {BOUNDS.get(wanted.operator, 'of')} {wanted.bound:.12g}"
+    bound = "of " * wanted.operator.endswith("=") + BOUNDS[wanted.operator]
+    return f"{inline(column.spec.label)} {bound} {wanted.bound:.12g}"
 
 
 @dataclass(frozen=True)
