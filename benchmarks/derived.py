@@ -44,7 +44,7 @@ def _lists(recipe: str, evaluation: Evaluation) -> Lists:
 
 def _explain(evaluation: Evaluation) -> None:
     by_system(evaluation, evaluation.systems, 10)
-    find_remedies(evaluation, evaluation.spec("ndcg"), evaluation.systems)
+    find_remedies(evaluation, evaluation.spec("ndcg"), evaluation.systems, evaluation.systems[0])
 
 
 def _seconds(work: Callable[[Evaluation], object], folder: Path) -> tuple[float, float]:

@@ -45,7 +45,8 @@ def each_tool(view: View, metric: str) -> Card:
     )
     heads = [Head("System", False), *(Head(tool.title) for tool in tools)]
     notes = [str(order_by_tool(tools, write))] if len(systems) > 1 else []
-    return Card(score_range(first, label, "the tool", scores, write), reading, Sheet(heads, rows, notes))
+    statement = score_range(first, label, f"which of {len(scores)} tools is used", scores, write)
+    return Card(statement, reading, Sheet(heads, rows, notes))
 
 
 @card(

@@ -35,7 +35,7 @@ from metrics.interleaving.verdict import judge_table
 MOST_TICKS = 20
 TRUST = ("familiarity", "return_rate", "survey_trust", "training_user_coverage", "training_item_coverage")
 OVER_TIME = {
-    "hit": ("Hit rate", "The share of lists with an item that the user liked before their next list came."),
+    "hit": ("Hit rate", "The share of users who liked a listed item before their next list. No list is a miss."),
     "novel": (
         "Share never shown before",
         "How much of each list the user has not been recommended in any earlier one.",
@@ -62,8 +62,8 @@ def snapshot_axis(frame: pd.DataFrame) -> Axis:
 def over_time(view: View, what: str) -> Card:
     """Snapshot by snapshot: the "hit" rate, or the share of each list that is "novel" or "changed"."""
     frame, (title, reading) = data.over_time(view.evaluation, view.systems, what), OVER_TIME[what]
-    latest = frame[frame["x"] == frame["x"].max()].set_index("system")["y"].to_dict()
-    statement = who_leads(f"{title.lower()} at the last snapshot", latest, view.focus, int(what == "hit"), percent)
+    when, latest = data.last_values(frame)
+    statement = who_leads(f"{title.lower()} at {when}", latest, view.focus, int(what == "hit"), percent)
     y = Axis(title, percent=True, zero=True)
     return Card(statement, reading, curves(frame, palette_of(view), snapshot_axis(frame), y))
 

@@ -15,13 +15,12 @@ from dashboard.cards.options import (
 from dashboard.cards.scores import points_of
 from dashboard.charts import points as points_chart
 from dashboard.charts.style import palette_of
-from dashboard.tables.misses import how_chosen, remedies_sheet
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.statements.scores import Front, trade_off
 from metrics.analysis.view import View
-from metrics.analysis.wording import formatter, inline, listed, opening
+from metrics.analysis.wording import formatter, inline, listed, opening, p_value, percent
 from metrics.derived.recipes import Recipe, free_name
-from metrics.derived.remedies import Remedies, accuracy_metric, find_remedies
+from metrics.derived.remedies import MOST_USERS, Remedies, accuracy_metric, find_remedies
 from metrics.derived.systems import possible, with_derived
 from metrics.derived.trade_off import AIMS, Curve, trade_off_curve
 from metrics.errors import InputError, Unavailable
@@ -35,7 +34,35 @@ def search(view: View, system: str | None = None, progress: Progress = silent) -
     """The remedies for a system, by default the leader. The first call scores about fifteen recipes."""
     if view.withholding:
         raise Unavailable("no remedy is tried while a serious finding stands")
+    system = system or view.standing(accuracy_metric(view.evaluation, view.metric)).leader
     return find_remedies(view.evaluation, view.metric, view.systems, system, view.test_config.alpha, progress)
+
+
+def how_chosen(remedies: Remedies) -> str:
+    """Say how the remedies were chosen and tested."""
+    users = f"a sample of {MOST_USERS:,} users" if remedies.sampled else "the users"
+    return (
+        f"One half of {users} chose {remedies.chosen} of {len(remedies.tried)} recipes. "
+        "The figures are from the other half: paired t-tests, with Holm's correction."
+    )
+
+
+def remedies_sheet(remedies: Remedies, level: str) -> Sheet:
+    """A row for each recipe that is offered. `level` is that of the intervals, such as "95%"."""
+    differences = [comparison.difference for _, comparison in remedies.offered]
+    write = formatter([value for one in differences for value in (one.estimate, one.low, one.high)], signed=True)
+    rows = [
+        [
+            Cell(str(candidate.recipe)),
+            Cell(write(one.difference.estimate), one.difference.estimate),
+            Cell(percent(one.lift, signed=True), one.lift),
+            Cell(f"{write(one.difference.low)} to {write(one.difference.high)}"),
+            Cell(p_value(one.p_adjusted), one.p_adjusted),
+        ]
+        for candidate, one in remedies.offered
+    ]
+    titles = f"{remedies.spec.label} difference", "Relative", f"{level} interval", "Adjusted p"
+    return Sheet([Head("Recipe", False), *map(Head, titles)], rows)
 
 
 @card("What might help", plot=None, system=RUN)

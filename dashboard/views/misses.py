@@ -16,9 +16,8 @@ from dashboard.widgets.frame import results_page
 from dashboard.widgets.items import LAZY_ROWS, item_table
 from dashboard.widgets.panel import controls, note, pair, panel
 from metrics.analysis import misses as data
-from metrics.analysis.statements.misses import CAUSE_NAMES, most_missed_item
+from metrics.analysis.misses import CAUSE_NAMES, MissedBy, most_missed_item
 from metrics.analysis.view import View
-from metrics.analysis.wording import counted
 
 ANY = "Any cause"
 CAUSES = {name: cause for cause, name in CAUSE_NAMES.items()}
@@ -48,13 +47,14 @@ def first_rows(frame: pd.DataFrame, what: str) -> pd.DataFrame:
 def show_users(view: View, system: str, cause: str | None, items: pd.DataFrame) -> None:
     rows = items[items["item"] == chosen("missed-item")]
     item = (rows if len(rows) else items).iloc[0]
-    users = data.users_who_missed(view.evaluation, system, misses.depth(view), int(str(item.name)), cause)
+    who_missed = partial(data.who_missed, view.evaluation, system, misses.depth(view), int(str(item.name)))
+    users = who_missed(cause)
     with panel("Who missed it", view) as table:
         title = item["title"] if pd.notna(item.get("title")) else item["item"]
         where = " in at least one seed or fold" * misses.replicated(view, [system])
         reading = f"They liked it, and it is not in their top {misses.depth(view)}{where}. Select one to open them."
-        table.heading(f"{title}: {counted(len(users), 'user')}", reading)
-        key, users = f"missed-by-{item.name}", first_rows(users, "users")
+        table.heading(MissedBy(title, len(who_missed()), cause, len(users)), reading)
+        key, users = f"missed-by-{item.name}-{cause}", first_rows(users, "users")
         st.dataframe(
             users,
             column_config={"user": st.column_config.TextColumn("User"), "rank": "Rank in their list"},

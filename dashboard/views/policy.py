@@ -25,17 +25,17 @@ DOUBTS = ("no-overlap", "swapped-columns", BLOCKED_OUTSIDE)  # beside these find
 def show_blocked(view: View, doubted: bool) -> None:
     with panel("Blocked items", view) as blocked:
         found = said.blocked(view.evaluation, view.systems)
-        blocked.heading(found, "The goal is 0. Every list is checked, also those of users outside the audience.")
+        blocked.heading(found, "The goal is 0. Lists of users outside the audience are checked too.")
         if found.clear and not doubted:
             notice("good", f"All clear in the top {view.k}.")
         elif found.unchecked or not found.matched:
             notice("warning", "Check the blocklist.", "Its ids must be written as they are in the runs.")
-        if not (found.inside or found.outside):
+        if not (found.inside or found.outside or found.earlier):
             return
         if found.inside:
             blocked.body(scores.table(view, ["blocked_count", "blocked_rate", "blocked_user_rate"]).body)
-        if found.outside:
-            note("The blocked metrics count only the audience. The offending rows include the other users too.")
+        if found.outside or found.earlier:
+            note("The blocked metrics count only the audience's latest lists. The offending rows include all others.")
         if view.evaluation.has_raw:
             with blocked.controls():
                 rows = blocked_rows(view.evaluation, view.systems)

@@ -229,9 +229,17 @@ def blocked_rows(evaluation: Evaluation, systems: Sequence[str]) -> pa.Table:
     return pa.concat_tables(tables) if tables else _blocked_rows(evaluation, systems)
 
 
+def blocked_earlier(evaluation: Evaluation, systems: Sequence[str]) -> dict[str, float]:
+    """Count each system's blocked slots in the lists before its users' latest, for the systems that have any."""
+    answers = evaluation.ask([list_counts.blocked_slots(evaluation.settings.k)], systems)
+    slots = {name: rows["slots"][rows["lists_ago"] > 0].sum() for name, (rows,) in answers.items()}
+    return {name: float(count) for name, count in slots.items() if count}
+
+
 def _blocked_rows(evaluation: Evaluation, systems: Sequence[str]) -> pa.Table:
     rows, metadata = evaluation.table(list_counts.blocked_slots(evaluation.settings.k), systems), evaluation.metadata
     items = metadata.items.take(rows["item"].to_numpy())
     described = {name: items[name] for name in ("item", "title") if name in items.column_names}
+    described |= {"lists_ago": rows["lists_ago"].to_numpy()} if metadata.systems_with("snapshots") else {}
     users = metadata.users["user"].take(rows["user"].to_numpy())
     return pa.table({"system": rows["system"].tolist(), "user": users, "rank": rows["rank"].to_numpy(), **described})

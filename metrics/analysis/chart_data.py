@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
-from metrics.analysis.aggregations import list_counts, log_counts, miss_counts, rating_counts, time_counts
+from metrics.analysis import misses
+from metrics.analysis.aggregations import list_counts, log_counts, rating_counts, time_counts
 from metrics.analysis.defaults import AB_METRICS, ESTIMATORS, PROFILE, headline
 from metrics.analysis.experiments.versions import snapshot_queries, varies_by_snapshot
 from metrics.analysis.resolving import main_metric
@@ -74,8 +75,8 @@ def default_queries(evaluation: Evaluation, specs: Sequence[Spec], chosen: Seque
         list_counts.rates_by_depth(),
         *(list_counts.transitions(k, pairs) for pairs in PAIRS.words),
         list_counts.overlap(k),
-        miss_counts.liked_items(k),
-        miss_counts.perfect_order(k),
+        misses.liked_items(k),
+        misses.perfect_order(k),
         rating_counts.error_spread(),
         rating_counts.predicted_by_true(),
         rating_counts.rates_by_cut(),

@@ -21,7 +21,7 @@ from metrics.progress import Progress, silent
 
 DROP = 0.75  # a hit rate below this share of the old one has dropped
 DEEPEST_PREDICTIONS = 20  # the last k of a metric that has no lists to end with
-FEWEST_SLOTS = 30  # behind a point of the confidence curve
+FEWEST_ROWS = 30  # behind a point that a heading quotes, or that the confidence curve draws
 
 
 def _curve(table: pd.DataFrame, x: str, part: str, whole: str, least: int = 1) -> pd.DataFrame:
@@ -125,6 +125,14 @@ def over_time(evaluation: Evaluation, systems: Sequence[str], what: str) -> pd.D
     return _curve(table, "time", what, "judged" if what == "hit" else "later")
 
 
+def last_values(curves: pd.DataFrame) -> tuple[str, dict[str, float]]:
+    """Every system's value at the last snapshot that all have, or else at its own last; and words for when that is."""
+    table = curves.pivot_table("y", "x", "system", sort=False).sort_index()
+    if (shared := table.dropna()).empty:
+        return "each system's own last snapshot", table.ffill().iloc[-1].to_dict()
+    return "the last snapshot" + " that all have" * bool(shared.index[-1] < table.index[-1]), shared.iloc[-1].to_dict()
+
+
 def recovery(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFrame:
     """Hit rate by lists since the change of taste, for the users who have one."""
     table = evaluation.table(time_counts.recovery(evaluation.settings.k), systems)
@@ -147,4 +155,4 @@ def lists_to_recover(curve: pd.DataFrame) -> dict[str, int | None]:
 @banded
 def hits_by_confidence(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFrame:
     table = evaluation.table(list_counts.hits_by_confidence(evaluation.settings.k), systems)
-    return _curve(table, "confidence", "hits", "slots", FEWEST_SLOTS)
+    return _curve(table, "confidence", "hits", "slots", FEWEST_ROWS)

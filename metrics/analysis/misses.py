@@ -1,46 +1,139 @@
-"""Why liked items are missed: by cause, item, age, tier and category, and what a better order could gain.
+"""Why liked items are missed: the sums for each run, the tables made of them, and the statements about those.
 
+A miss is a relevant item of the audience that is not in the top k.
 With seeds or folds, each run's misses get their own causes, and a count is the mean over the runs.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from metrics.analysis.aggregations import miss_counts
-from metrics.analysis.aggregations.miss_counts import AGES, FATES, UNKNOWN
 from metrics.analysis.catalog import describe_items
+from metrics.analysis.leaderboard import top
+from metrics.analysis.statements.base import Statement
+from metrics.analysis.wording import Write, counted, formatter, listed, percent
 from metrics.engine.evaluation import Evaluation
+from metrics.engine.queries import TableQuery, aggregation, sums
 from metrics.errors import Unavailable
+from metrics.kernels.arrays import Array, sort_order
 from metrics.lacks import Lack, lack_of
+from metrics.measures.context import Context
+from metrics.measures.outcomes import Mean
 from metrics.measures.pooled import weights
+from metrics.measures.spec import parse_spec
+from metrics.run_key import RunKey
 from metrics.study.attributes import Labels
-from metrics.study.catalog import TIERS
+from metrics.study.catalog import TIERS, Catalog
+from metrics.study.configured import ConfiguredStudy
+from metrics.study.study import DAY
 
 # A miss has the first of these causes that holds.
 CAUSES = ("no-list", "below-cutoff", "new-item", "never-listed", "other")
 COLUMNS = ["found", *CAUSES]
 MOST_CATEGORIES = 12
 NOTHING_LIKED = Lack("no user of the audience has a relevant item", setting="threshold")
+CAUSE_NAMES = dict(
+    zip(CAUSES, ("No list", "Ranked too low", "New item", "Never listed", "Listed for others"), strict=True)
+)
+CAUSE_WORDS = {
+    "no-list": "the user has no list",
+    "below-cutoff": "the item is in the user's list, but too far down",
+    "new-item": "the item is in nobody's history",
+    "never-listed": "it lists the item for no user of the audience",
+    "other": "it lists the item, but only for other users",
+}
+# What became of a liked item. Why it is unlisted depends on all users' lists, so that is settled after the merge.
+FATES = ("found", "no-list", "below-cutoff", "new-item", "unlisted")
+AGE_DAYS = (7, 30, 90, 365)
+AGES = ("up to 7 days", "7 to 30 days", "30 to 90 days", "90 to 365 days", "over 365 days", "undated", "new")
+UNKNOWN = -1
+
+
+def _fates(c: Context) -> tuple[Array, Array]:
+    """The audience's relevant truth rows, and for each an index into `FATES`."""
+    truth, ranking = c.configured.truth, c.ranking
+    rank = ranking.truth_rank
+    new = np.zeros(truth.size, bool) if c.study.history is None else (c.catalog.popularity == 0).take(truth.item)
+    found = (rank > 0) & (rank <= c.lengths.take(truth.owner))
+    holds = [found, (ranking.lists.lengths == 0).take(truth.owner), rank > 0, new]
+    rows = np.flatnonzero(c.configured.relevant & c.configured.audience.take(truth.owner))
+    return rows, np.select(holds, np.arange(len(holds), dtype=np.int8), len(holds)).take(rows).astype(np.int64)
+
+
+def _ages(catalog: Catalog) -> Array:
+    """Per item, an index into `AGES`: the time from its first row in the history to the history's end."""
+    if (log := catalog.dated_history) is None:
+        return np.full(len(catalog.items), UNKNOWN)
+    first = np.full(len(catalog.items), np.nan)
+    np.fmin.at(first, log.item, log.time)
+    dated = np.searchsorted(AGE_DAYS, (log.end - first) / DAY)
+    return np.select([catalog.popularity == 0, np.isnan(first)], [AGES.index("new"), AGES.index("undated")], dated)
+
+
+@aggregation("run, truth", finish=lambda frame: frame[frame[list(FATES)].any(axis=1)].reset_index(drop=True))
+def liked_items(c: Context) -> pd.DataFrame:
+    """Per liked item, with its age and tier: the count of each fate, and the audience's lists that hold it anywhere.
+
+    Those lists are everyone's, also under a segment: an item that others get is not one that is never listed.
+    """
+    everyone = ConfiguredStudy(c.study, c.settings).audience
+    (rows, fate), lists, size = _fates(c), c.ranking.lists, len(c.study.items)
+    cell = fate * size + c.configured.truth.item.take(rows)
+    counts = dict(zip(FATES, np.bincount(cell, minlength=len(FATES) * size).reshape(len(FATES), size), strict=True))
+    counts["lists"] = np.bincount(lists.head(lists.lengths * everyone).item, minlength=size)
+    kept = np.flatnonzero(sum(counts.values()))
+    age = c.catalog.memo.get("ages", lambda: _ages(c.catalog))[kept]
+    tier = UNKNOWN if c.study.history is None else c.tiers[kept]
+    return sums({"item": kept, "age": age, "tier": tier}, **{name: own[kept] for name, own in counts.items()})
+
+
+@aggregation("run, truth")
+def users_who_missed(c: Context, item: int) -> pd.DataFrame:
+    """A row for each user who liked the item and did not get it, with its fate and its rank in their list, or 0."""
+    (rows, fate), truth = _fates(c), c.configured.truth
+    own = (truth.item[rows] == item) & (fate > 0)
+    user, rank = c.study.first_user + truth.owner[rows[own]], c.ranking.truth_rank[rows[own]]
+    return sums({"user": user, "fate": fate[own], "rank": rank}, misses=1)
+
+
+@aggregation("run, truth")
+def perfect_order(c: Context) -> pd.DataFrame:
+    """The summed nDCG of the lists as they are, and with each list's own items in the order of their gains."""
+    spec, matched = parse_spec("ndcg", c.settings).at(c.k), c.ranking.matched
+    gain = c.configured.gain(str(spec.options["gains"]))[matched.row]
+    earns = c.configured.earning(str(spec.options["gains"]))[matched.row]
+    ideal = Context(c.configured, c.run, c.k)
+    ideal.ranking = c.ranking.with_first(matched.row[sort_order(matched.owner, np.where(earns, -gain, 1.0))])
+    now, best = (one.per_user if isinstance(one, Mean) else np.empty(0) for one in map(spec.compute, (c, ideal)))
+    return sums({"k": [c.k or 0]}, users=np.count_nonzero(~np.isnan(now)), now=np.nansum(now), best=np.nansum(best))
+
+
+def _of_runs(
+    evaluation: Evaluation, systems: Sequence[str], query: TableQuery
+) -> dict[str, dict[RunKey, pd.DataFrame]]:
+    """Each system's frames by run. Raises Unavailable if no run has one."""
+    answers = evaluation.ask_runs([query], [run for system in systems for run in evaluation.runs_of(system)])
+    found: dict[str, dict[RunKey, pd.DataFrame]] = {}
+    for run, (answer,) in answers.items():
+        if isinstance(answer, pd.DataFrame):
+            found.setdefault(run.system, {})[run] = answer
+    if not found:
+        raise Unavailable(next(iter(answers.values()))[0].lack)
+    return found
 
 
 def _liked_items(evaluation: Evaluation, systems: Sequence[str], k: int | None) -> pd.DataFrame:
     """system, item, age and tier, with the counts of `COLUMNS`. `items` is 1, shared among a system's runs."""
-    runs = {system: evaluation.runs_of(system) for system in systems}
-    answers = evaluation.ask_runs([miss_counts.liked_items(k)], [run for own in runs.values() for run in own])
     frames = []
-    for system, own in runs.items():
-        counted = [run for run in own if isinstance(answers[run][0], pd.DataFrame)]
-        for run, weight in zip(counted, weights(counted), strict=True):
-            frame = answers[run][0]
-            listed = frame["lists"] > 0
-            frame = frame.assign(**{"never-listed": frame["unlisted"] * ~listed, "other": frame["unlisted"] * listed})
+    for system, runs in _of_runs(evaluation, systems, liked_items(k)).items():
+        for own, weight in zip(runs.values(), weights(list(runs)), strict=True):
+            shown = own["lists"] > 0
+            frame = own.assign(**{"never-listed": own["unlisted"] * ~shown, "other": own["unlisted"] * shown})
             frames.append(frame[["item", "age", "tier"]].assign(system=system, items=weight, **frame[COLUMNS] * weight))
-    if not frames:
-        raise Unavailable(next(iter(answers.values()))[0].lack)
     if not any(map(len, frames)):
         raise Unavailable(NOTHING_LIKED)
     return pd.concat([frame for frame in frames if len(frame)], ignore_index=True)
@@ -95,14 +188,12 @@ def by_group(evaluation: Evaluation, system: str, k: int | None, grouping: str) 
     return table.loc[sorted(table.index, key=lambda group: group != "new")]
 
 
-def users_who_missed(
-    evaluation: Evaluation, system: str, k: int | None, item: int, cause: str | None = None
-) -> pd.DataFrame:
+def who_missed(evaluation: Evaluation, system: str, k: int | None, item: int, cause: str | None = None) -> pd.DataFrame:
     """The users who liked the item with this code and did not get it: user, and its rank in their list if it is there.
 
     With seeds or folds, those whom any run failed, with the best of those runs' ranks.
     """
-    rows = evaluation.table(miss_counts.users_who_missed(k, int(item)), [system])
+    rows = evaluation.table(users_who_missed(k, int(item)), [system])
     if cause:
         rows = rows[rows["fate"] == FATES.index(cause if cause in FATES else "unlisted")]
     rank = rows["rank"].where(rows["rank"] > 0).groupby(rows["user"]).min().sort_values(kind="stable")
@@ -110,16 +201,121 @@ def users_who_missed(
     return pd.DataFrame({"user": users.to_pylist(), "rank": rank.to_numpy()})
 
 
-def perfect_order(evaluation: Evaluation, systems: Sequence[str], k: int | None) -> pd.DataFrame:
+def ceilings(evaluation: Evaluation, systems: Sequence[str], k: int | None) -> pd.DataFrame:
     """Per system, its nDCG `now`, and the `best` that any order of its own lists could reach."""
-    runs = {system: evaluation.runs_of(system) for system in systems}
-    answers = evaluation.ask_runs([miss_counts.perfect_order(k)], [run for own in runs.values() for run in own])
-    frames = {run: row[0].iloc[0] for run, row in answers.items() if isinstance(row[0], pd.DataFrame)}
-    if not frames:
-        raise Unavailable(next(iter(answers.values()))[0].lack)
-    means = {run: sums[["now", "best"]] / sums["users"] for run, sums in frames.items() if sums["users"]}
-    counted = {system: kept for system, own in runs.items() if (kept := [run for run in own if run in means])}
-    if not counted:
+    rows = {}
+    for system, runs in _of_runs(evaluation, systems, perfect_order(k)).items():
+        totals = {run: frame.iloc[0] for run, frame in runs.items()}
+        if means := {run: own[["now", "best"]] / own["users"] for run, own in totals.items() if own["users"]}:
+            rows[system] = np.dot(weights(list(means)), list(means.values()))
+    if not rows:
         raise Unavailable(NOTHING_LIKED)
-    rows = [np.dot(weights(own), [means[run] for run in own]) for own in counted.values()]
-    return pd.DataFrame(rows, list(counted), ["now", "best"])
+    return pd.DataFrame(list(rows.values()), list(rows), ["now", "best"])
+
+
+def count(value: float) -> str:
+    """A count, which has a decimal if it is a mean over seeds or folds."""
+    return f"{value:,.1f}".removesuffix(".0")
+
+
+@dataclass(frozen=True)
+class MainCause(Statement):
+    """`causes` are those with the largest share of the misses: several if they print alike, none if none is missed."""
+
+    system: str
+    liked: float
+    missed: float
+    causes: tuple[str, ...]
+    share: float
+
+    def __str__(self) -> str:
+        if not self.causes:
+            return f"{self.system} misses no liked item"
+        which = "The main cause" if len(self.causes) == 1 else "The main causes"
+        size = f"{percent(self.share)} of the misses{' each' * (len(self.causes) > 1)}"
+        why = "; ".join(CAUSE_WORDS[cause] for cause in self.causes)
+        return f"{self.system} misses {percent(self.missed / self.liked)} of the liked items. {which} ({size}): {why}"
+
+
+def main_cause(system: str, counts: pd.Series) -> MainCause:
+    """`counts` is the system's row of `by_system`."""
+    missed = float(counts[list(CAUSES)].sum())
+    shares = {cause: float(counts[cause]) / missed for cause in CAUSES if counts[cause]}
+    return MainCause(system, float(counts.sum()), missed, top(shares, percent), max(shares.values(), default=0))
+
+
+@dataclass(frozen=True)
+class MostMissed(Statement):
+    """The items or groups with the most misses. `found` is the share of the likes found there, if there is just one."""
+
+    system: str
+    kind: str  # such as "item" or "tier"
+    names: tuple[str, ...]
+    misses: float
+    found: float | None = None
+    densest: tuple[str, float] | None = None  # another group, if that alone has most misses for each liked item
+    cause: str | None = None  # if only its misses are counted
+
+    def __str__(self) -> str:
+        if not self.names:
+            return f"{self.system} has no such misses"
+        times = f"{count(self.misses)} {'miss' if self.misses == 1 else 'misses'}{' each' * (len(self.names) > 1)}"
+        found = "" if self.found is None else f"; {percent(self.found)} of its likes are found"
+        why = f" as “{CAUSE_NAMES[self.cause].lower()}”" if self.cause else ""
+        most = f"The {self.kind} that {self.system} misses most{why}: {listed(self.names, 3)} ({times}{found})"
+        per_item = "Per item" + ", of those shown" * (self.kind == "category")
+        return most + (f". {per_item}: {self.densest[0]} ({count(self.densest[1])} each)" if self.densest else "")
+
+
+def most_missed_item(system: str, items: pd.DataFrame, cause: str | None = None) -> MostMissed:
+    """`items` is from `by_item`."""
+    most = items[items["misses"].round(1) == items["misses"].round(1).max()]
+    names = most["title"].fillna(most["item"]) if "title" in most else most["item"]
+    return MostMissed(system, "item", tuple(names), float(most["misses"].max()) if len(most) else 0, cause=cause)
+
+
+def most_missed_group(system: str, kind: str, groups: pd.DataFrame) -> MostMissed:
+    """`groups` is from `by_group`."""
+    misses = groups[list(CAUSES)].sum(axis=1)
+    names = top({str(name): float(own) for name, own in misses.items() if own}, count)
+    found = float(groups.loc[names[0], "found"] / groups.loc[names[0], COLUMNS].sum()) if len(names) == 1 else None
+    each = misses / groups["items"]
+    dense = top({str(name): float(own) for name, own in each.items() if own}, count)
+    densest = (dense[0], float(each.max())) if len(dense) == 1 and dense[0] not in names else None
+    return MostMissed(system, kind, names, float(misses.max()), found, densest)
+
+
+@dataclass(frozen=True)
+class MissedBy(Statement):
+    """How many users missed one item; with a `cause`, how many of them missed it for that."""
+
+    item: str
+    users: int
+    cause: str | None
+    for_cause: int
+
+    def __str__(self) -> str:
+        why = f", {self.for_cause:,} of them as “{CAUSE_NAMES[self.cause].lower()}”" if self.cause else ""
+        return f"{self.item}: {counted(self.users, 'user')}{why}"
+
+
+@dataclass(frozen=True)
+class Headroom(Statement):
+    """What the best order of a system's own lists would score."""
+
+    system: str
+    label: str
+    now: float
+    best: float
+    write: Write
+
+    def __str__(self) -> str:
+        now, best = self.write(self.now), self.write(self.best)
+        lift = f"re-ranking of its own lists would lift the {self.label} of {self.system}"
+        return f"No {lift} above {now}" if now == best else f"A perfect {lift} from {now} to {best}"
+
+
+def headroom(system: str, label: str, table: pd.DataFrame) -> Headroom:
+    """`table` is from `ceilings`."""
+    now, best = table.loc[system].tolist()
+    return Headroom(system, label, now, best, formatter(table.to_numpy().ravel().tolist()))

@@ -33,7 +33,7 @@ MOST_USERS = 20_000  # in both halves together; a larger study is sampled
 
 @dataclass(frozen=True)
 class Candidate:
-    """`idea` is shared by the variants of one recipe, of which at most one is chosen. It names the system, if added."""
+    """A recipe to try. Its variants share an `idea`, which names the system if it is added; one at most is chosen."""
 
     idea: str
     recipe: Recipe
@@ -42,7 +42,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Remedies:
-    """`offered` holds the recipes that beat the system in the reporting half, in the order of the choosing half."""
+    """What a search found. `offered` beat the system in the reporting half, and has the order of the choosing half."""
 
     system: str
     spec: Spec
@@ -58,7 +58,7 @@ class Remedies:
         return Helps(self.system, self.offered[0][0].words, self.offered[0][1])
 
     def to_list(self) -> list[dict[str, Any]]:
-        """As `explain --format json` prints them."""
+        """List the offered recipes, as `explain --format json` prints them."""
         return [
             {"system": self.system, "recipe": str(candidate.recipe), "metric": str(self.spec)}
             | {key: value for key, value in comparison.to_dict("").items() if key in (*NUMBERS, "users")}
@@ -119,19 +119,17 @@ def find_remedies(
     evaluation: Evaluation,
     metric: Spec,
     systems: Sequence[str],
-    system: str | None = None,
+    system: str,
     alpha: float = 0.05,
     progress: Progress = silent,
 ) -> Remedies:
-    """What would beat `system`, by default the best of `systems`. Raises Unavailable if nothing can be tried."""
+    """Find what would beat `system`, given the other `systems`. Raises Unavailable if nothing can be tried."""
     spec = accuracy_metric(evaluation, metric)
-    column = leaderboard(evaluation, [spec], [system] if system else systems)[0]
-    if not column.values:
+    if not (column := leaderboard(evaluation, [spec], [system])[0]).values:
         raise Unavailable(column.lack)
-    target = next(iter(column.values))
-    rivals = tuple(name for name in leaderboard(evaluation, [spec], systems)[0].values if name != target)
-    key = "remedies", spec, str(spec), target, rivals, alpha
-    return evaluation.memo.get(key, lambda: _search(evaluation, spec, target, rivals, alpha, progress))
+    rivals = tuple(name for name in systems if name != system)
+    key = "remedies", spec, str(spec), system, rivals, alpha
+    return evaluation.memo.get(key, lambda: _search(evaluation, spec, system, rivals, alpha, progress))
 
 
 def _mean(values: Array) -> float:

@@ -25,7 +25,7 @@ USUAL_PRICE = 0.05  # the share of the main metric that the opening strength may
 
 @dataclass(frozen=True)
 class Curve:
-    """`points` has the values of `across` and `up` by strength. At 0 they are the system's own."""
+    """A re-ranking's trade-off: `points` has `across` and `up` by strength. At 0 they are the system's own."""
 
     system: str
     method: str
@@ -55,7 +55,7 @@ class Curve:
 def trade_off_curve(
     evaluation: Evaluation, system: str, method: str, across: Spec, up: Spec, progress: Progress = silent
 ) -> Curve:
-    """Raises Unavailable if the method or a metric lacks an input."""
+    """Score a system re-ranked at each strength. Raises Unavailable if the method or a metric lacks an input."""
     if needs := missing_inputs(Recipe.of("rerank", system, method=method), evaluation.raw.configured.study):
         raise Unavailable(lack_of(*needs))
     for spec in (across, up):

@@ -30,10 +30,9 @@ def explain(
 ) -> None:
     """Say why liked items are missed, and what would help."""
     # These load pandas, which the other commands start faster without.
-    from dashboard.cards.what_if import search
-    from dashboard.tables.misses import causes_sheet, how_chosen, remedies_sheet
+    from dashboard.cards.misses import causes_sheet
+    from dashboard.cards.what_if import how_chosen, remedies_sheet, search
     from metrics.analysis import misses
-    from metrics.analysis.statements.misses import main_cause
 
     scored = inputs.scored([metric])
     view = scored.viewed(metric=metric)
@@ -58,7 +57,7 @@ def explain(
         print_json({"misses": missed, "remedies": found, **{key: summary[key] for key in ("findings", "settings")}})
         return
     first, sheet = remedies.system if remedies else view.focus.leader(counts.index), causes_sheet(counts)
-    notes = [*sheet.notes, f"In the top {k}, " * bool(k) + f"{main_cause(first, counts.loc[first])}."]
+    notes = [*sheet.notes, f"In the top {k}, " * bool(k) + f"{misses.main_cause(first, counts.loc[first])}."]
     helps = [f"What might help. {remedies.statement}."] if remedies else []
     if not remedies or not remedies.offered:
         print_sheet(replace(sheet, notes=notes + helps), format)

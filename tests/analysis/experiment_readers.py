@@ -120,9 +120,14 @@ def _(statement, body, study):
     points, text = lines(body), str(statement)
     ringed = points.get("Regression") or points.get("Clear change")
     assert bool(ringed) == text.startswith(("Regression", "Change"))
-    if found := re.search(r" of (\w+) (fell|rose) from (\S+) to (\S+) at snapshot (\S+)", text):
+    if found := re.search(r" of (\w+) (fell|rose) from (\S+) to (\S+) at snapshot ([\d-]+)", text):
         days = [str(moment)[:10] for moment in points[found[1]]]
         before, after = list(points[found[1]].values())[(at := days.index(found[5])) - 1 : at + 1]
+        if over := re.search(r"for the (\S+) users? also scored", text):
+            names = statement.versions.names
+            (step,) = (p.step for p in statement.versions.points if (p.system, names[p.time]) == found.group(1, 5))
+            assert read(over[1])[0] == step.difference.users
+            before, after = step.difference.base, step.difference.base + step.difference.estimate
         assert agrees(found[3], before) and agrees(found[4], after)
         assert (found[2] == "fell") == (read(found[4])[0] < read(found[3])[0])
         assert (after - before) * study.view.metric.sign <= 0

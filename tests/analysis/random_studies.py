@@ -34,6 +34,7 @@ class Study:
     items: pd.DataFrame
     history: pd.DataFrame
     users: np.ndarray  # those of the truth who are in the segment
+    snapshots: dict  # all lists: user, item, rank, snapshot
 
     def lists(self, system):
         run = self.runs[system]
@@ -85,10 +86,8 @@ def random_study(seed):
         "near": near,
         "early": early,
         "cold": steady[steady["user"] % 6 > 0],
-        # It serves the free plan best, and otherwise lists only documentaries.
-        "niche": _lists(
-            rng, {u: own for u, own in liked.items() if u < 50}, [0.9] * DEPTH, np.arange(ITEMS - 15, ITEMS)
-        ),
+        # It serves the free plan best, and otherwise lists only documentaries. Its lists are short.
+        "niche": _lists(rng, {u: own for u, own in liked.items() if u < 50}, [0.9] * 7, np.arange(ITEMS - 15, ITEMS)),
         "random": _lists(rng, {}, [0] * DEPTH, np.arange(ITEMS)),
     }
     runs = {name: every[name] for name in LINEUPS[seed % len(LINEUPS)]}
@@ -103,13 +102,17 @@ def random_study(seed):
     def with_snapshots(name):
         middle = every["random" if seed % 2 else name]
         days = [runs[name], middle[middle["user"].isin(runs[name]["user"])], runs[name]]
+        if name == "near":  # it ends a day before the others
+            days = days[::2]
+        elif name == "twin":  # on the second day it gives the free plan no list
+            days[1] = days[1][days[1]["user"] >= 50]
         return pd.concat([run.assign(snapshot=START + DAY * day) for day, run in enumerate(days)])
 
     users = pd.DataFrame(
         {"user": range(USERS + 3), "plan": ["free"] * 50 + ["paid"] * 65 + ["trial"] * 5 + ["gone"] * 3}
     )
     found = evaluation(
-        {name: with_snapshots(name) for name in runs},
+        snapshots := {name: with_snapshots(name) for name in runs},
         predictions=predictions,
         truth=truth,
         history=history,
@@ -124,4 +127,4 @@ def random_study(seed):
         found = found.within(np.isin(np.array(found.metadata.users["user"].to_pylist(), int), shown))
     config = TestConfig(*(rng.choice(choices).item() for choices in (["t", "wilcoxon"], ["holm", "none"])))
     view = View(found, found.systems, found.spec(METRICS[seed % len(METRICS)]), rng.choice(list(runs)).item(), config)
-    return Study(view, runs, predictions, truth, items, history, shown)
+    return Study(view, runs, predictions, truth, items, history, shown, snapshots)

@@ -1,6 +1,7 @@
 """For each kind of statement, a reader who checks it against the chart or table beneath it, or the raw rows.
 
-No reader uses `metrics.analysis` to decide what is true.
+No reader uses `metrics.analysis` to decide what is true. Each checks a claim over everything that it names: each k
+that it lists, "no list" over all snapshots, and "best" over all systems that it does not say it leaves out.
 """
 
 import re
@@ -88,8 +89,9 @@ def shown(body, label):
     ]:
         return parsed({note[1]: note[2] for note in notes})
     if "last snapshot" in label:
-        last = max(max(points) for points in lines(body).values())
-        return {name: points[last] for name, points in lines(body).items() if last in points}
+        last = max(set.intersection(*map(set, lines(body).values())))
+        assert "that all have" in label or all(max(points) == last for points in lines(body).values())
+        return {name: points[last] for name, points in lines(body).items()}
     return {name: next(iter(points)) for name, points in lines(body).items()}
 
 
@@ -200,12 +202,36 @@ def _(said, body, study):
 
 def ahead_at(body, sign, aside):
     """At each x, who is on top at the four digits of the chart's tooltip."""
-    table = pd.DataFrame(lines(body)).drop(columns=list(aside)).map(lambda y: float(f"{y:.4g}")) * (sign or 1)
+    table = pd.DataFrame(lines(body)).drop(columns=list(aside)).dropna()
+    table = table.map(lambda y: float(f"{y:.4g}")) * (sign or 1)
     return {x: set(row.index[row == row.max()]) for x, row in table.iterrows()}
+
+
+def recall_by_k(study):
+    """At every k that a system's lists reach, from the raw rows."""
+    liked = study.truth[(study.truth["rating"] >= 3) & study.truth["user"].isin(study.users)]
+    liked = liked.assign(worth=1 / liked.groupby("user")["item"].transform("size") / liked["user"].nunique())
+    by_rank = {name: run.merge(liked, how="left").groupby("rank")["worth"].sum() for name, run in study.runs.items()}
+    return pd.DataFrame(by_rank).cumsum()
+
+
+def check_places(said, body, study):
+    """The sentence names the places that were compared and no others. For recall, it holds at each k that it names."""
+    compared = list(ahead_at(body, 1, getattr(said, "aside", ())))
+    named = re.search(r"tried \((.*?)\)", str(said))[1] if len(compared) > 1 else said.places[0]
+    if spread := re.fullmatch(r"(\d+) from (\S+) to (\S+)", named):
+        assert int(spread[1]) == len(compared) and agrees(spread[2], compared[0]) and agrees(spread[3], compared[-1])
+        return
+    assert all(agrees(text, x) for text, x in zip(re.split(", | and ", named), compared, strict=True))
+    if (said.label, said.along) == ("recall", "k"):
+        table = recall_by_k(study).drop(columns=list(getattr(said, "aside", ()))).loc[compared]
+        assert table.notna().all(axis=None), "a line goes on past the end of its lists"
+        assert all((table[name] >= table.max(axis=1) * (1 - 1e-3)).all() for name in said.systems)
 
 
 @reads(curves.StaysAhead)
 def _(said, body, study):
+    check_places(said, body, study)
     ahead = ahead_at(body, said.sign, said.aside).values()
     assert set(said.systems) == set.intersection(*ahead)
     assert "share" in str(said) or all(len(names) == 1 for names in ahead)
@@ -222,20 +248,29 @@ def _(said, body, study):
 
 @reads(curves.SameCurves)
 def _(said, body, study):
-    first, *others = (lines(body)[name] for name in said.systems)
+    check_places(said, body, study)
+    first, *others = pd.DataFrame(lines(body))[list(said.systems)].dropna().to_numpy().T
     assert others and all(other == pytest.approx(first, rel=1e-3) for other in others)
+
+
+def common_ratings(study, system, points):
+    """Those of the points whose true rating has 30 predicted rows or more; all of them if none has."""
+    rows = study.truth.merge(study.predictions[system]).query("user in @study.users")["rating"].value_counts()
+    return {rating: y for rating, y in points.items() if rows[rating] >= 30} or points
 
 
 @reads(curves.Course)
 def _(said, body, study):
-    points = sorted(lines(body)[said.system].items())
+    points = lines(body)[said.system]
+    points = sorted((common_ratings(study, said.system, points) if "true rating" in said.along else points).items())
     for texts, point in ((said.first, points[0]), (said.last, points[-1])):
         assert all(map(agrees, texts, point))
 
 
 @reads(curves.LargestError)
 def _(said, body, study):
-    points = lines(body)[said.system]
+    points = common_ratings(study, said.system, lines(body)[said.system])
+    assert ("30 rows or more" in str(said)) == (points != lines(body)[said.system])
     assert agrees(said.error, max(points.values()))
     assert set(said.ratings) == {rating for rating, error in points.items() if agrees(said.error, error)}
 
@@ -244,7 +279,8 @@ def _(said, body, study):
 def _(said, body, study):
     # These studies have one list before the change of taste.
     dropped = {name: own for name, own in lines(body).items() if own.get(1, 1) < 0.75 * own.get(0, 0)}
-    assert bool(dropped) == bool(said.back_at)
+    assert set(dropped) == {*said.back_at, *said.aside}
+    check_aside(said, study)
     for name, step in said.back_at.items():
         assert step == next((x for x, y in dropped[name].items() if x > 0 and y >= dropped[name][0]), None)
 
@@ -441,10 +477,19 @@ def _(said, body, study):
         study.items.loc[study.items["blocked"], "item"],
         len(study.users) == study.truth["user"].nunique(),
     )
-    lists = {name: run[run["rank"] <= said.k] if everyone else study.lists(name) for name, run in study.runs.items()}
-    offenders = {name for name, rows in lists.items() if rows["item"].isin(blocked).any()}
-    assert {*said.inside, *said.outside} == offenders and said.clear == (len(blocked) > 0 and not offenders)
-    assert ("No list holds" in str(said)) == said.clear
+
+    def slots(runs):
+        rows = {name: run[(run["rank"] <= said.k) & run["item"].isin(blocked)] for name, run in runs.items()}
+        return pd.Series({name: (own["user"].isin(study.users) | everyone).sum() for name, own in rows.items()})
+
+    latest, ever = slots(study.runs), slots(study.snapshots)
+    assert {*said.inside, *said.outside} == set(latest.index[latest > 0])
+    assert said.earlier == (ever - latest)[ever > latest].to_dict()
+    assert ("No list holds" in str(said)) == said.clear == (len(blocked) > 0 and not ever.any())
+    if latest.any():
+        assert latest[re.match(r"\w+", str(said))[0]] == latest.max()
+    elif ever.any():
+        assert f"hold {ever.sum():,} blocked" in str(said)
 
 
 @reads(catalog.FoundForUser)

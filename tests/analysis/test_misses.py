@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from metrics.analysis import misses
-from metrics.analysis.statements.misses import main_cause, most_missed_group
+from metrics.analysis.misses import main_cause, most_missed_group
 from tests.analysis.helpers import evaluation
 from tests.replicates.studies import SEEDS, TRUTH, stacked
 from tests.support import DAY, START, pairs, table
@@ -32,16 +32,22 @@ def test_each_miss_has_the_first_cause_that_holds(study):
         "other": 1,
     }
     assert str(main_cause("s", counts)) == (
-        "s misses 86% of the liked items. The main cause (33% of the misses): it lists the item for nobody"
+        "s misses 86% of the liked items. The main cause (33% of the misses): "
+        "it lists the item for no user of the audience"
     )
 
 
 def test_items_lead_to_their_users(study):
     items = misses.by_item(study, "s", 1)
     assert items.iloc[0][["item", "misses", "age"]].tolist() == ["z", 2, "up to 7 days"]
-    assert misses.users_who_missed(study, "s", 1, items.index[0])["user"].tolist() == ["u", "v"]
+    assert misses.who_missed(study, "s", 1, items.index[0])["user"].tolist() == ["u", "v"]
     low = misses.by_item(study, "s", 1, "below-cutoff")
-    assert misses.users_who_missed(study, "s", 1, low.index[0]).to_numpy().tolist() == [["u", 2]]
+    assert misses.who_missed(study, "s", 1, low.index[0]).to_numpy().tolist() == [["u", 2]]
+
+
+def test_under_a_segment_an_item_that_others_get_is_not_never_listed(study):
+    only_u = study.within(np.array(study.metadata.users["user"].to_pylist()) == "u")
+    assert misses.by_system(only_u, ["s"], 1).loc["s", ["never-listed", "other"]].tolist() == [1, 1]
 
 
 def test_a_small_group_of_much_missed_items_is_named_too(study):
@@ -53,7 +59,7 @@ def test_a_small_group_of_much_missed_items_is_named_too(study):
 
 def test_the_ceiling_moves_listed_hits_to_the_top():
     found = evaluation({"s": pairs(u="x y a")}, truth=pairs(u="a b"))
-    assert misses.perfect_order(found, ["s"], 2).loc["s"].tolist() == pytest.approx([0, 1 / (1 + 1 / np.log2(3))])
+    assert misses.ceilings(found, ["s"], 2).loc["s"].tolist() == pytest.approx([0, 1 / (1 + 1 / np.log2(3))])
 
 
 def test_counts_are_means_over_seeds_and_folds():

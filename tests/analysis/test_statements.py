@@ -160,7 +160,33 @@ def test_crossing_curves_have_no_leader():
 def test_a_copy_ties_its_original():
     run = pairs(u="a x", v="x b")
     view = view_of({"one": run, "copy": run, "poor": pairs(u="x a", v="x y")}, truth=pairs(u="a", v="b"))
-    assert scores.against_k(view, "recall").heading == "one and copy share the best recall at every k"
+    assert scores.against_k(view, "recall").heading == "one and copy share the best recall at each k tried (1 and 2)"
+
+
+def test_a_line_ends_with_its_lists_and_is_not_overtaken_there():
+    view = view_of({"short": pairs(u="a b"), "long": pairs(u="x y a b c")}, truth=pairs(u="a b c"))
+    card = scores.against_k(view, "recall")
+    assert {trace.name: list(trace.x) for trace in card.body.data} == {"short": [1, 2], "long": [1, 2, 3, 5]}
+    assert card.heading == "short has the best recall at each k tried (1 and 2)"
+
+
+def test_a_rating_with_one_row_does_not_lead():
+    truth = pd.DataFrame({"user": range(81), "item": "a", "rating": [0] + [2] * 40 + [5] * 40})
+    view = view_of({}, "rmse", truth=truth, predictions={"s": truth[["user", "item"]].assign(prediction=4)})
+    assert accuracy.error_by_rating(view).heading == (
+        "The mean error of s is largest, 2.00, for true ratings of 2 (of those with 30 rows or more)"
+    )
+    assert "at a true rating of 2," in accuracy.predicted_by_true(view).heading
+
+
+def test_blocked_items_are_looked_for_in_earlier_snapshots_and_the_worst_offender_comes_first():
+    inputs = {"truth": pairs(u="a v w x y z"), "blocked": pd.DataFrame({"item": list("vwxyz")})}
+    mended = pd.concat([pairs(u="x y").assign(snapshot=1), pairs(u="a b").assign(snapshot=2)])
+    assert str(catalog_statements.blocked(evaluation({"s": mended}, **inputs), ["s"])) == (
+        "No latest list holds a blocked item in its top 10, but earlier snapshots of s hold 2 blocked slots"
+    )
+    found = evaluation({f"s{n}": pairs(u=" ".join("vwxyz"[:n])) for n in range(1, 6)}, **inputs)
+    assert str(catalog_statements.blocked(found, found.systems)) == "s5, s4, s3 and 2 others would show blocked items"
 
 
 @pytest.mark.parametrize(

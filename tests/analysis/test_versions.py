@@ -58,6 +58,15 @@ def test_users_who_got_no_list_in_one_week_count_as_misses_there(timely):
     assert timely or [point.standing for point in points if point.system == "new"] == ["first", "worse", "better"]
 
 
+def test_a_regression_quotes_the_users_that_its_test_is_over():
+    # 50 users get a hit, and then 10 of them do. They are joined by 50 others, who all get one.
+    weeks = hitting(USERS[:50] < 50).assign(snapshot=1), hitting((USERS < 10) | (USERS >= 50)).assign(snapshot=2)
+    assert by_version(view_of(evaluation({"s": pd.concat(weeks)}, truth=liking_a(100)))).heading == (
+        "Regression: nDCG@10 of s fell from 1.000 to 0.200 at snapshot 2, "
+        "for the 50 users also scored at the one before (p < 0.001)"
+    )
+
+
 def test_a_list_is_judged_until_the_next_one_or_by_the_whole_truth():
     days = START + DAY * np.arange(3)
     run = pd.DataFrame({"user": "u", "item": ["a", "a", "c"], "snapshot": days})

@@ -9,8 +9,8 @@ import pandas as pd
 
 from dashboard.cards import misses, what_if
 from dashboard.cards.card import Card
+from metrics.analysis import misses as said
 from metrics.analysis.misses import by_item
-from metrics.analysis.statements import misses as said
 from metrics.analysis.statements.what_if import Buys, Helps, NothingHelps
 from metrics.errors import Unavailable
 from tests.analysis.readers import agrees, grid, numbers, read, reads
@@ -18,6 +18,13 @@ from tests.analysis.readers import agrees, grid, numbers, read, reads
 
 def why_cards(study, seed):
     view, first = study.view, study.view.systems[0]
+
+    def missed_by():
+        cause = ("below-cutoff", "other", None)[seed % 3]
+        if (items := by_item(view.evaluation, first, view.k, cause)).empty:
+            raise Unavailable("no such miss")
+        users = [len(said.who_missed(view.evaluation, first, view.k, items.index[0], own)) for own in (None, cause)]
+        return Card(said.MissedBy(items["item"].iloc[0], users[0], cause, users[1]), "", None)
 
     def most_missed():
         return Card(said.most_missed_item(first, by_item(view.evaluation, first, view.k)), "", None)
@@ -31,6 +38,7 @@ def why_cards(study, seed):
         partial(misses.by_group, view, ("tier", "category")[seed % 2], first),
         partial(misses.perfect_order, view, first),
         most_missed,
+        missed_by,
         *([partial(what_if.remedies, view, (None, view.systems[-1])[seed % 2]), curve] if seed < 6 else []),
     ):
         with suppress(Unavailable):
@@ -40,7 +48,7 @@ def why_cards(study, seed):
 def likes(study, system):
     """The liked rows, with their rank in the user's list and their cause, which is "found" for a hit."""
     run, truth = study.runs[system], study.truth
-    run = run[run["user"].isin(study.users)]
+    run = run[run["user"].isin(truth["user"])]  # also outside the segment
     rows = truth[(truth["rating"] >= 3) & truth["user"].isin(study.users)].merge(run, how="left")
     holds = {
         "found": rows["rank"] <= study.view.k,
@@ -77,11 +85,18 @@ def _(statement, body, study):
     else:
         groups = rows.groupby(rows["item" if statement.kind == "item" else "categories"].astype(str))
         counts = groups["cause"].agg(lambda causes: (causes != "found").sum())
-        if dense := re.search(r"Per item: (\w+) \((.*) each\)", str(statement)):
-            each = counts / groups["item"].nunique()
+        if dense := re.search(r"Per item, of those shown: (\w+) \((.*) each\)", str(statement)):
+            each = (counts / groups["item"].nunique())[[text.strip() for text in body.layout.yaxis.ticktext]]
             assert each.idxmax() == dense[1] and agrees(dense[2], each.max())
     assert set(statement.names) == set(counts.index[counts == counts.max()])
     assert f"({counts.max():g} miss" in str(statement)
+
+
+@reads(said.MissedBy)
+def _(statement, body, study):
+    causes = likes(study, study.view.systems[0]).query(f"item == {statement.item} and cause != 'found'")["cause"]
+    counts = [len(causes), *[(causes == statement.cause).sum()] * bool(statement.cause)]
+    assert [read(text)[0] for text in numbers(str(statement).split(": ")[1])] == counts
 
 
 @reads(said.Headroom)

@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from metrics.analysis.view import View
 from metrics.derived import remedies
 from metrics.derived.remedies import find_remedies, halves
 from metrics.engine.job import make_job
 from metrics.engine.starting import start
 from metrics.errors import Unavailable
+from metrics.stats.significance import TestConfig
 from tests.analysis.helpers import evaluation, hitting, liking_a
 from tests.support import DAY, SHARED_DATA, START
 
@@ -32,7 +34,8 @@ def noise(seed, trend=False):
 
 
 def search(found, system=None):
-    return find_remedies(found, found.spec("ndcg"), found.systems, system)
+    view = View(found, found.systems, found.spec("ndcg"), found.systems[0], TestConfig())
+    return find_remedies(found, view.metric, found.systems, system or view.standing().leader)
 
 
 def test_pure_noise_often_wins_the_first_half_but_is_hardly_ever_offered():
@@ -68,7 +71,7 @@ def test_a_recipe_must_win_in_both_halves(helped, offered):
 
 def test_longer_lists_alone_are_no_remedy():
     found = evaluation(**noise(0))
-    tried = find_remedies(found, found.spec("ndcg@all"), found.systems)
+    tried = find_remedies(found, found.spec("ndcg@all"), found.systems, found.systems[0])
     assert tried.spec.k == 10 and not tried.offered
 
 

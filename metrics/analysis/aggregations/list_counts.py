@@ -105,11 +105,18 @@ def overlap(c: Context) -> pd.DataFrame:
 
 @aggregation("run, blocked")
 def blocked_slots(c: Context) -> pd.DataFrame:
-    """A row for each slot that holds a blocked item, in the lists of users outside the audience too."""
-    lists = c.ranking.lists.head(c.configured.list_lengths(c.run, c.k) * c.configured.segment)
+    """A row for each slot that holds a blocked item, in earlier snapshots and for users outside the audience too."""
     assert c.catalog.blocked is not None
+    lists = c.ranking.lists.head(c.configured.list_lengths(c.run, c.k))
+    user, ago = np.arange(len(lists)), np.zeros(len(lists), np.int64)
+    if c.ranking.timeline:
+        lists, snapshots = c.timeline.lists, c.timeline.snapshots
+        user, ago = snapshots.owner, snapshots.lengths[snapshots.owner] - snapshots.position - 1
     at = np.flatnonzero(c.catalog.blocked[lists.item])
-    return sums({"user": c.study.first_user + lists.owner[at], "rank": lists.rank[at], "item": lists.item[at]}, slots=1)
+    at = at[c.configured.segment[user[lists.owner_of(at)]]]
+    own = lists.owner_of(at)
+    keys = {"user": c.study.first_user + user[own], "lists_ago": ago[own], "rank": at - lists.starts[own] + 1}
+    return sums(keys | {"item": lists.item[at]}, slots=1)
 
 
 @aggregation("run, truth, history, similarity")

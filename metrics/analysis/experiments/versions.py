@@ -37,11 +37,15 @@ class Version:
 
     @property
     def standing(self) -> str:
-        """That of the step. The test is of the users in both snapshots, so the scores of all must agree with it."""
-        if self.step is None or self.before is None:
-            return "first"
-        agrees = (self.score - self.before) * self.step.difference.estimate > 0
-        return self.step.standing if agrees or not self.step.significant else "unclear"
+        """That of the step, or "first"."""
+        return self.step.standing if self.step else "first"
+
+    @property
+    def change(self) -> tuple[float, float]:
+        """The scores before and after the step: over the users who are scored at both, as its test is, if any are."""
+        if self.step is None or math.isnan((gap := self.step.difference).estimate):
+            return self.before or 0, self.score
+        return gap.base, gap.base + gap.estimate
 
 
 @dataclass(frozen=True)

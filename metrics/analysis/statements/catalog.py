@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
-from metrics.analysis.catalog import BULK
+from metrics.analysis.catalog import BULK, blocked_earlier
 from metrics.analysis.leaderboard import column_of, top
 from metrics.analysis.one_user import UserRecord
 from metrics.analysis.standing import Focus
@@ -155,31 +157,45 @@ class Blocked(Statement):
     """Whether any list holds a blocked item. It is clear only if there was something to check against."""
 
     k: int
-    inside: tuple[str, ...]  # the systems that show a blocked item to the audience
-    outside: tuple[str, ...]  # those that show one to other users
+    # The blocked slots of each system that has any, most first:
+    inside: Mapping[str, float]  # in the audience's latest lists
+    outside: Mapping[str, float]  # in those of other users
+    earlier: Mapping[str, float] | None  # in earlier snapshots; None if there are some that could not be checked
     matched: bool  # whether the blocklist names any known item
     unchecked: tuple[str, ...] = ()  # the systems whose item ids are not those of the other files
 
     @property
     def clear(self) -> bool:
-        return self.matched and not (self.inside or self.outside or self.unchecked)
+        return self.matched and self.earlier == {} and not (self.inside or self.outside or self.unchecked)
 
     def __str__(self) -> str:
-        if offenders := list(dict.fromkeys([*self.inside, *self.outside])):
+        if self.inside or self.outside:
+            slots = Counter(self.inside) + Counter(self.outside)
             whom = "" if self.inside else " to users outside the audience"
-            return f"{listed(offenders)} would show blocked items{whom}"
+            return f"{listed(list(_most_first(slots)))} would show blocked items{whom}"
         if not self.matched:
             return "Nothing was checked: no blocked id matches an item"
         if self.unchecked:
             return f"Not checked: the item ids of {listed(self.unchecked)} do not match those of the other files"
-        return f"No list holds a blocked item in its top {self.k}"
+        none = f"holds a blocked item in its top {self.k}"
+        if self.earlier is None:
+            return f"No latest list {none}; earlier snapshots were not saved, and are not checked"
+        if self.earlier:
+            total = counted(math.ceil(sum(self.earlier.values())), "blocked slot")
+            return f"No latest list {none}, but earlier snapshots of {listed(list(self.earlier))} hold {total}"
+        return f"No list {none}"
+
+
+def _most_first(slots: Mapping[str, float]) -> dict[str, float]:
+    return {name: slots[name] for name in sorted(slots, key=lambda name: -slots[name]) if slots[name]}
 
 
 def blocked(evaluation: Evaluation, systems: Sequence[str]) -> Blocked:
-    """Raises Unavailable without a blocklist."""
+    """Look for blocked items in every list. Raises Unavailable without a blocklist."""
     counts = column_of(evaluation, evaluation.spec("blocked_count"), systems).values
+    timed = [name for name in systems if "snapshots" in evaluation.metadata.systems[name]]
     findings, metadata = evaluation.findings(), evaluation.metadata
-    outside = {finding.system for finding in findings if finding.code == BLOCKED_OUTSIDE}
+    outside = {finding.system: finding.count for finding in findings if finding.code == BLOCKED_OUTSIDE}
     unmatched = {finding.source for finding in findings if finding.code == "no-overlap"}
     stray = any(source.kind == "blocked" and source.label in unmatched for source in metadata.sources)
     matched = bool(metadata.items["blocked"].to_numpy().any()) and not stray
@@ -187,8 +203,9 @@ def blocked(evaluation: Evaluation, systems: Sequence[str]) -> Blocked:
     covered = evaluation.scores(evaluation.spec("catalog_coverage"), systems)
     return Blocked(
         evaluation.settings.k,
-        tuple(name for name, count in counts.items() if count),
-        tuple(name for name in systems if name in outside),
+        _most_first(counts),
+        _most_first({name: outside.get(name, 0) for name in systems}),
+        _most_first(blocked_earlier(evaluation, timed)) if evaluation.has_raw or not timed else None,
         matched,
         tuple(name for name in counts if name in foreign or covered[name].value == 0),
     )

@@ -18,13 +18,13 @@ class ScoreRange(Statement):
 
     system: str
     label: str
-    cause: str  # such as "the tool"
+    cause: str  # such as "the order of ties"
     low: str
     high: str
 
     def __str__(self) -> str:
         if self.low == self.high:
-            return f"Whatever {self.cause}, {self.system} scores {self.low} on {self.label}"
+            return f"Regardless of {self.cause}, {self.system} scores {self.low} on {self.label}"
         return f"Depending on {self.cause}, {self.system} scores from {self.low} to {self.high} on {self.label}"
 
 
@@ -43,7 +43,7 @@ class OrderByTool(Statement):
         for title, pairs in self.swaps.items():
             alike.setdefault(listed([f"{a} above {b}" for a, b in pairs], 3), []).append(title)
         orders = [f"Under {listed(titles, 8)}: {order}." for order, titles in alike.items()]
-        return " ".join(orders) or "No tool reverses the order of any two systems."
+        return " ".join(orders) or "None of these tools reverses the order of any two systems."
 
 
 def order_by_tool(tools: Sequence[Tool], write: Write) -> OrderByTool:

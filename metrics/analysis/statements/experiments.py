@@ -172,7 +172,7 @@ class Regressions(Statement):
     def found(self) -> list[Version]:
         """Largest first."""
         clear = [point for point in self.versions.points if point.standing in ("worse", "higher", "lower")]
-        return sorted(clear, key=lambda point: -abs(point.score - (point.before or 0)))
+        return sorted(clear, key=lambda point: -abs(point.change[1] - point.change[0]))
 
     def __str__(self) -> str:
         spec, points = self.versions.spec, self.versions.points
@@ -191,9 +191,11 @@ class Regressions(Statement):
         return f"{opening(noun)}: {self._step(found[0])} ({p_phrase(found[0].step.p_adjusted)}{others})"
 
     def _step(self, point: Version) -> str:
-        before, when = point.before or 0, self.versions.names[point.time]
-        write = telling_apart([before, point.score], before, point.score)
+        (before, after), when = point.change, self.versions.names[point.time]
+        write, users = telling_apart([before, after], before, after), point.step and point.step.difference.users
+        same = list(map(write, point.change)) == [write(point.before or 0), write(point.score)]
+        whom = "" if same or not users else f", for the {counted(users, 'user')} also scored at the one before"
         return (
-            f"{inline(self.versions.spec.label)} of {point.system} {'fell' if point.score < before else 'rose'} "
-            f"from {write(before)} to {write(point.score)} at snapshot {when}"
+            f"{inline(self.versions.spec.label)} of {point.system} {'fell' if after < before else 'rose'} "
+            f"from {write(before)} to {write(after)} at snapshot {when}{whom}"
         )
