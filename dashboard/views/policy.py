@@ -88,9 +88,9 @@ def show_events(view: View) -> None:
 
 
 def show(view: View) -> None:
-    unmatched = [one for one in view.findings if one.code == "no-overlap" and one.level != "serious"]
-    show_grouped(unmatched)
-    show_blocked(view, doubted=any(one.code in DOUBTS for one in (*unmatched, *view.serious)))
+    doubts = [one for one in view.findings if one.code in DOUBTS and one.system in (None, *view.systems)]
+    show_grouped([one for one in doubts if one.level != "serious"])  # every page shows the serious ones
+    show_blocked(view, doubted=bool(doubts))
     show_shares(view)
     if view.systems_with("events"):
         show_events(view)

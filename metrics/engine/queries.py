@@ -21,7 +21,7 @@ from metrics.measures.outcomes import Mean, Outcome, Ratio, Score, merge_outcome
 from metrics.measures.overlap import Overlap
 from metrics.measures.spec import Spec
 from metrics.study.checks.runs import check_run
-from metrics.study.checks.sampling import ListCounts, count_complete_lists, sampled_candidates
+from metrics.study.checks.whole_runs import ListCounts, count_lists, whole_run_findings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -177,7 +177,7 @@ class RunCheck:
         return Checked(
             [*check_run(context.configured, context.run, self.k), *check_predicted_rewards(context)],
             (context.ranking.digest,) if hashed else (),
-            count_complete_lists(context.configured, context.run),
+            count_lists(context.configured, context.run),
             total_overlap(context)
             if context.study.logged is not None and context.study.inputs[context.run].lists
             else None,
@@ -201,7 +201,7 @@ def merge_partitions(query: Query, parts: Sequence[Any]) -> Answer:
     """The answer for all users, from what `compute` gave for consecutive partitions of them."""
     if isinstance(query, RunCheck):
         counts = ListCounts(*map(sum, zip(*(part.list_counts for part in parts), strict=True)))
-        findings = merge_findings([*(one for part in parts for one in part.findings), *sampled_candidates(counts)])
+        findings = merge_findings([*(one for part in parts for one in part.findings), *whole_run_findings(counts)])
         overlap = parts[0].overlap and Overlap.of(np.array([part.overlap for part in parts]))
         return Checked(findings, tuple(digest for part in parts for digest in part.digests), counts, overlap)
     if isinstance(query, TopLists):

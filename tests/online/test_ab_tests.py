@@ -69,7 +69,7 @@ def test_the_split_is_off_from_a_p_of_one_in_a_thousand():
         ({"new": 0.1, "old": 0.9}, []),
         ("new=90%, old=10%", ["sample-ratio"]),
         ("90:10", ["assumed-split"]),
-        ([1, 9], ["assumed-split"]),
+        ([1, 9], ["sample-ratio", "assumed-split"]),
         ("70/30", ["sample-ratio", "assumed-split"]),
         ("50:50", ["sample-ratio"]),
     ],

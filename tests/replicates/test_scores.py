@@ -124,7 +124,6 @@ def test_bad_seeds_and_folds_are_refused(files, message, tmp_path):
         (["f=1/reg=0.1.csv", "f=2/reg=0.1.csv"], {"s/f=1/reg=0.1": 1, "s/f=2/reg=0.1": 0.75}),
         (["f=1/lists.csv", "f=2/lists.csv"], {"s/f=1": 1, "s/f=2": 0.75}),
         (["day=1/lists.csv"], {"s": 1}),
-        (["day=1/part-0.csv", "day=2/part-0.csv"], {"s": 1}),  # the parts of one table
     ],
 )
 def test_folders_may_name_parameters(paths, scores, tmp_path):
@@ -133,9 +132,10 @@ def test_folders_may_name_parameters(paths, scores, tmp_path):
     assert result.scores["mrr@2"].to_dict() == scores
 
 
-def test_a_split_for_each_seed_is_reported_and_can_be_read_as_folds():
+def test_a_split_for_each_seed_is_refused_and_can_be_read_as_folds():
     inputs = {"run": {"s": stacked("seed", SEEDS[:2])}, "truth": stacked("seed", TRUTH), "metrics": "mrr@2"}
-    assert any("it is a fold" in finding.message for finding in metrics.evaluate(**inputs).findings)
+    with pytest.raises(metrics.InputError, match="fold=seed"):
+        metrics.evaluate(**inputs)
     assert metrics.evaluate(**inputs, column="fold=seed").scores.loc["s", "mrr@2"] == (1 + 0.75) / 2
 
 
