@@ -174,7 +174,7 @@ def test_a_rating_with_one_row_does_not_lead():
     truth = pd.DataFrame({"user": range(81), "item": "a", "rating": [0] + [2] * 40 + [5] * 40})
     view = view_of({}, "rmse", truth=truth, predictions={"s": truth[["user", "item"]].assign(prediction=4)})
     assert accuracy.error_by_rating(view).heading == (
-        "The mean error of s is largest, 2.00, for true ratings of 2 (of those with 30 rows or more)"
+        "The mean error of s is largest, 2, for true ratings of 2 (of those with 30 rows or more)"
     )
     assert "at a true rating of 2," in accuracy.predicted_by_true(view).heading
 

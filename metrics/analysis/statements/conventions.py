@@ -43,7 +43,7 @@ class OrderByTool(Statement):
         for title, pairs in self.swaps.items():
             alike.setdefault(listed([f"{a} above {b}" for a, b in pairs], 3), []).append(title)
         orders = [f"Under {listed(titles, 8)}: {order}." for order, titles in alike.items()]
-        return " ".join(orders) or "None of these tools reverses the order of any two systems."
+        return " ".join(orders) or "No tool here reverses the order of any two systems."
 
 
 def order_by_tool(tools: Sequence[Tool], write: Write) -> OrderByTool:
