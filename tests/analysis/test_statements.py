@@ -65,6 +65,8 @@ def cards(view):
         *(partial(service.over_time, what="hit"), service.recovery, service.confidence),
         partial(one_user.scores, user=find_user(view.evaluation, "7"), name="7"),
     ]
+    if first == "cold":  # which skips rows, and so leaves its only rival no contest
+        builders.append(lambda view: scores.bars(view.among(view.systems[:2]), "mae"))
     builders += [people.user_against_user, people.difference_spread, people.where_it_loses]
     for build in builders:
         with suppress(Unavailable):
