@@ -14,7 +14,7 @@ from dashboard.charts.lines import curves
 from dashboard.charts.style import Axis, palette_of
 from dashboard.tables.matrix import Matrix
 from metrics.analysis import curves as data
-from metrics.analysis.chart_data import POINTS
+from metrics.analysis.aggregations.list_counts import POINTS
 from metrics.analysis.standing import Focus
 from metrics.analysis.statements.curves import course, curve_leader, largest_error
 from metrics.analysis.statements.scores import column_leader, who_leads

@@ -5,19 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
-from metrics.analysis import misses
-from metrics.analysis.aggregations import list_counts, log_counts, rating_counts, time_counts
+from metrics.analysis import misses  # noqa: F401 (these declare the aggregations)
+from metrics.analysis.aggregations import list_counts, log_counts, rating_counts, time_counts  # noqa: F401
 from metrics.analysis.defaults import AB_METRICS, ESTIMATORS, PROFILE, headline
 from metrics.analysis.experiments.versions import snapshot_queries, varies_by_snapshot
 from metrics.analysis.resolving import main_metric
 from metrics.engine.evaluation import Evaluation
-from metrics.engine.queries import OverallScore, Query
+from metrics.engine.queries import AGGREGATIONS, OverallScore, Query
 from metrics.errors import Unavailable
-from metrics.measures.families.popularity import PAIRS
 from metrics.measures.registry import trait
 from metrics.measures.spec import Spec
 
-POINTS = 11
 # Beside the headline and the profile: what the pages lead with.
 LEADS = (
     "hit_rate",
@@ -50,16 +48,13 @@ def cutoffs(evaluation: Evaluation, deepest: int | None = None) -> list[int]:
     return sorted({k for k in (*list_counts.CUTOFFS, deepest, evaluation.settings.k) if k <= deepest})
 
 
-def rounding(evaluation: Evaluation) -> str:
-    return str(evaluation.spec("iprec").options["rounding"])
-
-
 def default_queries(evaluation: Evaluation, specs: Sequence[Spec], chosen: Sequence[Spec] = ()) -> list[Query]:
-    """`specs` are the metrics that the user asked for, and `chosen` any that they judge by in the dashboard.
+    """List the queries that the pages and the report open with.
 
+    `specs` are the metrics that the user asked for, and `chosen` any that they judge by in the dashboard.
     Curves against k are for the headline metrics.
     """
-    k, leading = evaluation.settings.k, [evaluation.spec(text) for text in headline(evaluation)]
+    leading = [evaluation.spec(text) for text in headline(evaluation)]
     others = [evaluation.spec(text) for text in (*PROFILE.values(), *LEADS)]
     curves = [spec for spec in leading if spec.k] + [evaluation.spec("catalog_coverage")]
     queries: list[Query] = [
@@ -68,27 +63,12 @@ def default_queries(evaluation: Evaluation, specs: Sequence[Spec], chosen: Seque
         *others,
         *(OverallScore(spec.at(depth)) for depth in cutoffs(evaluation) for spec in curves),
         *(OverallScore(evaluation.spec("mae").at(depth)) for depth in cutoffs(evaluation, 20)),
-        list_counts.list_lengths(),
-        list_counts.exposure(k),
-        list_counts.history_weights(k),
-        list_counts.precision_by_recall(None, POINTS, rounding(evaluation)),
-        list_counts.rates_by_depth(),
-        *(list_counts.transitions(k, pairs) for pairs in PAIRS.words),
-        list_counts.overlap(k),
-        misses.liked_items(k),
-        misses.perfect_order(k),
-        rating_counts.error_spread(),
-        rating_counts.predicted_by_true(),
-        rating_counts.rates_by_cut(),
-        rating_counts.confusion(None, evaluation.metadata.settings["cut"]),
-        time_counts.by_snapshot(k),
-        time_counts.recovery(k),
-        time_counts.views(),
+        *(table(*own) for _, table in sorted(AGGREGATIONS.items()) for own in table.opening(evaluation)),
     ]
     if evaluation.metadata.systems_with("events"):
         queries += map(evaluation.spec, AB_METRICS)
     if evaluation.metadata.systems_with("logged"):
-        queries += [*map(evaluation.spec, (*ESTIMATORS, "logged_reward")), log_counts.heaviest_rows()]
+        queries += map(evaluation.spec, (*ESTIMATORS, "logged_reward"))
     if evaluation.metadata.systems_with("snapshots"):
         # Each takes a column of per-user values for each snapshot, so only the metrics to judge by get them.
         main = [main_metric(evaluation), main_metric(evaluation, specs), *chosen]

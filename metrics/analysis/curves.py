@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from metrics.analysis.aggregations import list_counts, rating_counts, time_counts
-from metrics.analysis.chart_data import cutoffs, rounding, takes_cutoff
+from metrics.analysis.chart_data import cutoffs, takes_cutoff
 from metrics.analysis.replicates import banded
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.queries import OverallScore
@@ -57,7 +57,7 @@ def against_k(evaluation: Evaluation, spec: Spec, systems: Sequence[str], progre
 @banded
 def precision_recall(evaluation: Evaluation, systems: Sequence[str], points: int, raw: bool) -> pd.DataFrame:
     """Precision at each recall level, over the whole lists: interpolated, or `raw` at the hit that reaches it."""
-    table = evaluation.table(list_counts.precision_by_recall(None, points, rounding(evaluation)), systems)
+    table = evaluation.table(list_counts.precision_by_recall(None, points, list_counts.rounding(evaluation)), systems)
     return _curve(table, "recall", "raw" if raw else "interpolated", "users")
 
 

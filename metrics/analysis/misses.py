@@ -17,7 +17,7 @@ from metrics.analysis.leaderboard import top
 from metrics.analysis.statements.base import Statement
 from metrics.analysis.wording import Write, counted, formatter, listed, percent
 from metrics.engine.evaluation import Evaluation
-from metrics.engine.queries import TableQuery, aggregation, sums
+from metrics.engine.queries import TableQuery, aggregation, at_k, sums
 from metrics.errors import Unavailable
 from metrics.kernels.arrays import Array, sort_order
 from metrics.lacks import Lack, lack_of
@@ -74,7 +74,11 @@ def _ages(catalog: Catalog) -> Array:
     return np.select([catalog.popularity == 0, np.isnan(first)], [AGES.index("new"), AGES.index("undated")], dated)
 
 
-@aggregation("run, truth", finish=lambda frame: frame[frame[list(FATES)].any(axis=1)].reset_index(drop=True))
+def _only_liked(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame[frame[list(FATES)].any(axis=1)].reset_index(drop=True)
+
+
+@aggregation("run, truth", finish=_only_liked, opening=at_k)
 def liked_items(c: Context) -> pd.DataFrame:
     """Per liked item, with its age and tier: the count of each fate, and the audience's lists that hold it anywhere.
 
@@ -100,7 +104,7 @@ def users_who_missed(c: Context, item: int) -> pd.DataFrame:
     return sums({"user": user, "fate": fate[own], "rank": rank}, misses=1)
 
 
-@aggregation("run, truth")
+@aggregation("run, truth", opening=at_k)
 def perfect_order(c: Context) -> pd.DataFrame:
     """The summed nDCG of the lists as they are, and with each list's own items in the order of their gains."""
     spec, matched = parse_spec("ndcg", c.settings).at(c.k), c.ranking.matched

@@ -26,6 +26,8 @@ from metrics.study.checks.whole_runs import ListCounts, count_lists, whole_run_f
 if TYPE_CHECKING:
     import pandas as pd
 
+    from metrics.engine.evaluation import Evaluation
+
 KEY_COLUMNS = "keys"  # in a frame's `attrs`: the columns that say what its sums are for
 
 
@@ -73,6 +75,7 @@ class Aggregation:
     `finish` gets the summed frame of all users, and may shrink it before it is cached or saved.
     If its columns are then no sums, `unfinish` makes them sums again, so that seeds and folds can be averaged.
     `joint` says that one run's sums rest on the other runs too, as a `JointSpec`'s value does.
+    `opening` gives the cut-off and arguments of each query that a chart opens with. A saved evaluation holds those.
     """
 
     count: Callable[..., pd.DataFrame]
@@ -80,14 +83,28 @@ class Aggregation:
     finish: Callable[[pd.DataFrame], pd.DataFrame] | None = None
     unfinish: Callable[[pd.DataFrame], pd.DataFrame] | None = None
     joint: bool = False
+    opening: Callable[[Evaluation], list[tuple[Any, ...]]] = lambda _: []
 
     def __call__(self, k: int | None = None, *arguments: Any) -> TableQuery:
         return TableQuery(self, k, arguments)
 
 
+AGGREGATIONS: dict[str, Aggregation] = {}
+
+
 def aggregation(needs: str, **more: Any) -> Callable[[Callable[..., pd.DataFrame]], Aggregation]:
     """Declare a function as the `count` of an `Aggregation`. `needs` are keys of `NEEDS`, between commas."""
-    return lambda count: Aggregation(count, tuple(needs.split(", ")), **more)
+    return lambda count: AGGREGATIONS.setdefault(count.__name__, Aggregation(count, tuple(needs.split(", ")), **more))
+
+
+def at_k(evaluation: Evaluation) -> list[tuple[Any, ...]]:
+    """The `opening` of an aggregation of the top k."""
+    return [(evaluation.settings.k,)]
+
+
+def uncut(_: Evaluation) -> list[tuple[Any, ...]]:
+    """The `opening` of an aggregation of whole lists, or of none."""
+    return [()]
 
 
 def sums(keys: Mapping[str, Any], **values: Any) -> pd.DataFrame:

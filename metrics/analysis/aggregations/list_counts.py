@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from metrics.engine.queries import aggregation, sums
+from metrics.engine.evaluation import Evaluation
+from metrics.engine.queries import aggregation, at_k, sums, uncut
 from metrics.kernels.arrays import Array, divide
 from metrics.kernels.matching import match
 from metrics.measures.averaging import Over, average
 from metrics.measures.context import Context
-from metrics.measures.families.popularity import transition_counts, transition_needs
+from metrics.measures.families.popularity import PAIRS, transition_counts, transition_needs
 from metrics.measures.families.ranking import precision_at_recall
 from metrics.measures.families.trust import slot_confidence
 from metrics.measures.needs import require
@@ -23,15 +24,21 @@ if TYPE_CHECKING:
     import pandas as pd
 
 CUTOFFS = (1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000)
+POINTS = 11  # of a precision-recall curve
 
 
-@aggregation("run")
+def rounding(evaluation: Evaluation) -> str:
+    """The rule by which a level of recall becomes a number of hits, under the evaluation's preset."""
+    return str(evaluation.spec("iprec").options["rounding"])
+
+
+@aggregation("run", opening=uncut)
 def list_lengths(c: Context) -> pd.DataFrame:
     lengths, users = np.unique(c.lengths[c.lengths > 0], return_counts=True)
     return sums({"length": lengths}, users=users)
 
 
-@aggregation("run")
+@aggregation("run", opening=at_k)
 def exposure(c: Context) -> pd.DataFrame:
     """Per listed catalogue item: the lists that hold it; the same with each list weighing 1 in all; and its hits."""
     items, lists, counts = len(c.study.items), c.in_catalog.lists, c.in_catalog.exposure
@@ -42,7 +49,7 @@ def exposure(c: Context) -> pd.DataFrame:
     return sums({"item": listed}, **{name: column[listed] for name, column in columns.items()})
 
 
-@aggregation("run, history")
+@aggregation("run, history", opening=at_k)
 def history_weights(c: Context) -> pd.DataFrame:
     """Per item, its weight in the audience's histories, each of which weighs 1."""
     history = c.configured.history
@@ -58,7 +65,7 @@ def _averaged(c: Context, values: Array) -> Array:
     return outcome.per_user[~np.isnan(outcome.per_user)]
 
 
-@aggregation("run, truth")
+@aggregation("run, truth", opening=lambda evaluation: [(None, POINTS, rounding(evaluation))])
 def precision_by_recall(c: Context, points: int, rounding: str) -> pd.DataFrame:
     levels = [step / (points - 1) for step in range(points)]
     totals = {
@@ -68,7 +75,7 @@ def precision_by_recall(c: Context, points: int, rounding: str) -> pd.DataFrame:
     return sums({"recall": levels}, users=len(_averaged(c, np.zeros(c.configured.user_count))), **totals)
 
 
-@aggregation("run, truth")
+@aggregation("run, truth", opening=uncut)
 def rates_by_depth(c: Context) -> pd.DataFrame:
     """The ROC curve of the lists: true and false positive rates as k grows."""
     configured, hits = c.configured, c.hits
@@ -86,7 +93,7 @@ def rates_by_depth(c: Context) -> pd.DataFrame:
     return sums({"k": CUTOFFS}, true=true, false=false, users=len(_averaged(c, np.zeros(configured.user_count))))
 
 
-@aggregation("run, history")
+@aggregation("run, history", opening=lambda evaluation: [(evaluation.settings.k, pairs) for pairs in PAIRS.words])
 def transitions(c: Context, pairs: str) -> pd.DataFrame:
     require(c.configured, c.run, transition_needs(pairs).split(", "))
     tiers = np.arange(len(TIERS))
@@ -94,7 +101,7 @@ def transitions(c: Context, pairs: str) -> pd.DataFrame:
     return sums({"source": np.repeat(tiers, len(tiers)), "target": np.tile(tiers, len(tiers))}, pairs=counts)
 
 
-@aggregation("run, two runs")
+@aggregation("run, two runs", opening=at_k)
 def overlap(c: Context) -> pd.DataFrame:
     """This system's slots, and those whose item each later system lists too. The earlier ones have counted theirs."""
     own, systems = c.lists, c.study.peers(c.run)

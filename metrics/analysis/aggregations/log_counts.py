@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from metrics.engine.queries import aggregation, sums
+from metrics.engine.queries import aggregation, sums, uncut
 from metrics.measures.context import Context
 from metrics.measures.families.off_policy import matches
 
@@ -23,7 +23,7 @@ def _heaviest(frame: pd.DataFrame) -> pd.DataFrame:
     return sums({"weight": weights}, rows=rows).reset_index()
 
 
-@aggregation("run, logged", finish=_heaviest)
+@aggregation("run, logged", finish=_heaviest, opening=uncut)
 def heaviest_rows(c: Context) -> pd.DataFrame:
     """The rows with each of the largest weights. The heaviest of all partitions are among each one's heaviest."""
     own = matches(c)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from metrics.engine.queries import aggregation, sums
+from metrics.engine.queries import aggregation, sums, uncut
 from metrics.kernels.arrays import Array
 from metrics.measures.context import Context
 
@@ -34,12 +34,12 @@ def _true_level(c: Context) -> Array:
     return c.pairs.rating if len(levels) <= LEVELS else _binned(c.pairs.rating, _step(c), levels[0])
 
 
-@aggregation(NEEDS)
+@aggregation(NEEDS, opening=uncut)
 def error_spread(c: Context) -> pd.DataFrame:
     return sums({"error": _binned(c.pairs.prediction - c.pairs.rating, _step(c))}, rows=1)
 
 
-@aggregation(NEEDS)
+@aggregation(NEEDS, opening=uncut)
 def predicted_by_true(c: Context) -> pd.DataFrame:
     pairs, levels = c.pairs, c.configured.scale.levels
     keys = {
@@ -49,7 +49,7 @@ def predicted_by_true(c: Context) -> pd.DataFrame:
     return sums(keys, rows=1, predicted=pairs.prediction, missed=np.abs(pairs.prediction - pairs.rating))
 
 
-@aggregation(NEEDS)
+@aggregation(NEEDS, opening=lambda evaluation: [(None, evaluation.metadata.settings["cut"])])
 def confusion(c: Context, cut: float) -> pd.DataFrame:
     return sums({"relevant": c.pairs.relevant, "predicted": c.pairs.prediction >= cut}, rows=1)
 
@@ -82,6 +82,6 @@ def _rows_at_cut(curve: pd.DataFrame) -> pd.DataFrame:
     return curve.assign(**{name: np.diff(curve[name], prepend=0) for name in ("positive", "negative")})
 
 
-@aggregation(NEEDS, finish=_roc, unfinish=_rows_at_cut)
+@aggregation(NEEDS, finish=_roc, unfinish=_rows_at_cut, opening=uncut)
 def rates_by_cut(c: Context) -> pd.DataFrame:
     return sums({"cut": c.pairs.prediction}, positive=c.pairs.relevant * 1, negative=~c.pairs.relevant * 1)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from metrics.engine.queries import aggregation, sums
+from metrics.engine.queries import aggregation, at_k, sums, uncut
 from metrics.kernels.arrays import Array, changes, sort_order
 from metrics.measures.context import Context
 from metrics.measures.families.policy import view_counts
@@ -55,7 +55,7 @@ def _own_times(counts: pd.DataFrame) -> pd.DataFrame:
     return pool_times(counts[counts["lists"] > 0].drop(columns="lists").reset_index(drop=True))
 
 
-@aggregation("snapshots", finish=_own_times, unfinish=lambda counts: counts.assign(lists=1), joint=True)
+@aggregation("snapshots", finish=_own_times, unfinish=lambda counts: counts.assign(lists=1), joint=True, opening=at_k)
 def by_snapshot(c: Context) -> pd.DataFrame:
     """Per snapshot, sum the lists' freshness and hits.
 
@@ -75,7 +75,7 @@ def by_snapshot(c: Context) -> pd.DataFrame:
     return sums({"time": time[kept]}, **values)
 
 
-@aggregation("snapshots, truth, truth times")
+@aggregation("snapshots, truth, truth times", opening=at_k)
 def recovery(c: Context) -> pd.DataFrame:
     """By lists since the change of taste: 1 is the first one from then on. With no change given, since the start."""
     snapshots, changed = c.timeline.snapshots, change_time(c)
@@ -86,7 +86,7 @@ def recovery(c: Context) -> pd.DataFrame:
     return sums(keys, judged=1, hit=(hits[kept] > 0) * 1)
 
 
-@aggregation("events")
+@aggregation("events", opening=uncut)
 def views(c: Context) -> pd.DataFrame:
     counts = view_counts(c)
     return sums({"item": np.flatnonzero(counts)}, views=counts[counts > 0])
