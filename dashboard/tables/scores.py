@@ -185,7 +185,7 @@ def comparison_sheet(
                     Cell(p_value(one.p_adjusted)),
                     Cell(
                         MISSING
-                        if difference.users is None
+                        if difference.wins is None
                         else f"{difference.wins:,} / {difference.ties:,} / {difference.losses:,}"
                     ),
                     Cell(_outcome(one)),

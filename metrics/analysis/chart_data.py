@@ -9,6 +9,7 @@ from metrics.analysis import misses  # noqa: F401 (these declare the aggregation
 from metrics.analysis.aggregations import list_counts, log_counts, rating_counts, time_counts  # noqa: F401
 from metrics.analysis.defaults import AB_METRICS, ESTIMATORS, PROFILE, headline
 from metrics.analysis.experiments.versions import snapshot_queries, varies_by_snapshot
+from metrics.analysis.pairing import shared_row_queries
 from metrics.analysis.resolving import main_metric
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.queries import AGGREGATIONS, OverallScore, Query
@@ -69,6 +70,8 @@ def default_queries(evaluation: Evaluation, specs: Sequence[Spec], chosen: Seque
         queries += map(evaluation.spec, AB_METRICS)
     if evaluation.metadata.systems_with("logged"):
         queries += map(evaluation.spec, (*ESTIMATORS, "logged_reward"))
+    asked = [spec for spec in specs if spec.rests_on_predicted_rows][:1]
+    queries += shared_row_queries(evaluation, [*asked, *chosen, evaluation.spec("rmse")])
     if evaluation.metadata.systems_with("snapshots"):
         # Each takes a column of per-user values for each snapshot, so only the metrics to judge by get them.
         main = [main_metric(evaluation), main_metric(evaluation, specs), *chosen]

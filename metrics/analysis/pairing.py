@@ -5,15 +5,19 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
 from metrics.analysis.aggregations.rating_counts import predicted_by_true
 from metrics.engine.evaluation import Evaluation
+from metrics.lacks import lack_of
 from metrics.measures.context import Context
 from metrics.measures.outcomes import Outcome, Ratio, Score
 from metrics.measures.spec import JointSpec, Spec
 from metrics.stats.significance import OTHER_ROWS, Pair
+
+MOST_SAVED = 5  # predictors, since each pair of them takes columns of per-user values
 
 
 @dataclass(frozen=True)
@@ -36,8 +40,9 @@ class OnSharedRows(JointSpec):
             other.pairs = other.predicted_among(configured.judged & ~skipped)
             return other
 
-        predicts = inputs[context.run].predictions
-        return self.alone.compute(context.shared(self.systems, narrowed) if predicts else context)
+        if context.run.system not in self.systems or not inputs[context.run].predictions:
+            return Score(None, 0, lack_of("predictions"))
+        return self.alone.compute(context.shared(self.systems, narrowed))
 
 
 def paired_outcomes(evaluation: Evaluation, wanted: Sequence[tuple[Spec, tuple[str, str]]]) -> list[Pair]:
@@ -55,10 +60,20 @@ def paired_outcomes(evaluation: Evaluation, wanted: Sequence[tuple[Spec, tuple[s
     return pairs
 
 
+def shared_row_queries(evaluation: Evaluation, specs: Sequence[Spec]) -> list[OnSharedRows]:
+    """List what a saved evaluation needs to compare its predictors on these metrics; nothing if there are too many."""
+    predictors = sorted(evaluation.metadata.systems_with("predictions"))
+    if not 1 < len(predictors) <= MOST_SAVED:
+        return []
+    covered = evaluation.scores(evaluation.spec("prediction_coverage"), predictors)
+    pairs = [pair for pair in combinations(predictors, 2) if any(covered[name].value != 1 for name in pair)]
+    return [OnSharedRows.of(spec, pair) for spec in specs if spec.rests_on_predicted_rows for pair in pairs]
+
+
 def _on_shared_rows(evaluation: Evaluation, spec: Spec, names: tuple[str, str]) -> list[Outcome]:
     """The outcomes of two predictors of which one may skip rows; none if their own will do."""
     shared = list(evaluation.outcomes(OnSharedRows.of(spec, tuple(sorted(names))), names).values())
-    if not any(isinstance(one, Score) and one.value is None for one in shared):  # as it is in a saved evaluation
+    if not any(isinstance(one, Score) and one.value is None for one in shared):  # as it is if they were not saved
         return shared
     return [] if _predict_alike(evaluation, names) else [OTHER_ROWS] * 2
 

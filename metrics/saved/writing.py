@@ -13,7 +13,6 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 from msgspec import to_builtins
 
-from metrics.analysis.aggregations.snapshot_scores import AtSnapshot
 from metrics.analysis.chart_data import default_queries
 from metrics.analysis.score_table import ScoreTable
 from metrics.engine.queries import KEY_COLUMNS, Answer, OverallScore, Query, TableQuery
@@ -23,7 +22,7 @@ from metrics.kernels.arrays import Array
 from metrics.kernels.threads import in_order
 from metrics.measures.outcomes import Mean, Ratio, Score
 from metrics.measures.overlap import Overlap
-from metrics.measures.spec import Spec
+from metrics.measures.spec import JointSpec, Spec
 from metrics.messages import Message
 from metrics.progress import Progress, silent
 from metrics.saved.evaluation import NOT_SAVED
@@ -87,7 +86,7 @@ def _contents(scored: ScoreTable, progress: Progress) -> tuple[dict[str, Any], T
         ],
         "metrics": {spec.metric.name: declaration(spec.metric) for spec in specs},
         "asked": {text: spec_to_json(spec) for text, spec in scored.specs.items()},
-        # Those of single snapshots stand apart, where a reader that does not know them ignores them.
+        # Metrics at single snapshots or on shared rows stand apart, since they are found by their keys alone.
         "questions": [one for one in questions if one["kind"] != "snapshot"],
         "snapshots": [one for one in questions if one["kind"] == "snapshot"],
     }
@@ -110,7 +109,7 @@ def _spec_of(query: Any) -> Spec:
 
 
 def _describe(query: Query) -> dict[str, Any]:
-    if isinstance(query, AtSnapshot):
+    if isinstance(query, JointSpec):
         return {"kind": "snapshot", "key": query.key}
     if isinstance(query, TableQuery):
         return {"kind": "statistic", "key": query.key}

@@ -488,6 +488,7 @@ def _(said, body, study):
     assert ("No list holds" in str(said)) == said.clear == (len(blocked) > 0 and not ever.any())
     if latest.any():
         assert latest[re.match(r"\w+", str(said))[0]] == latest.max()
+        assert all(name in str(said).partition("; ")[2] for name in ever.index[(ever > 0) & (latest == 0)])
     elif ever.any():
         assert f"hold {ever.sum():,} blocked" in str(said)
 

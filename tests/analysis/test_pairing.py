@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from dashboard.tables.scores import comparison_sheet
 from metrics.analysis.comparing import compare_pairs, compare_within
 from metrics.analysis.score_table import ScoreTable
 from metrics.engine.executors import partitioned
@@ -57,6 +58,10 @@ def test_with_seeds_the_rows_are_those_that_every_run_predicts():
 
 def test_a_saved_evaluation_gives_the_same_or_says_that_it_cannot():
     saved = open_saved(Upload("saved", saved_bytes(ScoreTable(start(job()), ["rmse"])))).evaluation
-    assert gap(saved, "alike", "other").estimate == pytest.approx(rmse(ERROR[EARLY]) - rmse(OTHER_ERROR[EARLY]))
-    refused = gap(saved, "twin", "full")
-    assert np.isnan([refused.estimate, refused.p]).all() and "different rows" in refused.doubt
+    both = EASY & EARLY
+    assert gap(saved, "twin", "other").estimate == pytest.approx(rmse(ERROR[both]) - rmse(OTHER_ERROR[both]))
+    # The shared rows of MAE were not saved.
+    assert gap(saved, "alike", "other", "mae").estimate == pytest.approx((abs(ERROR) - abs(OTHER_ERROR))[EARLY].mean())
+    (refused,) = compare_pairs(saved, [saved.spec("mae")], [("twin", "full")], TestConfig())[0]
+    assert np.isnan([refused.difference.estimate, refused.p_adjusted]).all()
+    assert "different rows" in comparison_sheet({"mae": [refused]}, TestConfig()).rows[0][-1].text

@@ -172,7 +172,9 @@ class Blocked(Statement):
         if self.inside or self.outside:
             slots = Counter(self.inside) + Counter(self.outside)
             whom = "" if self.inside else " to users outside the audience"
-            return f"{listed(list(_most_first(slots)))} would show blocked items{whom}"
+            mended = [name for name in self.earlier or () if name not in slots]
+            before = f"; {listed(mended)} did in earlier snapshots" * bool(mended)
+            return f"{listed(list(_most_first(slots)))} would show blocked items{whom}{before}"
         if not self.matched:
             return "Nothing was checked: no blocked id matches an item"
         if self.unchecked:
