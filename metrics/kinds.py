@@ -102,10 +102,11 @@ TABLES: dict[Kind, TableKind] = {
         positional=1,
     ),
     "events": TableKind(
-        "user item time event system session? position? value? clicked? purchased?",
+        "user item? time? event? system session? position? value? impressions? clicked? purchased? count? event_id?",
         "log",
-        help="Impressions, clicks and so on, under each system.",
+        help="An A/B test: impressions, clicks and purchases in each arm.",
         need="events",
+        cure="events.csv: user, variant, and an event or columns such as clicked and revenue",
         positional=8,
     ),
     "logged": TableKind(

@@ -51,6 +51,10 @@ NEEDS: dict[str, Need] = {
         "events",
         reload="the events again with a position column, which gives each impression's place in its list",
     ),
+    "clicks": Need("a record of clicks", "events", reload="the events again with click events, or a clicked column"),
+    "purchases": Need(
+        "a record of purchases", "events", reload="the events again with purchase events, or a purchased column"
+    ),
     "purchase values": Need(
         "a value for the purchases in the events", "events", reload="the events again with a value for each purchase"
     ),

@@ -66,6 +66,12 @@ def _cell(column: MetricColumn, arm: str, against: Comparison | None) -> Cell:
     return Cell(write(value), value, mark=MARKS.get(against.standing, "") if against else "", note=note)
 
 
+def _size(totals: dict[str, float]) -> Cell:
+    """An arm's users, over what they did in all."""
+    note = "; ".join(f"{noun} {total:,.0f}" for noun, total in totals.items() if noun != "users")
+    return Cell(f"{totals['users']:,}", totals["users"], note=note) if totals else Cell(MISSING)
+
+
 def _details(view: View, rows: dict[str, list[Comparison]]) -> Sheet:
     cells = [
         [
@@ -91,16 +97,20 @@ def verdict(view: View) -> Card:
         return scores.table(view, data.ab_specs(view.evaluation, view.systems) or ["ctr"], intervals=True)
     rows = data.arms_against(view)
     columns = [view.standing(spec) for spec in data.ab_specs(view.evaluation, view.systems)]
-    users = view.evaluation.scores(view.spec("conversion_rate"), view.systems)
+    totals = {arm: data.totals(view.evaluation, arm) for arm in (view.baseline, *rows)}
     cells = [
         [
             Cell(arm, system=True),
-            Cell(f"{users[arm].count:,}" if users[arm].value is not None else MISSING),
+            _size(own),
             *(_cell(column, arm, rows[arm][at] if arm in rows else None) for at, column in enumerate(columns)),
         ]
-        for arm in (view.baseline, *rows)
+        for arm, own in totals.items()
     ]
-    heads = [Head("Arm", False), Head("Users"), *(Head(c.spec.label, hint=explain(c.spec)) for c in columns)]
+    heads = [
+        Head("Arm", False),
+        Head("Users, and totals"),
+        *(Head(c.spec.label, hint=explain(c.spec)) for c in columns),
+    ]
     notes = [f"{needed}."] if (needed := said.to_settle(list(rows.values()))) else []
     notes.append(str(method([one for row in rows.values() for one in row])))
     reading = (
@@ -112,7 +122,7 @@ def verdict(view: View) -> Card:
 
 
 def _online_metrics(view: View, chosen: Chosen) -> dict[str, str]:
-    """Those of click rate, conversion and revenue that the events tell of, the weightiest first."""
+    """The metrics of an A/B test that the events tell of, the weightiest first."""
     specs = data.ab_specs(view.evaluation, having(view, "events")) or [view.spec("ctr")]
     return {spec.label: spec.metric.name for spec in specs[::-1]}
 
@@ -122,14 +132,17 @@ ONLINE_METRIC = Choice("Online metric", "online-metric", offer=_online_metrics)
 
 @card("Each arm", plot="arms", prepare=of_arms, of=ONLINE_METRIC)
 def arm_bars(view: View, of: str) -> Card:
-    """Each arm of an A/B test on "ctr", "conversion_rate" or "revenue_per_user": by default, the last it has."""
+    """Each arm of an A/B test on "ctr", "clicks_per_user", "conversion_rate" or "revenue_per_user".
+
+    The default is the last of these that it has.
+    """
     column = view.standing(of, intervals=True)
     if len(view.systems) == 1:
         return scores.bars(view, column.spec)
     rows = data.arms_against(view).values()
     if not all(own := [[one for one in row if one.spec == column.spec] for row in rows]):
         raise Unavailable(f"the {inline(column.spec.label)} is 0 in every arm")
-    axis = axis_of(column.spec, percent=column.spec.metric.name != "revenue_per_user")
+    axis = axis_of(column.spec, percent=column.spec.metric.name in said.RATES)
     write = said.writer(column.spec, list(column.values.values()))
     chart = ranked_bars(column.values, palette_of(view), axis, column.intervals, write=write)
     reading = f"{column.spec.metric.summary} Whiskers span the {view.test_config.level} interval."
@@ -148,6 +161,6 @@ def agreement(view: View, of: str) -> Card:
         raise Unavailable(Lack(why, setting="system"))
     statement = said.orders_agree(x.spec, values, of_arms(view).each_pair(y.spec))
     points = {name: (value, y.values[name]) for name, value in values.items()}
-    up = axis_of(y.spec, percent=y.spec.metric.name != "revenue_per_user")
+    up = axis_of(y.spec, percent=y.spec.metric.name in said.RATES)
     reading = "Each point is a system: offline across, online up. Close pairs can change places by chance."
     return Card(statement, reading, trade_off(points, [], palette_of(view), axis_of(x.spec), up))

@@ -3,16 +3,19 @@
 import streamlit as st
 
 from dashboard.cards import ab_tests, off_policy
+from dashboard.session.visit import current
 from dashboard.tables.sheet import Sheet
 from dashboard.widgets.cards import ask, card
 from dashboard.widgets.choices import text
 from dashboard.widgets.frame import results_page
-from dashboard.widgets.panel import controls, folded, missing, pair, panel, show_grouped
+from dashboard.widgets.panel import controls, folded, missing, note, pair, panel, show_grouped
 from metrics.analysis.ab_tests import ab_specs, offline_metric
 from metrics.analysis.view import View
 from metrics.lacks import lack_of
 from metrics.study.checks.arms import ASSUMED_SPLIT, SEVERAL_ARMS
 from metrics.study.settings import SETTINGS
+
+ROLE_WORDS = {"system": "arm", "clicked": "clicks", "purchased": "purchases", "event_id": "event id"}
 
 
 def show_findings(view: View) -> None:
@@ -20,6 +23,16 @@ def show_findings(view: View) -> None:
     logs = {source.label for source in view.evaluation.metadata.sources if source.kind in ("events", "logged")}
     about_logs = [one for one in view.findings if one.code in (ASSUMED_SPLIT, SEVERAL_ARMS) or one.source in logs]
     show_grouped(one for one in about_logs if one.level != "serious")
+
+
+def show_columns() -> None:
+    """Say what each column of the events was taken for."""
+    for file in current().workspace.files:
+        if file.entry.kind == "events" and file.contents.columns:
+            roles = ", ".join(
+                f"{header} as {ROLE_WORDS.get(role, role)}" for role, header in file.contents.columns.items()
+            )
+            note(f"Read from {file.entry.label}: {roles}. The Data page can change this.")
 
 
 def show_split(view: View) -> None:
@@ -39,6 +52,7 @@ def show_ab_test(view: View) -> None:
     if view.evaluation.metadata.split:
         show_split(view)
     card(ab_tests.verdict, view)
+    show_columns()
     if not ab_specs(view.evaluation, view.systems_with("events")):
         return
     with controls("online"):

@@ -1,4 +1,4 @@
-"""An A/B test: its arms on clicks, conversion and revenue, and the users that an unclear difference needs."""
+"""An A/B test: its arms on clicks, conversion and revenue, their totals, and the users that an unclear gap needs."""
 
 from __future__ import annotations
 
@@ -14,15 +14,29 @@ from metrics.measures.spec import Spec
 
 
 def ab_specs(evaluation: Evaluation, arms: Sequence[str]) -> list[Spec]:
-    """Those of click rate, conversion and revenue that the events tell of: some arm has a value other than 0."""
-    columns = leaderboard(evaluation, [evaluation.spec(name) for name in AB_METRICS], arms)
-    return [column.spec for column in columns if any(column.values.values())]
+    """List the metrics of an A/B test on which some arm has a value other than 0.
+
+    Where every user has one impression, clicks per user are the click rate over again, and are left out.
+    """
+    columns = {c.spec.metric.name: c for c in leaderboard(evaluation, [*map(evaluation.spec, AB_METRICS)], arms)}
+    if columns["clicks_per_user"].values == columns["ctr"].values:
+        del columns["clicks_per_user"]
+    return [column.spec for column in columns.values() if any(column.values.values())]
+
+
+def totals(evaluation: Evaluation, arm: str) -> dict[str, float]:
+    """Add up an arm's users, and those of its clicks, buyers and revenue that the events tell of."""
+    found = {}
+    for name, noun in {"clicks_per_user": "clicks", "conversion_rate": "buyers", "revenue_per_user": "revenue"}.items():
+        if (score := evaluation.scores(evaluation.spec(name), [arm])[arm]).value is not None:
+            found |= {"users": score.count, noun: score.value * score.count}
+    return found
 
 
 def arms_against(view: View) -> dict[str, list[Comparison]]:
     """Test each arm of the view against its baseline on `ab_specs`. There must be two arms or more."""
     if not (specs := ab_specs(view.evaluation, view.systems)):
-        raise Unavailable("the events hold no click on an impression, and no purchase")
+        raise Unavailable("the events hold no click and no purchase")
     rows = view.compare(specs)
     return {own[0].system: list(own) for own in zip(*rows, strict=True)}
 

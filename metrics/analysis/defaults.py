@@ -24,8 +24,8 @@ PROFILE = {
     "Personalisation": "inter_user_diversity",
     "Even exposure": "gini",
 }
-MAIN = ("ndcg", "rmse", "ips", "catalog_coverage", "ctr")
-AB_METRICS = ("ctr", "conversion_rate", "revenue_per_user")
+MAIN = ("ndcg", "rmse", "ips", "catalog_coverage", "ctr", "clicks_per_user", "conversion_rate")
+AB_METRICS = ("ctr", "clicks_per_user", "conversion_rate", "revenue_per_user")
 ESTIMATORS = ("ips", "snips", "doubly_robust")
 BASELINE_WORDS = (r"(?<![a-z])(baseline|control|prod|production|current|old)(?![a-z])", r"popular|(most|top)[-_ ]?pop")
 

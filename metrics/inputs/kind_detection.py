@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from metrics.errors import InputError
-from metrics.inputs.columns.headers import ARMS, ITEM, LISTS, NAMES, best_matches, numbered_series
+from metrics.inputs.columns.headers import ARMS, ITEM, LISTS, NAMES, best_matches, by_words, numbered_series
 from metrics.inputs.columns.roles import candidates
 from metrics.inputs.formats.detection import parse_source
 from metrics.inputs.layouts.wide import WIDE
@@ -20,6 +20,7 @@ from metrics.kinds import CATALOGS, KINDS, REQUIRED, ROLES, Kind
 # A kind that is not here goes by its own name, before all of these.
 WORDS: tuple[tuple[Kind, str], ...] = (
     ("interleaving", "interleaving interleaved"),
+    ("events", "ab abtest"),
     ("blocked", "blocked blocklist blacklist banned denylist ng"),
     ("run", "run runs rec recs reco recos recommendations submission top topk topn"),
     ("predictions", "predictions prediction preds pred predicted"),
@@ -73,8 +74,9 @@ def _by_columns(parsed: ParsedTable) -> tuple[Kind | None, tuple[Kind, ...]]:
         return "interleaving", ("events", *LOGS)
     if has("logged", "user", "item", "position", "reward", "propensity") and not has("events", "system", "event"):
         return "logged", ("events", *LOGS) if has("events", "system") else LOGS
-    if has("events", "user", "system", "clicked") and best_matches(headers, ARMS):
-        return "events", ()
+    outcomes = any(has("events", role) or by_words(headers, role) for role in ("clicked", "purchased", "value"))
+    if has("events", "user") and best_matches(headers, ARMS) and (outcomes or has("events", "event")):
+        return "events", () if best_matches(headers, ARMS[:3]) else ("users", "run", *LOGS)  # a "group" may be any
     if has("events", "user", "event", "time"):
         return "events" if has("events", "system") else "history", ("events", *LOGS)
     if not has("run", "user"):

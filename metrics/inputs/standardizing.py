@@ -22,9 +22,9 @@ from metrics.inputs.columns.mixtures import refuse_mixture, sample_rows
 from metrics.inputs.columns.replicates import REPLICATE_ROLES, split_replicates
 from metrics.inputs.columns.roles import how_to_name
 from metrics.inputs.columns.values import read_columns, unknown_events
+from metrics.inputs.layouts.event_log import as_events, clean_log
 from metrics.inputs.layouts.feature_rows import spread_features
 from metrics.inputs.layouts.filler_rows import drop_filler_rows
-from metrics.inputs.layouts.impression_rows import as_events
 from metrics.inputs.layouts.user_lists import expand_lists
 from metrics.inputs.parsed_table import Inferences, ParsedTable
 from metrics.inputs.refusals import quote
@@ -45,7 +45,7 @@ def standardize(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> li
         raise InputError(f"{parsed.label}: has no rows of data. Check the export that wrote it.")
     parsed, entry = expand_lists(spread_features(parsed, entry), entry, inferences)
     columns, findings = assign_roles(parsed, entry, inferences)
-    data, attributes = read_columns(parsed, columns, inferences), None
+    data, attributes = read_columns(parsed, entry.kind, columns, inferences), None
     sample = sample_rows(parsed, entry, columns, data)
     if not inferences.chunked:  # the samples of chunks are checked together
         refuse_mixture(sample)
@@ -54,6 +54,8 @@ def standardize(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> li
         data |= extras
     if entry.kind == "logged":
         parsed = check_slots(parsed, columns, data)
+    if entry.kind == "events":
+        parsed, data = clean_log(parsed, data)
     if parsed.layout == "TREC qrels" and "rating" in data:  # a negative grade means unjudged
         data["rating"] = pc.if_else(pc.less(data["rating"], 0), np.nan, data["rating"])
     keep = ~_blank_rows(data, entry, len(parsed.table))
@@ -88,21 +90,20 @@ def standardize(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> li
             assumed_value=not certain,
             sample=sample if inferences.chunked and not tables else None,
         )
-        by_impression = entry.kind == "events" and "event" not in columns
-        tables.append(as_events(table, entry.columns) if by_impression else table)
+        tables.append(as_events(table) if entry.kind == "events" else table)
         findings = []  # what concerns the whole file goes with its first system, so that it is counted once
     return tables
 
 
 def _blank_rows(data: dict[str, pa.Array], entry: Entry, count: int) -> np.ndarray:
-    """Which rows lack an id. Events with no session are given one that they share."""
+    """Which rows lack an id. An event needs no item, and those with no session are given one that they share."""
     if "session" in data and data["session"].null_count:
         data["session"] = data["session"].cast(pa.string()).fill_null("(none)").dictionary_encode()
     if entry.kind != "events" and "system" in data and data["system"].null_count == count:
         del data["system"]  # an empty column names no system
     blank = {role: to_mask(data[role].is_null()) for role in NEVER_BLANK if role in data and data[role].null_count}
-    if "item" in blank and "event" in data:
-        blank["item"] = blank["item"] & ~to_mask(pc.equal(data["event"].cast(pa.string()), "survey"))
+    if entry.kind == "events":
+        blank.pop("item", None)
     return np.any(list(blank.values()), axis=0) if blank else np.zeros(count, bool)
 
 

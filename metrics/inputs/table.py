@@ -44,8 +44,8 @@ class Table:
     """One input, read. `data` has a column per role that the file fills, in file order, named for the role.
 
     - `user`, `item`, `session`, `impression`: int64, or dictionary<int32, string> whose values are distinct,
-      all in use and in canonical form. Never null, but for the `item` of a survey event.
-    - `score`, `prediction`, `rating`, `value`: float64, NaN when blank, never null. Only `score` may be
+      all in use and in canonical form. Never null, but for the `item` of an event.
+    - `score`, `prediction`, `rating`, `value`, `count`: float64, NaN when blank, never null. Only `score` may be
       infinite. A NaN `rating` in the truth is an unjudged row.
     - `rank`, `position`: int64, or float64 with NaN when blank.
     - `reward`, `propensity`: float64, never blank.

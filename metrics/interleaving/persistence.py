@@ -46,7 +46,10 @@ def estimate_persistence(events: Table, system: str | None = None) -> Persistenc
     if len(positions) < 2 or clicked.empty:
         raise Unavailable("needs impressions at two or more positions, and clicks on them")
     clicked_at = np.searchsorted(positions, clicked["position"])
-    impressions, clicks = np.bincount(shown_at), np.bincount(clicked_at, minlength=len(positions))
+    impressions, clicks = (
+        np.bincount(shown_at, shown["count"]),
+        np.bincount(clicked_at, clicked["count"], len(positions)),
+    )
 
     # At the Poisson maximum likelihood, the fitted clicks lie as deep on average as the real ones.
     depth = positions - positions[0]
@@ -62,12 +65,17 @@ def estimate_persistence(events: Table, system: str | None = None) -> Persistenc
     p = float(brentq(excess_depth, LOWEST, 1.0))
     fitted = p**depth * clicks.sum() / (impressions * p**depth).sum()
 
-    user = np.concatenate([clicked["user"], shown["user"]])
-    scores = np.bincount(user, np.concatenate([centred[clicked_at], -(fitted * centred)[shown_at]]))
+    user, counts = (np.concatenate([clicked[column], shown[column]]) for column in ("user", "count"))
+    scores = np.bincount(user, np.concatenate([centred[clicked_at], -(fitted * centred)[shown_at]]) * counts)
     error = p * float(np.linalg.norm(scores) / (impressions * fitted * centred**2).sum())
-    rates = {"impressions": impressions, "clicks": clicks, "rate": clicks / impressions, "fitted": fitted}
+    rates = {
+        "impressions": impressions.astype(int),
+        "clicks": clicks.astype(int),
+        "rate": clicks / impressions,
+        "fitted": fitted,
+    }
     table = pd.DataFrame({"position": positions, **rates})
-    return Persistence(p, error if user.min() < user.max() else None, len(clicked), len(shown), table)
+    return Persistence(p, error if user.min() < user.max() else None, int(clicks.sum()), int(impressions.sum()), table)
 
 
 def _placed_events(events: Table, system: str | None) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -81,6 +89,7 @@ def _placed_events(events: Table, system: str | None) -> tuple[pd.DataFrame, pd.
     rows = pd.DataFrame({role: dense_codes(data[role]) for role in keys})
     rows["position"] = data["position"].to_numpy().astype(np.float64)
     rows["time"] = np.nan_to_num(data["time"].to_numpy()) if "time" in data.column_names else 0.0
+    rows["count"] = data["count"].to_numpy() if "count" in data.column_names else 1.0
     rows["event"] = data["event"].to_pandas()
     if system is not None:
         rows = rows[data["system"].to_pandas() == system]

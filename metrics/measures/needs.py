@@ -29,6 +29,10 @@ def on_one_clock(configured: ConfiguredStudy, run: RunKey) -> bool:
     return inputs.dated == study.truth_dated
 
 
+def _logs(outcome: str) -> Test:
+    return lambda c, _: c.study.events is None or outcome in c.study.outcomes
+
+
 def _has_table(kind: str) -> Test:
     return lambda c, _: kind in c.study.kinds
 
@@ -50,7 +54,7 @@ _IS_MET: dict[str, Test] = {
     "similarity": lambda c, _: True,
     "blocked": lambda c, _: c.catalog.blocked is not None,
     "events": lambda c, run: run.system in (c.study.events or ()),
-    "purchase values": lambda c, _: c.study.events is None or c.study.purchase_values,
+    **{outcome: _logs(outcome) for outcome in ("clicks", "purchases", "purchase values")},
     "primitive": lambda c, _: c.study.inputs[c.primitive].lists if c.primitive else c.study.history is not None,
     "primitive scores": _of_primitive(_has_column("score")),
     "primitive predictions": _of_primitive(lambda c, run: c.study.inputs[run].predictions),

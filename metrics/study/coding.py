@@ -106,7 +106,7 @@ class StudyBuilder:
             of_runs += shared.check_runs(study, own)
         if folds:
             token = uuid5(study.token, "".join(str(one.token) for one in studies.values()))
-            inputs = _inputs(summaries, (), folds)
+            inputs = _inputs(summaries, study.events or {}, folds)
             study = replace(studies[folds[0]], inputs=inputs, folds={f: studies[f] for f in folds}, token=token)
         study.titles = titles
         study.findings = (
@@ -176,9 +176,7 @@ def _refuse_doubles(tables: Sequence[Table], summaries: Sequence[RunSummary], fo
         seen[kind, key] = label
 
 
-def _inputs(
-    summaries: Sequence[RunSummary], logged_systems: Iterable[str], folds: Sequence[str]
-) -> dict[RunKey, RunInputs]:
+def _inputs(summaries: Sequence[RunSummary], arms: Iterable[str], folds: Sequence[str]) -> dict[RunKey, RunInputs]:
     inputs: dict[RunKey, RunInputs] = {}
     for summary in sorted(summaries, key=lambda summary: summary.kind != "run"):
         for key in in_folds(summary.key, folds):
@@ -186,7 +184,9 @@ def _inputs(
                 inputs[key] = RunInputs(summary.token, roles=summary.roles, trec=summary.trec, dated=summary.dated)
             else:
                 inputs[key] = replace(inputs.get(key, RunInputs()), predictions=summary.token)
-    if not (inputs := inputs or {RunKey(system): RunInputs() for system in logged_systems}):
+    for arm in sorted(set(arms) - {key.system for key in inputs}):
+        inputs |= dict.fromkeys(in_folds(RunKey(arm), folds), RunInputs())
+    if not inputs:
         raise InputError(
             "There is no system to evaluate. Give a run (" + argument("run") + ", or runs/NAME.csv in a study folder) "
             "or predictions (" + argument("predictions") + ", or predictions/NAME.csv)."

@@ -18,7 +18,7 @@ from metrics.kernels.threads import parallel
 from metrics.study.attributes import first_rows, place
 from metrics.study.catalog import Catalog, DatedHistory
 from metrics.study.checks import files as file_checks
-from metrics.study.checks.arms import check_events, has_purchase_values
+from metrics.study.checks.arms import check_events, logged_outcomes
 from metrics.study.checks.columns import refuse_ratings_as_scores
 from metrics.study.runs import Run, RunSummary, has_dates, numbers
 from metrics.study.study import DAY, EVENT_KINDS, Events, Logged, RatingScale, Study, Truth
@@ -72,7 +72,8 @@ class SharedTables:
             events=coder.events(),
             logged=coder.logged(),
         )
-        study.purchase_values = has_purchase_values(study.events or {})
+        if study.events:
+            study.outcomes = logged_outcomes(study.events, files["events"].columns)
         study.top_reward = float(study.logged.reward.max()) if study.logged else 0.0
         if "users" in files:
             table, rows = files["users"], coder.rows("users", "user", users)
@@ -220,7 +221,7 @@ class _Coder:
             session = sessions.rows(np.arange(len(sessions.distinct)))
         else:
             session = np.floor(time / DAY)
-        everything = Events(np.zeros(1), item, time, kind, session, numbers(table, "value"))
+        everything = Events(np.zeros(1), item, time, kind, session, numbers(table, "value"), numbers(table, "count"))
         systems = IdColumn.of(table.data["system"])
         system = systems.rows(np.arange(len(systems.distinct)))
         events = {}

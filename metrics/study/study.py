@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 from uuid import UUID, uuid4
 
+import numpy as np
 import pyarrow as pa
 
 from metrics.findings import Finding
@@ -23,7 +24,7 @@ from metrics.study.titles import Titles
 from metrics.study.vocabulary import Vocabulary
 
 DAY = 86_400
-EVENT_KINDS = ("impression", "click", "view", "purchase", "survey")
+EVENT_KINDS = ("impression", "click", "view", "purchase", "refund", "survey")
 
 
 @dataclass(eq=False)
@@ -58,9 +59,14 @@ class Events(Ragged):
     kind: Array  # an index into EVENT_KINDS; -1 for any other
     session: Array
     value: Array | None
+    times: Array | None  # how many like events each stands for; None if one
 
     def of_kind(self, *kinds: str) -> Array:
-        return sum(self.kind == EVENT_KINDS.index(kind) for kind in kinds) > 0  # type: ignore[return-value]
+        return np.isin(self.kind, [EVENT_KINDS.index(kind) for kind in kinds])
+
+    def counted(self, kind: str) -> Array:
+        """How many events of this kind each row stands for."""
+        return self.of_kind(kind) * (1.0 if self.times is None else self.times)
 
 
 @dataclass(eq=False)
@@ -131,7 +137,7 @@ class Study:
     changed_at: Array | None = None
     user_columns: Mapping[str, pa.Array] = field(default_factory=dict)
     events: Mapping[str, Events] | None = None  # by system
-    purchase_values: bool = False  # whether the events say what purchases were worth
+    outcomes: frozenset[str] = frozenset()  # which of "clicks", "purchases" and "purchase values" the events tell of
     logged: Logged | None = None
     top_reward: float = 0.0  # in the whole of `logged`
     runs: Mapping[RunKey, Run] = field(default_factory=dict)

@@ -33,8 +33,8 @@ ARMS = (
 )
 # By item: the logging system's chance of showing it, and its reward.
 CHANCES, REWARDS = (0.45, 0.3, 0.24, 0.01), (0.1, 0.3, 0.17, 0.9)
-COLUMNS = {"clicks": "clicked", "buyers": "bought", "revenue": "revenue"}
-TITLES = {"click-through rate": "clicked", "conversion rate": "bought", "revenue per user": "revenue"}
+COLUMNS = {"click rate": "clicked", "clicks per user": "clicks", "conversion": "bought", "revenue per user": "revenue"}
+TITLES = COLUMNS | {"click-through rate": "clicked", "conversion rate": "bought"}
 
 
 def online_test_cards(seed):
@@ -49,7 +49,9 @@ def online_test_cards(seed):
     runs = {name: truth.assign(item=item) for name, item in items.items()}
     found = evaluation(runs, truth=truth, events=log, logged=logged, allow="sample-ratio")
     view = View(found, found.systems, found.spec("recall"), "old", TestConfig(correction="none"))
-    users = log.groupby(["variant", "user"]).agg(clicked=("clicked", "mean"), revenue=("revenue", "sum"))
+    users = log.groupby(["variant", "user"]).agg(
+        clicked=("clicked", "mean"), clicks=("clicked", "sum"), revenue=("revenue", "sum")
+    )
     raw = SimpleNamespace(
         users=users.assign(bought=1.0 * (users["revenue"] > 0)), logged=logged, items=items, truth=truth
     )
@@ -77,9 +79,8 @@ def off(raw):
 
 
 def changes(words):
-    return {
-        COLUMNS[noun]: 1 if how == "more" else -1 for how, noun in re.findall(r"(more|less|fewer) (\w+)", words.lower())
-    }
+    found = re.findall(rf"(more|higher|less|fewer|lower) ({'|'.join(COLUMNS)})", words.lower())
+    return {COLUMNS[noun]: 1 if how in ("more", "higher") else -1 for how, noun in found}
 
 
 @reads(ab.ArmSizes)

@@ -14,9 +14,10 @@ def test_an_uploaded_test_is_checked_first_and_kept_with_its_split(visit):
     log = ab_log(np.random.default_rng(0), old=(900, 0.05, 0.3, 20), new=(600, 0.07, 0.2, 5))
     visitor = visit().upload(**{"export.csv": csv(log)}).go("online", unfold=True)
     assert visitor.text.index("split of users is off") < visitor.text.index("No winner is named")
-    assert "More clicks" not in visitor.text
+    assert "A higher click rate" not in visitor.text
     assert (
-        "More clicks, less revenue" in visitor.press("Accept it, and name a winner anyway").reload().go("online").text
+        "A higher click rate, less revenue per user"
+        in visitor.press("Accept it, and name a winner anyway").reload().go("online").text
     )
     assert "has 3 shares" in visitor.set("expected-split", "1:1:1").text
     text = visitor.set("expected-split", "old=60:new=40").reload().go("online").text

@@ -38,14 +38,15 @@ def test_an_event_column_is_not_mixed_with_a_clicked_one():
     [
         ("other revenue", None, (4 + 6) / 2, False),
         ("purchased price", None, 6 / 2, False),
-        ("other price", None, 0, True),
+        ("other price", None, np.nan, True),
         ("other price", "value=price", (4 + 6) / 2, False),
     ],
 )
 def test_what_counts_as_paid_in_a_row_for_each_impression(columns, named, revenue, warned):
     log = table(f"user item variant clicked {columns}", "u a s 1 0 4, u b s 1 1 6, v a s 0 0 0")
     result = evaluate("revenue_per_user", events=log, column=named)
-    assert result.scores.iloc[0, 0] == revenue and bool(result.findings) == warned
+    assert result.scores.iloc[0, 0] == pytest.approx(revenue, nan_ok=True)
+    assert any(finding.level == "warning" for finding in result.findings) == warned
 
 
 def test_purchases_without_values():
@@ -100,11 +101,16 @@ def test_a_log_alone_is_judged_on_revenue_too_and_by_segment(tmp_path):
     log = ab_log(np.random.default_rng(0), old=(1000, 0.05, 0.3, 20), new=(1000, 0.07, 0.2, 5))
     users = pd.DataFrame({"user": range(2000), "plan": ["free", "paid"] * 1000})
     result = recscope.evaluate(events=log, users=users)
-    assert result.verdict.headline.startswith("More clicks, less revenue: new against old") and not result.verdict.clear
+    assert (
+        result.verdict.headline.startswith("A higher click rate, less revenue per user: new against old")
+        and not result.verdict.clear
+    )
     result.save(tmp_path / "ab.recscope")
     recscope.load(tmp_path / "ab.recscope").report(tmp_path / "ab.html")
     page = (tmp_path / "ab.html").read_text()
-    assert page.index("Users are split as expected: 1,000 in new") < page.rindex("More clicks, less revenue")
+    assert page.index("Users are split as expected: 1,000 in new") < page.rindex(
+        "A higher click rate, less revenue per user"
+    )
     paid = log[(log["user"] % 2 == 1) & (log["variant"] == "new")]
     assert score("revenue_per_user", events=log, users=users, segment="plan: paid") == pytest.approx(
         paid["revenue"].sum() / 500

@@ -13,22 +13,27 @@ from metrics.analysis.wording import Write, agreeing, counted, formatter, inline
 from metrics.measures.spec import Spec
 from metrics.study.split import Split
 
-# For each metric, from the least weighty to the most: what it counts, and the word for less of that.
-NOUNS = {"ctr": ("clicks", "fewer"), "conversion_rate": ("buyers", "fewer"), "revenue_per_user": ("revenue", "less")}
-QUOTED_FIRST = ("revenue_per_user", "ctr", "conversion_rate")
+# For each metric, from the least weighty to the most: what it measures, a gain in it, and a loss.
+NOUNS = {
+    "ctr": ("click rate", "a higher click rate", "a lower click rate"),
+    "clicks_per_user": ("clicks per user", "more clicks per user", "fewer clicks per user"),
+    "conversion_rate": ("conversion", "higher conversion", "lower conversion"),
+    "revenue_per_user": ("revenue per user", "more revenue per user", "less revenue per user"),
+}
+QUOTED_FIRST = ("revenue_per_user", "ctr", "clicks_per_user", "conversion_rate")
+RATES = ("ctr", "conversion_rate")
 MOST_GROUPS = 2
 
 
 def writer(spec: Spec, values: Sequence[float], difference: bool = False) -> Write:
-    """Rates as percentages, or their differences as points, and revenue as it is."""
-    scale, unit = (1, "") if spec.metric.name == "revenue_per_user" else (100, "" if difference else "%")
+    """Rates as percentages, or their differences as points, and amounts as they are."""
+    scale, unit = (100, "" if difference else "%") if spec.metric.name in RATES else (1, "")
     write = formatter([scale * value for value in values], signed=difference)
     return lambda value: write(scale * value) + unit
 
 
 def _change(one: Comparison) -> str:
-    noun, less = NOUNS[one.spec.metric.name]
-    return f"{'more' if one.standing == 'better' else less} {noun}"
+    return NOUNS[one.spec.metric.name][1 if one.standing == "better" else 2]
 
 
 def _figures(one: Comparison) -> str:

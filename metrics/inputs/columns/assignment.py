@@ -15,15 +15,21 @@ from metrics.errors import InputError
 from metrics.findings import Finding
 from metrics.inputs.arrays import SAMPLE, as_text, is_nested, matches
 from metrics.inputs.columns.attributes import MOVIELENS_GENRES
-from metrics.inputs.columns.headers import LISTS, NAMES, best_matches, by_words, is_known, normalized
+from metrics.inputs.columns.headers import LISTS, NAMES, OUTCOME_WORDS, best_matches, by_words, is_known, normalized
 from metrics.inputs.columns.numerals import read_numbers, sample_numbers
 from metrics.inputs.columns.roles import NUMBER_ROLES, how_to_name, match_names, missing_roles
 from metrics.inputs.columns.times import is_time
-from metrics.inputs.columns.unused import find_value, overlooked_numbers, stray_propensity
+from metrics.inputs.columns.unused import (
+    find_outcomes,
+    find_value,
+    overlooked_numbers,
+    overlooked_outcomes,
+    stray_propensity,
+)
 from metrics.inputs.parsed_table import UNNAMED, Inferences, ParsedTable
 from metrics.inputs.refusals import BadCell, listing, quote
 from metrics.inputs.table import Entry
-from metrics.kinds import CATALOGS, LISTED, REQUIRED, ROLES, SYSTEM_KINDS, TABLES
+from metrics.kinds import CATALOGS, LISTED, ROLES, SYSTEM_KINDS, TABLES
 
 SAMPLED_USERS = 50
 SIMILAR_ITEM = r"(similar|sim|related|neighbou?r|rec|recommended|candidate)(item|product|movie|article)?(id)?"
@@ -49,9 +55,10 @@ def assign_roles(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> t
     if parsed.headed:
         inferred = assumed.items() & inferences.columns.items()
         assumed = {role: header for role, header in sorted(inferred) if role in NUMBER_ROLES or not is_known(header)}
+        assumed = {role: header for role, header in assumed.items() if role not in OUTCOME_WORDS}  # the words say it
     findings = [_assumption(parsed, assumed)] if assumed else []
     if parsed.headed and not parsed.fixed:
-        findings += overlooked_numbers(parsed, entry, columns)
+        findings += (overlooked_outcomes if entry.kind == "events" else overlooked_numbers)(parsed, entry, columns)
     return columns, [*findings, *stray_propensity(parsed, entry)]
 
 
@@ -62,10 +69,10 @@ def _infer(parsed: ParsedTable, entry: Entry) -> dict[str, str]:
     columns = match_names(entry, parsed.label, parsed.headers, parsed.fixed)
     inferred = _seed_and_similar(parsed, entry, columns)
     for role in ("user", "item"):
-        if role in REQUIRED[entry.kind] and role not in (*columns, *inferred, *entry.columns):
+        if role in ROLES[entry.kind] and role not in (*columns, *inferred, *entry.columns):
             free = [header for header in parsed.table.column_names if header not in (columns | inferred).values()]
             inferred |= {role: found[0]} if len(found := _id_columns(parsed, entry, role, free)) == 1 else {}
-    return inferred | find_value(parsed, entry, columns | inferred)
+    return inferred | (find_outcomes if entry.kind == "events" else find_value)(parsed, entry, columns | inferred)
 
 
 def _seed_and_similar(parsed: ParsedTable, entry: Entry, columns: dict[str, str]) -> dict[str, str]:

@@ -51,7 +51,13 @@ TIME = _tiers(
     "datetime ts eventtime eventtimestamp unixtime unixtimestamp unixreviewtime epoch timems timestampms tstamp",
     "date createdat created ratedat tdat eventdate reviewtime lastwatchdt dt",
 )
-ARMS = _tiers("variant arm", "bucket variation variantid variantname")
+ARMS = _tiers(
+    "variant arm",
+    f"bucket variation {_ids('variant variation arm', 'id name')}",
+    f"{_ids('ab abtest test exp experiment treatment', 'group variant arm')}",
+    "group groupname groupid",
+    "treatment condition version",
+)
 NAMES: dict[str, Tiers] = {
     "user": USER,
     "item": ITEM,
@@ -81,14 +87,17 @@ NAMES: dict[str, Tiers] = {
     "event": _tiers("event", "eventtype eventname", "action actiontype interactiontype behavior behaviour", "type"),
     "session": _tiers("session sessionid", "usersession visit visitid sid"),
     "position": _tiers("position", "pos rank slot"),
-    "value": _tiers("value", "eventvalue", "revenue amount", "price"),
+    "value": _tiers("value", "eventvalue", "revenue", "amount", "price"),
     "impression": _tiers("impression impressionid", "requestid listid slateid", "session sessionid"),
     "team": _tiers("team", "system model algorithm ranker"),
     "clicked": _tiers("clicked", "click isclicked isclick clicks", "label"),
 }
 # The roles that only logs have. In any other table these names say nothing, so they are not among the `KNOWN`.
 LOG_NAMES: dict[str, Tiers] = {
+    "impressions": _tiers("impressions", "impression imps shown", "views pageviews"),
     "purchased": _tiers("purchased", "purchase ispurchased ispurchase converted conversion bought"),
+    "count": _tiers("count", "eventcount cnt n nevents numevents"),
+    "event_id": _tiers("eventid", "eventuuid messageid insertid"),
     "reward": _tiers("reward rewards", "click clicked isclicked isclick clicks", "label outcome", "revenue value"),
     "propensity": _tiers(
         "propensity propensities propensityscore pscore",
@@ -125,6 +134,17 @@ WORDS: dict[str, frozenset[str]] = {
     "distance": frozenset({"distance", "distances", "dist", "euclidean", "l2", "loss", "nll", "perplexity"}),
     "rating": _TRUE_WORDS | frozenset(_LABEL_WORDS.split()),
 }
+# What a column of an A/B log counts. A header is of the first role that it has a word of.
+OUTCOME_WORDS = {
+    "value": "revenue gmv spend spent sales turnover usd eur gbp",
+    "purchased": "purchase purchases purchased order orders ordered converted conversion conversions transactions",
+    "clicked": "click clicks clicked",
+    "impressions": "impressions views",
+}
+_NO_OUTCOME = (
+    f"{' '.join(_MODEL_WORDS)} rate per avg mean id time date at type position pre prior previous before first last "
+    "lifetime expected price cost refund refunds refunded"
+)
 # These words make a column a fact about a user, an item or the experiment, as in `rating_count` and `is_weekend`.
 _OTHER_WORDS = (
     "id ids index idx unnamed count cnt num n total avg average mean std min max time timestamp ts date day year at "
@@ -168,7 +188,17 @@ def by_words(headers: list[str], role: str) -> list[str]:
     """The headers whose words suggest the role. What a model wrote is no rating, and what is true is no score."""
     if role in ("user", "item"):
         return [header for header in headers if {role, "id"} <= words_of(header)]
+    if role in OUTCOME_WORDS:
+        return [header for header in headers if _outcome(words_of(header)) == role]
     return [header for header in headers if may_be_a_value(header) and _suggests(words_of(header), role)]
+
+
+def _outcome(words: set[str]) -> str | None:
+    if not words.isdisjoint(_NO_OUTCOME.split()):
+        return None
+    if words & {"value", "amount", "total"} and words & {"order", "purchase", "basket", "transaction"}:
+        return "value"
+    return next((role for role, own in OUTCOME_WORDS.items() if not words.isdisjoint(own.split())), None)
 
 
 def _suggests(words: set[str], role: str) -> bool:

@@ -22,16 +22,16 @@ from metrics.messages import Message, argument
 
 UNUSED_TO_CHECK = 5  # columns of a large file, besides those whose names call for it
 SMALL_FILE = 2**24  # bytes; up to here every column is checked
-ID_ROLES = ("user", "item", "session", "impression")
+ID_ROLES = ("user", "item", "session", "impression", "event_id")
 NUMBER_ROLES = ("score", "prediction", "rating", "value", "rank", "position", "reward", "propensity")
 TIME_ROLES = ("time", "snapshot", "changed_at")
-OUTCOME_FLAGS = ("clicked", "purchased")  # they stand for the event column in a log with a row for each impression
+OUTCOME_ROLES = ("impressions", "clicked", "purchased")  # in an A/B log, they count what an event column would name
 
 
 def missing_roles(kind: Kind, columns: Mapping[str, str]) -> list[str]:
     """The roles that this kind of table needs, and that have no column."""
-    spared = ("event", "time") if kind == "events" and "clicked" in columns else ()
-    return [role for role in REQUIRED[kind] if role not in (*columns, *spared)]
+    no_outcome = kind == "events" and not {"event", "clicked", "purchased", "value"} & set(columns)
+    return [role for role in REQUIRED[kind] if role not in columns] + ["event", "clicked", "purchased"] * no_outcome
 
 
 def how_to_name(role: str, header: str = "HEADER") -> Message:
@@ -78,10 +78,10 @@ def match_names(entry: Entry, name: str, headers: Sequence[str], fixed: Mapping[
     """Role -> header. The user's choices come first, then the `fixed` ones, and then what the headers say."""
     chosen = named_by_user(entry, name, headers)
     for role, header in fixed.items():
-        if role in ROLES[entry.kind] and header not in chosen.values():
+        if role in ROLES[entry.kind] and not (header and header in chosen.values()):
             chosen.setdefault(role, header)
     for role in ROLES[entry.kind]:
-        if (role in OUTCOME_FLAGS and chosen.get("event")) or (role == "event" and chosen.get("clicked")):
+        if (role in ("clicked", "purchased") and chosen.get("event")) or (role == "event" and chosen.get("clicked")):
             continue
         found = candidates(entry.kind, role, [header for header in headers if header not in chosen.values()])
         if found and role not in chosen:
@@ -93,7 +93,7 @@ def match_names(entry: Entry, name: str, headers: Sequence[str], fixed: Mapping[
 
 def columns_to_parse(entry: Entry | None, headers: Sequence[str], size: int) -> dict[str, str | None] | None:
     """Header -> role for the columns worth parsing in `size` bytes; None for all, if the headers do not show which."""
-    if entry is None or entry.kind in CATALOGS:
+    if entry is None or entry.kind in (*CATALOGS, "events"):
         return None
     try:
         columns = match_names(entry, "", headers, {})

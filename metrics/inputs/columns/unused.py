@@ -12,12 +12,14 @@ from metrics.findings import Finding
 from metrics.inputs.arrays import SAMPLE, as_text
 from metrics.inputs.columns.headers import (
     LOG_NAMES,
+    OUTCOME_WORDS,
     WORDS,
     best_matches,
     by_words,
     divides,
     is_known,
     may_be_a_value,
+    normalized,
     words_of,
 )
 from metrics.inputs.columns.numerals import read_numbers, sample_numbers
@@ -53,6 +55,41 @@ def find_value(parsed: ParsedTable, entry: Entry, columns: Mapping[str, str]) ->
         if len(headers) > 1:
             raise undecided(parsed.label, wanted, headers)
     return {wanted: headers[0] for wanted, headers in found.items() if headers}
+
+
+def find_outcomes(parsed: ParsedTable, entry: Entry, columns: Mapping[str, str]) -> dict[str, str]:
+    """Role -> header for the revenue and the counts of an A/B log under unlisted names. Two rivals are refused.
+
+    A price is no revenue unless something marks the purchases, since unsold items have one too: its header is then "".
+    """
+    free, found = list(_unused_numbers(parsed, columns)), {}
+    priced = "value" not in entry.columns and normalized(columns.get("value", "")) == "price"
+    for role in ("value",) if "event" in columns else OUTCOME_WORDS:
+        if (role not in (*columns, *entry.columns) or (role == "value" and priced)) and (own := by_words(free, role)):
+            if len(own) > 1:
+                raise undecided(parsed.label, role, own)
+            found[role] = own[0]
+    return ({"value": ""} if priced and not {"event", "purchased"} & {*columns, *found} else {}) | found
+
+
+def overlooked_outcomes(parsed: ParsedTable, entry: Entry, columns: Mapping[str, str]) -> Iterator[Finding]:
+    """The finding about the unused numbers of an A/B log. Refunds in a column of their own are refused."""
+    numbers = {header: own for header, own in _unused_numbers(parsed, columns).items() if "id" not in words_of(header)}
+    for header, values in numbers.items():
+        if "value" in columns and values.any() and any(word.startswith("refund") for word in words_of(header)):
+            raise InputError(
+                f"{parsed.label}: it is not clear how {quote(header)} changes the revenue in "
+                f"{quote(columns['value'])}. Write each refund as a value below 0, and remove the column."
+            )
+    if numbers:
+        yield Finding(
+            "unused-columns",
+            "info" if "value" in columns else "warning",
+            f"the numbers in {listing(list(numbers))} were not used",
+            action="If one is the revenue, say so with " + how_to_name("value") + "; if it marks or counts purchases, "
+            "with " + how_to_name("purchased") + ".",
+            effect="The verdict says nothing of them.",
+        )
 
 
 def _by_direction(parsed: ParsedTable, user: str, scores: list[str], unknown: dict) -> dict[str, list[str]]:

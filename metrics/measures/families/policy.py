@@ -17,6 +17,7 @@ from metrics.measures.registry import Options, family
 metric = family("Policy and online", "Are the rules kept, and do users respond?", over=Over.POOL)
 BLOCKED = {"needs": "run, blocked", "direction": "lower", "undefined": "no user has a list"}
 LOGGED = {"needs": "events", "over": Over.EVENTS, "cutoff": "none"}
+CLICKED = LOGGED | {"needs": "events, clicks"}
 TARGET = {"column": Text("A column of the items table."), "value": Text("The value that it has or includes.")}
 
 
@@ -100,11 +101,25 @@ def blocked_user_rate(c: Context) -> Array:
     use="As the first sign of how a live system is received.",
     caveat="Clicks follow position and curiosity as well as satisfaction.",
     undefined="needs impression events",
-    **LOGGED,
+    **CLICKED,
 )
 def ctr(c: Context) -> Ratio:
-    clicks, shown = (c.events.sum(c.events.of_kind(kind)) for kind in ("click", "impression"))
+    clicks, shown = (c.events.sum(c.events.counted(kind)) for kind in ("click", "impression"))
     return Ratio(clicks, shown, shown)
+
+
+@metric(
+    "Clicks per user",
+    range="0 or more",
+    summary="How often a system's users clicked, on average, with those who never did.",
+    formula=r"\frac{\text{clicks}}{|\{u : \text{any event}\}|}",
+    use="Beside the click-through rate, which an arm can raise by showing fewer items.",
+    caveat="A few very active users make it noisy.",
+    undefined="no user has an event under the system",
+    **CLICKED,
+)
+def clicks_per_user(c: Context) -> Array:
+    return c.events.reduce(np.add, c.events.counted("click"), np.nan)
 
 
 @metric(
@@ -138,8 +153,7 @@ def target_rate(c: Context, column: str | None, value: str | None, item: str | N
 
 def view_counts(c: Context) -> Array:
     """The number of view events of each item."""
-    viewed = c.events.item[c.events.of_kind("view") & (c.events.item >= 0)]
-    return np.bincount(viewed, minlength=len(c.study.items))
+    return np.bincount(c.events.item + 1, c.events.counted("view"), len(c.study.items) + 1)[1:].astype(np.int64)
 
 
 @metric(

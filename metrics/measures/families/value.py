@@ -16,7 +16,7 @@ NO_USERS = "no user has an event under the system"
 
 @metric(
     "Conversion rate",
-    needs="events",
+    needs="events, purchases",
     summary="The share of a system's users who bought something.",
     formula=r"\frac{|\{u : \text{a purchase}\}|}{|\{u : \text{any event}\}|}",
     use="In an A/B test, to see whether clicks lead anywhere.",
@@ -32,14 +32,14 @@ def conversion_rate(c: Context) -> Array:
     needs="events, purchase values",
     range="in the unit of the values",
     summary="What a system's users spent, on average, with those who bought nothing.",
-    formula=r"\frac{\sum \text{values of purchases}}{|\{u : \text{any event}\}|}",
+    formula=r"\frac{\sum \text{values of purchases} - \sum \text{refunds}}{|\{u : \text{any event}\}|}",
     use="In an A/B test, as the result that clicks and conversions stand in for.",
     caveat="A few large orders make it noisy, so it takes many more users than the click-through rate.",
     undefined=NO_USERS,
 )
 def revenue_per_user(c: Context) -> Array:
     assert c.events.value is not None
-    return c.events.reduce(np.add, np.where(c.events.of_kind("purchase"), np.nan_to_num(c.events.value), 0), np.nan)
+    return c.events.reduce(np.add, c.events.of_kind("purchase", "refund") * np.nan_to_num(c.events.value), np.nan)
 
 
 @metric(

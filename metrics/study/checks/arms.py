@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from metrics.findings import Finding
+from metrics.inputs.columns.headers import normalized
 from metrics.messages import argument
 from metrics.study.checks.files import examples
 from metrics.study.split import MISMATCH_P, Split
@@ -22,10 +23,21 @@ def _purchases(events: Mapping[str, Events]) -> tuple[int, int]:
     return sum(map(len, values)), sum(int(np.isnan(own).sum()) for own in values)
 
 
-def has_purchase_values(events: Mapping[str, Events]) -> bool:
-    """Whether the events have a value column that is not blank for every purchase."""
+def logged_outcomes(events: Mapping[str, Events], roles: Mapping[str, str]) -> frozenset[str]:
+    """What a log has a column or an event for. Of anything else it cannot say that there was none."""
+
+    def has(*kinds: str) -> bool:
+        return any(own.of_kind(*kinds).any() for own in events.values())
+
     purchases, blank = _purchases(events)
-    return any(own.value is not None for own in events.values()) and not 0 < blank == purchases
+    paid = "value" in roles and not has("survey") and ("event" not in roles or normalized(roles["value"]) != "price")
+    sold = has("purchase", "refund") or "purchased" in roles or paid
+    told = {
+        "clicks": has("click") or "clicked" in roles,
+        "purchases": sold,
+        "purchase values": sold and "value" in roles and not 0 < blank == purchases,
+    }
+    return frozenset(outcome for outcome, known in told.items() if known)
 
 
 def check_events(study: Study, source: str | None) -> Iterator[Finding]:
@@ -43,7 +55,7 @@ def check_events(study: Study, source: str | None) -> Iterator[Finding]:
             examples(user=(study.users, shared)),
             source=source,
         )
-    if study.purchase_values and (blank := _purchases(events)[1]):
+    if "purchase values" in study.outcomes and (blank := _purchases(events)[1]):
         action, effect = "They count as purchases worth 0.", "Revenue per user is too low."
         yield Finding(
             "missing-values", "warning", "some purchases have no value", blank, "row", action, effect, source=source

@@ -68,19 +68,16 @@ def of_runs(
             action="The catalogue was taken to be the items of the truth and of all runs.",
             effect="Coverage, Gini and AUC then depend on which systems are loaded; add an items table to fix them.",
         )
-    if strangers := [name for name in study.events or () if name not in study.systems]:
-        if len(strangers) == len(study.events or ()):
-            names = pa.array(strangers), pa.array(study.systems)
-            yield _unmatched("system", *names, labels["events"], "No system gets a value for the online metrics.")
+    if runs and (arms := sorted(set(study.events or ()) - {run.key.system for run in runs})):
         yield Finding(
             "unknown-systems",
             "info",
-            "events name systems that are not loaded",
-            len(strangers),
+            "some arms of the events have no run",
+            len(arms),
             "system",
-            "Their events were left out.",
-            "The names in the log must equal those of the runs.",
-            tuple({"system": name} for name in strangers[:EXAMPLES]),
+            "They have only the online metrics.",
+            "To set offline scores against online ones, give the runs the arms' names.",
+            tuple({"system": name} for name in arms[:EXAMPLES]),
             source=labels["events"],
         )
 

@@ -90,6 +90,11 @@ def ctr(users):
 
 
 @pool
+def clicks_per_user(users):
+    return counted_mean(sum(e["event"] == "click" for e in own) for own in by("user", events(users)).values())
+
+
+@pool
 def target_rate(users, column=None, value=None, item=None):
     def times(rows):
         sessions = defaultdict(list)
