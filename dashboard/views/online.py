@@ -29,9 +29,7 @@ def show_columns() -> None:
     """Say what each column of the events was taken for."""
     for file in current().workspace.files:
         if file.entry.kind == "events" and file.contents.columns:
-            roles = ", ".join(
-                f"{header} as {ROLE_WORDS.get(role, role)}" for role, header in file.contents.columns.items()
-            )
+            roles = ", ".join(f"{header} as {ROLE_WORDS.get(role, role)}" for role, header in file.contents.columns)
             note(f"Read from {file.entry.label}: {roles}. The Data page can change this.")
 
 

@@ -77,7 +77,7 @@ def _by_columns(parsed: ParsedTable) -> tuple[Kind | None, tuple[Kind, ...]]:
     outcomes = any(has("events", role) or by_words(headers, role) for role in ("clicked", "purchased", "value"))
     if has("events", "user") and best_matches(headers, ARMS) and (outcomes or has("events", "event")):
         return "events", () if best_matches(headers, ARMS[:3]) else ("users", "run", *LOGS)  # a "group" may be any
-    if has("events", "user", "event", "time"):
+    if has("events", "user", "event") and (has("events", "time") or has("events", "system")):
         return "events" if has("events", "system") else "history", ("events", *LOGS)
     if not has("run", "user"):
         described = has("items", "item") and any(has("items", role) for role in ROLES["items"][1:])

@@ -275,6 +275,7 @@ CASES = [
         LOG,
         {
             "ctr": 1 / 4,
+            "clicks_per_user": 1 / 3,
             "return_rate": 1 / 3,
             "survey_trust": (4 + 1) / 2,
             "target_rate(item=b)": 1 / 3,

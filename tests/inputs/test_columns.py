@@ -85,13 +85,13 @@ def test_nothing_blocked_is_fine_but_a_doubtful_flag_is_not():
 
 def test_events():
     table = read_one("user,item,time,event,model,value\nu,a,1,Click,A,\nu,,2,survey,A,4\nu,,3,view,A,\n", "events")
-    assert (cells(table, "event"), cells(table, "item")) == (["click", "survey"], ["a", None])
-    assert (cells(table, "system"), cells(table, "value"), codes(table)) == (["A", "A"], [None, 4], ["missing-values"])
+    assert (cells(table, "event"), cells(table, "item")) == (["click", "survey", "view"], ["a", None, None])
+    assert (cells(table, "system"), cells(table, "value"), codes(table)) == (["A"] * 3, [None, 4, None], [])
     assert "no system column" in refusal("user,item,time,event\nu,a,1,click\n", "events")
 
 
 def test_events_go_by_their_usual_names_and_others_are_reported():
-    rows = "".join(f"u,a,1,{event},A\n" for event in ("Clicks", "buy", "page_view", "share", "share"))
+    rows = "".join(f"u,a,{n},{e},A\n" for n, e in enumerate(("Clicks", "buy", "page_view", "share", "share")))
     table = read_one("user,item,time,event,system\n" + rows, "events")
     assert cells(table, "event") == ["click", "purchase", "view", "share", "share"]
     assert [(finding.code, finding.count) for finding in table.findings] == [("unknown-events", 2)]

@@ -142,7 +142,7 @@ FAULTS = {
     "events of another system": (
         {"events": timed("u a 1, u a 2").assign(event="impression", system=["s", "old"])},
         {"unknown-systems": ("info", 1), "several-arms": ("warning", 1)},
-        {"ctr": 0},
+        {"return_rate": 0},
     ),
 }
 

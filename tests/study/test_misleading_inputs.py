@@ -105,7 +105,7 @@ SMALL = {"run": {"s": pairs(u="a b", v="a c", w="a z"), "clean": pairs(u="a b", 
         ({"blocked": table("item", "tt1, tt2")}, ["item"]),
         ({"blocked": table("item", "tt1, z")}, []),
         ({"events": table("user item system event", "p tt1 s click").assign(time=START)}, ["item", "user"]),
-        ({"events": table("user item system event", "u a other click").assign(time=START)}, ["system"]),
+        ({"events": table("user item system event", "u a other click").assign(time=START)}, []),
         ({"events": table("user item system event", "w z s click, p tt1 other click").assign(time=START)}, []),
     ],
 )

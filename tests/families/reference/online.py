@@ -70,6 +70,8 @@ def blocked_user_rate(u):
 
 def events(users, *kinds):
     own = by("system", users[0].s.rows["events"])[users[0].system]
+    shown = by("user", [event for event in users[0].s.rows["events"] if event["event"] == "impression"])
+    own = [event for event in own if event["time"] >= min((e["time"] for e in shown.get(event["user"], ())), default=0)]
     return [event for event in own if not kinds or event["event"] in kinds]
 
 
