@@ -21,16 +21,25 @@ from metrics.analysis.view_state import FLAGS
 from metrics.analysis.wording import counted, listed
 
 BARE = ""  # stands for the study at the server's bare address
-LOCKED_OUT = "If it is yours, open the link with ?key= that recscope printed, and then come back."
 
 
 def _size(workspace: Workspace) -> str:
     return size_text(total_size(workspace.job.files))
 
 
+def _way_in(visit: Visit, owns_any: bool) -> None:
+    """Tell a browser that may have lost its cookies, or come by another address, how to be the owner again."""
+    library, shared = server.current().library, server.current().shared
+    if visit.read_only and not library.folder:
+        note("Is this study yours? Open it in the browser, and at the address, where you made it.")
+    elif visit.read_only or (not owns_any and not shared and library.folder and library.listings()):
+        note("To have your kept studies in this browser, open the link with ?key= that recscope printed.")
+
+
 def study_switch(visit: Visit) -> None:
     """Draw a menu of studies if there is anything to switch to, and otherwise the study's name."""
     mine, folders = identity.my_studies(), visit.datasets
+    _way_in(visit, bool(mine))
     names = {study or BARE: name for name, study in folders.items()}
     names[server.DEMO_STUDY if folders else BARE] = "Demo"
     names |= {listing.id: listing.title for listing in mine}
@@ -81,12 +90,7 @@ def _where(visit: Visit) -> str:
     library, workspace = server.current().library, visit.workspace
     size = f"{counted(len(workspace.files) or len(workspace.job.files), 'file')}, {_size(workspace)}"
     if visit.read_only:
-        way_in = (
-            f" {LOCKED_OUT}"
-            if library.folder
-            else " If it is yours, open it in the browser and at the address where you made it."
-        )
-        return f"{size}. It is someone else's: you can change your view of it, but not its files.{way_in}"
+        return f"{size}. It is someone else's: you can change your view of it, but not its files."
     if visit.kept is None:
         return f"{size}. " + (
             "Your first upload starts a study of your own." if workspace.demo else "It is never written to."

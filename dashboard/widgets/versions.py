@@ -10,7 +10,7 @@ from dashboard.state import edits
 from dashboard.state.workspace import Workspace
 from dashboard.widgets.files import edit_button
 from dashboard.widgets.panel import note, notice, panel
-from metrics.analysis.wording import listed
+from metrics.analysis.wording import counted, listed
 
 
 def _decide(workspace: Workspace, tokens: list[str], replacing: bool) -> Workspace:
@@ -28,7 +28,9 @@ def newer_versions(visit: Visit) -> None:
             f"{new.name} is " + ("not used" if new.token in unused else f"here as {new.system or new.entry.kind}")
             for new, _ in pairs
         ]
-        notice("warning", f"Replace {listed(old)}?", f"For now the new {listed(now)}. A replacement can be undone.")
+        notice(
+            "warning", f"Replace {listed(old)}?", f"For now the new {listed(now)}. You can undo a replacement below."
+        )
         with st.container(horizontal=True):
             edit_button("Replace", f"replace-{tokens}", _decide, tokens, True, type="primary")
             edit_button("Keep both", f"keep-{tokens}", _decide, tokens, False)
@@ -42,7 +44,8 @@ def removed_things(visit: Visit, files: bool = True) -> None:
         return
     deletable = [file.token for file in entries if library.may_delete(visit.study or "", file)]
     with panel("Removed", None) as listing:
-        listing.heading("Removed", "Kept until you delete them for good.")
+        title = f"{counted(len(entries) + len(recipes), 'removal')} can be undone"
+        listing.heading(title, "What was removed is kept until you delete it for good.")
         for file in entries:
             with st.container(horizontal=True, vertical_alignment="center"):
                 what = f"{file.label} was {'replaced' if file.replaced_by else 'removed'}."

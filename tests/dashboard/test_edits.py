@@ -165,7 +165,7 @@ def test_the_library_itself_refuses_all_but_the_owner(owner):
     ):
         with pytest.raises(metrics.InputError, match="someone else's"):
             attempt()
-    assert kept(owner) == before and "?key=" in guest.go("data").text
+    assert kept(owner) == before and "?key=" in guest.text and "?key=" in Visitor().text and "?key=" not in owner.text
 
 
 def test_a_guest_downloads_no_lists(owner):
