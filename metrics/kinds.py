@@ -10,7 +10,18 @@ from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal[
-    "run", "predictions", "truth", "history", "known", "items", "users", "events", "logged", "blocked", "interleaving"
+    "run",
+    "predictions",
+    "truth",
+    "impressions",
+    "history",
+    "known",
+    "items",
+    "users",
+    "events",
+    "logged",
+    "blocked",
+    "interleaving",
 ]
 Shape = Literal["lists", "pairs", "catalog", "log"]
 
@@ -45,7 +56,7 @@ class TableKind:
 
 TABLES: dict[Kind, TableKind] = {
     "run": TableKind(
-        "user item score? rank? snapshot? system? seed? fold?",
+        "user item score? rank? snapshot? system? seed? fold? request? step?",
         "lists",
         help="A system's lists.",
         need="a run",
@@ -55,7 +66,7 @@ TABLES: dict[Kind, TableKind] = {
         folder="runs",
     ),
     "predictions": TableKind(
-        "user item prediction rating? system? seed? fold?",
+        "user item prediction rating? system? seed? fold? request?",
         "lists",
         help="A system's predicted ratings.",
         need="predictions",
@@ -64,13 +75,20 @@ TABLES: dict[Kind, TableKind] = {
         folder="predictions",
     ),
     "truth": TableKind(
-        "user item rating? time? fold?",
+        "user item rating? time? fold? request?",
         "lists",
         help="What users really liked: the test set.",
         need="truth",
         cure="truth.csv: user, item, rating, time",
         value="rating",
         positional=4,
+    ),
+    "impressions": TableKind(
+        "user item rating request? time? fold? score?",
+        "pairs",
+        help="The truth and the runs in one log: each request's candidates, with a label and each system's score.",
+        need="a log of impressions",
+        cure="impressions.csv: request, user, item, clicked, and a score column for each system",
     ),
     "history": TableKind(
         "user item rating? time? fold?",
@@ -142,6 +160,7 @@ ROLES = {name: tuple(kind.columns.replace("?", "").split()) for name, kind in TA
 REQUIRED = {name: tuple(role for role in kind.columns.split() if "?" not in role) for name, kind in TABLES.items()}
 VALUE_ROLE = {name: kind.value for name, kind in TABLES.items() if kind.value}
 SYSTEM_KINDS = tuple(name for name, kind in TABLES.items() if kind.folder)
+SCORING_KINDS = (*SYSTEM_KINDS, "impressions")  # the files that bring systems
 LISTED, PAIRS, CATALOGS = _shaped("lists"), _shaped("lists", "pairs"), _shaped("catalog")
 
 

@@ -37,6 +37,7 @@ def evaluate(
     all: bool | None = None,
     folder: str | os.PathLike[str] | None = None,
     predictions: Any = None,
+    impressions: Any = None,
     history: Any = None,
     items: Any = None,
     users: Any = None,
@@ -52,6 +53,8 @@ def evaluate(
     missing: str | None = None,
     no_relevant: str | None = None,
     audience: str | None = None,
+    average: str | None = None,
+    next_item: bool | None = None,
     primitive: str | None = None,
     tiers: str | tuple[float, float] | None = None,
     gain_map: str | Mapping[float, float] | None = None,
@@ -80,6 +83,8 @@ def evaluate(
         all: Also compute every other metric that the inputs allow.
         folder: A study folder, or a zip of one. The other arguments replace its files and settings.
         predictions: Predicted ratings, as user, item and prediction. It takes the same forms as `run`.
+        impressions: One log in place of the truth and the runs: request, user, item, a label, and a score column for
+            each system, such as "old_score".
         history: The interactions that the systems were trained on.
         items: Each item's title, categories, embedding and other attributes.
         users: Each user's attributes, which become segments.
@@ -96,6 +101,9 @@ def evaluate(
         missing: Whether users with no list score "zero" (the default), or are left out ("skip").
         no_relevant: Whether users with no relevant item are left out ("skip", the default), or score "zero".
         audience: The users to score: those in the "truth" (the default), or "all", which adds those in any run.
+        average: Where users have several requests, whether each of the "requests" (the default) counts once in a mean,
+            or each of the "users".
+        next_item: Whether the truth is a log of events, and each list predicts the event after its step.
         primitive: The system whose lists count as obvious, for serendipity. The default is the most popular items.
         tiers: The shares of the history at which head and mid items end. The default is (0.2, 0.8).
         gain_map: Other gains for some ratings, such as {4: 1, 5: 3}.

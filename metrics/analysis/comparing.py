@@ -82,7 +82,7 @@ class Comparison:
         fewest, most = sorted(gap.seeds)
         whose = f" of {self.system if gap.seeds[0] > 1 else self.baseline}" * (fewest == 1)
         parts = {
-            sample_size(gap.users): gap.users is not None,
+            sample_size(gap.users, gap.requests, gap.noun): gap.users is not None,
             f"{fewest} to " * (1 < fewest < most) + counted(most, "seed") + whose: most > 1,
             counted(gap.folds, "fold"): gap.folds > 1,
         }
@@ -97,6 +97,7 @@ class Comparison:
         values = vars(self.difference) | names | {"difference": self.difference.estimate, "p_adjusted": self.p_adjusted}
         values |= dict(zip(("seeds", "baseline_seeds"), self.difference.seeds, strict=True))
         keys = KEYS + REPLICATE_KEYS if self.difference.replicated else KEYS
+        keys += ("requests",) * (self.difference.requests is not None)
         return {key: None if isinstance(v := values[key], float) and not math.isfinite(v) else v for key in keys}
 
 
@@ -153,9 +154,12 @@ def subset(outcome: Any, flags: Array) -> Any:
     """An outcome that holds only the flagged users. One that has no values by user stays as it is."""
     if isinstance(outcome, Pooled):
         return outcome.map(lambda one: subset(one, flags))
+    if not isinstance(outcome, Mean | Ratio):
+        return outcome
+    units = outcome.units and outcome.units.among(flags)
     if isinstance(outcome, Mean):
-        return Mean(outcome.per_user.compress(flags))
-    return outcome.with_columns(lambda name: getattr(outcome, name)[flags]) if isinstance(outcome, Ratio) else outcome
+        return Mean(outcome.per_user.compress(flags), units)
+    return replace(outcome.with_columns(lambda name: getattr(outcome, name)[flags]), units=units)
 
 
 def compare_pairs(

@@ -31,11 +31,12 @@ BASELINE_WORDS = (r"(?<![a-z])(baseline|control|prod|production|current|old)(?![
 
 
 def headline(evaluation: Evaluation) -> list[str]:
-    """The usual headline, with the AUC among the listed items if every run ranks sampled candidates."""
+    """The usual headline, with the AUC among the listed items if every run ranks real or sampled candidates."""
     mrr, auc, *others = usual_headline(evaluation.metadata)
     sampled = {finding.system for finding in evaluation.findings() if finding.code == SAMPLED}
     listing = set(evaluation.metadata.systems_with("run"))
-    return [mrr, "auc(among=listed)@all" if sampled and sampled == listing else auc, *others]
+    listed = evaluation.metadata.settings.get("real-candidates") or (sampled and sampled == listing)
+    return [mrr, "auc(among=listed)@all" if listed else auc, *others]
 
 
 def usual_headline(metadata: StudyMetadata) -> list[str]:

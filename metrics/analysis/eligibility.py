@@ -61,7 +61,8 @@ def at_chance(evaluation: Evaluation, systems: Sequence[str]) -> dict[str, Aside
             name
             for name, one in means.items()
             if scores[name] < RIVAL * max(scores.values())
-            and interval(Mean(one.per_user), 0.05)[0] <= CHANCE_MARGIN * by_luck[~np.isnan(one.per_user)].mean()
+            and interval(Mean(one.per_user, one.units), 0.05)[0]
+            <= CHANCE_MARGIN * by_luck[~np.isnan(one.per_user)].mean()
         }
 
     chance = evaluation.memo.get(("chance", evaluation.settings.k), compute) if len(systems) > 1 else set()

@@ -116,8 +116,13 @@ def agreeing(subjects: Sequence[str], singular: str, plural: str, most: int = 4)
     return f"{listed(subjects, most)} {singular if len(subjects) == 1 else plural}"
 
 
-def sample_size(users: int | None) -> str:
-    return counted(users or 0, "user")
+def sample_size(users: int | None, requests: int | None = None, noun: str = "user") -> str:
+    """Word what a score or a test is over: "1,280 users", or "387 requests from 99 sessions"."""
+    return (
+        counted(users or 0, noun)
+        if requests is None
+        else f"{counted(requests, 'request')} from {counted(users or 0, noun)}"
+    )
 
 
 def replication(runs: Iterable[RunKey]) -> str:

@@ -73,8 +73,8 @@ def read_contents(entry: Entry, disk: DiskCache, fingerprint: Fingerprint | None
     first, rows = tables[0], np.arange(min(TOP_ROWS, tables[0].data.num_rows))
     contents = Contents(
         parts=tuple(map(compact, tables)),
-        systems=tuple(dict.fromkeys(table.key.system for table in tables)) if entry.kind in SYSTEM_KINDS else (),
-        rows=sum(table.data.num_rows for table in tables),
+        systems=tuple(dict.fromkeys(table.key.system for table in tables if table.kind in SYSTEM_KINDS)),
+        rows=sum(table.data.num_rows for table in tables if table.kind == first.kind),
         layout=first.layout,
         columns=tuple(first.columns.items()),
         findings=tuple(merge_findings(finding for table in tables for finding in table.findings)),

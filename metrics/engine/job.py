@@ -28,7 +28,7 @@ ENGINES = ("local", "dask")
 COMPARING = ("baseline", "test", "correction", "alpha")
 # A folder may come from anyone, so it can neither run code nor name a host.
 FLAG_ONLY = ("scheduler", "plugin")
-CHOICES = (*setting.NAMES, *COMPARING, "segment")
+CHOICES = (*setting.NAMES, *COMPARING, "segment", "next_item")
 FILE_KEYS = (*CHOICES, *KINDS, "metrics", "all", "column", "encoding", "engine", "derive")
 # Keys of recscope.toml that are no flags.
 STUDY_KEYS = ("version", "title", "file", "view", "edits", "check")
@@ -73,6 +73,11 @@ class Job:
         return {name: value for name, value in self.choices.items() if name in COMPARING}
 
     @property
+    def next_item(self) -> bool:
+        """Whether the truth is a log of events, each of which the runs predict from those before it."""
+        return bool(self.choices.get("next_item"))
+
+    @property
     def segment(self) -> str | None:
         return str(self.choices.get("segment", "")) or None
 
@@ -101,6 +106,8 @@ def make_job(folder: Any = None, **arguments: Any) -> Job:
         raise InputError(f"recscope.toml: {wrong} must be a table. Write its keys under a line [{wrong}].")
     choices = {name: merged[name] for name in CHOICES if name in merged}
     choices |= {name: setting.parse_setting(name, merged[name]) for name in setting.NAMES if name in merged}
+    if "next_item" in merged:
+        choices["next_item"] = setting.NEXT_ITEM.read("next_item", merged["next_item"])
     scheduler = merged.get("scheduler")
     job = Job(
         files=_with_columns(files, columns),

@@ -16,6 +16,7 @@ from metrics.kernels.ragged import Sets
 from metrics.kernels.threads import parallel
 from metrics.run_key import RunKey, by_system
 from metrics.study.configured import ConfiguredStudy
+from metrics.study.requests import Units
 from metrics.study.split import Split
 
 
@@ -147,6 +148,32 @@ class StudyMetadata:
                 mean = divide(values.sum(axis=0, where=kept), kept.sum(axis=0), np.nan)
                 columns[name] = mean if name == "taste" else np.ceil(mean).astype(columns[name].dtype)
         return pa.table({"user": self._configured.study.users.text, **columns})
+
+    @lazy
+    def units(self) -> Units | None:
+        """Whose request each row of `users` is; None if each is a user."""
+        return self._configured.units
+
+    @lazy
+    def requests(self) -> pa.Table | None:
+        """Each row's user, and its request or step or both; None if each row is a user."""
+        requests = self._configured.study.requests
+        return requests and requests.table
+
+    @property
+    def user_of(self) -> Array:
+        """A code for each row's user, ascending. Split by it, so that no user is on both sides."""
+        return self.units.user if self.units else np.arange(self.users.num_rows)
+
+    @property
+    def ids(self) -> pa.Table:
+        """The columns that name each row in a file: user, and any request and step."""
+        return self.users.select(["user"]) if self.requests is None else self.requests
+
+    def size_of(self, rows: Array) -> tuple[int, int | None, str]:
+        """Count the users of the flagged rows, and their requests if they have any. `sample_size` words the three."""
+        count = int(np.count_nonzero(rows))
+        return (self.units.having(rows), count, self.units.noun) if self.units else (count, None, "user")
 
     @lazy
     def items(self) -> pa.Table:

@@ -17,7 +17,7 @@ from metrics.kernels.ragged import Lists
 from metrics.measures.context import Context
 from metrics.measures.families.off_policy import total_overlap
 from metrics.measures.needs import require
-from metrics.measures.outcomes import Mean, Outcome, Ratio, Score, merge_outcomes
+from metrics.measures.outcomes import Mean, Outcome, Ratio, Score, by_user, merge_outcomes, with_units
 from metrics.measures.overlap import Overlap
 from metrics.measures.spec import Spec
 from metrics.study.checks.runs import check_run
@@ -55,6 +55,8 @@ class OverallScore:
 
     def compute(self, context: Context) -> Outcome:
         outcome = self.spec.compute(context)
+        if isinstance(outcome, Mean) and context.settings.average == "users":
+            outcome = by_user(with_units(outcome, context.configured.units))
         if isinstance(outcome, Mean):
             outcome = Ratio(outcome.per_user, np.ones(len(outcome.per_user)))
         if not isinstance(outcome, Ratio):

@@ -21,7 +21,7 @@ from metrics.kernels.disk_cache import NO_DISK, DiskCache
 from metrics.kernels.memo import Memo
 from metrics.kernels.ragged import Lists
 from metrics.kernels.tokens import token_of
-from metrics.measures.outcomes import Mean, Ratio, restrict
+from metrics.measures.outcomes import Mean, Ratio, restrict, with_units
 from metrics.measures.overlap import weakest
 from metrics.measures.spec import Spec
 from metrics.progress import Progress, silent
@@ -69,7 +69,7 @@ class RawEvaluation(Evaluation):
             self.metadata.settings = self.metadata.settings | {"k": settings.k}
         by_lists = self._study.truth is None or settings.audience == "all"
         listed = (_flags_key(fold.listed_users) for fold in self._study.folds.values() or [self._study] if by_lists)
-        self._scope = self._study.token, settings.scoring, *listed
+        self._scope = self._study.token, settings.scoring, settings.seed * self._study.real_candidates, *listed
 
     @property
     def raw(self) -> Self:
@@ -129,10 +129,14 @@ class RawEvaluation(Evaluation):
         keys, answers = list(tasks), {}
         for at, parts in self._executor.compute(self._configured, list(tasks.values()), progress) if tasks else ():
             query = tasks[keys[at]][1]
-            answers[keys[at]] = merge_partitions(query, parts)
-            self._disk(query).put(keys[at], answers[keys[at]])
-            self._cache.put(keys[at], answers[keys[at]])
+            self._disk(query).put(keys[at], answer := merge_partitions(query, parts))
+            answers[keys[at]] = self._keep(keys[at], query, answer)
         return answers
+
+    def _keep(self, key: tuple[Hashable, ...], query: Query, answer: Answer) -> Answer:
+        """Tell an answer whose requests its values are, and put it in the cache. Events are counted by user."""
+        self._cache.put(key, answer := with_units(answer, None if "events" in query.needs else self.metadata.units))
+        return answer
 
     def _key(self, run: RunKey, query: Query) -> tuple[Hashable, ...]:
         """All that an answer depends on, with the segment first. A run's name matters only to a few queries."""
@@ -151,7 +155,7 @@ class RawEvaluation(Evaluation):
     def _kept(self, key: tuple[Hashable, ...], query: Query) -> Answer | None:
         """Look an answer up in memory, and then on disk."""
         if (answer := self._cache.find(key)) is None and (answer := self._disk(query).find(key)) is not None:
-            self._cache.put(key, answer)
+            return self._keep(key, query, answer)
         return answer
 
     def _cached(self, key: tuple[Hashable, ...], query: Query) -> Answer | None:

@@ -86,10 +86,10 @@ def start(
     with ExitStack() as on_error:
         if not held and (executor := executor or _partitioned_executor(job, progress)):
             on_error.callback(executor.close)
-            study = executor.load(job.entries, progress)
+            study = executor.load(job.entries, progress, job.next_item)
         else:
             builder = held.builder if held else StudyBuilder(job.disk)
-            study = builder.build(read_tables(job, progress, cached if held or job.disk else None))
+            study = builder.build(read_tables(job, progress, cached if held or job.disk else None), job.next_item)
         study.findings = (*job.findings, *study.findings)
         parallel(Fingerprint.settle, list(fingerprints.values()) if digests else [])
         evaluation = RawEvaluation(study, job.settings, executor, sources, held.cache if held else None)

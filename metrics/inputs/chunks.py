@@ -82,7 +82,7 @@ class Chunk:
 def split_into_chunks(entry: Entry, rows: int = 2_000_000) -> list[Chunk]:
     """Chunks of about `rows` rows, in file order, which together read as `read(entry)` does."""
     file = storage.as_file(entry.source)
-    if not isinstance(file, Location) or entry.kind in CATALOGS or is_delta_table(file):
+    if not isinstance(file, Location) or entry.kind in (*CATALOGS, "impressions") or is_delta_table(file):
         return [Chunk(entry)]
     if not file.is_dir() and (not file.is_file() or storage.content(file, 0, 4).startswith(storage.ZIP_MAGIC)):
         return [Chunk(entry)]

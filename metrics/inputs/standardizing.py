@@ -14,7 +14,7 @@ from metrics.findings import Finding
 from metrics.inputs import limits
 from metrics.inputs.arrays import to_mask
 from metrics.inputs.columns.assignment import assign_roles
-from metrics.inputs.columns.attributes import catalog_extras
+from metrics.inputs.columns.attributes import catalog_extras, request_facts
 from metrics.inputs.columns.headers import by_words, normalized
 from metrics.inputs.columns.ids import compact
 from metrics.inputs.columns.logged_slots import check_slots
@@ -25,6 +25,8 @@ from metrics.inputs.columns.values import read_columns, unknown_events
 from metrics.inputs.layouts.event_log import as_events, clean_log
 from metrics.inputs.layouts.feature_rows import spread_features
 from metrics.inputs.layouts.filler_rows import drop_filler_rows
+from metrics.inputs.layouts.mind import open_mind
+from metrics.inputs.layouts.score_columns import as_runs, as_truth, score_headers
 from metrics.inputs.layouts.user_lists import expand_lists
 from metrics.inputs.parsed_table import Inferences, ParsedTable
 from metrics.inputs.refusals import quote
@@ -43,7 +45,9 @@ def standardize(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> li
     parsed, may_be_empty = drop_filler_rows(parsed), inferences.chunked or entry.kind == "blocked"
     if not parsed.table.num_rows and not may_be_empty:
         raise InputError(f"{parsed.label}: has no rows of data. Check the export that wrote it.")
-    parsed, entry = expand_lists(spread_features(parsed, entry), entry, inferences)
+    if entry.kind == "impressions":
+        return _truth_and_runs(parsed, entry, inferences)
+    parsed, entry = expand_lists(spread_features(open_mind(parsed, entry), entry), entry, inferences)
     columns, findings = assign_roles(parsed, entry, inferences)
     data, attributes = read_columns(parsed, entry.kind, columns, inferences), None
     sample = sample_rows(parsed, entry, columns, data)
@@ -52,6 +56,8 @@ def standardize(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> li
     if entry.kind in ("items", "users"):
         extras, attributes = catalog_extras(parsed, entry, columns)
         data |= extras
+    if entry.kind == "truth" and parsed.headed:
+        attributes = request_facts(parsed, entry, columns)
     if entry.kind == "logged":
         parsed = check_slots(parsed, columns, data)
     if entry.kind == "events":
@@ -85,7 +91,7 @@ def standardize(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> li
             attributes=attributes and attributes.filter(rows),
             layout=parsed.layout,
             headers=parsed.headers,
-            columns=columns,
+            columns={role: header for role, header in columns.items() if role != "request" or role in data},
             findings=tuple(replace(finding, source=parsed.label, system=system) for finding in findings),
             assumed_value=not certain,
             sample=sample if inferences.chunked and not tables else None,
@@ -95,10 +101,23 @@ def standardize(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> li
     return tables
 
 
+def _truth_and_runs(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> list[Table]:
+    """Read a log of impressions as a truth, and then as a run for each of its score columns."""
+    parsed = replace(parsed, may_hold_filler=False)
+    scores = score_headers(parsed, entry)
+    tables = standardize(*as_truth(parsed, entry, scores), inferences)
+    for cells, run in as_runs(parsed, entry, scores, tables[0].columns):
+        tables += standardize(cells, run, replace(inferences, columns={}))
+    return [replace(table, headers=parsed.headers) for table in tables]
+
+
 def _blank_rows(data: dict[str, pa.Array], entry: Entry, count: int) -> np.ndarray:
-    """Which rows lack an id. An event needs no item, and those with no session are given one that they share."""
-    if "session" in data and data["session"].null_count:
-        data["session"] = data["session"].cast(pa.string()).fill_null("(none)").dictionary_encode()
+    """Which rows lack an id. An event needs no item, and rows with no session, request or step share one."""
+    for role in ("session", "request", "step"):
+        if role != "session" and role in data and data[role].null_count == count:
+            del data[role]
+        elif role in data and data[role].null_count:
+            data[role] = data[role].cast(pa.string()).fill_null("(none)").dictionary_encode()
     if entry.kind != "events" and "system" in data and data["system"].null_count == count:
         del data["system"]  # an empty column names no system
     blank = {role: to_mask(data[role].is_null()) for role in NEVER_BLANK if role in data and data[role].null_count}

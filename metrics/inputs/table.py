@@ -43,8 +43,8 @@ class Entry:
 class Table:
     """One input, read. `data` has a column per role that the file fills, in file order, named for the role.
 
-    - `user`, `item`, `session`, `impression`: int64, or dictionary<int32, string> whose values are distinct,
-      all in use and in canonical form. Never null, but for the `item` of an event.
+    - `user`, `item`, `request`, `step`, `session`, `impression`: int64, or dictionary<int32, string> whose values
+      are distinct, all in use and in canonical form. Never null, but for the `item` of an event.
     - `score`, `prediction`, `rating`, `value`, `count`: float64, NaN when blank, never null. Only `score` may be
       infinite. A NaN `rating` in the truth is an unjudged row.
     - `rank`, `position`: int64, or float64 with NaN when blank.
@@ -55,7 +55,7 @@ class Table:
       `blocked`, `clicked`: bool. Only `title` may be null.
 
     `attributes` holds the other columns of an items or users table under their own headers, row for row:
-    float64, string or list<string>, null when blank.
+    float64, string or list<string>, null when blank. Those of a truth are dictionaries of such values.
     """
 
     kind: Kind

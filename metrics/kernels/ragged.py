@@ -192,6 +192,29 @@ class Sets(Ragged):
         return self.find(owner, item) >= 0
 
 
+class SharedSets(Sets):
+    """Sets of which segment i is segment `of[i]` of `source`. Items are copied only for the part that is read."""
+
+    def __init__(self, source: Sets, of: Array) -> None:
+        self.offsets, self.source, self.of = offsets_of(source.lengths[of]), source, of
+
+    @lazy
+    def item(self) -> Array:  # type: ignore[override]
+        return self.source.only(self.of).item
+
+    def between(self, first: int, last: int) -> Self:
+        return type(self)(self.source, self.of[first:last])
+
+    def only(self, segments: Array) -> Self:
+        return type(self)(self.source, self.of[segments])
+
+    def holds(self, owner: Array, item: Array) -> Array:
+        return self.source.holds(self.of[owner], item)
+
+    def _mapped(self, offsets: Array, move: Callable[[Array], Array]) -> Any:
+        return Sets(offsets, move(self.item))
+
+
 @dataclass(eq=False)
 class Lists(Ragged):
     """Items in the order in which they are recommended."""

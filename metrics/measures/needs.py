@@ -67,5 +67,7 @@ def require(configured: ConfiguredStudy, run: RunKey, needs: Collection[str]) ->
     """Raise `Unavailable`, naming what is lacking, unless the run has all that is needed."""
     if lacking := [need for need in needs if not _IS_MET[need](configured, run)]:
         raise Unavailable(lack_of(*lacking))
+    if "logged" in needs and configured.units:
+        raise Unavailable("the log with propensities does not say which of a user's requests each slot was for")
     if "known" in needs and not configured.study.knows_audience:
         raise Unavailable("no scored user is in the history or the known items")

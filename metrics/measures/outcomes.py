@@ -6,7 +6,7 @@ import math
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from metrics.kernels.memo import lazy
 from metrics.lacks import Lack
 from metrics.measures.overlap import Overlap
 from metrics.run_key import RunKey
+from metrics.study.requests import Units
+
+T = TypeVar("T")
 
 TOO_LARGE = Lack("the value is too large for a floating-point number")
 
@@ -55,16 +58,20 @@ class Score:
 
 @dataclass(frozen=True, eq=False)
 class Mean:
-    """The mean of a value per user. NaN marks a user who is not averaged."""
+    """The mean of a value per user. NaN marks a user who is not averaged. With `units`, the values are of requests."""
 
     per_user: Array
+    units: Units | None = None
+
+    borrowed = ("units",)
 
     def score(self, undefined: str) -> Score:
         return Score.of(*self._mean_and_count, undefined)
 
     @lazy
     def _mean_and_count(self) -> tuple[float, int]:
-        values = self.per_user[~blank] if (blank := np.isnan(self.per_user)).any() else self.per_user
+        values = by_user(self).per_user if self.units and self.units.average == "users" else self.per_user
+        values = values[~blank] if (blank := np.isnan(values)).any() else values
         with np.errstate(over="ignore"):
             return values.mean() if len(values) else math.nan, len(values)
 
@@ -89,6 +96,9 @@ class Ratio:
     link: Literal["ratio", "root", "exp", "total"] = "ratio"
     shift: float = 0.0
     overlap: Array | None = None
+    units: Units | None = None
+
+    borrowed = ("units",)
 
     def with_columns(self, column: Callable[[str], Array]) -> Ratio:
         """Make the ratio for other users. `column` gives each of its per-user arrays, by name."""
@@ -156,8 +166,30 @@ def present(outcome: Mean | Ratio) -> Array:
 def restrict(outcome: Mean | Ratio, users: Array) -> Mean | Ratio:
     """The outcome for the flagged users alone."""
     if isinstance(outcome, Mean):
-        return Mean(np.where(users, outcome.per_user, np.nan))
+        return Mean(np.where(users, outcome.per_user, np.nan), outcome.units)
     return replace(outcome, numerator=np.where(users, outcome.numerator, np.nan))
+
+
+def with_units(answer: T, units: Units | None) -> T:
+    """Tell an outcome whose requests its values are. Any other answer stays as it is."""
+    return replace(answer, units=units) if units and isinstance(answer, Mean | Ratio) else answer
+
+
+def by_user(outcome: Mean | Ratio) -> Mean | Ratio:
+    """Turn an outcome over requests into one over their users, with the same score. Tests and intervals use this.
+
+    A mean over requests is the quotient of two sums over users: their values, and their numbers of requests.
+    """
+    if (units := outcome.units) is None:
+        return outcome
+    kept = present(outcome)
+    requests = units.total(kept, kept)
+    if isinstance(outcome, Ratio):
+        sums = outcome.with_columns(lambda name: units.total(getattr(outcome, name), kept))
+    else:
+        sums = Ratio(units.total(outcome.per_user, kept), requests)
+    sums = replace(sums, numerator=np.where(requests > 0, sums.numerator, np.nan), units=None)
+    return Mean(sums.per_user) if isinstance(outcome, Mean) and units.average == "users" else sums
 
 
 def merge_outcomes(parts: Sequence[Outcome]) -> Outcome:

@@ -20,7 +20,7 @@ class Pooled(Mean):
     replicates: Mapping[RunKey, Mean | Ratio]
 
     def __init__(self, replicates: Mapping[RunKey, Mean | Ratio]) -> None:
-        vars(self)["replicates"] = replicates
+        vars(self).update(replicates=replicates, units=next((one.units for one in replicates.values()), None))
 
     @cached_property
     def per_user(self) -> Array:
@@ -32,7 +32,9 @@ class Pooled(Mean):
         pooled = pool_scores({run: outcome.score(undefined) for run, outcome in self.replicates.items()})
         if pooled.value is None or any(getattr(one, "rows", None) is not None for one in self.replicates.values()):
             return pooled
-        return replace(pooled, count=int(np.any([present(one) for one in self.replicates.values()], axis=0).sum()))
+        rows = np.any([present(one) for one in self.replicates.values()], axis=0)
+        by_users = self.units and self.units.average == "users"
+        return replace(pooled, count=self.units.having(rows) if self.units and by_users else int(rows.sum()))
 
     def map(self, change: Callable[[Mean | Ratio], Mean | Ratio]) -> Pooled:
         """Change each replicate's outcome, as by cutting it down to some users."""

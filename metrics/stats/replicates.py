@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, TypeVar
 import numpy as np
 
 from metrics.kernels.arrays import Array
-from metrics.measures.outcomes import Mean, Ratio, present
+from metrics.measures.outcomes import Mean, Ratio, by_user, present, restrict
 from metrics.measures.pooled import Pooled
 from metrics.run_key import RunKey, by_fold
 
@@ -141,7 +141,10 @@ def linearised(outcome: Mean | Ratio, users: Array) -> Array:
 
     For a mean, a user's part is the distance from it over the number of users. A quotient of sums is made linear by
     the delta method. Parts add across seeds and folds, also where these hold different users.
+    Of an outcome over requests, `users` flags requests, and the parts are still those of their users.
     """
+    if outcome.units:
+        outcome, users = by_user(restrict(outcome, users)), np.ones(outcome.units.count, bool)
     kept, row = users & present(outcome), np.zeros(1 + len(users))
     if not kept.any():
         return row + np.nan
@@ -185,7 +188,8 @@ def over_users(*systems: Mapping[RunKey, Mean | Ratio]) -> Estimate | None:
         if not scored:
             return None
         gaps = np.array([ours.mean(axis=0) - sum(other.mean(axis=0) for other in rest) for ours, *rest in scored])
-        mean, users = gaps.mean(axis=0), int(np.any(counted, axis=0).sum())
+        units, flags = next(iter(systems[0].values())).units, np.any(counted, axis=0)
+        mean, users = gaps.mean(axis=0), units.having(flags) if units else int(flags.sum())
         seeds = [_by_seed(own) for own in zip(*scored, strict=True)]
         base = statistics.fmean(rows[-1][:, 0].mean() for rows in scored)
         estimate = Estimate(float(mean[0]), base, None, tuple(map(len, seeds)), len(scored))

@@ -14,7 +14,7 @@ from metrics.errors import InputError
 from metrics.kernels.arrays import Array
 from metrics.lacks import Lack
 from metrics.measures.averaging import Over
-from metrics.measures.outcomes import Mean, Outcome, Ratio, Score, present
+from metrics.measures.outcomes import Mean, Outcome, Ratio, Score, by_user, present, restrict
 from metrics.measures.overlap import weakest
 from metrics.measures.pooled import Pooled
 from metrics.measures.spec import Spec
@@ -90,6 +90,8 @@ class Difference:
     uncertainty: Uncertainty | None = None  # what users, seeds and folds each add, if there are several runs
     instead_of: str | None = None  # the test that was asked for, if it cannot count seeds or folds
     doubt: str = ""  # why it was not tested, though the metric has a test
+    requests: int | None = None  # of those users, if the study has requests; wins, ties and losses then count these
+    noun: str = "user"  # what the users are called
 
     @property
     def replicated(self) -> bool:
@@ -136,14 +138,19 @@ def mean_and_error(values: Array) -> tuple[float, float]:
 def interval(outcome: Outcome, alpha: float) -> tuple[float, float]:
     """The 1 − alpha t-interval of one system's score. A quotient of sums gets that of the delta method."""
     if isinstance(outcome, Ratio):
-        return _ratio_interval(outcome, alpha)
+        return _run_interval(outcome, alpha)
     if not isinstance(outcome, Mean):
         return NAN, NAN
     if alpha not in outcome.intervals:
         outcome.intervals[alpha] = (
-            _pooled_interval(outcome, alpha) if isinstance(outcome, Pooled) else _mean_interval(outcome, alpha)
+            _pooled_interval(outcome, alpha) if isinstance(outcome, Pooled) else _run_interval(outcome, alpha)
         )
     return outcome.intervals[alpha]
+
+
+def _run_interval(outcome: Mean | Ratio, alpha: float) -> tuple[float, float]:
+    outcome = by_user(outcome)
+    return _ratio_interval(outcome, alpha) if isinstance(outcome, Ratio) else _mean_interval(outcome, alpha)
 
 
 def _mean_interval(outcome: Mean, alpha: float) -> tuple[float, float]:
@@ -186,7 +193,7 @@ Pair = tuple[Spec, Outcome, Outcome]  # the metric, the system's outcome, the ba
 def measure_differences(pairs: Sequence[Pair], test_config: TestConfig, seed: int) -> list[Difference]:
     """Test each pair by the test that suits its metric and its runs.
 
-    Pairs over the same users share the randomisation test's flips, but each result is as if it were tested alone.
+    Pairs over as many users share the randomisation test's flips, but each result is as if it were tested alone.
 
     Example:
         >>> (gap,) = measure_differences([(spec, Mean(ours), Mean(theirs))], TestConfig(), seed=0)
@@ -194,13 +201,12 @@ def measure_differences(pairs: Sequence[Pair], test_config: TestConfig, seed: in
     """
     pairs = [_on_shared_folds(pair) for pair in pairs]
     measured = [_measure(pair, test_config) for pair in pairs]
-    flipped: dict[bytes, list[int]] = {}
+    flipped: dict[int, list[int]] = {}
     for at, difference in enumerate(measured):
         if difference.test == "randomization":
-            flipped.setdefault(np.packbits(_users(pairs[at])).tobytes(), []).append(at)
+            flipped.setdefault(difference.users or 0, []).append(at)
     for places in _batches(flipped):
-        users = _users(pairs[places[0]])
-        columns = [pairs[at][1].per_user[users] - pairs[at][2].per_user[users] for at in places]  # type: ignore[union-attr]
+        columns = [np.subtract(*_paired(pairs[at])[:2]) for at in places]
         for at, p in zip(places, sign_flip_p(np.column_stack(columns), seed), strict=True):
             measured[at] = replace(measured[at], p=float(p))
     return measured
@@ -224,8 +230,22 @@ def _measure(pair: Pair, test_config: TestConfig) -> Difference:
     if isinstance(ours, Ratio):
         gap = _of_runs(spec, ours, theirs, test_config)
         return replace(gap, test=gap.test and DELTA, uncertainty=None, instead_of=None)
+    return _of_means(_counted(pair, _users(pair)), *_paired(pair), test_config)
+
+
+def _paired(pair: Pair) -> tuple[Array, Array, Array | None]:
+    """The two systems' values for each user who has both, whose means are the scores; and the users' weights, if any.
+
+    In a mean over requests, a user's value is their total, and their weight is their number of requests. Both are
+    divided by the mean number of requests.
+    """
     users = _users(pair)
-    return _of_means(_counted(pair, users), _among(ours.per_user, users), _among(theirs.per_user, users), test_config)
+    ours, theirs = (by_user(restrict(one, users)) if one.units else one for one in pair[1:])  # type: ignore[arg-type, union-attr]
+    users = present(ours) if pair[1].units else users  # type: ignore[arg-type, union-attr]
+    if not (isinstance(ours, Ratio) and isinstance(theirs, Ratio) and users.any()):
+        return _among(ours.per_user, users), _among(theirs.per_user, users), None  # type: ignore[union-attr]
+    usual = ours.denominator[users].mean()
+    return ours.numerator[users] / usual, theirs.numerator[users] / usual, ours.denominator[users] / usual
 
 
 def _on_shared_folds(pair: Pair) -> Pair:
@@ -290,10 +310,10 @@ def _tested(difference: Difference, estimate: Estimate, test_config: TestConfig)
     )
 
 
-def _batches(groups: dict[bytes, list[int]]) -> Iterator[list[int]]:
+def _batches(groups: dict[int, list[int]]) -> Iterator[list[int]]:
     """Split each group of pairs into batches of at most about ten million values."""
-    for mask, places in groups.items():
-        step = max(1, 10_000_000 // (8 * len(mask) + 1))
+    for users, places in groups.items():
+        step = max(1, 10_000_000 // users)
         yield from (places[start : start + step] for start in range(0, len(places), step))
 
 
@@ -317,14 +337,20 @@ def _counted(pair: Pair, users: Array) -> Difference:
     above, below = int(np.count_nonzero(lead > noise)), int(np.count_nonzero(-lead > noise))
     wins, losses = (below, above) if spec.metric.direction == "lower" else (above, below)
     ties = int(np.count_nonzero(np.abs(lead) <= noise))
-    return Difference(wins=wins, ties=ties, losses=losses, users=len(ours))
+    counts = Difference(wins=wins, ties=ties, losses=losses, users=len(ours))
+    units = getattr(outcomes[0], "units", None)
+    return replace(counts, users=units.having(users), requests=len(ours), noun=units.noun) if units else counts
 
 
-def _of_means(difference: Difference, ours: Array, theirs: Array, test_config: TestConfig) -> Difference:
+def _of_means(
+    difference: Difference, ours: Array, theirs: Array, weights: Array | None, test_config: TestConfig
+) -> Difference:
     differences, users = ours - theirs, len(ours)
     if not difference.wins and not difference.losses:
         differences = np.zeros(users)
     mean, error = mean_and_error(differences)
+    if weights is not None:  # the delta method
+        error = mean_and_error(differences - mean * weights)[1]
     difference = replace(difference, estimate=mean, base=mean_and_error(theirs)[0])
     if users < 2:
         return difference

@@ -20,6 +20,8 @@ from metrics.kernels.tokens import token_of
 from metrics.messages import argument
 from metrics.run_key import RunKey
 from metrics.study.folds import fold_names, in_folds, in_order, missing_folds, refuse_unseeded, tables_of
+from metrics.study.list_names import name_lists
+from metrics.study.request_study import by_request, collect_requests, merged_facts
 from metrics.study.runs import Run, RunRows, RunSummary
 from metrics.study.shared_tables import SharedTables
 from metrics.study.study import RunInputs, Study
@@ -41,7 +43,7 @@ class StudyBuilder:
         self._without_runs: dict[str | None, Study] = {}
         self._last: Study | None = None
 
-    def build(self, tables: Iterable[Table | RunRows]) -> Study:
+    def build(self, tables: Iterable[Table | RunRows], next_item: bool = False) -> Study:
         """Code the tables into a study. Given a generator, it holds only one raw run in memory at a time."""
         shared: list[Table] = []
         rows: list[RunRows] = []
@@ -50,7 +52,8 @@ class StudyBuilder:
                 rows.append(table)
             elif table.kind != "interleaving":
                 shared.append(table)
-        study = self.build_without_rows(shared, [run.summary for run in rows], [run.rated for run in rows if run.rated])
+        rated = [run.rated for run in rows if run.rated]
+        study = self.build_without_rows(shared, [run.summary for run in rows], rated, next_item)
         last, runs, predictions = self._last, dict[RunKey, Run](), dict[RunKey, Run]()
         coded = _rows_by_token(last) if last and last.token == study.token else {}
         while rows:
@@ -60,20 +63,21 @@ class StudyBuilder:
                 (runs if run.summary.kind == "run" else predictions)[key] = own
         self._last = study = replace(study, runs=runs, predictions=predictions)
         study.disk = self.disk
-        if last and last.users.matches_zeros_like(study.users) and last.items.matches_zeros_like(study.items):
+        if last and _agree_on_ids(last, study):
             _carry_rankings(last, study)
         return study
 
     def _coded(self, rows: RunRows, study: Study) -> Run:
         key, given = ("run", rows.summary.token, study.token), [rows.item.index, rows.score, rows.rank, rows.snapshot]
-        return self.disk.get(key, lambda: study.with_ids(rows).coded(study.users, study.items), given)
+        return self.disk.get(key, lambda: study.coded(rows), given)
 
     def build_without_rows(
-        self, tables: Sequence[Table], summaries: Sequence[RunSummary], rated: Sequence[Table]
+        self, tables: Sequence[Table], summaries: Sequence[RunSummary], rated: Sequence[Table], next_item: bool = False
     ) -> Study:
         """The study without the rows of its runs, which need not fit in memory.
 
         `rated` holds the true ratings that prediction files carry. They are the truth if there is no other.
+        With `next_item`, the truth is a log of events, and the runs predict each from those before it.
         """
         rated = () if any(table.kind == "truth" for table in tables) else rated
         folds = fold_names(tables, summaries)
@@ -83,9 +87,12 @@ class StudyBuilder:
             self._tables, self._without_runs, self._last = tokens, {}, None
         matched = [next(iter(self._shared.values())).match_titles(summary) for summary in summaries]
         summaries, titles = [run for run, _ in matched], {(run.kind, run.key): own for run, own in matched if own}
+        truths = {fold: shared.truth for fold, shared in self._shared.items() if shared.truth}
+        summaries, namings, by_fold = name_lists(summaries, truths, next_item)
         (users, user_findings), (items, item_findings) = parallel(
             lambda role: self._vocabulary(role, summaries), ["user", "item"]
         )
+        requests, request_findings = collect_requests(users, summaries, [*by_fold.values()]) if namings else (None, [])
         studies, of_tables, of_runs = {}, [], []
         for fold, shared in self._shared.items():
             own = [summary for summary in summaries if summary.key.fold in (None, fold)]
@@ -101,18 +108,25 @@ class StudyBuilder:
             inputs = _inputs(own, base.events or {}, [fold] if fold else [])
             scored = base.truth.lengths > 0 if base.truth else listed
             knows = any(sets.lengths[scored].any() for sets in (base.history, base.known_table) if sets)
-            studies[fold] = study = replace(base, inputs=inputs, listed_users=listed, knows_audience=knows)
-            of_tables.append(study.findings)
+            study = replace(base, inputs=inputs, listed_users=listed, knows_audience=knows)
             of_runs += shared.check_runs(study, own)
+            if requests:  # the files are checked against each other by user, which is what they share
+                study = by_request(study, requests, by_fold.get(fold), {run: namings[run] for run in own})
+            studies[fold] = study
+            of_tables.append(study.findings)
         if folds:
             token = uuid5(study.token, "".join(str(one.token) for one in studies.values()))
             inputs = _inputs(summaries, study.events or {}, folds)
             study = replace(studies[folds[0]], inputs=inputs, folds={f: studies[f] for f in folds}, token=token)
-        study.titles = titles
+        if folds and requests:
+            facts = merged_facts([one.user_columns for one in studies.values()])
+            for one in (study, *studies.values()):
+                one.user_columns = facts
+        study.titles, study.namings = titles, {(run.kind, run.key): naming for run, naming in namings.items()}
         study.findings = (
             *largest_findings(of_tables),
             *(finding for summary in summaries for finding in summary.findings),
-            *largest_findings([one] for one in (*user_findings, *item_findings)),
+            *largest_findings([one] for one in (*user_findings, *item_findings, *request_findings)),
             *largest_findings([one] for one in of_runs),
             *missing_folds(tables, study.inputs),
         )
@@ -135,6 +149,13 @@ def _rows_by_token(study: Study) -> dict[UUID | None, Run]:
     return {**lists, **{study.inputs[key].predictions: run for key, run in study.predictions.items()}}
 
 
+def _agree_on_ids(old: Study, new: Study) -> bool:
+    """Whether the rankings of one study can be given the codes of another."""
+    if old.requests or new.requests:
+        return old.token == new.token
+    return old.users.matches_zeros_like(new.users) and old.items.matches_zeros_like(new.items)
+
+
 def _carry_rankings(old: Study, new: Study) -> None:
     tokens = _rows_by_token(new)
     for key, ranking in old.rankings.items():
@@ -147,12 +168,18 @@ def _carry_rankings(old: Study, new: Study) -> None:
 
 def truth_of_predictions(tables: Sequence[Table]) -> Table:
     """The true ratings that prediction files carry, each distinct row once."""
-    parts = [table.data.select(["user", "item", "rating"]) for table in tables]
-    text = pa.schema({"user": pa.string(), "item": pa.string(), "rating": pa.float64()})
+    ids = [role for role in ("user", "item", "request") if all(role in table.data.column_names for table in tables)]
+    text = pa.schema(dict.fromkeys(ids, pa.string()) | {"rating": pa.float64()})
+    parts = [table.data.select(text.names) for table in tables]
     data = pa.concat_tables([part.cast(text) for part in parts]).group_by(text.names, use_threads=False).aggregate([])
-    columns = {role: pc.dictionary_encode(data[role].combine_chunks()) for role in ("user", "item")}
+    columns = {role: pc.dictionary_encode(data[role].combine_chunks()) for role in ids}
     label = ", ".join(dict.fromkeys(table.label for table in tables))
-    return Table("truth", label, pa.table({**columns, "rating": data["rating"]}))
+    return Table(
+        "truth",
+        label,
+        pa.table({**columns, "rating": data["rating"]}),
+        columns={role: tables[0].columns[role] for role in ids},
+    )
 
 
 def _refuse_doubles(tables: Sequence[Table], summaries: Sequence[RunSummary], folds: Sequence[str]) -> None:
@@ -181,7 +208,9 @@ def _inputs(summaries: Sequence[RunSummary], arms: Iterable[str], folds: Sequenc
     for summary in sorted(summaries, key=lambda summary: summary.kind != "run"):
         for key in in_folds(summary.key, folds):
             if summary.kind == "run":
-                inputs[key] = RunInputs(summary.token, roles=summary.roles, trec=summary.trec, dated=summary.dated)
+                inputs[key] = RunInputs(
+                    summary.token, roles=summary.roles, trec=summary.layout == "TREC run", dated=summary.dated
+                )
             else:
                 inputs[key] = replace(inputs.get(key, RunInputs()), predictions=summary.token)
     for arm in sorted(set(arms) - {key.system for key in inputs}):
@@ -189,6 +218,7 @@ def _inputs(summaries: Sequence[RunSummary], arms: Iterable[str], folds: Sequenc
     if not inputs:
         raise InputError(
             "There is no system to evaluate. Give a run (" + argument("run") + ", or runs/NAME.csv in a study folder) "
-            "or predictions (" + argument("predictions") + ", or predictions/NAME.csv)."
+            "or predictions (" + argument("predictions") + ", or predictions/NAME.csv). "
+            "In a log of impressions, name each system's column as in old_score."
         )
     return {key: inputs[key] for key in in_order(list(inputs))}

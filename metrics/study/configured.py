@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable
 from functools import partial
+from itertools import pairwise
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -20,6 +21,7 @@ from metrics.messages import argument
 from metrics.run_key import RunKey
 from metrics.study.ordering import TieBreak
 from metrics.study.ranking import Ranking, rank_run
+from metrics.study.requests import Units, whole_users
 from metrics.study.runs import Run
 from metrics.study.settings import Settings
 from metrics.study.similarity import choose_similarity, counts_shared_users
@@ -52,6 +54,15 @@ class ConfiguredStudy:
         self.catalog, self.segment_name = study.catalog, segment_name
         self.user_count = len(study.users)
         self.segment = np.ones(self.user_count, bool) if segment is None else segment
+
+    @lazy
+    def units(self) -> Units | None:
+        """Whose request each row is; None if each is a user."""
+        if self.study.requests is None or self.study.user_of is None:
+            return None
+        return Units(
+            self.study.user_of, len(self.study.requests.users), self.settings.average, self.study.requests.noun
+        )
 
     @property
     def is_large(self) -> bool:
@@ -211,7 +222,13 @@ class ConfiguredStudy:
             rows = Run(lists.offsets, lists.item, lists.score, None, None)
             return rank_run(rows, study.truth, study.history, len(study.items), "file", False, None)
 
-        order = settings.order, settings.ties, settings.float32, settings.numeric_ids  # that of the parents' lists
+        order = (
+            settings.order,
+            settings.ties,
+            settings.seed,
+            settings.float32,
+            settings.numeric_ids,
+        )  # that of the parents' lists
         return study.derived.get((inputs.lists, order), derive)
 
     def list_lengths(self, run: RunKey, k: int | None) -> Array:
@@ -232,10 +249,16 @@ class ConfiguredStudy:
         # Without ties every rule gives the same lists, so they share one copy.
         float32 = settings.float32 and ranked("file", False, gaps).may_tie_as_float32
         plain = ranked("file", float32, gaps)
-        return ranked(settings.ties, float32, gaps) if len(plain.tied_users) and settings.ties != "auto" else plain
+        return ranked(self.ties, float32, gaps) if len(plain.tied_users) and self.ties != "auto" else plain
+
+    @property
+    def ties(self) -> str:
+        """The rule for ties in force. The order of a log of impressions is no system's, so there a hash decides."""
+        return "hash" if self.settings.ties == "auto" and self.study.real_candidates else self.settings.ties
 
     def _in_order(self, token: UUID | None, run: Run, by: str, ties: str, float32: bool, gaps: bool) -> Ranking:
-        study, rule = self.study, {"file": None, "id": self.settings.numeric_ids}.get(ties, self._grading)
+        study, settings = self.study, self.settings
+        rule = {"file": None, "id": settings.numeric_ids, "hash": settings.seed}.get(ties, self._grading)
         key, given = (token, by, ties, float32, rule, gaps), [study.truth, run.offsets, run.item, run.score]
 
         def compute() -> Ranking:
@@ -250,6 +273,11 @@ class ConfiguredStudy:
             numeric = self.settings.numeric_ids and pa.types.is_integer(items.ids.type)
             place = np.arange(len(items)) if numeric else items.text_rank
             return lambda _, item: len(place) - place[item]
+        if ties == "hash":
+            lists, listed = (ids.hashes(self.settings.seed) for ids in (self.study.users, self.study.items))
+            return lambda user, item: ((lists[user] ^ listed[item]) * np.uint64(0x9E3779B97F4A7C15) >> 40).view(
+                np.int64
+            )
         if ties == "file" or self.study.truth is None:
             return None
         # Among relevant items the larger gain goes first at best and last at worst, so that nDCG is bounded too.
@@ -262,6 +290,9 @@ class ConfiguredStudy:
         recipes = {run.system: str(one.derivation) for run, one in self.study.inputs.items() if one.derivation}
         return self.settings.to_dict() | {
             **({"derive": recipes} if recipes else {}),
+            **({"next-item": True} if self.study.previous_item is not None else {}),
+            **({"real-candidates": True} if self.study.real_candidates else {}),
+            **({"unit": self.units.noun} if self.units else {}),
             "ordered-by": {run.system: self.ordered_by(run) for run in self.study.runs_with_lists},
             "g_max": self.g_max if judged else None,
             "neutral": self.neutral if judged else None,
@@ -277,7 +308,7 @@ class Blocks:
     def __init__(self, configured: ConfiguredStudy, whole: bool = False) -> None:
         self.configured, users = configured, configured.user_count
         step = users + 1 if whole else BLOCK_USERS
-        self.spans = [(first, min(first + step, users)) for first in range(0, max(users, 1), step)]
+        self.spans = list(pairwise(whole_users([*range(0, max(users, 1), step), users], configured.study.user_of)))
         self.rankings: Memo[Ranking] = Memo(math.inf)
 
     def of(self, span: tuple[int, int]) -> ConfiguredStudy:

@@ -34,7 +34,8 @@ def tables_of(fold: str | None, tables: Sequence[Table]) -> list[Table]:
         elif fold is None and len({table.label for table in own}) == 1:
             # Nothing is scored by fold, so the fold column of this file is only a leftover of the split.
             data = pa.concat_tables([table.data for table in own]).unify_dictionaries().combine_chunks()
-            chosen.append(replace(own[0], data=data))
+            facts = [table.attributes for table in own if table.attributes]
+            chosen.append(replace(own[0], data=data, attributes=pa.concat_tables(facts) if facts else None))
         elif fold is None:
             raise InputError(
                 f"{own[0].label} and {own[-1].label} are the {kind} of different folds, but the runs and the truth "

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from uuid import UUID, uuid4
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from metrics.findings import Finding
 from metrics.inputs.columns.mixtures import Sample
@@ -18,7 +20,7 @@ from metrics.kernels.threads import parallel
 from metrics.kinds import VALUE_ROLE
 from metrics.run_key import RunKey
 from metrics.study.checks.padding import without_padding
-from metrics.study.vocabulary import IdColumn, Vocabulary
+from metrics.study.vocabulary import IdColumn, Vocabulary, combined
 
 COLUMNS = ("item", "score", "rank", "snapshot")
 CHECKED_ROWS = 20_000
@@ -39,8 +41,10 @@ class RunSummary:
     label: str
     users: pa.Array
     items: pa.Array
+    lists: pa.Array  # the users; or, if it has requests or steps, records of the roles that name a list
     roles: frozenset[str]
-    trec: bool
+    columns: Mapping[str, str]  # role -> header
+    layout: str
     findings: tuple[Finding, ...]
     assumed: pa.Table | None = None  # the first rows, if the score column was assumed and must be checked
     dated: bool = False  # whether it has snapshots that are dates
@@ -91,9 +95,12 @@ class RunRows:
 
     @classmethod
     def of(cls, table: Table) -> RunRows:
-        user, item = parallel(IdColumn.of, [table.data["user"], table.data["item"]])
         roles = frozenset(table.data.column_names)
-        trec = table.layout == "TREC run"
+        if named := roles & {"request", "step"}:
+            lists = {role: table.data[role] for role in ("user", "request", "step", "snapshot") if role in roles}
+            user, item = combined(lists), IdColumn.of(table.data["item"])
+        else:
+            user, item = parallel(IdColumn.of, [table.data["user"], table.data["item"]])
         items, padding = without_padding(table, item)
         findings = (*table.findings, *padding)
         dated = has_dates(snapshot := numbers(table, "snapshot"))
@@ -101,10 +108,12 @@ class RunRows:
             table.kind,
             table.key,
             table.label,
-            user.distinct,
+            pc.unique(user.distinct.field("user")) if named else user.distinct,
             items,
+            user.distinct,
             roles,
-            trec,
+            table.columns,
+            table.layout,
             findings,
             _assumed_rows(table),
             dated=dated,
@@ -112,7 +121,7 @@ class RunRows:
             token=table.token,
         )
         if table.kind == "predictions":
-            rated = replace(table, data=table.data.select(["user", "item", "rating"])) if "rating" in roles else None
+            rated = replace(table, data=table.data.drop_columns("prediction")) if "rating" in roles else None
             if rated:
                 rated.identify(table.token)
             return cls(summary, user, item, numbers(table, "prediction"), None, None, rated)

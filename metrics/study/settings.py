@@ -161,6 +161,9 @@ class Settings:
         "Users with nothing relevant", "Users with nothing relevant are left out, or score 0.", "skip", "zero"
     )
     audience: str = _choice("Audience", "Score the truth's users, or those of the runs too.", "truth", "all")
+    average: str = _choice(
+        "Average over", "Where users have several requests, what counts once in a mean.", "requests", "users"
+    )
     primitive: str | None = _declare(
         None,
         "Primitive system",
@@ -250,6 +253,14 @@ class Settings:
         return values | lists | {"gain-map": {f"{a:.15g}": b for a, b in self.gain_map}}
 
 
+# It changes how the files are read, and so is a choice of the study's `Job`, which no view can undo.
+NEXT_ITEM = Setting(
+    "Next item",
+    "The truth is a log of events, and each list predicts the event after its step.",
+    parse=_switch,
+    wanted="true or false",
+    control="switch",
+)
 SETTINGS: dict[str, Setting] = {one.name: one.metadata["setting"] for one in fields(Settings) if one.metadata}
 NAMES = tuple(SETTINGS)
 PRESET_ONLY = tuple(one.name for one in fields(Settings) if not one.metadata)

@@ -38,6 +38,10 @@ class SharedTables:
             for role in ("user", "item")
         }
 
+    @property
+    def truth(self) -> TableRows | None:
+        return self._files.get("truth")
+
     def ids(self, role: str) -> list[tuple[str, pa.Array]]:
         """Each table's label, with its distinct users or items."""
         return [(self._labels[kind], ids) for kind, ids in self._distinct[role].items()]
@@ -65,7 +69,7 @@ class SharedTables:
             listed_users=users.mask(),
             kinds=frozenset(files),
             truth=truth,
-            scale=_scale(truth, "rating" in files["truth"].data.column_names) if truth else None,
+            scale=rating_scale(truth, "rating" in files["truth"].data.column_names) if truth else None,
             truth_dated=truth is not None and has_dates(truth.time),
             history=history,
             known_table=coder.sets("known"),
@@ -95,7 +99,7 @@ class SharedTables:
         return list(file_checks.of_runs(study, self._labels, self._distinct, summaries))
 
 
-def _scale(truth: Truth, rated: bool) -> RatingScale:
+def rating_scale(truth: Truth, rated: bool) -> RatingScale:
     judged = truth.rating[~blank] if (blank := np.isnan(truth.rating)).any() else truth.rating
     return RatingScale(
         np.unique(pc.unique(judged).to_numpy()), float((judged / len(judged)).sum()) if len(judged) else 0.0, rated
@@ -105,6 +109,39 @@ def _scale(truth: Truth, rated: bool) -> RatingScale:
 def _attributes(table: Table, rows: pa.Array) -> dict[str, pa.Array]:
     attributes = table.attributes
     return {} if attributes is None else {name: place(attributes[name], rows) for name in attributes.column_names}
+
+
+def _distinct(kind: str, label: str, rows: Run, users: Vocabulary, items: Vocabulary) -> tuple[Run, list[Finding]]:
+    """Sort each user's rows by item, and report repeats. The highest rating stays, and of equal ones the earliest."""
+    bits = len(items).bit_length()
+
+    def block(span: tuple[int, int]) -> tuple[Run, Array, Array]:
+        part = rows.between(*span)
+        lists: Array = np.arange(len(part), dtype=np.uint32 if len(part) << bits < 2**32 else np.int64)
+        keys = np.repeat(lists << bits, part.lengths) | part.item.astype(lists.dtype)
+        if part.score is None and part.snapshot is None:
+            keys.sort()
+            part = replace(part, item=(keys & ((1 << bits) - 1)).astype(np.int32))
+        else:
+            order = sort_order(keys)
+            if not changes(keys := keys.take(order)).all():
+                ties = [] if part.score is None else [-part.score[order]]
+                order = order[sort_order(keys, *ties, *([] if part.snapshot is None else [part.snapshot[order]]))]
+            part = part.gather(part.offsets, order)
+        again = np.flatnonzero(~(first := changes(keys)))
+        return part.where(first), span[0] + part.owner_of(again), part.item[again]
+
+    parts, user, item = zip(*parallel(block, spans(rows.offsets) or [(0, 0)]), strict=True)
+    repeats = {"user": (users, np.concatenate(user)), "item": (items, np.concatenate(item))}
+    return Run.joined(parts), file_checks.repeats(kind, label, repeats)
+
+
+def distinct_truth(rows: Run, label: str, users: Vocabulary, items: Vocabulary) -> tuple[Truth, list[Finding]]:
+    """Make the truth of rows whose score is the rating and whose snapshot is the time, and report their repeats."""
+    rows, repeats = _distinct("truth", label, rows, users, items)
+    return Truth(
+        rows.offsets, rows.item, np.ones(rows.size) if rows.score is None else rows.score, rows.snapshot
+    ), repeats
 
 
 class _Coder:
@@ -127,38 +164,17 @@ class _Coder:
             return None
         file = self.files["truth"]
         rows = file.by_user(self.users, self.items, numbers(file, "rating"), numbers(file, "time"))
-        rows = self._distinct("truth", rows)
-        return Truth(rows.offsets, rows.item, np.ones(rows.size) if rows.score is None else rows.score, rows.snapshot)
+        truth, repeats = distinct_truth(rows, file.label, self.users, self.items)
+        self.findings += repeats
+        return truth
 
     def sets(self, kind: str) -> Sets | None:
         if kind not in self.files:
             return None
-        rows = self._distinct(kind, self.files[kind].by_user(self.users, self.items))
+        file = self.files[kind]
+        rows, repeats = _distinct(kind, file.label, file.by_user(self.users, self.items), self.users, self.items)
+        self.findings += repeats
         return Sets(rows.offsets, rows.item)
-
-    def _distinct(self, kind: str, rows: Run) -> Run:
-        """Each user's rows by item. Of repeats the highest rating stays, and of equal ones the earliest."""
-        bits = len(self.items).bit_length()
-
-        def block(span: tuple[int, int]) -> tuple[Run, Array, Array]:
-            part = rows.between(*span)
-            lists: Array = np.arange(len(part), dtype=np.uint32 if len(part) << bits < 2**32 else np.int64)
-            keys = np.repeat(lists << bits, part.lengths) | part.item.astype(lists.dtype)
-            if part.score is None and part.snapshot is None:
-                keys.sort()
-                part = replace(part, item=(keys & ((1 << bits) - 1)).astype(np.int32))
-            else:
-                order = sort_order(keys)
-                if not changes(keys := keys.take(order)).all():
-                    ties = [] if part.score is None else [-part.score[order]]
-                    order = order[sort_order(keys, *ties, *([] if part.snapshot is None else [part.snapshot[order]]))]
-                part = part.gather(part.offsets, order)
-            again = np.flatnonzero(~(first := changes(keys)))
-            return part.where(first), span[0] + part.owner_of(again), part.item[again]
-
-        parts, user, item = zip(*parallel(block, spans(rows.offsets) or [(0, 0)]), strict=True)
-        self._note_repeats(kind, user=np.concatenate(user), item=np.concatenate(item))
-        return Run.joined(parts)
 
     def last_seen(self) -> Array | None:
         """The time of each user's latest history row."""

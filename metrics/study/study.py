@@ -11,17 +11,20 @@ from uuid import UUID, uuid4
 import numpy as np
 import pyarrow as pa
 
+from metrics.errors import InputError
 from metrics.findings import Finding
-from metrics.kernels.arrays import Array
+from metrics.kernels.arrays import Array, ranges, take
 from metrics.kernels.disk_cache import NO_DISK
 from metrics.kernels.memo import Memo, lazy, size_of
 from metrics.kernels.ragged import Lists, Ragged, Sets
 from metrics.run_key import RunKey, by_system
 from metrics.study.catalog import Catalog
+from metrics.study.list_names import Naming
 from metrics.study.ranking import Ranking
+from metrics.study.requests import Requests
 from metrics.study.runs import Run, RunRows
 from metrics.study.titles import Titles
-from metrics.study.vocabulary import Vocabulary
+from metrics.study.vocabulary import IdColumn, Vocabulary
 
 DAY = 86_400
 EVENT_KINDS = ("impression", "click", "view", "purchase", "refund", "survey")
@@ -116,6 +119,9 @@ class RunInputs:
 class Study:
     """All inputs of an evaluation, with users and items as integer codes. Ragged fields have a segment per user.
 
+    In a study with `requests`, each of the `users` is one request, and `user_of` says whose. All that is said of a
+    user's row, here and in the metrics, then holds for a request's.
+
     A study knows no setting, so one serves every k, threshold and preset. Where the runs are too large for memory,
     `runs` and `predictions` are empty here, and are filled in each partition.
 
@@ -143,6 +149,12 @@ class Study:
     runs: Mapping[RunKey, Run] = field(default_factory=dict)
     predictions: Mapping[RunKey, Run] = field(default_factory=dict)
     titles: Mapping[tuple[str, RunKey], Titles] = field(default_factory=dict)  # of the runs that list titles
+    requests: Requests | None = None  # of the whole study
+    user_of: Array | None = None  # the code in `requests.users` of each request's user
+    namings: Mapping[tuple[str, RunKey], Naming] = field(default_factory=dict)  # of the runs, if there are requests
+    previous_item: Array | None = None  # of each request for a next item, the last that had been seen; -1 for no event
+    real_candidates: bool = False  # whether the truth holds all that each request chose among, and the runs rank that
+    candidates: Lists | None = None  # those, in the order to which MIND's ranks refer
     folds: Mapping[str, Study] = field(default_factory=dict)  # each fold's tables, without runs
     findings: tuple[Finding, ...] = ()
     first_user: int = 0  # in a partition, the code that its first user has in the whole study
@@ -169,6 +181,43 @@ class Study:
         if (titles := self.titles.get((rows.summary.kind, rows.summary.key))) is None:
             return rows
         return replace(rows, item=replace(rows.item, distinct=titles.as_ids(rows.item.distinct)))
+
+    def coded(self, rows: RunRows) -> Run:
+        """Code a whole run, with a list for each row of the study."""
+        if self.requests is None:
+            return self.with_ids(rows).coded(self.users, self.items)
+        listed, run = self.coded_lists(rows)
+        return run.spread(listed, len(self.users))
+
+    def coded_lists(self, rows: RunRows) -> tuple[Array, Run]:
+        """Code some of a run. Returns the study's rows for which it has lists, ascending, and those lists alone."""
+        rows, requests, shared = self.with_ids(rows), self.requests, False
+        if requests is None:
+            codes = self.users.codes(rows.user.distinct)
+        else:
+            naming = self.namings[rows.summary.kind, rows.summary.key]
+            shared = (named := naming.requests(rows.user.distinct)).type.num_fields == 1
+            codes = requests.users.codes(named) if shared else requests.rows(named)
+            rows = self.folds.get(rows.summary.key.fold or "", self)._ranked(rows, codes) if naming.ranks else rows
+        listed, segment = np.unique(codes, return_inverse=True)
+        run = rows.grouped(take(segment.astype(np.int32), rows.user.index), len(listed), self.items)
+        if not (requests and shared):
+            return listed, run
+        counts = np.diff(requests.offsets)[listed]
+        return ranges(requests.offsets[listed], counts), run.only(np.repeat(np.arange(len(listed)), counts))
+
+    def _ranked(self, rows: RunRows, codes: Array) -> RunRows:
+        """Read a run's items as the ranks of each request's candidates. `codes` gives the request of each list."""
+        assert self.candidates is not None
+        request, sizes = rows.user.rows(codes), self.candidates.lengths
+        given = np.bincount(request, minlength=len(sizes))
+        if len(wrong := np.flatnonzero((given > 0) & (given != sizes))):
+            raise InputError(
+                f"{rows.summary.label}: has {given[wrong[0]]:,} ranks for '{self.users.names(wrong)[0]}', "
+                f"which has {sizes[wrong[0]]:,} candidates in the truth. Check that both files are of the same split."
+            )
+        item = IdColumn(self.items.ids, self.candidates.item[self.candidates.starts[request] + rows.rank - 1])  # type: ignore[operator]
+        return replace(rows, item=item, rank=rows.item.rows(rows.item.distinct.cast(pa.int32()).to_numpy()))
 
     def peers(self, run: RunKey) -> list[RunKey]:
         """A run with lists for each system: this one, and those to compare it with. Its other seeds are no rivals."""
@@ -237,6 +286,7 @@ class Study:
             known_table=self.known_table and cut(self.known_table),
             changed_at=None if self.changed_at is None else self.changed_at[part],
             user_columns={},
+            user_of=None if self.user_of is None else self.user_of[part],
             events=self.events and {name: cut(events) for name, events in self.events.items()},
             logged=self.logged and cut(self.logged),
             runs={key: cut(run) for key, run in self.runs.items()},

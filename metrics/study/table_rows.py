@@ -62,10 +62,7 @@ def restored(table: Table) -> Table:
     """A compact table with its ids as the reader gave them."""
     if not isinstance(table, TableRows) or table.kind not in PAIRS:
         return table
-    columns = {}
-    for role, ids in table.ids.items():
-        coded = pa.DictionaryArray.from_arrays(ids.rows(np.arange(len(ids.distinct), dtype=np.int32)), ids.distinct)
-        columns[role] = coded.dictionary_decode() if pa.types.is_integer(ids.distinct.type) else coded
+    columns = {role: ids.column for role, ids in table.ids.items()}
     data = pa.table(columns | dict(zip(table.data.column_names, table.data.columns, strict=True)))
     return Table(**_fields(table) | {"data": data})
 

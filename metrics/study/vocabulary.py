@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from xxhash import xxh3_64_intdigest
 
 from metrics.findings import EXAMPLES, Finding
+from metrics.inputs.arrays import Column, contiguous
 from metrics.kernels.arrays import BLOCK, Array, changes, find, take
 from metrics.kernels.memo import Memo, lazy
 from metrics.kernels.threads import parallel
@@ -27,26 +29,50 @@ class IdColumn:
     lengths: Array | None = None
 
     @classmethod
-    def of(cls, column: pa.ChunkedArray) -> IdColumn:
-        array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-        coded = pa.types.is_dictionary(array.type)
-        values = (array.indices if coded else array).to_numpy(zero_copy_only=False)
-        lengths = None
+    def of(cls, column: Column) -> IdColumn:
+        values, lengths = _values(array := contiguous(column)), None
         if changes(values[:4096]).sum() * 4 <= min(len(values), 4096):
             starts = np.flatnonzero(changes(values))
             values, lengths = values[starts], np.diff(starts, append=len(values))
-        if coded:
+        if pa.types.is_dictionary(array.type):
             return cls(array.dictionary.cast(pa.string()), values, lengths)
         return cls(*_distinct_integers(values), lengths)
 
     def __len__(self) -> int:
         return len(self.index) if self.lengths is None else int(self.lengths.sum())
 
+    @property
+    def column(self) -> pa.Array:
+        """The ids row by row, as the reader gave them."""
+        coded = pa.DictionaryArray.from_arrays(self.rows(np.arange(len(self.distinct), dtype=np.int32)), self.distinct)
+        return coded.dictionary_decode() if pa.types.is_integer(self.distinct.type) else coded
+
     def rows(self, codes: Array) -> Array:
         """A code per row, from a code per distinct id."""
         same = codes.dtype == self.index.dtype and np.array_equal(codes, np.arange(len(codes)))
         values = self.index if same else take(codes, self.index)
         return values if self.lengths is None else np.repeat(values, self.lengths)
+
+
+def _values(array: pa.Array) -> Array:
+    """Numbers that are equal where the ids are."""
+    return (array.indices if pa.types.is_dictionary(array.type) else array).to_numpy(zero_copy_only=False)
+
+
+def combined(columns: Mapping[str, Column]) -> IdColumn:
+    """Several columns as one, whose distinct ids are records with a field for each."""
+    arrays = [contiguous(column) for column in columns.values()]
+    starts = np.flatnonzero(changes(*map(_values, arrays)))
+    rows, arrays = len(arrays[0]), [array.take(starts) for array in arrays]
+    index = np.zeros(len(starts), np.int32)
+    for array in arrays:
+        own = array if pa.types.is_dictionary(array.type) else array.dictionary_encode()
+        distinct, index = _distinct_integers(index.astype(np.int64) * len(own.dictionary) + own.indices.to_numpy())
+    some = np.zeros(len(distinct), np.int64)
+    some[index] = np.arange(len(index))
+    fields = [a.take(some).cast(pa.string()) if pa.types.is_dictionary(a.type) else a.take(some) for a in arrays]
+    lengths = np.diff(starts, append=rows) if len(starts) < rows else None
+    return IdColumn(pa.StructArray.from_arrays(fields, list(columns)), index, lengths)
 
 
 def _distinct_integers(values: Array) -> tuple[pa.Array, Array]:
@@ -62,12 +88,22 @@ def _distinct_integers(values: Array) -> tuple[pa.Array, Array]:
 
 def union(arrays: Sequence[pa.Array]) -> pa.Array:
     """The ids of all arrays, each of which has no repeats: integers if all are, else text."""
+    if arrays and pa.types.is_struct(arrays[0].type):
+        alike = len({array.type for array in arrays}) == 1
+        text = pa.struct([(name, pa.string()) for name in arrays[0].type.names])
+        return distinct_records(pa.concat_arrays([a if alike else a.cast(text) for a in arrays]), text.names)
     if not all(pa.types.is_integer(array.type) for array in arrays):
         arrays = [array.cast(pa.string()) for array in arrays]
     arrays = [array for at, array in enumerate(arrays) if not at or not array.equals(arrays[0])]
     if len(arrays) == 1:
         return arrays[0]
     return pc.unique(pa.concat_arrays(arrays)) if arrays else pa.array([], pa.int64())
+
+
+def distinct_records(records: pa.StructArray, names: Sequence[str]) -> pa.StructArray:
+    """The distinct combinations of some of the records' fields."""
+    table = pa.table({name: records.field(name) for name in names})
+    return table.group_by(names, use_threads=False).aggregate([]).to_struct_array().combine_chunks()
 
 
 def _is_padded(ids: pa.Array) -> bool:
@@ -116,6 +152,10 @@ class Vocabulary:
         """Each id's place when sorted as text."""
         return pc.rank(self.text).to_numpy().astype(np.int64) - 1
 
+    def hashes(self, seed: int) -> Array:
+        """A random number for each id, which depends on nothing but its text and the seed."""
+        return np.array([xxh3_64_intdigest(text, seed) for text in self.text.cast(pa.binary()).to_pylist()], np.uint64)
+
     def names(self, codes: Array | Sequence[int]) -> list[str]:
         return self.ids.take(pa.array(codes, pa.int64())).cast(pa.string()).to_pylist()
 
@@ -127,7 +167,9 @@ class Vocabulary:
         return pc.coalesce(self.padded.take(pc.index_in(ids, self.short)), ids)
 
     def codes(self, ids: pa.Array) -> Array:
-        """The code of each id; -1 for an unknown one."""
+        """The code of each id; -1 for an unknown one. Of records that name lists, it codes the users."""
+        if pa.types.is_struct(ids.type):
+            return self._look_up(ids.field("user"))
         # Coding and checking a file ask about the same array many times. Holding it keeps its `id` from reuse.
         return self._looked_up.get(id(ids), lambda: (ids, self._look_up(ids)))[1]
 

@@ -24,7 +24,7 @@ from metrics.kernels.disk_cache import DiskCache
 from metrics.kinds import KINDS, ROLES, SYSTEM_KINDS, TABLES, Kind
 from metrics.saved import is_saved, open_saved
 from metrics.stats.significance import TestConfig
-from metrics.study.settings import SETTINGS, Setting, Settings
+from metrics.study.settings import NEXT_ITEM, SETTINGS, Setting, Settings
 from recscope.cli.console import progress
 
 
@@ -79,6 +79,7 @@ SHARED: dict[str, Any] = {
     **{name: _table(name) for name, kind in TABLES.items() if kind.scored},
     "derive": _option(list[str], "NAME=RECIPE", "A system made from others, as in 'both=fuse(als,ease)'."),
     **{name: flag_of(name, setting, getattr(Settings, name)) for name, setting in SETTINGS.items()},
+    "next_item": flag_of("next_item", NEXT_ITEM, False),
     "column": Column,
     "encoding": Encoding,
     "segment": _option(str, "NAME", "Score one group of users, such as 'History length: 10 to 12'."),

@@ -16,7 +16,7 @@ from metrics.engine.executors.shuffle import Runs
 from metrics.engine.queries import TopLists
 from metrics.inputs import Chunk, Entry, Table, label, read, split_into_chunks
 from metrics.kernels.arrays import Array
-from metrics.kinds import SYSTEM_KINDS
+from metrics.kinds import SCORING_KINDS, SYSTEM_KINDS
 from metrics.progress import Progress, silent
 from metrics.run_key import RunKey
 from metrics.study.coding import StudyBuilder
@@ -76,24 +76,24 @@ class PartitionedExecutor(Executor):
     def each_partition(self, request: Request, progress: StepProgress) -> list[list[Any]]:
         """What `compute_partition` gives for each partition that the request needs, in order."""
 
-    def load(self, entries: Sequence[Entry], progress: Progress = silent) -> Study:
+    def load(self, entries: Sequence[Entry], progress: Progress = silent, next_item: bool = False) -> Study:
         """Read the inputs. The runs' rows stay with the executor, and the rest is returned."""
         shared: list[Table] = []
         for entry in entries:
             if entry.kind not in (*SYSTEM_KINDS, "interleaving"):
                 progress(f"Reading {label(entry.source)}", 0)
-                shared += read(entry)
-        runs = [entry for entry in entries if entry.kind in SYSTEM_KINDS]
+                shared += [table for table in read(entry) if table.kind not in SYSTEM_KINDS]
+        runs = [entry for entry in entries if entry.kind in SCORING_KINDS]
         chunks = [(file, chunk) for file, entry in enumerate(runs) for chunk in split_into_chunks(entry, CHUNK_ROWS)]
         scan, ratings = Scan(), not any(table.kind == "truth" for table in shared)
         scanned = self.scan([chunk for _, chunk in chunks], ratings, partial(progress, "Reading the runs"))
         for (file, _), summaries in zip(chunks, scanned, strict=True):
             scan.add(file, summaries)
         progress("Matching the ids", 0)
-        study = StudyBuilder().build_without_rows(shared, scan.summaries(), scan.rated())
+        study = StudyBuilder().build_without_rows(shared, scan.summaries(), scan.rated(), next_item)
         del shared
         partitions = max(math.ceil(scan.rows / PARTITION_ROWS), self.min_partitions)
-        self.shuffle(study, scan.edges(study.users, partitions), partial(progress, "Sorting the runs by user"))
+        self.shuffle(study, scan.edges(study, partitions), partial(progress, "Sorting the runs by user"))
         return study
 
     def compute(

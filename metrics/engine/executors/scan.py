@@ -13,9 +13,12 @@ from metrics.inputs import Chunk, Table
 from metrics.inputs.columns.mixtures import Sample, refuse_mixture
 from metrics.inputs.standardizing import BLANK_ORDER
 from metrics.kernels.arrays import Array, offsets_of
+from metrics.kinds import SYSTEM_KINDS
 from metrics.run_key import RunKey
+from metrics.study.requests import whole_users
 from metrics.study.runs import RunRows, RunSummary
-from metrics.study.vocabulary import Vocabulary, union
+from metrics.study.study import Study
+from metrics.study.vocabulary import union
 
 SAMPLE = 256  # rows sampled from each chunk, to estimate how the rows are spread over the users
 
@@ -31,7 +34,7 @@ class ChunkSummary:
 
 
 def read_chunk(chunk: Chunk) -> list[RunRows]:
-    return [RunRows.of(table) for table in chunk.read()]
+    return [RunRows.of(table) for table in chunk.read() if table.kind in SYSTEM_KINDS]
 
 
 def summarise_chunk(chunk: Sequence[RunRows], ratings: bool) -> list[ChunkSummary]:
@@ -43,6 +46,7 @@ def summarise_chunk(chunk: Sequence[RunRows], ratings: bool) -> list[ChunkSummar
         if user.lengths is not None:
             at = np.searchsorted(offsets_of(user.lengths), at, side="right") - 1
         sample = user.distinct.take(user.index[at])
+        sample = sample.field("user") if pa.types.is_struct(sample.type) else sample
         summaries.append(ChunkSummary(rows.summary, count, sample, rows.rated if ratings else None))
     return summaries
 
@@ -67,6 +71,7 @@ class _ScannedRun:
     first: RunSummary
     users: _IdSet = field(default_factory=_IdSet)
     items: _IdSet = field(default_factory=_IdSet)
+    lists: _IdSet = field(default_factory=_IdSet)  # only if requests or steps name them
     roles: frozenset[str] = frozenset()
     dated: bool = False
     findings: list[Finding] = field(default_factory=list)
@@ -90,6 +95,8 @@ class Scan:
                 self._checked[file] = self._checked[file].plus(run.sample) if file in self._checked else run.sample
             scanned.users.add(run.users)
             scanned.items.add(run.items)
+            if run.roles & {"request", "step"}:
+                scanned.lists.add(run.lists)
             scanned.roles |= run.roles
             scanned.dated |= run.dated
             scanned.rated += [summary.rated] if summary.rated else []
@@ -110,7 +117,8 @@ class Scan:
         return [
             replace(
                 s.first,
-                users=s.users.all(),
+                users=(users := s.users.all()),
+                lists=s.lists.all() if s.roles & {"request", "step"} else users,
                 items=s.items.all(),
                 roles=s.roles,
                 findings=tuple(s.findings),
@@ -127,8 +135,11 @@ class Scan:
     def rows(self) -> int:
         return sum(rows for _, rows in self._samples)
 
-    def edges(self, users: Vocabulary, partitions: int) -> list[int]:
+    def edges(self, study: Study, partitions: int) -> list[int]:
         """The user codes at which partitions of about equal rows begin, followed by the number of users."""
+        users = study.users
+        if study.requests:
+            return whole_users([*range(0, len(users), -(-len(users) // partitions)), len(users)], study.user_of)
         if not self._samples:
             return [0, len(users)]
         codes = users.codes(pa.concat_arrays([sample.cast(users.ids.type) for sample, _ in self._samples]))

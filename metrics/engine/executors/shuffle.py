@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from metrics.kernels.arrays import Array, take
+from metrics.kernels.arrays import Array
 from metrics.run_key import RunKey
 from metrics.study.folds import in_folds
 from metrics.study.runs import COLUMNS, Run, RunRows, group
@@ -34,10 +34,9 @@ class Fragment:
 def split(chunk: Sequence[RunRows], study: Study, edges: Sequence[int]) -> dict[int, list[Fragment]]:
     """The chunk's fragments by partition number. Partitions with no rows in this chunk are left out."""
     fragments: dict[int, list[Fragment]] = {}
-    for rows in map(study.with_ids, chunk):
+    for rows in chunk:
         # Only this chunk's users get a segment, so that its cost does not grow with the users of the whole study.
-        users, segment = np.unique(study.users.codes(rows.user.distinct), return_inverse=True)
-        run = rows.grouped(take(segment.astype(np.int32), rows.user.index), len(users), study.items)
+        users, run = study.coded_lists(rows)
         for partition, (first, last) in enumerate(pairwise(np.searchsorted(users, edges).tolist())):
             if first < last:
                 fragment = Fragment(rows.summary.kind, rows.summary.key, users[first:last], run.between(first, last))

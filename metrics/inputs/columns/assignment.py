@@ -33,6 +33,7 @@ from metrics.kinds import CATALOGS, LISTED, ROLES, SYSTEM_KINDS, TABLES
 
 SAMPLED_USERS = 50
 SIMILAR_ITEM = r"(similar|sim|related|neighbou?r|rec|recommended|candidate)(item|product|movie|article)?(id)?"
+POSITION = (frozenset({"position", "pos"}),)
 INDEX = (UNNAMED, "Unnamed: 0")
 # Names that are too vague to go by, unless no other column has the role.
 LAST_RESORT = {"user": (frozenset({"id"}),), "item": (LISTS[0], frozenset({"pid"}))}
@@ -72,7 +73,21 @@ def _infer(parsed: ParsedTable, entry: Entry) -> dict[str, str]:
         if role in ROLES[entry.kind] and role not in (*columns, *inferred, *entry.columns):
             free = [header for header in parsed.table.column_names if header not in (columns | inferred).values()]
             inferred |= {role: found[0]} if len(found := _id_columns(parsed, entry, role, free)) == 1 else {}
-    return inferred | (find_outcomes if entry.kind == "events" else find_value)(parsed, entry, columns | inferred)
+    inferred |= (find_outcomes if entry.kind == "events" else find_value)(parsed, entry, columns | inferred)
+    return inferred | _position_as_step(parsed, entry, columns | inferred)
+
+
+def _position_as_step(parsed: ParsedTable, entry: Entry, columns: dict[str, str]) -> dict[str, str]:
+    """A run's `position` is a place in the user's sequence, and not in a list, if it holds for whole lists."""
+    found = best_matches(list(parsed.table.column_names), POSITION)
+    if entry.kind != "run" or len(found) != 1 or "user" not in columns or "step" in (*columns, *entry.columns):
+        return {}
+    if found[0] in entry.columns.values() or not {columns.get("rank"), columns.get("score")} - {None, found[0]}:
+        return {}
+    owners = [columns[role] for role in ("user", "request", "system", "seed", "fold", "snapshot") if role in columns]
+    top = pa.table({header: as_text(parsed.table[header][:SAMPLE]) for header in (*owners, *found)})
+    lists = len(top.group_by(top.column_names).aggregate([]))
+    return {"step": found[0]} if parsed.layout.endswith(("lists", "wide")) or 2 * lists <= len(top) else {}
 
 
 def _seed_and_similar(parsed: ParsedTable, entry: Entry, columns: dict[str, str]) -> dict[str, str]:
@@ -96,7 +111,7 @@ def _id_columns(parsed: ParsedTable, entry: Entry, role: str, free: list[str]) -
 
 
 def _assumption(parsed: ParsedTable, assumed: dict[str, str]) -> Finding:
-    standard = parsed.layout.startswith(("TREC", "MatrixMarket")) or parsed.layout == "MovieLens"
+    standard = parsed.layout.startswith(("TREC", "MatrixMarket", "MIND")) or parsed.layout == "MovieLens"
     taken = ", ".join(f"{role} = {quote(header) if parsed.headed else header}" for role, header in assumed.items())
     if parsed.layout.endswith(("wide", "lists")) and not parsed.headed:
         taken = "user = 1, and the rest as that user's items in order"

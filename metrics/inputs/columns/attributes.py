@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from metrics.inputs.arrays import (
     LONG_COLUMN,
+    SAMPLE,
     Column,
     as_text,
     contiguous,
@@ -25,6 +26,8 @@ from metrics.inputs.arrays import (
 from metrics.inputs.columns.headers import best_matches, normalized, numbered_series
 from metrics.inputs.columns.ids import read_labels
 from metrics.inputs.columns.numerals import holds_flags, read_flags, read_numbers
+from metrics.inputs.columns.times import is_time
+from metrics.inputs.columns.unused import unused_headers
 from metrics.inputs.layouts.cell_lists import BRACKETED, split_cells
 from metrics.inputs.parsed_table import UNNAMED, ParsedTable
 from metrics.inputs.refusals import BadCell
@@ -107,6 +110,22 @@ def catalog_extras(parsed: ParsedTable, entry: Entry, columns: Mapping[str, str]
     left = [header for header in free if header not in used and not header.startswith((UNNAMED, "Unnamed: "))]
     attributes = {header: values for header in left if (values := _attribute(parsed, header, entry)) is not None}
     return extras, pa.table(attributes) if attributes else None
+
+
+def request_facts(parsed: ParsedTable, entry: Entry, columns: Mapping[str, str]) -> pa.Table | None:
+    """A truth's unused columns, as dictionaries of their values. Those that hold for whole requests are their facts."""
+    facts = {}
+    for header in unused_headers(parsed, columns):
+        column = parsed.table[header]
+        if is_nested(column) or is_time(column):
+            continue
+        with suppress(BadCell, pa.ArrowException):
+            # Without requests, few truths turn out to need these, so only those that could name groups are kept.
+            if "request" in columns or len(as_text(column[:SAMPLE]).unique()) <= SAMPLE // 2:
+                coded = read_labels(column)
+                if (values := _typed(coded.dictionary, header, parsed.decimal, entry)) is not None:
+                    facts[header] = pa.DictionaryArray.from_arrays(coded.indices, values)
+    return pa.table(facts) if facts else None
 
 
 def _one_hot_genres(parsed: ParsedTable, free: list[str]) -> dict[str, str]:

@@ -34,6 +34,12 @@ USER = _tiers(
     f"{_PEOPLE} users userids username qid queryid topicid {_ids('user customer', _INDEX)}",
     "query topic targetitemid sourceitem sourceitemid seeditem seeditemid queryitem queryitemid",
     "session sessionid playlistid pid",
+    _ids("request req impression list slate search"),
+)
+REQUEST = _tiers(
+    f"request {_ids('request req', 'id uuid ' + _INDEX)}",
+    _ids("impression impr list slate search query pageview recommendation serving", "id uuid idx key") + " qid",
+    f"session {_ids('session', 'id uuid ' + _INDEX)} usersession sessid visitid sequenceid seqid",
 )
 ITEM = _tiers(
     "item itemid iditem docno",
@@ -65,6 +71,11 @@ NAMES: dict[str, Tiers] = {
     "rank": _tiers("rank", "ranks ranking rnk itemrank recrank predictedrank predrank", "position pos", "order slot"),
     "snapshot": _tiers("snapshot", "snapshottime snapshotdate snapshotat snapshotts asof"),
     "system": _tiers("system", "model algorithm", "algo recommender systemname modelname algorithmname", "method run"),
+    "request": REQUEST,
+    "step": _tiers(
+        f"step {_ids('step', 'id ' + _INDEX)} timestep",
+        f"prefixlength prefixlen {_ids('seq sequence session event click', 'pos position step')} eventindex clickindex",
+    ),
     "seed": _tiers("seed", "randomseed randomstate"),
     "fold": _tiers("fold", "foldid cvfold"),
     "prediction": _tiers("prediction", _PREDICTED, "score", _SCORE, _CHANCE, "rating", "value"),

@@ -27,7 +27,16 @@ from metrics.inputs.table import Entry
 from metrics.kinds import CATALOGS, LISTED, ROLES, SYSTEM_KINDS, Kind
 
 SAMPLE_ROWS = 100_000
-OWNER_ROLES = ("user", "system", "seed", "fold", "snapshot", "impression")  # together they name one list
+OWNER_ROLES = (
+    "user",
+    "system",
+    "seed",
+    "fold",
+    "snapshot",
+    "request",
+    "step",
+    "impression",
+)  # together they name one list
 VALUE_ROLES = ("item", "score", "rank", "prediction", "rating", "time")
 NEARLY_ALL = 0.9
 TRAINING, HELD_OUT = r"(?i)^(train(ing)?|prior)([\W_]?set)?$", r"(?i)^(test(ing)?|hold.?out|held.?out)([\W_]?set)?$"

@@ -22,7 +22,7 @@ from metrics.messages import Message, argument
 
 UNUSED_TO_CHECK = 5  # columns of a large file, besides those whose names call for it
 SMALL_FILE = 2**24  # bytes; up to here every column is checked
-ID_ROLES = ("user", "item", "session", "impression", "event_id")
+ID_ROLES = ("user", "item", "request", "step", "session", "impression", "event_id")
 NUMBER_ROLES = ("score", "prediction", "rating", "value", "rank", "position", "reward", "propensity")
 TIME_ROLES = ("time", "snapshot", "changed_at")
 OUTCOME_ROLES = ("impressions", "clicked", "purchased")  # in an A/B log, they count what an event column would name
@@ -84,7 +84,11 @@ def match_names(entry: Entry, name: str, headers: Sequence[str], fixed: Mapping[
         if (role in ("clicked", "purchased") and chosen.get("event")) or (role == "event" and chosen.get("clicked")):
             continue
         found = candidates(entry.kind, role, [header for header in headers if header not in chosen.values()])
+        if role == "user" and "request" in ROLES[entry.kind]:  # beside a customer, a query is their request
+            found = [header for header in found if not divides(header)] or found
         if found and role not in chosen:
+            if len(found) > 1 and role == "request" and entry.kind == "truth":
+                continue  # a run's requests then find none here, and their refusal says so
             if len(found) > 1 and role not in ("title", "image"):  # these change no score
                 raise undecided(name, role, found)
             chosen[role] = found[0]
@@ -93,7 +97,7 @@ def match_names(entry: Entry, name: str, headers: Sequence[str], fixed: Mapping[
 
 def columns_to_parse(entry: Entry | None, headers: Sequence[str], size: int) -> dict[str, str | None] | None:
     """Header -> role for the columns worth parsing in `size` bytes; None for all, if the headers do not show which."""
-    if entry is None or entry.kind in (*CATALOGS, "events"):
+    if entry is None or entry.kind in (*CATALOGS, "events", "impressions"):
         return None
     try:
         columns = match_names(entry, "", headers, {})
@@ -107,7 +111,11 @@ def columns_to_parse(entry: Entry | None, headers: Sequence[str], size: int) -> 
         return None
     # Columns with no role are parsed too, since one of them may divide the table, or hold the real lists.
     free = [header for header in headers if header not in roles]
-    first = free if size <= SMALL_FILE else free[: UNUSED_TO_CHECK if value else 0]
+    first = (
+        free
+        if size <= SMALL_FILE or (entry.kind == "truth" and "request" in columns)
+        else free[: UNUSED_TO_CHECK if value else 0]
+    )
     return roles | dict.fromkeys([*first, *filter(divides, free), *best_matches(free, LISTS)])
 
 

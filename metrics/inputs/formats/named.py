@@ -10,6 +10,7 @@ from metrics.inputs.formats.lines import NUMERIC, SAMPLE_ROWS, SPACES, Dialect, 
 from metrics.inputs.parsed_table import distinct_headers, numbered
 from metrics.inputs.table import Entry
 
+MIND, MIND_RANKS = "MIND behaviours", "MIND ranks"  # layouts
 ONE_ROW_EACH = "Write a header, and one row for each user and item."
 
 
@@ -71,19 +72,34 @@ def _spotify(lines: list[str], name: str, entry: Entry | None) -> Dialect | None
     return Dialect(",", numbered(2), "Spotify submission", at + 1, comments=("#",), user_lists=True)
 
 
-def _mind(lines: list[str], name: str, entry: Entry | None) -> None:
-    """`1 [2,1,3]` and `1 [0,1,0]` give a rank or a label to each candidate, and would pass for lists of items."""
-    rows = _data_rows(lines)
-    if not rows or not all(len(row) == 2 and re.fullmatch(r"\[[0-9,]+\]", row[1]) for row in rows):
-        return
-    lists = [row[1][1:-1].split(",") for row in rows]
+def _mind_behaviours(lines: list[str], name: str, entry: Entry | None) -> Dialect | None:
+    """MIND's behaviors.tsv: an impression, its user, its time, the user's history, and candidates such as `N6-1`."""
+    rows = [line.rstrip("\r\n").split("\t") for line in lines[:SAMPLE_ROWS] if line.strip()]
+    if not all(len(row) == 5 and re.fullmatch(r"(\S+-[01] ?)+|(N[0-9]+ ?)+", row[4]) for row in rows[:-1] or rows):
+        return None
+    roles = {"request": "1", "user": "2", "time": "3"}
+    return Dialect("\t", numbered(5), MIND, quote=None, roles=roles) if any(" " in row[-1] for row in rows) else None
+
+
+def _mind_ranks(lines: list[str], name: str, entry: Entry | None) -> Dialect | None:
+    """`1 [2,1,3]` and `1 [0,1,0]` give a rank or a label to each candidate, and would pass for lists of items.
+
+    Only the truth can show whether a run holds ranks, so its layout says that it may.
+    """
+    rows = [re.fullmatch(r'\S+\s+"?\[([0-9, ]+)\]"?', " ".join(row)) for row in _data_rows(lines)]
+    if not rows or not all(rows):
+        return None
+    lists = [row[1].replace(" ", "").split(",") for row in rows if row]
     labels = all(set(values) <= {"0", "1"} for values in lists) and any(len(values) > 2 for values in lists)
-    ranks = all(set(values) == set(numbered(len(values))) for values in lists) and len(set(map(len, lists))) > 1
-    if labels or ranks:
+    ranks, uneven = all(set(values) == set(numbered(len(values))) for values in lists), len(set(map(len, lists))) > 1
+    if ranks and (entry is None or entry.kind == "run"):
+        return Dialect(SPACES, numbered(2), MIND_RANKS + " of uneven length" * uneven, quote=None, user_lists=True)
+    if labels or (ranks and uneven):
         raise InputError(
             f"{name}: its lists could be items or, as in MIND's files, a rank or a label for each candidate. "
-            "If they are items, add the header 'user items'. If not, write one row for each impression and candidate."
+            "If they are items, add the header 'user items'. If not, give MIND's behaviors.tsv in its place."
         )
+    return None
 
 
-NAMED_FORMATS = (_matrix_market, _arff, _spotify, _mind, trec_dialect)
+NAMED_FORMATS = (_matrix_market, _arff, _spotify, _mind_behaviours, _mind_ranks, trec_dialect)

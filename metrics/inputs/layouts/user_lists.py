@@ -6,8 +6,9 @@ import re
 from dataclasses import replace
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from metrics.inputs.arrays import Column, all_distinct, as_text, is_nested, is_text, matches, sample_text
+from metrics.inputs.arrays import SAMPLE, Column, all_distinct, as_text, is_nested, is_text, matches, sample_text
 from metrics.inputs.columns.assignment import numbered_columns
 from metrics.inputs.columns.headers import ITEM, LISTS, best_matches, is_known, normalized
 from metrics.inputs.columns.numerals import sample_numbers
@@ -17,7 +18,7 @@ from metrics.inputs.layouts.unnesting import unnest
 from metrics.inputs.layouts.wide import gather_wide
 from metrics.inputs.parsed_table import Inferences, ParsedTable, distinct_headers
 from metrics.inputs.table import Entry
-from metrics.kinds import LISTED
+from metrics.kinds import LISTED, ROLES
 
 SEVERAL_IDS = r"^[^\s,;|]*[0-9][^\s,;|]*([\s,;|]+[^\s,;|]*[0-9][^\s,;|]*)+$"
 VALUES = frozenset({"rating", "score"})  # in a run with no item column, these may hold its lists
@@ -115,8 +116,15 @@ def _beside_one_item(parsed: ParsedTable, entry: Entry, free: list[str], singula
 
 
 def _users_differ(parsed: ParsedTable, entry: Entry) -> bool:
-    table = parsed.table if parsed.headed else numbered_columns(parsed)
-    return all_distinct(table[(candidates(entry.kind, "user", table.column_names) or table.column_names)[0]])
+    """Whether each of the first rows is for another user, or for another of their requests."""
+    table = (parsed.table if parsed.headed else numbered_columns(parsed)).slice(0, SAMPLE)
+    user = (candidates(entry.kind, "user", table.column_names) or table.column_names)[0]
+    roles = [role for role in ("request", "step") if role in ROLES[entry.kind]]
+    named = [header for role in roles for header in candidates(entry.kind, role, table.column_names)]
+    parts = [table[header] for header in (user, *named)]
+    if not named or any(map(is_nested, parts)):
+        return all_distinct(table[user])
+    return all_distinct(pc.binary_join_element_wise(*map(as_text, parts), "\t"))
 
 
 def _one_item_a_row(parsed: ParsedTable, entry: Entry, free: list[str], header: str) -> bool:

@@ -231,6 +231,8 @@ def _collect(name: str, paths: Iterable[PurePosixPath], fetch: Callable[[PurePos
             raise InputError(f"{name}: both {claimed[role]} and {path} could be {what}. {cure}")
         else:
             claimed[role] = path
+    if any(role.kind == "truth" for role in claimed):  # beside a truth, a file of this name is someone's raw log
+        ignored += [str(claimed.pop(role)) for role in list(claimed) if role.kind == "impressions"]
     if not claimed and "version" not in settings:
         raise InputError(
             f"{name}: holds no input of a study. Name the files truth.csv, history.csv, items.csv and runs/NAME.csv, "

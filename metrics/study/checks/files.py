@@ -115,7 +115,7 @@ def _unmatched_ids(
 
 
 def _unmatched(role: str, ids: pa.Array, theirs: pa.Array, source: str, effect: str) -> Finding:
-    return replace(_no_overlap(role, ids, theirs, "warning", source, None, "the other files"), effect=effect)
+    return replace(no_overlap(role, ids, theirs, "warning", source, None, "the other files"), effect=effect)
 
 
 def _share(vocabulary: Vocabulary, among: Array, ids: pa.Array) -> float:
@@ -143,7 +143,7 @@ def _swapped(source: str, system: str | None = None) -> Finding:
     )
 
 
-def _no_overlap(
+def no_overlap(
     role: str, ids: pa.Array, theirs: pa.Array, level: Level, source: str, system: str | None, other: str = "the truth"
 ) -> Finding:
     ours, others = (sorted(array.cast(pa.string()).sort()[:EXAMPLES].to_pylist()) for array in (ids, theirs))
@@ -198,10 +198,10 @@ def _against_the_rest(study: Study, distinct: Distinct, run: RunSummary) -> Iter
     if _looks_swapped(study, all_users, judged_items | described, run.users, run.items):
         yield _swapped(run.label, run.key.system)
     if not _share(study.users, judged_users, run.users):
-        yield _no_overlap("user", run.users, users["truth"], "serious", run.label, run.key.system)
+        yield no_overlap("user", run.users, users["truth"], "serious", run.label, run.key.system)
     # Where both files use the catalogue's ids, the system merely has no hit.
     if not (listed & judged_items).any() and not ((listed & described).any() and (judged_items & described).any()):
-        yield _no_overlap("item", run.items, items["truth"], "serious", run.label, run.key.system)
+        yield no_overlap("item", run.items, items["truth"], "serious", run.label, run.key.system)
 
 
 def _shared_tables(study: Study, labels: Mapping[str, str], distinct: Distinct) -> Iterator[Finding]:
@@ -210,10 +210,10 @@ def _shared_tables(study: Study, labels: Mapping[str, str], distinct: Distinct) 
     if "history" in labels and _looks_swapped(study, judged_users, judged_items, users["history"], items["history"]):
         yield _swapped(labels["history"])
     if "items" in labels and not _share(study.items, judged_items, items["items"]):
-        yield _no_overlap("item", items["items"], items["truth"], "warning", labels["items"], None)
+        yield no_overlap("item", items["items"], items["truth"], "warning", labels["items"], None)
     for kind in ("history", "users"):
         if kind in labels and not _share(study.users, judged_users, users[kind]):
-            yield _no_overlap("user", users[kind], users["truth"], "warning", labels[kind], None)
+            yield no_overlap("user", users[kind], users["truth"], "warning", labels[kind], None)
 
 
 def _leaks(study: Study, source: str, last_seen: Array | None) -> Iterator[Finding]:

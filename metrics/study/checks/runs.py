@@ -16,10 +16,12 @@ from metrics.study.checks.arms import check_split
 from metrics.study.checks.files import examples, repeats
 from metrics.study.checks.whole_runs import REFUSED
 from metrics.study.configured import ConfiguredStudy
+from metrics.study.requests import as_requests
 
 _TIES = {
     "auto": "They keep the order of the file.",
     "file": "They keep the order of the file.",
+    "hash": "They are ordered by a seeded hash of the ids.",
     "id": "They are ordered by item id, descending.",
     "worst": "Relevant items go last among them.",
     "best": "Relevant items go first among them.",
@@ -60,10 +62,19 @@ def all_findings(
         findings = [finding for finding in findings if finding.code != "swapped-columns"]
     findings += [*_identical(digests), *_seeds_as_systems(configured.study.systems), *check_split(configured.split)]
     systems = {system: place for place, system in enumerate(configured.study.systems)}
+    findings = _with_missing_lists_graded(merge_findings(findings), configured)
     return sorted(
-        _with_missing_lists_graded(merge_findings(findings), configured),
+        map(_of_requests, findings) if configured.units else findings,
         key=lambda f: (LEVELS.index(f.level), *_causes_first(f.code), systems.get(f.system or "", -1), f.summary),
     )
+
+
+def _of_requests(finding: Finding) -> Finding:
+    """Say "request" in a finding about the study's rows. Those that compare the files are about users still."""
+    if finding.source and not finding.summary.startswith("rows of the truth"):
+        return finding
+    words = {name: as_requests(getattr(finding, name)) for name in ("summary", "unit", "action", "effect")}
+    return replace(finding, **words)  # type: ignore[arg-type]
 
 
 def _with_missing_lists_graded(findings: list[Finding], configured: ConfiguredStudy) -> list[Finding]:
@@ -209,7 +220,7 @@ def _of_lists(configured: ConfiguredStudy, run: RunKey, k: int) -> Iterator[Find
             "warning",
             ranking.tied_users[audience[ranking.tied_users]],
             f"some lists have items with equal {by}s",
-            _TIES[settings.ties],
+            _TIES[configured.ties],
             Message(
                 "Other tools may order them otherwise; ",
                 argument("ties", "worst"),
@@ -232,7 +243,7 @@ def _of_lists(configured: ConfiguredStudy, run: RunKey, k: int) -> Iterator[Find
     for check in checks:
         yield from _about_users(configured, *check)
     yield from _blocked_outside_audience(configured, run, k)
-    if study.history is not None:
+    if study.history is not None and study.previous_item is None:  # a next item may well be a repeat
         yield from _about_rows(
             configured,
             "already-seen",

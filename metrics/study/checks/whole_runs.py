@@ -56,6 +56,8 @@ Flags = Iterator[tuple[str, Array]]  # a field of `ListCounts`, and the lists th
 
 
 def _complete(configured: ConfiguredStudy, run: RunKey) -> Flags:
+    if configured.study.real_candidates:
+        return
     ranking, relevant = configured.ranking(run), configured.relevant_count
     lengths, found = ranking.lists.lengths, configured.truth.count(configured.relevant & (ranking.truth_rank > 0))
     yield "users", (counted := (lengths > 0) & (relevant > 0))
@@ -67,7 +69,7 @@ def _ties(configured: ConfiguredStudy, run: RunKey) -> Flags:
     """Flag the lists by where their hits stand among equal scores. Only a hit's two neighbours are read."""
     ranking, rows = configured.ranking(run), configured.study.runs.get(run)
     lists, level, by_rule = ranking.lists, ranking.lists.score, len(ranking.tied_users) > 0
-    if rows is None or (by_rule and configured.settings.ties not in ("auto", "file")):
+    if rows is None or (by_rule and configured.ties not in ("auto", "file")):
         return
     if level is None and by_rule and rows.rank is not None and rows.size == lists.size:
         level = rows.rank[sort_order(rows.owner, rows.rank)]
