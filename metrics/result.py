@@ -77,13 +77,15 @@ class Result:
     def per_user(self, metric: str) -> pd.DataFrame:
         """A row per user who has a value, and a column per system. Ids are text.
 
+        In a study with requests each has a row, and the index has the user and the request or step.
+
         Args:
             metric: Any metric with a value for each user, whether or not it was asked for before.
         """
         import pandas as pd
 
         evaluation = self._scored.evaluation
-        spec, users = evaluation.spec(metric), evaluation.metadata.users["user"]
+        spec, users = evaluation.spec(metric), evaluation.metadata.ids
         outcomes = evaluation.outcomes(spec, evaluation.systems)
         if not any(isinstance(outcome, Mean | Ratio) for outcome in outcomes.values()):
             lacks = [outcome.score(spec.undefined).lack for outcome in outcomes.values()]
@@ -91,7 +93,7 @@ class Result:
             raise InputError(f"'{metric}' has no per-user values: {lack.explained(as_keyword)}")
         values = np.column_stack([values_of(outcome, len(users)) for outcome in outcomes.values()])
         filled = np.flatnonzero(~np.isnan(values).all(axis=1))
-        index = pd.Index(users.take(filled).to_pandas(), name="user")
+        index = users.take(filled).to_pandas().set_index(users.column_names).index
         return pd.DataFrame(values[filled], index, pd.Index(list(outcomes), name="system"))
 
     def compare(

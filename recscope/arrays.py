@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def from_arrays(ids: Any, scores: Any = None, *, users: Any = None, items: Any = None) -> pd.DataFrame:
+def from_arrays(
+    ids: Any, scores: Any = None, *, users: Any = None, items: Any = None, requests: Any = None, steps: Any = None
+) -> pd.DataFrame:
     """Make a run of top-k arrays, such as those of implicit's `recommend`, FAISS's `search` or `torch.topk`.
 
     Flat `ids`, `scores` and `users` of one length are pairs, as LightFM's `predict` scores them, ordered by score.
@@ -28,14 +30,16 @@ def from_arrays(ids: Any, scores: Any = None, *, users: Any = None, items: Any =
             was masked, and is left out.
         users: The id of each row's user. The default is the row numbers.
         items: The id of each column number that `ids` may hold. By default the numbers are the ids.
+        requests: The id of each row's request or session, where a user has several lists.
+        steps: For `next_item=True`, each row's place in its sequence. The lowest is the list made after one event.
 
     Returns:
-        A table of user, item, rank and score, to give to `evaluate`. It has no rank where the scores decide.
+        A table of user, any request and step, item, rank and score. It has no rank where the scores decide.
 
     Raises:
         InputError: The arrays do not fit together.
     """
-    return ranked_lists(ids, scores, users, items).to_pandas()
+    return ranked_lists(ids, scores, users, items, requests, steps).to_pandas()
 
 
 def from_factors(

@@ -98,7 +98,7 @@ def show_results(view: View) -> None:
                 full.show(scores.table(view, every, progress=report))
     if warnings := sum(finding.level == "warning" for finding in findings):
         notice("warning", f"The data raised {counted(warnings, 'warning')}.", "The Data page says what each does.")
-    users, items = counted(view.users(), "user"), counted(metadata.catalog_size, "item")
+    users, items = view.sample(), counted(metadata.catalog_size, "item")
     note(f"{view.metric.label} is over {users}. The catalogue has {items}.")
 
 

@@ -25,7 +25,7 @@ from dashboard.widgets.panel import missing, note, notice, progress
 from dashboard.widgets.sidebar import Controls, Sidebar
 from dashboard.widgets.studies import study_notices, study_switch
 from metrics.analysis.view import View
-from metrics.analysis.wording import counted, inline
+from metrics.analysis.wording import inline
 from metrics.errors import InputError, Unavailable
 from metrics.study.settings import Settings
 
@@ -127,7 +127,7 @@ def view_notices(segment: bool = True, folded: bool = True) -> None:
             text = "They were chosen on the data that scores them, which flatters a model with many settings."
             notice("info", f"{shown}: each model at its best {inline(resolved.view.metric.label)}.", text)
         if segment and resolved.segment:
-            users = counted(resolved.view.users(), "user")
+            users = resolved.view.sample()
             notice("info", f"Only one segment is shown, with {users}.", f"{resolved.segment}.")
 
 

@@ -14,7 +14,6 @@ from dashboard.widgets.choices import choose, chosen
 from dashboard.widgets.health import show_serious
 from dashboard.widgets.panel import missing, note
 from metrics.analysis.view import View
-from metrics.analysis.wording import counted
 from metrics.errors import Unavailable
 
 CHART_PIXELS = 530  # with the bar above it, a screen fits 1280 × 720
@@ -31,7 +30,7 @@ def _position() -> int:
 def _bar(view: View, at: int) -> None:
     visitor = visit.current()
     segment = visitor.resolved and visitor.resolved.segment
-    users = counted(view.users(), "user")
+    users = view.sample()
     with st.container(horizontal=True, vertical_alignment="center", key="story-bar"):
         with st.container(key="story-name"):
             st.title(escape.streamlit(visitor.workspace.title), anchor=False)

@@ -96,8 +96,11 @@ class Comparison:
         names = {"metric": metric, "system": self.system, "baseline": self.baseline}
         values = vars(self.difference) | names | {"difference": self.difference.estimate, "p_adjusted": self.p_adjusted}
         values |= dict(zip(("seeds", "baseline_seeds"), self.difference.seeds, strict=True))
-        keys = KEYS + REPLICATE_KEYS if self.difference.replicated else KEYS
-        keys += ("requests",) * (self.difference.requests is not None)
+        keys = (
+            *KEYS,
+            *["requests"] * (self.difference.requests is not None),
+            *REPLICATE_KEYS * self.difference.replicated,
+        )
         return {key: None if isinstance(v := values[key], float) and not math.isfinite(v) else v for key in keys}
 
 

@@ -98,16 +98,17 @@ class ScoreTable:
 
 
 def per_user_table(evaluation: Evaluation, specs: Mapping[str, Spec], systems: Sequence[str]) -> pa.Table:
-    """user, system, and a column for each metric that has per-user values. A row with no value is left out."""
+    """user, any request and step, system, and each metric that has per-user values. Empty rows are left out."""
     answers = evaluation.ask(list(specs.values()), systems)
-    users = evaluation.metadata.users["user"]
+    users = evaluation.metadata.ids
     kept = [at for at in range(len(specs)) if any(isinstance(row[at], Mean | Ratio) for row in answers.values())]
     parts = []
     for system, row in answers.items():
         values = {list(specs)[at]: values_of(row[at], len(users)) for at in kept}
         filled = np.flatnonzero(~np.isnan(list(values.values())).all(axis=0)) if values else np.zeros(0, int)
         columns = {text: pa.array(column[filled], from_pandas=True) for text, column in values.items()}
-        parts.append(pa.table({"user": users.take(filled), "system": pa.repeat(system, len(filled)), **columns}))
+        ids = {role: users[role].take(filled) for role in users.column_names}
+        parts.append(pa.table({**ids, "system": pa.repeat(system, len(filled)), **columns}))
     return pa.concat_tables(parts)
 
 

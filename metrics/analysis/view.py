@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import combinations
 
 import numpy as np
@@ -14,16 +15,18 @@ from metrics.analysis.defaults import usual_baseline
 from metrics.analysis.eligibility import at_chance, set_aside
 from metrics.analysis.leaderboard import MetricColumn, leaderboard
 from metrics.analysis.standing import Focus, Standing
-from metrics.analysis.wording import counted, inline, listed
+from metrics.analysis.wording import inline, listed, sample_size
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import Unavailable
 from metrics.findings import Finding
+from metrics.kernels.arrays import Array
 from metrics.kernels.memo import lazy
 from metrics.lacks import Lack, lack_of
-from metrics.measures.outcomes import Mean, Ratio
+from metrics.measures.outcomes import Mean, Ratio, present
 from metrics.measures.spec import Spec
 from metrics.progress import Progress, silent
 from metrics.stats.significance import TestConfig
+from metrics.study.requests import as_requests
 from metrics.study.settings import Settings
 
 MANY_LISTS = 300_000
@@ -124,14 +127,18 @@ class View:
         return Focus(self.order, self.baseline, set_aside(self.evaluation, self.spec(metric), self.systems))
 
     def users(self, metric: str | Spec | None = None) -> int:
-        """Count the users that a metric, by default the main one, is over."""
+        """Count the users that a metric, by default the main one, is over; or their requests, if they have any."""
+        return int(np.count_nonzero(self._counted(metric)))
+
+    def sample(self, metric: str | Spec | None = None) -> str:
+        """Word what a metric is over: "1,280 users", or "387 requests from 99 sessions"."""
+        return sample_size(*self.evaluation.metadata.size_of(self._counted(metric)))
+
+    def _counted(self, metric: str | Spec | None) -> Array:
         outcomes = self.evaluation.outcomes(self.spec(metric), self.systems).values()
         if not (per_user := [one for one in outcomes if isinstance(one, Mean | Ratio)]):
-            return self.evaluation.metadata.audience_size
-        unscored = np.ones(self.evaluation.metadata.users.num_rows, bool)
-        for one in per_user:
-            unscored &= np.isnan(one.per_user if isinstance(one, Mean) else one.numerator)
-        return len(unscored) - int(np.count_nonzero(unscored))
+            return self.evaluation.metadata.users["audience"].to_numpy()
+        return reduce(np.logical_or, map(present, per_user))
 
     def judge(self, column: MetricColumn) -> Standing:
         """Apply the view's rules to some scores."""
@@ -203,7 +210,12 @@ class View:
     # What the numbers rest on
 
     def worded(self, text: str) -> str:
-        """Say "rated" for "liked" where every star rating is relevant. Names and “quotations” stay as they are."""
+        """Say "requests" where the rows are those, and "rated" for "liked" where every star rating is relevant.
+
+        Names and “quotations” stay as they are.
+        """
+        if self.evaluation.metadata.units:
+            text = as_requests(text, self.evaluation.systems)
         if not any(finding.code == "no-threshold" for finding in self.findings):
             return text
         kept = "|".join([*map(re.escape, sorted(self.evaluation.systems, key=len, reverse=True)), "“[^”]*”"])
@@ -227,7 +239,7 @@ class View:
             if one.values and one.users != users:
                 others.setdefault(one.users, []).append(inline(one.spec.label))
         also = "; ".join(f"{count:,} for {listed(labels)}" for count, labels in others.items())
-        over = counted(users, "user") + f" ({also})" * bool(also)
+        over = self.sample() + f" ({also})" * bool(also)
         return [f"k = {settings.k}", relevant, *preset, *changed, *accepted, *filter(None, [segment]), over]
 
     # Why something cannot be shown

@@ -106,13 +106,16 @@ def candidates(evaluation: Evaluation, system: str, rivals: Sequence[str]) -> It
         yield Candidate(f"{system}-fused", Recipe("fuse", (system, *rivals[:count])), fusing)
 
 
-def halves(evaluation: Evaluation, users: Array) -> tuple[Array, Array]:
-    """Flags for those of the user codes to choose on and to report on. They follow from the seed and the ids alone."""
-    by_id = users[np.argsort(evaluation.raw.configured.study.users.text_rank[users])]
-    drawn = np.random.default_rng(evaluation.settings.seed).permutation(by_id)[:MOST_USERS]
-    half = np.full(evaluation.metadata.users.num_rows, -1)
+def halves(evaluation: Evaluation, scored: Array) -> tuple[Array, Array]:
+    """Split these rows by user, into those to choose on and those to report on. The seed and the ids alone decide."""
+    study, user_of = evaluation.raw.configured.study, evaluation.metadata.user_of
+    ids, (users, rows) = (study.requests or study).users, np.unique(user_of[scored], return_counts=True)
+    order = np.random.default_rng(evaluation.settings.seed).permutation(np.argsort(ids.text_rank[users]))
+    drawn = users[order][: max(np.searchsorted(np.cumsum(rows[order]), MOST_USERS, "right"), 2 * FEWEST_USERS)]
+    half, chosen = np.full(len(ids), -1), np.full(len(user_of), -1)
     half[drawn] = np.arange(len(drawn)) % 2
-    return half == 0, half == 1
+    chosen[scored] = half[user_of[scored]]
+    return chosen == 0, chosen == 1
 
 
 def find_remedies(
@@ -141,7 +144,8 @@ def _search(
 ) -> Remedies:
     outcomes = evaluation.outcomes(spec, [system, *rivals]).items()
     values = {name: outcome.per_user for name, outcome in outcomes if isinstance(outcome, Mean)}
-    if len(scored := np.flatnonzero(~np.isnan(values.get(system, np.empty(0))))) < 2 * FEWEST_USERS:
+    scored = np.flatnonzero(~np.isnan(values.get(system, np.empty(0))))
+    if len(np.unique(evaluation.metadata.user_of[scored])) < 2 * FEWEST_USERS:
         raise Unavailable(Lack(f"trying remedies takes {2 * FEWEST_USERS} scored users or more"))
     choosing, reporting = halves(evaluation, scored)
     # The partners for a fusion are a choice too, so the reporting half has no say in it.

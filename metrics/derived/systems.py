@@ -182,12 +182,13 @@ def refusals(evaluation: Evaluation, recipes: Mapping[str, Recipe]) -> dict[str,
 
 
 def run_table(evaluation: Evaluation, system: str) -> pa.Table:
-    """A system's whole lists as a run file has them: system, user, item and rank, with any seed and fold."""
+    """A system's whole lists as a run file has them, with a column for each role that it needs."""
     metadata, tables = evaluation.metadata, []
     for run, (lists,) in evaluation.ask_runs([TopLists(None)], evaluation.runs_of(system)).items():
         key = {name: pa.repeat(text, lists.size) for name in ("system", "seed", "fold") if (text := getattr(run, name))}
-        rows = {"user": metadata.users["user"].take(lists.owner), "item": metadata.items["item"].take(lists.item)}
-        tables.append(pa.table(key | rows | {"rank": lists.rank}))
+        rows = {role: metadata.ids[role].take(lists.owner) for role in metadata.ids.column_names}
+        table = pa.table(key | rows | {"item": metadata.items["item"].take(lists.item), "rank": lists.rank})
+        tables.append(table.drop_null())  # a user with no request has a row in the study, but none in a run
     return pa.concat_tables(tables, promote_options="default")
 
 

@@ -10,10 +10,13 @@ from metrics.errors import InputError
 from metrics.inputs.columns.headers import ARMS, ITEM, LISTS, NAMES, best_matches, by_words, numbered_series
 from metrics.inputs.columns.roles import candidates
 from metrics.inputs.formats.detection import parse_source
+from metrics.inputs.formats.named import MIND, MIND_RANKS
+from metrics.inputs.layouts.score_columns import score_headers
 from metrics.inputs.layouts.wide import WIDE
 from metrics.inputs.parsed_table import ParsedTable
 from metrics.inputs.refusals import as_input_errors
 from metrics.inputs.sources import storage
+from metrics.inputs.table import Entry
 from metrics.kinds import CATALOGS, KINDS, REQUIRED, ROLES, Kind
 
 # In order of precedence: "test_predictions" is no truth, and "item_knn_recs" no items table.
@@ -27,6 +30,7 @@ WORDS: tuple[tuple[Kind, str], ...] = (
     ("truth", "truth groundtruth qrels qrel test holdout heldout valid validation val dev labels gt solution"),
     ("history", "history train training base"),
     ("known", "known seen"),
+    ("impressions", "impressions"),
     ("events", "events event clicks impressions"),
     ("history", "ratings interactions inter transactions"),
     ("items", "items movies products catalog catalogue books articles metadata"),
@@ -62,9 +66,9 @@ def _by_columns(parsed: ParsedTable) -> tuple[Kind | None, tuple[Kind, ...]]:
     def has(kind: Kind, *roles: str) -> bool:
         return all(candidates(kind, role, headers) for role in roles)
 
-    if parsed.layout in ("TREC run", "Amazon Personalize"):
+    if parsed.layout.startswith(("TREC run", "Amazon Personalize", MIND_RANKS)):
         return "run", ()
-    if parsed.layout == "TREC qrels":
+    if parsed.layout in ("TREC qrels", MIND):
         return "truth", LOGS
     if len(headers) == 1:
         return ("users", ()) if has("events", "user") else ("blocked", CATALOGS)
@@ -72,6 +76,13 @@ def _by_columns(parsed: ParsedTable) -> tuple[Kind | None, tuple[Kind, ...]]:
         return None, KINDS
     if has("interleaving", "impression", "team", "clicked"):
         return "interleaving", ("events", *LOGS)
+    scores = score_headers(parsed, Entry("impressions", None))
+    if (
+        scores
+        and has("truth", "request")
+        and by_words([header for header in headers if header not in scores], "rating")
+    ):
+        return "impressions", ("run", "predictions", "truth") if len(scores) == 1 else ()
     if has("logged", "user", "item", "position", "reward", "propensity") and not has("events", "system", "event"):
         return "logged", ("events", *LOGS) if has("events", "system") else LOGS
     outcomes = any(has("events", role) or by_words(headers, role) for role in ("clicked", "purchased", "value"))

@@ -193,23 +193,23 @@ class Sets(Ragged):
 
 
 class SharedSets(Sets):
-    """Sets of which segment i is segment `of[i]` of `source`. Items are copied only for the part that is read."""
+    """Sets of which segment i is segment `places[i]` of `source`. Only the part that is read is copied."""
 
-    def __init__(self, source: Sets, of: Array) -> None:
-        self.offsets, self.source, self.of = offsets_of(source.lengths[of]), source, of
+    def __init__(self, source: Sets, places: Array) -> None:
+        self.offsets, self.source, self.places = offsets_of(source.lengths[places]), source, places
 
     @lazy
     def item(self) -> Array:  # type: ignore[override]
-        return self.source.only(self.of).item
+        return self.source.only(self.places).item
 
     def between(self, first: int, last: int) -> Self:
-        return type(self)(self.source, self.of[first:last])
+        return type(self)(self.source, self.places[first:last])
 
     def only(self, segments: Array) -> Self:
-        return type(self)(self.source, self.of[segments])
+        return type(self)(self.source, self.places[segments])
 
     def holds(self, owner: Array, item: Array) -> Array:
-        return self.source.holds(self.of[owner], item)
+        return self.source.holds(self.places[owner], item)
 
     def _mapped(self, offsets: Array, move: Callable[[Array], Array]) -> Any:
         return Sets(offsets, move(self.item))

@@ -20,6 +20,7 @@ from metrics.measures.outcomes import Outcome, Score
 from metrics.measures.spec import Spec
 from metrics.progress import Progress, silent
 from metrics.run_key import RunKey
+from metrics.study.requests import Units
 from metrics.study.settings import Settings
 from metrics.study.split import Split
 
@@ -53,6 +54,10 @@ class SavedMetadata(StudyMetadata):
         self.runs, self.settings, self.sources, self.split = runs, settings, sources, split
         self._folds = {}  # the users and items are saved for all folds together
         self.users, self.items = tables["users"], tables["items"]
+        self.requests, self.units = tables.get("requests"), None
+        if self.requests is not None:
+            users = self.requests["user"].combine_chunks().dictionary_encode()
+            self.units = Units(users.indices.to_numpy(), len(users.dictionary), settings["average"], settings["unit"])
         self.user_columns, self.item_columns = (
             _columns(tables.get("user_columns")),
             _columns(tables.get("item_columns")),

@@ -11,8 +11,8 @@ from metrics.errors import InputError
 from metrics.inputs.sources import storage
 
 # Every version must open in all later releases. Raise it only where an older reader would misread the file.
-# Version 2 lets a system have several runs.
-VERSION = 2
+# Version 2 lets a system have several runs, and version 3 a user several requests. Only a study with those needs it.
+VERSION, WITHOUT_REQUESTS = 3, 2
 # The first member, so that even a file that is cut short is known for what it is.
 MANIFEST = "recscope-evaluation.json"
 FIRST_NAME_AT = 30

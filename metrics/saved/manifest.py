@@ -114,6 +114,11 @@ class Described(Struct):
     derive: dict[str, str] = {}
 
 
+class DescribedRequests(Struct):
+    average: Literal["requests", "users"]
+    unit: Literal["user", "session"]
+
+
 class Manifest(Struct):
     settings: dict[str, Any]
     described: dict[str, Any]

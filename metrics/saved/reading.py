@@ -21,7 +21,7 @@ from metrics.inputs import label
 from metrics.inputs.sources import storage
 from metrics.kernels.arrays import Array
 from metrics.lacks import Lack
-from metrics.measures.outcomes import Mean, Outcome, Ratio, Score
+from metrics.measures.outcomes import Mean, Outcome, Ratio, Score, with_units
 from metrics.measures.overlap import Overlap
 from metrics.messages import Message, as_setting, worded
 from metrics.run_key import RunKey
@@ -30,6 +30,7 @@ from metrics.saved.evaluation import SavedEvaluation, SavedMetadata, SavedTable
 from metrics.saved.layout import VERSION, DamagedFile, is_saved
 from metrics.saved.manifest import (
     Described,
+    DescribedRequests,
     Manifest,
     OverallAnswers,
     SnapshotAnswers,
@@ -107,7 +108,8 @@ def _evaluation(archive: Archive, manifest: Manifest) -> SavedEvaluation:
             specs[key := spec.key] = spec
         _require(len(query.answers) == len(values), f"'{key}' lacks an answer for each system")
         for run, table, stored in zip(metadata.runs, values, query.answers, strict=True):
-            answers[run, key] = _answer(archive, metadata, table, stored)
+            units = None if key in specs and "events" in specs[key].needs else metadata.units
+            answers[run, key] = with_units(_answer(archive, metadata, table, stored), units)
     named = {spec.key for spec in asked.values()}
     others = {str(spec): spec for key, spec in specs.items() if key not in named and str(spec) not in asked}
     findings = {stored.k: [_finding(one) for one in stored.findings] for stored in manifest.findings}
@@ -146,6 +148,11 @@ def _metadata(archive: Archive, manifest: Manifest) -> SavedMetadata:
     runs = {RunKey(run.name, run.seed, run.fold): run.brings for run in manifest.systems}
     _require(0 < len(runs) == len(manifest.systems), "its systems are missing or repeated")
     convert(manifest.described, Described)
+    if member := members.get("requests"):
+        tables["requests"] = requests = archive.table(member)
+        sound = "user" in requests.column_names and _TEXT(requests["user"].type) and not requests["user"].null_count
+        _require(sound and requests.num_rows == tables["users"].num_rows, f"{member} lacks the user of a request")
+        convert(manifest.described, DescribedRequests)
     if split := manifest.split:
         sizes = [*split.users.values(), *split.planned.values()]
         sound = len(split.users) > 1 and list(split.users) == list(split.planned) and min(sizes) > 0

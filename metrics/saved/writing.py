@@ -26,7 +26,7 @@ from metrics.measures.spec import JointSpec, Spec
 from metrics.messages import Message
 from metrics.progress import Progress, silent
 from metrics.saved.evaluation import NOT_SAVED
-from metrics.saved.layout import MANIFEST, VERSION
+from metrics.saved.layout import MANIFEST, VERSION, WITHOUT_REQUESTS
 from metrics.saved.specs import declaration, spec_to_json
 
 Tables = dict[str, pa.Table]  # by the member's name
@@ -53,6 +53,7 @@ def _contents(scored: ScoreTable, progress: Progress) -> tuple[dict[str, Any], T
     answers = evaluation.ask_runs(queries, list(metadata.runs), progress)
 
     shared = {"users": metadata.users, "items": metadata.items}
+    shared |= {"requests": metadata.requests} if metadata.units else {}
     shared |= {name: pa.table(dict(c)) for name in ("user_columns", "item_columns") if (c := getattr(metadata, name))}
     tables = {f"{name}.parquet": table for name, table in shared.items()}
     systems, rows = [], []
@@ -72,7 +73,7 @@ def _contents(scored: ScoreTable, progress: Progress) -> tuple[dict[str, Any], T
         if stored[0].get("reason") != NOT_SAVED.reason
     ]
     manifest = {
-        "version": VERSION,
+        "version": VERSION if metadata.units else WITHOUT_REQUESTS,
         "settings": asdict(evaluation.settings),
         "described": metadata.settings,
         "comparing": scored.comparing,

@@ -143,8 +143,8 @@ def linearised(outcome: Mean | Ratio, users: Array) -> Array:
     the delta method. Parts add across seeds and folds, also where these hold different users.
     Of an outcome over requests, `users` flags requests, and the parts are still those of their users.
     """
-    if outcome.units:
-        outcome, users = by_user(restrict(outcome, users)), np.ones(outcome.units.count, bool)
+    if units := outcome.units:
+        outcome, users = by_user(restrict(outcome, users)), np.ones(units.count, bool)
     kept, row = users & present(outcome), np.zeros(1 + len(users))
     if not kept.any():
         return row + np.nan

@@ -119,7 +119,7 @@ def _owners(truths: Mapping[str | None, RequestTruth], run: RunSummary) -> pa.St
 
 def _has_several(run: RunSummary, role: str, within: Sequence[str]) -> bool:
     """Whether the role tells apart lists that the roles `within` and the snapshot do not."""
-    if role not in run.roles:
+    if role not in run.roles or run.continued:
         return False
     others = [other for other in (*within, "snapshot") if other in run.roles]
     return len(distinct_records(run.lists, [*others, role])) > len(distinct_records(run.lists, others))
@@ -150,14 +150,16 @@ def _refuse_merged_lists(run: RunSummary, truth: TableRows | None, roles: Sequen
             several("step") + ". " + cure + "; if it is a time, " + how_to_name("snapshot", header) + "."
         )
     if "request" not in roles and _has_several(run, "request", ["user"]):
-        header = run.columns["request"]
-        cure = (
-            "Give the truth that column too, beside its user. If the truth is a log of events and each list predicts "
+        header, problem = run.columns["request"], several("request") + ", and the truth has no requests. "
+        if run.kind != "run":
+            raise InputError(
+                problem + "Add them to it, or leave the column out with " + how_to_name("request", "") + "."
+            )
+        cure = "Give the truth that column too, beside its user. If the truth is a log of events and each list "
+        cure += "predicts the next one, use " + argument("next_item") + " with " + how_to_name("step", header)
+        raise InputError(
+            problem + cure + "; if it gives the time of each list, " + how_to_name("snapshot", header) + "."
         )
-        cure += "the next one, use " + argument("next_item") + " with " + how_to_name("step", header)
-        cure += "; if the column gives the time of each list, " + how_to_name("snapshot", header)
-        cure = cure if run.kind == "run" else "Add it to the truth, or leave it out with " + how_to_name("request", "")
-        raise InputError(several("request") + ", and the truth has no requests. " + cure + ".")
     if truth and len(roles) > 2 and "step" in run.roles and "request" not in run.roles and not alone:
         raise InputError(
             f"{run.label}: has steps, but not the column {quote(truth.columns['request'])} that divides the truth into "

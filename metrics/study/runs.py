@@ -48,6 +48,7 @@ class RunSummary:
     findings: tuple[Finding, ...]
     assumed: pa.Table | None = None  # the first rows, if the score column was assumed and must be checked
     dated: bool = False  # whether it has snapshots that are dates
+    continued: bool = False  # whether each user's ranks run on through their requests, as through the pages of one list
     sample: Sample | None = None  # of a chunk, for `refuse_mixture`
     token: UUID = field(default_factory=uuid4)  # identifies the rows in caches, whatever the run is named
 
@@ -104,11 +105,13 @@ class RunRows:
         items, padding = without_padding(table, item)
         findings = (*table.findings, *padding)
         dated = has_dates(snapshot := numbers(table, "snapshot"))
+        users, rank = pc.unique(user.distinct.field("user")) if named else user.distinct, numbers(table, "rank")
+        tops = np.count_nonzero(rank == np.fmin.reduce(rank)) if named and rank is not None and len(rank) else 0
         summary = RunSummary(
             table.kind,
             table.key,
             table.label,
-            pc.unique(user.distinct.field("user")) if named else user.distinct,
+            users,
             items,
             user.distinct,
             roles,
@@ -117,6 +120,7 @@ class RunRows:
             findings,
             _assumed_rows(table),
             dated=dated,
+            continued=named == {"request"} and 0 < int(tops) <= len(users),
             sample=table.sample,
             token=table.token,
         )
@@ -125,7 +129,6 @@ class RunRows:
             if rated:
                 rated.identify(table.token)
             return cls(summary, user, item, numbers(table, "prediction"), None, None, rated)
-        rank = numbers(table, "rank")
         if rank is not None and rank.dtype.kind == "i" and len(rank):
             largest = max(-int(rank.min()), int(rank.max()))
             rank = rank.astype(np.min_scalar_type(-min(largest + 2, 2**63)))  # the smallest signed type that fits

@@ -216,7 +216,7 @@ class Study:
                 f"{rows.summary.label}: has {given[wrong[0]]:,} ranks for '{self.users.names(wrong)[0]}', "
                 f"which has {sizes[wrong[0]]:,} candidates in the truth. Check that both files are of the same split."
             )
-        item = IdColumn(self.items.ids, self.candidates.item[self.candidates.starts[request] + rows.rank - 1])  # type: ignore[operator]
+        item = IdColumn(self.items.ids, self.candidates.item[self.candidates.starts[request] + rows.rank - 1])
         return replace(rows, item=item, rank=rows.item.rows(rows.item.distinct.cast(pa.int32()).to_numpy()))
 
     def peers(self, run: RunKey) -> list[RunKey]:

@@ -11,7 +11,7 @@ from metrics.inputs import REQUIRED, ROLES, Entry, Upload, read
 
 TEXT = pa.dictionary(pa.int32(), pa.string())
 TYPES = {
-    **dict.fromkeys(("user", "item", "session", "impression"), (pa.int64(), TEXT)),
+    **dict.fromkeys(("user", "item", "request", "step", "session", "impression"), (pa.int64(), TEXT)),
     **dict.fromkeys(("event", "team", "system"), (TEXT,)),
     **dict.fromkeys(("rank", "position"), (pa.int64(), pa.float64())),
     **dict.fromkeys(("blocked", "clicked"), (pa.bool_(),)),

@@ -179,7 +179,8 @@ def test_one_long_line_does_not_widen_the_others(first):
 
 @pytest.mark.parametrize("text", ["1 [2,1,3]\n2 [1,2]\n", "1 [0,1,0]\n2 [0,1]\n"])
 def test_minds_lists_are_not_taken_for_items(text):
-    assert "MIND" in refusal(text)
+    with pytest.raises(InputError, match="MIND"):
+        metrics.evaluate({"s": Upload("r.txt", text.encode())}, truth={"1": ["2"]})
     assert cells(read_one(f"user items\n{text}"), "user") == list("11122")
 
 

@@ -42,11 +42,8 @@ MIXTURES = [
     ("known", "set", csv("user,item,set u,a,train u,b,test")),
     ("predictions", "split", csv("user,item,rating,prediction,split u,a,4,3.9,train u,b,5,3.1,test")),
     ("predictions", "lr", csv("user,item,prediction,lr u,a,3.9,x v,a,3.1,x u,a,3.5,y v,a,3.2,y")),
-    ("run", "request_id", csv("user,item,score,request_id u,a,.9,1 u,b,.8,2")),
-    ("run", "session", csv("user,item,rank,session u,a,1,1 u,b,1,2")),
     ("run", "day", csv("user,item,score,day u,a,.9,1 u,b,.8,1 u,c,.9,2 u,d,.8,2")),
     ("run", "shelf", csv("user,item,rank,shelf u,a,1,new u,b,2,new u,c,1,top u,d,2,top")),
-    ("run", "Position", "user;Position;Recommendations\nu;0;1,2,3\nu;1;4,5,6\n"),
     (
         "run",
         "h",

@@ -40,9 +40,9 @@ def with_table(member, change, use_dictionary=False):
 
 
 def test_a_newer_version():
-    newer = zipped({MANIFEST: '{"version": 3, "all else": "differs"}'})
+    newer = zipped({MANIFEST: '{"version": 4, "all else": "differs"}'})
     assert is_saved(newer)
-    with pytest.raises(InputError, match=r"e.recscope: was saved by a newer Recscope.*version 3.*Upgrade"):
+    with pytest.raises(InputError, match=r"e.recscope: was saved by a newer Recscope.*version 4.*Upgrade"):
         open_saved(newer)
 
 

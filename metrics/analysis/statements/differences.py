@@ -141,7 +141,9 @@ class UserSplit(Statement):
 
     def __str__(self) -> str:
         one, counts = self.comparison, self.comparison.difference
-        wins, losses = (percent((count or 0) / (counts.users or 1)) for count in (counts.wins, counts.losses))
+        wins, losses = (
+            percent((count or 0) / (counts.requests or counts.users or 1)) for count in (counts.wins, counts.losses)
+        )
         mean = ", on average over the runs" * counts.replicated
         more, less = ("better", "worse") if one.spec.sign else ("higher", "lower")
         return f"{one.system} is {more} than {one.baseline} for {wins} of users, and {less} for {losses}{mean}"
@@ -155,7 +157,8 @@ class UserTies(Statement):
 
     def __str__(self) -> str:
         counts = self.comparison.difference
-        return f"For {percent((counts.ties or 0) / (counts.users or 1))} of users the two score the same"
+        share = (counts.ties or 0) / (counts.requests or counts.users or 1)
+        return f"For {percent(share)} of users the two score the same"
 
 
 @dataclass(frozen=True)

@@ -74,6 +74,7 @@ class _ScannedRun:
     lists: _IdSet = field(default_factory=_IdSet)  # only if requests or steps name them
     roles: frozenset[str] = frozenset()
     dated: bool = False
+    continued: bool = True
     findings: list[Finding] = field(default_factory=list)
     rated: list[Table] = field(default_factory=list)
 
@@ -99,6 +100,7 @@ class Scan:
                 scanned.lists.add(run.lists)
             scanned.roles |= run.roles
             scanned.dated |= run.dated
+            scanned.continued &= run.continued
             scanned.rated += [summary.rated] if summary.rated else []
             for finding in run.findings:
                 # A finding about a whole file goes to the file's first run, which may not be this chunk's first.
@@ -123,6 +125,7 @@ class Scan:
                 roles=s.roles,
                 findings=tuple(s.findings),
                 dated=s.dated,
+                continued=s.continued,
                 sample=None,
             )
             for s in self._runs()

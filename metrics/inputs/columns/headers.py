@@ -34,7 +34,7 @@ USER = _tiers(
     f"{_PEOPLE} users userids username qid queryid topicid {_ids('user customer', _INDEX)}",
     "query topic targetitemid sourceitem sourceitemid seeditem seeditemid queryitem queryitemid",
     "session sessionid playlistid pid",
-    _ids("request req impression list slate search"),
+    "request " + _ids("request req impression list slate search"),
 )
 REQUEST = _tiers(
     f"request {_ids('request req', 'id uuid ' + _INDEX)}",

@@ -38,7 +38,9 @@ def id_column(ids: Any, name: str) -> pa.Array:
     return pa.array(array) if array.dtype.kind in "iu" else from_values(array.tolist())
 
 
-def ranked_lists(ids: Any, scores: Any = None, users: Any = None, items: Any = None) -> pa.Table:
+def ranked_lists(
+    ids: Any, scores: Any = None, users: Any = None, items: Any = None, requests: Any = None, steps: Any = None
+) -> pa.Table:
     """The table of `recscope.from_arrays`, which describes the arguments."""
     ids, scores = as_array(ids, "ids"), None if scores is None else as_array(scores, "scores")
     if ids.dtype.kind in "fb" or ids.ndim not in (1, 2):
@@ -51,22 +53,35 @@ def ranked_lists(ids: Any, scores: Any = None, users: Any = None, items: Any = N
             f"scores: is {scores.dtype} of shape {scores.shape}, and ids has shape {ids.shape}. "
             "Give a number for each id."
         )
-    names = None if users is None else id_column(users, "users")
-    pairs = ids.ndim == 1 and names is not None and len(names) > 1
+    given = {"user": users, "request": requests, "step": steps}
+    names = {role: id_column(values, f"{role}s") for role, values in given.items() if values is not None}
+    pairs = ids.ndim == 1 and any(len(values) > 1 for values in names.values())
     ids = ids[:, None] if pairs else np.atleast_2d(ids)
-    if names is not None and len(names) != len(ids):
-        raise InputError(f"users: has {len(names):,} ids, and ids has {len(ids):,} rows. Give a user for each row.")
-    if names is not None and not pairs and len(names.unique()) < len(names):
-        raise InputError("users: names a user twice. Give each user one row of ids.")
+    _check_names(names, len(ids), pairs)
     listed = ids != PADDING_ID
     if scores is not None:
         scores = scores.reshape(ids.shape)
         listed &= ~(scores <= LOWEST_SCORE)
     row, position = np.nonzero(listed)
-    columns = {"user": row if names is None else names.take(row), "item": _item_ids(ids[listed], items)}
+    columns = {role: values.take(row) for role, values in names.items()} or {"user": row}
+    columns["item"] = _item_ids(ids[listed], items)
     if not pairs and (scores is None or _are_in_order(ids, np.where(listed, scores, np.nan))):
         columns["rank"] = position + 1
     return pa.table(columns | ({} if scores is None else {"score": scores[listed].astype(float)}))
+
+
+def _check_names(names: dict[str, pa.Array], rows: int, pairs: bool) -> None:
+    """Refuse users, requests and steps that do not name each row of ids, or that name two alike."""
+    for role, values in names.items():
+        if len(values) != rows:
+            raise InputError(
+                f"{role}s: has {len(values):,} ids, and ids has {rows:,} rows. Give a {role} for each row."
+            )
+    if list(names) == ["step"]:
+        raise InputError("steps: does not say which sequence each row is in. Give users too, which may be sessions.")
+    if names and not pairs and len(pa.table(names).group_by(list(names)).aggregate([])) < rows:
+        role, cure = list(names)[-1], ", or tell their rows apart with requests or steps" * (len(names) == 1)
+        raise InputError(f"{role}s: names a {role} twice. Give each {role} one row of ids{cure}.")
 
 
 def _are_in_order(ids: np.ndarray, scores: np.ndarray) -> bool:
@@ -166,7 +181,7 @@ def parse_npz(file: storage.File, name: str, entry: Entry | None) -> ParsedTable
         return parse_sparse(matrix, name, entry)
     if "ids" in arrays:
         try:
-            table = ranked_lists(*map(arrays.get, ("ids", "scores", "users", "items")))
+            table = ranked_lists(*map(arrays.get, ("ids", "scores", "users", "items", "requests", "steps")))
         except InputError as error:
             raise InputError(f"{name}, array {error}") from None
     elif len(shapes := {array.shape for array in arrays.values()}) == 1 and len(shapes.pop()) == 1:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.inputs.arrays import SAMPLE, Column, all_distinct, as_text, is_nested, is_text, matches, sample_text
-from metrics.inputs.columns.assignment import numbered_columns
+from metrics.inputs.columns.assignment import POSITION, numbered_columns
 from metrics.inputs.columns.headers import ITEM, LISTS, best_matches, is_known, normalized
 from metrics.inputs.columns.numerals import sample_numbers
 from metrics.inputs.columns.roles import candidates, find_header, undecided
@@ -131,6 +131,10 @@ def _one_item_a_row(parsed: ParsedTable, entry: Entry, free: list[str], header: 
     """Whether users repeat, each time with a number of its own or with no other column to explain it."""
     others = [other for other in free if other != header]
     values = candidates("run", "score", others) + candidates("run", "rank", others)
+    if best_matches(values, POSITION) and not holds_titles(column := parsed.table[header]):
+        several = matches(sample_text(column), r"\S[\s,;|]+\S")
+        if 2 * several.sum() > len(several):  # so the position is the list's place in a sequence
+            return False
     valued = any(sample_numbers(parsed.table[other]) is not None for other in values)
     return (valued or parsed.table.num_columns == 2) and not _users_differ(parsed, entry)
 
