@@ -102,4 +102,7 @@ def _by_columns(parsed: ParsedTable) -> tuple[Kind | None, tuple[Kind, ...]]:
         return "run", ()
     if best_matches(headers, NAMES["prediction"][:2]):
         return "predictions", () if has("predictions", "rating") else ("run",)
-    return "run" if best_matches(headers, NAMES["score"][:2]) else None, ("run", "predictions", *LOGS)
+    possible: tuple[Kind, ...] = ("run", "predictions", *LOGS)
+    if best_matches(headers, NAMES["score"][:2]):
+        return "run", possible
+    return None, (*possible, "impressions") if has("impressions", "rating") else possible
