@@ -57,6 +57,7 @@ class Visit:
     offered: list[Change] = field(default_factory=list)  # edits that wait for a kept copy
     moved: bool = False  # the URL must follow
     _unkept: list[Choice] = field(default_factory=list)
+    _served: Workspace = field(default_factory=Workspace)  # the demo or the folder, as it was opened
     _came_by_link: bool = False
 
     @property
@@ -89,13 +90,14 @@ class Visit:
         running = server.current()
         self.study = study or next(iter(self.datasets.values()), None)
         self.kept, self.workspace, self.offered, self._unkept = None, Workspace(), [], []
+        self._served = self.workspace
         if self.study in running.datasets.values():
             self._came_by_link = True
             if running.from_python:  # a frame in a notebook may get no cookies, and the link is the account's alone
                 identity.admit()
         with self.reporting():
             if running.holds(self.study):
-                self.workspace = running.open(self.study)
+                self.workspace = self._served = running.open(self.study)
             else:
                 self.refresh()
         self.view, self.moved = self.workspace.view, True
@@ -117,8 +119,9 @@ class Visit:
         """Take up the edits that were made in other tabs. The view follows the systems that were renamed."""
         running, seen = server.current(), len(self.workspace.job.edits.renames)
         if running.holds(self.study):
-            if self.workspace.job.disk.damaged():
-                self.workspace = running.open(self.study)
+            if self._served.job.disk.damaged():
+                self._served = running.open(self.study)
+            self.workspace = self._served
             return
         self.kept, self.workspace = None, Workspace()
         if (kept := running.library.open(self.study or "")) is None:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from dashboard.cures import error_text
+from dashboard.cures import as_control, error_text
+from dashboard.state.files import Place
 from dashboard.state.workspace import Workspace
 from metrics.analysis.comparing import choose_system
 from metrics.analysis.defaults import opening_metrics, usual_headline
@@ -34,6 +36,7 @@ class Resolved:
     everyone: Evaluation  # without the segment
     problems: dict[str, str]  # by choice, why it is not followed
     all_settings: list[str]  # the chosen systems, before each model is cut down to its best setting
+    refusals: Mapping[str, str]  # by token, why these settings refuse a file
 
     @property
     def folded(self) -> bool:
@@ -84,6 +87,19 @@ def _configured(loaded: Evaluation, state: ViewState, problems: Problems) -> tup
     return everyone, everyone
 
 
+def _refusals(workspace: Workspace, evaluation: Evaluation) -> dict[str, str]:
+    """By token, why files of lists cannot be scored under these settings. Empty if no other list would be left."""
+    refused = evaluation.raw.refused_runs() if evaluation.has_raw else {}
+    files = [file for file in workspace.usable if file.entry.kind == "run"] if refused else []
+    reasons = {
+        file.token: f"{file.name}: {finding.summary}. {finding.worded(as_control).action}"
+        for run, finding in refused.items()
+        for file in files
+        if any(map(Place("run", run.system, run.seed, run.fold).overlaps, file.places))
+    }
+    return reasons if len(reasons) < len(files) else {}
+
+
 def resolve(workspace: Workspace, state: ViewState, progress: Progress = silent) -> Resolved:
     """Work out what the pages show. Raises InputError only if the files make no study."""
     problems: Problems = {}
@@ -92,6 +108,8 @@ def resolve(workspace: Workspace, state: ViewState, progress: Progress = silent)
     if evaluation.has_raw and evaluation.raw.configured.is_large:  # one pass over the users serves all that comes first
         first = [*usual_headline(evaluation.metadata), "hit_rate", "catalog_coverage"]
         evaluation.ask(list(map(evaluation.spec, first)), all_settings, progress)
+    if refusals := _refusals(workspace, evaluation):
+        return resolve(workspace.setting_aside({**workspace.refusals, **refusals}), state, progress)
     asked, added = [], []
     for text in workspace.saved.specs if workspace.saved else workspace.metrics:
         with checking("add", problems):
@@ -107,4 +125,5 @@ def resolve(workspace: Workspace, state: ViewState, progress: Progress = silent)
     texts = {
         name: f"{error_text(error)} {INSTEAD.get(name, 'The default is used.')}" for name, error in problems.items()
     }
-    return Resolved(replace(view, metrics=list(dict.fromkeys([*shown, view.metric]))), everyone, texts, all_settings)
+    view = replace(view, metrics=list(dict.fromkeys([*shown, view.metric])))
+    return Resolved(view, everyone, texts, all_settings, workspace.refusals)

@@ -50,8 +50,11 @@ class Workspace:
         self._cache: Memo[Any] = earlier._cache if earlier else Memo()
         self._opened: Memo[Any] = Memo(0)  # the saved scores, or the evaluation with the recipes that it refused
         self.memo: Memo[Any] = Memo()  # for what is worked out from the files alone
-        if earlier and earlier._inputs == self._inputs:
+        self._narrowed: Memo[Workspace] = Memo(0)
+        self.refusals: Mapping[str, str] = {}
+        if earlier and not earlier.refusals and earlier._inputs == self._inputs:
             self._builder, self._opened, self.memo = earlier._builder, earlier._opened, earlier.memo
+            self._narrowed = earlier._narrowed
 
     @classmethod
     def open(cls, source: Location | Upload, flags: Mapping[str, Any] | None = None) -> Workspace:
@@ -78,6 +81,21 @@ class Workspace:
     def with_file(self, token: str, **fields: Any) -> Workspace:
         """The study with other fields of one file."""
         return self.changed(files=tuple(replace(f, **fields) if f.token == token else f for f in self.job.files))
+
+    def setting_aside(self, refusals: Mapping[str, str]) -> Workspace:
+        """The study without the files that one view's settings refuse. `refusals` gives the reasons, by token."""
+        if not refusals:
+            return self
+
+        def narrow() -> Workspace:
+            other = Workspace(self.job, self)
+            other.refusals, other._builder = refusals, copy.copy(self._builder)
+            other._opened, other.memo, other._narrowed = Memo(0), Memo(), Memo(0)
+            return other
+
+        narrowed = copy.copy(self._narrowed.get(tuple(refusals.items()), narrow))
+        narrowed.job, narrowed.view, narrowed.files = self.job, self.view, self.files  # which may have been edited
+        return narrowed
 
     def file(self, token: str) -> File:
         if (file := next((file for file in self.files if file.token == token), None)) is None:
@@ -137,8 +155,8 @@ class Workspace:
                     f"{file.name} is not used, as {taken[clash].name} is the {what} already. "
                     f"Give one of them another {cure}, or remove one."
                 )
-            elif file.contents.error:
-                problems[file.token] = file.contents.error
+            elif error := file.contents.error or self.refusals.get(file.token):
+                problems[file.token] = error
             else:
                 taken |= dict.fromkeys(file.places, file)
         return problems

@@ -71,6 +71,8 @@ def _prepare(visitor: Visit) -> None:
         except InputError as error:
             visitor.failure = error_text(error)
     visitor.keep_view()
+    if visitor.resolved:
+        visitor.workspace = visitor.workspace.setting_aside(visitor.resolved.refusals)
     with st.sidebar:
         study_switch(visitor)
         if visitor.resolved:

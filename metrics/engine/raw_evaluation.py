@@ -27,6 +27,7 @@ from metrics.measures.spec import Spec
 from metrics.progress import Progress, silent
 from metrics.run_key import RunKey, by_system
 from metrics.study.checks.runs import all_findings
+from metrics.study.checks.whole_runs import REFUSED
 from metrics.study.configured import ConfiguredStudy
 from metrics.study.settings import Settings
 from metrics.study.study import RunInputs, Study
@@ -181,6 +182,11 @@ class RawEvaluation(Evaluation):
         scored = [] if self._executor.in_memory else [(run, query) for run, query in tasks if isinstance(query, Spec)]
         checks = {(run, self._check(k)) for run, spec in scored for k in (self.settings.k, spec.k) if k}
         return {key: check for check in checks if self._cache.find(key := self._key(*check)) is None}
+
+    def refused_runs(self) -> dict[RunKey, Finding]:
+        """The runs for which `findings` raises an error under these settings, each with the reason."""
+        checked = self.ask_runs([self._check(self.settings.k)], list(self._study.inputs)).items()
+        return {run: finding for run, (one,) in checked for finding in one.findings if finding.code == REFUSED}
 
     def noticed(self, k: int) -> list[Finding]:
         check = self._check(k)

@@ -259,3 +259,16 @@ def test_a_version_3_library_opens_whole(serve):
 def test_a_finding_can_be_accepted_as_a_saved_evaluation_is_served(tmp_path):
     metrics.evaluate(studies.by_hand(tmp_path / "study")).save(tmp_path / "saved")
     assert Workspace.open(tmp_path / "saved", {"allow": ["no-overlap"]}).view.value("allow") == ("no-overlap",)
+
+
+def test_a_run_that_the_settings_refuse_is_set_aside_and_the_others_are_scored(visit):
+    """Each of 30 users likes a. constant gives a and b one score, with a first; sound puts a second."""
+    rows = {"truth": "{0},a,1\n", "constant": "{0},a,1\n{0},b,1\n", "sound": "{0},b,2\n{0},a,1\n"}
+    files = {name: "".join(map(row.format, range(30))) for name, row in rows.items()}
+    heads = {name: "user,item,rating\n" if name == "truth" else "user,item,score\n" for name in rows}
+    owner = visit().upload(**{f"{name}.csv": (heads[name] + text).encode() for name, text in files.items()})
+    again = owner.reload().set("k", 2).go("data")
+    assert shown(again)[0] == ["sound"] and "Not used. constant.csv: wherever relevant" in again.text
+    assert "Not used: constant.csv" in again.go("overview").text and not any("unused" in f for f in kept(again)["file"])
+    assert shown(again.set("ties", "worst"))[0] == ["constant", "sound"]
+    assert mrr(folder_of(again)) == {"constant": 0.5, "sound": 0.5}

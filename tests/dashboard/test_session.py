@@ -118,7 +118,9 @@ def test_a_study_is_made_from_ratings_alone(visit):
         "factors",
         "bias",
     ]
-    assert "The data raised no warning" in visitor.text
+    assert (
+        "there is no threshold" in visitor.text and "The data raised no warning" in visitor.set("threshold", 4.0).text
+    )
 
 
 def test_choices_come_from_the_url(visit, tmp_path):
