@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
-from metrics.analysis import misses  # noqa: F401 (these declare the aggregations)
 from metrics.analysis.aggregations import list_counts, log_counts, rating_counts, time_counts  # noqa: F401
 from metrics.analysis.defaults import AB_METRICS, ESTIMATORS, PROFILE, headline
 from metrics.analysis.experiments.versions import snapshot_queries, varies_by_snapshot
@@ -55,6 +54,8 @@ def default_queries(evaluation: Evaluation, specs: Sequence[Spec], chosen: Seque
     `specs` are the metrics that the user asked for, and `chosen` any that they judge by in the dashboard.
     Curves against k are for the headline metrics.
     """
+    from metrics.analysis import misses  # noqa: F401 (it declares aggregations too, and loads pandas)
+
     leading = [evaluation.spec(text) for text in headline(evaluation)]
     others = [evaluation.spec(text) for text in (*PROFILE.values(), *LEADS)]
     curves = [spec for spec in leading if spec.k] + [evaluation.spec("catalog_coverage")]
