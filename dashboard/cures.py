@@ -15,6 +15,7 @@ ELSEWHERE = {
     "derive": "Recscope",
     "confirm_on": "“Confirm on”, which lists your other studies",
     "column": "the column picker",
+    "next_item": "“Next item” on the Data page",
     "split": "“Hold out”",
     "encoding": "the file's encoding picker",
 }

@@ -11,16 +11,18 @@ from dashboard import escape
 from dashboard.cards.card import Card, card
 from dashboard.tables.online import records
 from dashboard.tables.scores import scores_sheet
+from dashboard.tables.sheet import Cell, Head, Sheet
 from dashboard.tables.tiles import Row, Tile
 from metrics.analysis.defaults import COSTS, headline
 from metrics.analysis.example_users import Example, ExtremeUser, TypicalUser, example_user
-from metrics.analysis.one_user import UserRecord, user_scores
+from metrics.analysis.one_user import UserRecord, request_table, title_of, user_scores
 from metrics.analysis.standing import Focus, Standing
 from metrics.analysis.statements.scores import who_leads
-from metrics.analysis.user_scores import per_user_metric
+from metrics.analysis.user_scores import per_user_metric, per_user_values
 from metrics.analysis.view import View
 from metrics.analysis.wording import counted, formatter, inline, listed
 from metrics.errors import Unavailable
+from metrics.kernels.arrays import Array
 from metrics.lacks import Lack
 from metrics.measures.outcomes import Score
 
@@ -29,7 +31,7 @@ TIER_WORDS = {"head": "Popular", "mid": "Less known", "tail": "Niche"}
 
 
 @card("Their scores", plot=None)
-def scores(view: View, user: int, name: str) -> Card:
+def scores(view: View, user: int) -> Card:
     """One user's scores under each system."""
     texts = [*headline(view.evaluation), *COSTS.values()]
     frame = user_scores(view.evaluation, user, list(dict.fromkeys([view.metric, *map(view.spec, texts)])), view.systems)
@@ -49,11 +51,28 @@ def scores(view: View, user: int, name: str) -> Card:
         for spec, own in frame.items()
     ]
     first = standings[0]
-    label, write = f"{inline(first.spec.label)} of user {name}", formatter(first.values.values())
+    label, write = f"{inline(first.spec.label)} of {title_of(view.evaluation, user)}", formatter(first.values.values())
     sheet = scores_sheet(standings, list(frame.dropna(how="all").index))
     return Card(
         who_leads(label, first.values, focus, first.spec.sign, write), "The best value of each metric is bold.", sheet
     )
+
+
+def requests(view: View, rows: Array, shown: int) -> Sheet:
+    """A row for each of a user's requests, with each system's score. The one that is `shown` is marked."""
+    frame, metric = request_table(view.evaluation, rows), per_user_metric(view.evaluation, view.metric, view.systems)
+    values = per_user_values(view.evaluation, metric, view.order)
+    write = formatter([value for own in values.values() for value in own[rows]])
+    cells = [
+        [
+            Cell("▶" * (row == shown)),
+            *(Cell(text, best=row == shown) for text in texts),
+            *(Cell(write(own[row]), own[row]) for own in values.values()),
+        ]
+        for row, *texts in frame.itertuples()
+    ]
+    heads = [*(Head(name, numeric=False) for name in ("", *frame.columns)), *map(Head, values)]
+    return Sheet(heads, cells, [f"Under each system stands its {inline(metric.label)}."])
 
 
 def rivals(view: View) -> tuple[str, str | None]:
@@ -69,17 +88,26 @@ def example(view: View, which: Example) -> TypicalUser | ExtremeUser:
 
 def reading(view: View, record: UserRecord) -> str:
     hits = view.worded(" A tile with a green frame is a hit: an item that the user went on to like.")
+    hits = hits if record.seen is None else " A tile with a green frame is the item that came next."
     return "Each row is one system's list, with its first choice on the left." + hits * (record.truth is not None)
 
 
 def portrait(view: View, record: UserRecord) -> list[Row]:
     """What the systems knew of the user, and what the user went on to like."""
     rows = []
-    if (history := record.history) is not None:
+    if (history := record.history) is not None and (len(history) or record.seen is None):
         known = history.sort_values("popularity", ascending=False, kind="stable")
         summary = counted(len(history), "item") + _favourites(history)
         rows.append(Row("What they had before", summary, [_tile(view, row) for row in records(known.head(MOST_TILES))]))
-    if (truth := record.truth) is not None:
+    if record.seen is not None and record.truth is not None:
+        cut = f", of which the last {MOST_TILES} are shown" * (len(record.seen) > MOST_TILES)
+        seen, following = (
+            [_tile(view, row) for row in records(own)]
+            for own in (record.seen.tail(MOST_TILES), record.truth.drop(columns="rating"))
+        )
+        rows.append(Row("What had been seen", f"{counted(len(record.seen), 'event')}{cut}, the latest last", seen))
+        rows.append(Row("What came next", "", following))
+    elif (truth := record.truth) is not None:
         liked = truth[truth["relevant"]]
         summary = counted(len(liked), "item") + _favourites(liked)
         rows.append(
@@ -106,17 +134,17 @@ def lists(view: View, record: UserRecord) -> list[Row]:
         Row(
             system,
             counted(int(frame["hit"].sum()), "hit") if "hit" in frame and len(frame) else counted(len(frame), "item"),
-            [_tile(view, row) for row in records(frame)],
+            [_tile(view, row, record.seen is not None) for row in records(frame)],
             system=True,
         )
         for system, frame in record.lists.items()
     ]
 
 
-def _tile(view: View, row: dict[str, Any]) -> Tile:
+def _tile(view: View, row: dict[str, Any], in_sequence: bool = False) -> Tile:
     title, rating, distance = row.get("title") or row["item"], row.get("rating"), row.get("distance")
     flags = {
-        view.worded("✓ Liked"): row.get("hit"),
+        "✓ Came next" if in_sequence else view.worded("✓ Liked"): row.get("hit"),
         f"Rated {rating or 0:g}": rating is not None and not row.get("hit"),
         "Had it before": row.get("seen"),
         "Blocked": row.get("blocked"),

@@ -82,7 +82,9 @@ def _one_user(view: View, question: str) -> Screen:
     record = user_record(view.evaluation, found.user, list(filter(None, one_user.rivals(view))))
     if not record.lists:
         raise Unavailable(lack_of("run"))
-    return Screen(question, str(found), reading=one_user.reading(view, record), rows=one_user.lists(view, record))
+    return Screen(
+        question, view.worded(str(found)), reading=one_user.reading(view, record), rows=one_user.lists(view, record)
+    )
 
 
 def _cost(view: View, question: str) -> Screen:

@@ -6,11 +6,12 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dashboard.state.edits import with_added, with_recipes
+from dashboard.state.edits import with_added, with_next_item, with_recipes
 from dashboard.state.files import File
 from dashboard.state.workspace import Workspace
 from dashboard.tables import bulk
@@ -52,6 +53,7 @@ def merged(workspace: Workspace, brought: Workspace) -> Workspace:
     for name, recipe in brought.recipes.items():
         if workspace.recipes.get(name) != recipe:
             workspace = with_recipes(workspace, {**workspace.recipes, free_name(name, workspace.systems): recipe})
+    workspace = with_next_item(workspace, workspace.job.next_item or brought.job.next_item)
     title = brought.title if workspace.title == UNTITLED else workspace.title
     return workspace.changed(
         title=title, check=brought.job.check or workspace.job.check, metrics=brought.metrics or workspace.metrics
@@ -86,8 +88,11 @@ def _audience(rows: RunRows) -> Table:
 
 
 def from_ratings(file: File, split: str, progress: Progress) -> Workspace:
-    """A new study: the file's interactions, split, with the baselines fitted on the earlier part."""
-    study = fit_study(file.entry.source, split=split, column=file.entry.columns, progress=progress)
-    return Workspace(
-        Job(tuple(_made_here(study.entries)), f"Baselines for {file.name}", findings=tuple(study.findings))
-    )
+    """A new study: the file's interactions, split, with the baselines fitted on the earlier part.
+
+    `split` is that of `fit_study`, or "next" for a next-item study.
+    """
+    how: dict[str, Any] = {"next_item": True} if split == "next" else {"split": split}
+    study = fit_study(file.entry.source, column=file.entry.columns, progress=progress, **how)
+    job = Job(tuple(_made_here(study.entries)), f"Baselines for {file.name}", findings=tuple(study.findings))
+    return with_next_item(Workspace(job), study.next_item)

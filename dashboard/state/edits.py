@@ -106,6 +106,12 @@ def with_fields(workspace: Workspace, token: str, **fields: Any) -> Workspace:
     return workspace.with_file(workspace.file(token).token, **fields)
 
 
+def with_next_item(workspace: Workspace, chosen: bool) -> Workspace:
+    """Read the truth as a log of events of which the runs predict each next one, or no longer."""
+    others = {name: value for name, value in workspace.job.choices.items() if name != "next_item"}
+    return workspace.changed(choices=others | ({"next_item": True} if chosen else {}))
+
+
 def with_role(workspace: Workspace, token: str, kind: Kind) -> Workspace:
     system = workspace.file(token).entry.system if kind in SYSTEM_KINDS else None
     return workspace.with_file(token, kind=kind, unsure=False, columns={}, system=system)

@@ -103,10 +103,9 @@ class File:
 
     @lazy
     def places(self) -> list[Place]:
-        kind, parts = self.entry.kind, self.contents.parts
-        runs = [part.summary.key for part in parts if isinstance(part, RunRows)]
-        tables = [Place(kind, None, None, part.fold) for part in parts if isinstance(part, Table)]
-        return [*(Place(kind, run.system, run.seed, run.fold) for run in runs), *tables]
+        runs = [part.summary for part in self.contents.parts if isinstance(part, RunRows)]
+        tables = [Place(part.kind, None, None, part.fold) for part in self.contents.parts if isinstance(part, Table)]
+        return [*(Place(run.kind, run.key.system, run.key.seed, run.key.fold) for run in runs), *tables]
 
     def overlaps(self, other: File) -> bool:
         """Whether it is another file that fills one of the same roles."""

@@ -22,10 +22,12 @@ from metrics.inputs.sources.storage import Location, stem
 from metrics.inputs.sources.study_folder import UNUSED
 from metrics.kernels.memo import Memo, lazy
 from metrics.kernels.threads import in_order
+from metrics.kinds import SCORING_KINDS
 from metrics.progress import Progress, silent
 from metrics.run_key import RunKey
 from metrics.saved import is_saved, open_saved
 from metrics.study.coding import StudyBuilder
+from metrics.study.list_names import SeveralSteps
 
 MANY_FILES = 40
 
@@ -72,7 +74,14 @@ class Workspace:
     def _inputs(self) -> tuple[object, ...]:
         """All that its evaluation depends on."""
         saved, findings = self.saved_file and self.saved_file.token, [one.message for one in self.job.findings]
-        return [file.read for file in self.files], list(self.recipes.items()), saved, findings, self.job.disk
+        return (
+            [file.read for file in self.files],
+            list(self.recipes.items()),
+            saved,
+            findings,
+            self.job.disk,
+            self.job.next_item,
+        )
 
     def changed(self, **fields: Any) -> Workspace:
         """The study with other fields of its job."""
@@ -132,7 +141,7 @@ class Workspace:
     @property
     def has_systems(self) -> bool:
         kinds = {file.entry.kind for file in self.files if not file.entry.unsure}
-        return bool(self.saved_file or kinds & {"run", "predictions", "events"})
+        return bool(self.saved_file or kinds & {*SCORING_KINDS, "events"})
 
     @property
     def systems(self) -> list[str]:
@@ -180,6 +189,15 @@ class Workspace:
         """By name, why a derived system cannot be made. Its recipe is kept, and works again once that is mended."""
         return self._opened.get(None, self._open)[1] if self.recipes else {}
 
+    @property
+    def looks_next_item(self) -> bool:
+        """Whether it gives no results only because its runs have several steps, and nobody has said what for."""
+        try:
+            self.evaluation()
+        except InputError as error:
+            return isinstance(error, SeveralSteps) and any(file.entry.kind == "truth" for file in self.usable)
+        return False
+
     def evaluation(self, progress: Progress = silent) -> Evaluation:
         """The study under the default settings, unless it is a saved one. Use `under` for others."""
         if self.saved:
@@ -195,4 +213,6 @@ class Workspace:
         contents, refused = {file.token: file.contents for file in self.files}, dict[str, InputError]()
         held = Held(lambda entry: contents[entry.token], self._builder, self._cache)
         # Each visitor has choices of their own, which come later.
-        return open_job(replace(self.checked_job, choices={}), held=held, refused=refused), refused
+        return open_job(
+            replace(self.checked_job, choices={"next_item": self.job.next_item}), held=held, refused=refused
+        ), refused

@@ -5,12 +5,12 @@ from functools import partial
 import streamlit as st
 
 from dashboard.session.visit import Visit, current
-from dashboard.state import additions
+from dashboard.state import additions, edits
 from dashboard.state.examples import example_study
 from dashboard.state.files import File
 from dashboard.state.resolving import Resolved
 from dashboard.widgets import downloads
-from dashboard.widgets.files import edit_button, file_editor, unsure_files
+from dashboard.widgets.files import edit_button, editing, file_editor, unsure_files
 from dashboard.widgets.frame import title, view_notices, why_no_view
 from dashboard.widgets.health import show_findings
 from dashboard.widgets.panel import folded, note, notice, panel, progress
@@ -21,8 +21,14 @@ from dashboard.widgets.versions import newer_versions, removed_things
 from metrics.analysis.wording import counted
 from metrics.derived.recipes import free_name
 from metrics.saved import saved_bytes
+from metrics.study.settings import NEXT_ITEM
 
-SPLITS = {"By time, if there is one": "auto", "Each user's last item": "last", "At random": "random"}
+SPLITS = {
+    "By time, if there is one": "auto",
+    "Each user's last item": "last",
+    "At random": "random",
+    "Each next click": "next",
+}
 
 
 def show_baselines_button(visit: Visit, resolved: Resolved) -> None:
@@ -86,6 +92,8 @@ def show(visit: Visit) -> None:
             show_findings(health, resolved.view)
     elif workspace.files:
         why_no_view()
+        if workspace.looks_next_item:
+            edit_button("Each list predicts the next item", "next-item", edits.with_next_item, True, type="primary")
     if workspace.saved_file:
         notice("info", f"{workspace.saved_file.label} is a saved evaluation.", "It holds results, but no raw lists.")
         return
@@ -95,6 +103,9 @@ def show(visit: Visit) -> None:
                 f"{workspace.title}: {counted(len(workspace.files), 'file')}", "Open one to see how it is read."
             )
             seed_groups(visit)
+            if workspace.job.next_item or any("step" in dict(file.contents.columns) for file in workspace.files):
+                chosen = workspace.job.next_item
+                editing(st.toggle, NEXT_ITEM.label, "next-item", chosen, edits.with_next_item, help=NEXT_ITEM.help)
             with st.container(gap="xsmall"):
                 for file in workspace.files:
                     file_editor(file, workspace.problems.get(file.token))

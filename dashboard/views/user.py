@@ -9,18 +9,20 @@ from dashboard.cures import error_text
 from dashboard.markup import part
 from dashboard.session import visit
 from dashboard.widgets.cards import card
-from dashboard.widgets.choices import chosen, pick_replicate, text
+from dashboard.widgets.choices import chosen, control, pick_replicate, text
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.items import item_table
 from dashboard.widgets.panel import controls, folded, missing, notice, panel
 from metrics.analysis.example_users import Example
-from metrics.analysis.one_user import UserRecord, find_user, user_attributes, user_record
+from metrics.analysis.one_user import UserRecord, find_user, requests_of, title_of, user_attributes, user_record
 from metrics.analysis.statements.catalog import found_for_user
 from metrics.analysis.view import View
-from metrics.analysis.wording import counted
+from metrics.analysis.wording import counted, opening
 from metrics.errors import InputError, Unavailable
+from metrics.kernels.arrays import Array
 from metrics.lacks import lack_of
 
+MOST_REQUESTS = 30
 HIDDEN = ["popularity", "blocked"]
 EXAMPLES: dict[Example, str] = {"typical": "A typical user", "win": "The biggest win", "loss": "The biggest loss"}
 
@@ -54,7 +56,8 @@ def pick_user(view: View, row: DeltaGenerator) -> tuple[int, str]:
     example = next((one for one in offered if one == chosen("example")), offered[0])
     st.session_state["example"] = None if chosen("id") else example
     with row:
-        st.segmented_control("Show", offered, format_func=EXAMPLES.__getitem__, key="example", on_change=take_example)
+        labels = {example: view.worded(label) for example, label in EXAMPLES.items()}
+        st.segmented_control("Show", offered, format_func=labels.__getitem__, key="example", on_change=take_example)
         name = text("User id", "id", placeholder="or type an id", width=280)
     if name:
         return find_user(view.evaluation, name), "The user that you chose"
@@ -68,10 +71,31 @@ def pick_user(view: View, row: DeltaGenerator) -> tuple[int, str]:
     return found.user, str(found)
 
 
-def show_person(view: View, user: int, name: str, why: str, record: UserRecord | None) -> None:
+def pick_request(view: View, row: DeltaGenerator, shown: int) -> Array:
+    """Offer the requests of the same user that lie around the one that is shown, and return their rows."""
+    rows = requests_of(view.evaluation, shown)
+    first = max(0, min(rows.tolist().index(shown) - MOST_REQUESTS // 2, len(rows) - MOST_REQUESTS))
+    labels = view.evaluation.metadata.users["user"].take(rows := rows[first : first + MOST_REQUESTS]).to_pylist()
+    with row:
+        control(
+            st.selectbox, "Request", "id", labels[rows.tolist().index(shown)], labels, widget_key="request", width=280
+        )
+    return rows
+
+
+def show_requests(view: View, rows: Array, shown: int) -> None:
+    with panel("Their requests", view) as table:
+        metadata, count = view.evaluation.metadata, len(requests_of(view.evaluation, shown))
+        who = f"{metadata.units and metadata.units.noun.capitalize()} “{metadata.ids['user'][shown].as_py()}”"
+        cut = f"These are the {len(rows)} around the one that is shown. " * (len(rows) < count)
+        table.heading(f"{who} made {counted(count, 'request')}", f"{cut}They stand in order. Choose one above.")
+        table.body(one_user.requests(view, rows, shown))
+
+
+def show_person(view: View, user: int, why: str, record: UserRecord | None) -> None:
     with panel("Who they are", view) as who:
         attributes = [f"{column}: {value}" for column, value in user_attributes(view.evaluation, user).items()]
-        who.heading(why, " · ".join([f"User {name}", *attributes]))
+        who.heading(why, " · ".join([opening(title_of(view.evaluation, user)), *attributes]))
         if record and (rows := one_user.portrait(view, record)):
             st.html(part("tiles", rows, palette_of(view)))
 
@@ -85,23 +109,28 @@ def show(view: View) -> None:
         notice("warning", "No such user.", error_text(error))
         return
     name, record = view.evaluation.metadata.users["user"][user].as_py(), None
+    requests = pick_request(view, row, user) if view.evaluation.metadata.units else None
     first = st.container()
     with panel("Their lists", view) as lists:
         record = user_record(view.evaluation, user, view.order)
         if not record.lists:
             raise Unavailable(lack_of("run"))
-        lists.heading(found_for_user(name, record, view.worded("liked")), one_user.reading(view, record))
+        found = found_for_user(name, record, view.worded("liked"))
+        heading = found if requests is None else f"What each system listed for {title_of(view.evaluation, user)}"
+        lists.heading(heading, one_user.reading(view, record))
         st.html(part("tiles", one_user.lists(view, record), palette_of(view)))
     with first:
         if record and not record.in_segment:
             cure = "So they have no scores here. To see those, clear “Users” in the sidebar."
-            notice("warning", "This user is outside the chosen segment.", cure)
-        show_person(view, user, name, why, record)
+            notice("warning", view.worded("This user is outside the chosen segment."), cure)
+        show_person(view, user, why, record)
         # The predictions stand in the truth's table, so it comes first when they are what is judged.
         if record and (judged := "predictions" in view.metric.needs):
             show_truth(view, record)
     if record is None or record.in_segment:
-        card(one_user.scores, view, user=user, name=name)
+        card(one_user.scores, view, user=user)
+    if requests is not None:
+        show_requests(view, requests, user)
     if record:
         with folded("Their truth and history in full") as is_open:
             if is_open:

@@ -80,15 +80,16 @@ def progress() -> Iterator[Progress]:
 
 
 class Panel:
-    def __init__(self, topic: str, palette: Palette) -> None:
-        self.topic, self.palette, self._head = topic, palette, st.empty()
+    def __init__(self, topic: str, palette: Palette, worded: Callable[[str], str] = str) -> None:
+        self.topic, self.palette, self._worded, self._head = topic, palette, worded, st.empty()
 
     def controls(self) -> DeltaGenerator:
         return controls(self.topic)
 
     def heading(self, heading: Statement | str, reading: str = "") -> None:
         """A plain string may only title what is shown; any claim about it is a statement."""
-        self._head.html(part("heading", self.palette.shorten(str(heading)), self.palette.shorten(reading), self.topic))
+        texts = (self.palette.shorten(self._worded(str(text))) for text in (heading, reading))
+        self._head.html(part("heading", *texts, self.topic))
 
     def show(self, card: Card, on_select: Callable[[], None] | None = None) -> None:
         """Show a card. With `on_select`, points can be selected, and the session state has them under `key`."""
@@ -116,7 +117,7 @@ class Panel:
 def panel(topic: str, view: View | None) -> Iterator[Panel]:
     """A box for one card. If the card cannot be shown, the box says why, and the rest of the page goes on."""
     with st.container(border=True, height="stretch"):
-        opened = Panel(topic, palette_of(view) if view else Palette([]))
+        opened = Panel(topic, palette_of(view), view.worded) if view else Panel(topic, Palette([]))
         try:
             with st.spinner("Computing"):
                 yield opened

@@ -25,7 +25,9 @@ def _free(ids: Iterable[str]) -> None:
 def uploader(visit: Visit) -> None:
     # A new key empties the uploader, so that the study alone holds the files.
     round = st.session_state.setdefault("upload-round", 0)
-    label = "Drop a result file for each system, and the truth. History, items and users add more views."
+    label = (
+        "Drop each system's results and the truth, or a log of impressions. History, items and users add more views."
+    )
     if files := st.file_uploader(label, accept_multiple_files=True, key=f"upload-{round}"):
         with progress() as report, st.spinner("Reading"):
             visit.add_uploads([Upload(file.name, file.getvalue()) for file in files], report)

@@ -77,7 +77,9 @@ def _margin(view: View, standing: Standing) -> Margin:
     if spec.k and {"run", "truth"} <= set(spec.needs):
         hit_rates = leaderboard(view.evaluation, [view.spec("hit_rate").at(spec.k)], first_two)[0].values
     quoted = {name: standing.ranked[name] for name in (*first_two, view.baseline) if name in standing.ranked}
-    return Margin(quoted, hit_rates, spec.k, view.worded(Margin.found))
+    units = view.evaluation.metadata.units
+    whose = f"a {units.noun}'s " if units and units.average == "users" else ""
+    return Margin(quoted, hit_rates, spec.k, f"{whose}requests have a hit" if units else view.worded(Margin.found))
 
 
 def _costs(view: View, standing: Standing) -> Costs | None:
@@ -136,10 +138,13 @@ def _other_choices(view: View, systems: list[str]) -> Iterator[tuple[str, Evalua
         who = f"the {sample_size(max(missing))}" if len(missing) == 1 else "the users"
         skip = settings.missing == "zero"
         words = f"without {who} for whom a system has no list" if skip else "with missing lists scored as 0"
-        yield words, evaluation.under(replace(settings, missing="skip" if skip else "zero")), spec
+        yield view.worded(words), evaluation.under(replace(settings, missing="skip" if skip else "zero")), spec
     if (skipped := skipped_rows(evaluation, [spec], systems)) and skipped.complete.any():
         who = sample_size(int(skipped.complete.sum()))
-        yield f"for the {who} of whom no system skips a row", evaluation.within(skipped.complete), spec
+        yield view.worded(f"for the {who} of whom no system skips a row"), evaluation.within(skipped.complete), spec
+    if units := evaluation.metadata.units:
+        average, each = ("users", units.noun) if units.average == "requests" else ("requests", "request")
+        yield f"with each {each} counted once", evaluation.under(replace(settings, average=average)), spec
     if any(finding.code == "tied-scores" for finding in findings):
         for ties, place in (("worst", "last"), ("best", "first")):
             yield f"with relevant items {place} among ties", evaluation.under(replace(settings, ties=ties)), spec

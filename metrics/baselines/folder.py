@@ -3,22 +3,31 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from metrics import drafts
+from metrics.baselines import sequences
 from metrics.baselines.study import SYSTEMS, BaselineStudy, fit_study
 from metrics.errors import InputError
 from metrics.files import check_local, writing
 from metrics.findings import Finding, merge_findings
 from metrics.inputs.sources.storage import as_file
+from metrics.inputs.sources.study_folder import SETTINGS
 from metrics.inputs.table import Entry
 from metrics.messages import argument
 from metrics.progress import Progress
 
-FILE_STEMS = ("history", "truth", "predictions/bias", *(f"runs/{name}" for name in SYSTEMS))
+FILE_STEMS = (
+    "history",
+    "truth",
+    "predictions/bias",
+    *(f"runs/{name}" for name in dict.fromkeys((*SYSTEMS, *sequences.SYSTEMS))),
+)
+NEXT_ITEM_LINE = re.compile(rb"(?m)\A\xef\xbb\xbf|^next[-_]item\s*=.*\n?")  # of recscope.toml, or its byte-order mark
 
 
 def make_study(
@@ -31,6 +40,7 @@ def make_study(
     seed: int = 0,
     seeds: int = 1,
     folds: int = 1,
+    next_item: bool = False,
     overwrite: bool = False,
     column: Mapping[str, str] | None = None,
     encoding: str | None = None,
@@ -49,6 +59,8 @@ def make_study(
         seeds: How many seeds the random lists and the factor model get, counting up from `seed`.
         folds: How many splits to make. "random" deals out all of each user's items; "time" cuts `test_share` into
             windows, and each fold's history is all that came before its window.
+        next_item: Whether the file is a log of clicks, of which each after the cut in time is to be predicted from
+            those before it. The systems are then popularity, last-seen and markov.
         overwrite: Allow a folder that is not empty. Only the files that this function writes are replaced.
         column: The headers of columns that were not recognised, by role, such as {"rating": "stars"}.
         progress: Called with the name of each step and the share of the work that is done.
@@ -67,11 +79,12 @@ def make_study(
             seed=seed,
             seeds=seeds,
             folds=folds,
+            next_item=next_item,
             column=column,
             encoding=encoding,
             progress=progress,
         )
-        _write(folder, study.entries)
+        _write(folder, study)
         return replace(study, findings=merge_findings([*study.findings, *_other_systems(folder)]))
     except OSError as error:
         raise InputError(
@@ -119,17 +132,23 @@ def _existing_files(folder: Path) -> list[Path]:
     return [path for pattern in patterns for path in folder.glob(pattern)]
 
 
-def _write(folder: Path, entries: list[Entry]) -> None:
+def _write(folder: Path, study: BaselineStudy) -> None:
     """All or nothing, so that neither a full disk nor a kill leaves an old truth beside a new history."""
     from pyarrow import csv
 
     folder.mkdir(parents=True, exist_ok=True)
     with drafts.draft_in(folder) as draft:
-        for entry in entries:
+        for entry in study.entries:
             (path := draft / drafts.NEW / _entry_path(entry)).parent.mkdir(parents=True, exist_ok=True)
             with writing(path) as stream:
                 csv.write_csv(entry.source, stream)
-        drafts.swap(draft, _existing_files(folder))
+        old, settings = _existing_files(folder), folder / SETTINGS
+        before = settings.read_bytes() if settings.is_file() else b""
+        if (after := b"next-item = true\n" * study.next_item + NEXT_ITEM_LINE.sub(b"", before)) != before:
+            with writing(draft / drafts.NEW / SETTINGS) as stream:
+                stream.write(after)
+            old += [settings] * settings.is_file()
+        drafts.swap(draft, old)
 
 
 def _other_systems(folder: Path) -> list[Finding]:

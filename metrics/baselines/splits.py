@@ -63,26 +63,12 @@ def split_interactions(
     With `fold`, a number and the count of folds, the random split holds out that fold in place of a share.
     """
     timed = rows.time is not None and bool(np.isfinite(rows.time).any())
-    findings = []
+    findings: list[Finding] = []
     if method == "auto":
         method = "time" if rows.time is not None and timed and np.nanmin(rows.time) < np.nanmax(rows.time) else "random"
     if method != "random":
-        if rows.time is None or not timed:
-            raise InputError(
-                f"{label}: the {method!r} split needs times, and no column holds any. "
-                "Name the column with "
-                + argument("column", "time=HEADER")
-                + ", or use "
-                + argument("split", "random")
-                + "."
-            )
-        if blank := int(np.isnan(rows.time).sum()):
-            action = "They were left out, as they could lie on either side of the cut."
-            findings.append(
-                Finding("missing-values", "warning", "rows have no time", blank, action=action, source=label)
-            )
-            rows = rows.take(~np.isnan(rows.time))
-
+        cure = "Name the column with " + argument("column", "time=HEADER") + ", or use " + argument("split", "random")
+        rows = rows.take(with_times(rows, label, cure + ".", findings, method))
     time = np.zeros(len(rows)) if rows.time is None else rows.time
     order = np.lexsort((time, rows.item, rows.user))
     rows, time = rows.take(order), time[order]
@@ -95,9 +81,7 @@ def split_interactions(
         usable = np.ones(len(rows), dtype=bool)
     else:
         boundary = (
-            _global_split_time(time[first], test_share)
-            if method == "time"
-            else _last_times(pairs, time[first])[rows.user]
+            split_time(time[first], test_share) if method == "time" else _last_times(pairs, time[first])[rows.user]
         )
         late = time >= boundary
         held = late[first]
@@ -118,6 +102,16 @@ def split_interactions(
     return Split(pairs.take(~held), pairs.take(held), method, tuple(findings))
 
 
+def with_times(rows: Interactions, label: str, cure: str, findings: list[Finding], method: str = "time") -> np.ndarray:
+    """Flag the rows that have a time, and add a finding about the others. With none, refuse and give the `cure`."""
+    if rows.time is None or (blank := np.isnan(rows.time)).all():
+        raise InputError(f"{label}: the {method!r} split needs times, and no column holds any. " + cure)
+    if count := int(blank.sum()):
+        action = "They were left out, as they could lie on either side of the cut."
+        findings.append(Finding("missing-values", "warning", "rows have no time", count, action=action, source=label))
+    return ~blank
+
+
 _WHY_EMPTY = {
     "time": "every (user, item) pair has the same time. Use " + argument("split", "random") + ".",
     "last": "no user has items at two different times. Use "
@@ -131,7 +125,7 @@ _WHY_EMPTY = {
 }
 
 
-def _global_split_time(time: np.ndarray, test_share: float) -> float:
+def split_time(time: np.ndarray, test_share: float) -> float:
     """The time at which the truth starts: the one that comes closest to `test_share` and leaves some history."""
     moments, counts = np.unique(time, return_counts=True)
     if len(moments) < 2:

@@ -16,11 +16,13 @@ from metrics.baselines.factors import Factors
 from metrics.baselines.interactions import Interactions
 from metrics.baselines.lists import by_popularity, fixed_lists, random_lists, scored_lists
 from metrics.baselines.neighbours import ItemKNN
+from metrics.baselines.sequences import fit_sequences
 from metrics.baselines.splits import METHODS, Split, split_folds
 from metrics.errors import InputError
 from metrics.findings import Finding, largest_findings, merge_findings
 from metrics.inputs import read
 from metrics.inputs.table import Entry
+from metrics.kinds import Kind
 from metrics.measures.popular import recent_users
 from metrics.messages import argument
 from metrics.progress import Progress, silent
@@ -41,11 +43,13 @@ class BaselineStudy:
         entries: The tables in Recscope's internal form. Use `inputs` instead.
         split: The split that was used: "time", "last" or "random".
         findings: What was noticed in the ratings, such as repeated pairs and users with no history.
+        next_item: Whether the truth is a log of events, and the runs have steps.
     """
 
     entries: list[Entry] = field(repr=False)
     split: str
     findings: list[Finding]
+    next_item: bool = False
 
     @property
     def inputs(self) -> dict[str, Any]:
@@ -53,7 +57,7 @@ class BaselineStudy:
 
         A table with several seeds or folds has a column for them.
         """
-        inputs: dict[str, Any] = {}
+        inputs: dict[str, Any] = {"next_item": True} if self.next_item else {}
         for entry in self.entries:
             place = inputs.setdefault(entry.kind, {}) if entry.system else inputs
             table, name = entry.source, entry.system or entry.kind
@@ -74,6 +78,7 @@ def fit_study(
     seed: int = 0,
     seeds: int = 1,
     folds: int = 1,
+    next_item: bool = False,
     column: Mapping[str, str] | None = None,
     encoding: str | None = None,
     progress: Progress | None = None,
@@ -90,6 +95,8 @@ def fit_study(
         seeds: How many seeds the random lists and the factor model get, counting up from `seed`.
         folds: How many splits to make. "random" deals out all of each user's items; "time" cuts `test_share` into
             windows, and each fold's history is all that came before its window.
+        next_item: Whether the file is a log of clicks, of which each after the cut in time is to be predicted from
+            those before it. The systems are then popularity, last-seen and markov.
         column: The headers of columns that were not recognised, by role, such as {"rating": "stars"}.
         progress: Called with the name of each step and the share of the work that is done.
 
@@ -109,10 +116,18 @@ def fit_study(
     report = progress or silent
 
     report("Reading", 0.0)
-    table = read(Entry("history", ratings, columns={**(column or {}), "fold": ""}, encoding=encoding))[0]
+    if next_item and (split not in ("auto", "time") or seeds > 1 or folds > 1):
+        other = argument("seeds" if seeds > 1 else "folds" if folds > 1 else "split")
+        raise InputError(argument("next_item") + " makes one cut in time, and draws nothing. Leave out " + other + ".")
+    kind: Kind = "truth" if next_item else "history"  # only a truth has sessions
+    table = read(Entry(kind, ratings, columns={**(column or {}), "fold": ""}, encoding=encoding))[0]
     if table.data.num_rows == 0:
         raise InputError(f"{table.label}: there are no rows. Give a file with a row for each user and item.")
     report("Splitting", 0.1)
+    if next_item:
+        entries, findings = fit_sequences(table, test_share, k)
+        read_as = [finding for finding in table.findings if finding.code != "unused-columns"]
+        return BaselineStudy(entries, "time", merge_findings([*read_as, *findings]), next_item)
     splits = split_folds(Interactions.from_table(table.data), split, test_share, seed, table.label, folds)
     entries = []
     for at, sides in enumerate(splits):

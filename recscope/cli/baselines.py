@@ -24,6 +24,9 @@ def baselines(
     seed: Annotated[int, typer.Option(metavar="N", help="For all that is random.")] = 0,
     seeds: Annotated[int, typer.Option(metavar="N", help="How many seeds the random models get.")] = 1,
     folds: Annotated[int, typer.Option(metavar="N", help="How many splits to make.")] = 1,
+    next_item: Annotated[
+        bool, typer.Option("--next-item", help="The file is a log of clicks: predict each from those before it.")
+    ] = False,
     column: Column = None,
     encoding: Encoding = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Allow a folder that is not empty.")] = False,
@@ -34,7 +37,7 @@ def baselines(
     columns = {role: header for (_, role), header in column_choices(column).items()}
     with progress() as report:
         options: dict[str, Any] = {"split": split, "test_share": test_share, "k": k, "seed": seed, "column": columns}
-        options |= {"seeds": seeds, "folds": folds}
+        options |= {"seeds": seeds, "folds": folds, "next_item": next_item}
         study = make_study(ratings, output, overwrite=overwrite, encoding=encoding, progress=report, **options)
     print_findings(study.findings)
     print(escape.line(f"Wrote {output}, with the {study.split} split. Open it with: recscope {output}"))

@@ -63,7 +63,7 @@ def cards(view):
         *(partial(people.distribution, cumulative=False), partial(people.by_group, grouping="plan")),
         partial(people.correlations, metrics=("ndcg", "recall", "ild"), system=first),
         *(partial(service.over_time, what="hit"), service.recovery, service.confidence),
-        partial(one_user.scores, user=find_user(view.evaluation, "7"), name="7"),
+        partial(one_user.scores, user=find_user(view.evaluation, "7")),
     ]
     if first == "cold":  # which skips rows, and so leaves its only rival no contest
         builders.append(lambda view: scores.bars(view.among(view.systems[:2]), "mae"))

@@ -66,7 +66,7 @@ class Margin(Statement):
     values: Mapping[str, float]  # the leader, the runner-up, and the baseline if it is neither
     hit_rates: Mapping[str, float]  # of the first two, for a metric of lists
     k: int | None
-    found: str = "something that they like"
+    found: str = "users find something that they like"
 
     def __str__(self) -> str:
         (leader, score), (second, next_best), *rest = self.values.items()
@@ -84,7 +84,7 @@ class Margin(Statement):
         text = f"{named(leader)} scores {write(score)}, {', and '.join(others)}."
         if len(self.hit_rates) == 2:
             text += (
-                f" With {named(leader)}, {percent(self.hit_rates[leader])} of users find {self.found} in "
+                f" With {named(leader)}, {percent(self.hit_rates[leader])} of {self.found} in "
                 f"their top {self.k}; with {named(second)}, {percent(self.hit_rates[second])}."
             )
         return text
@@ -137,9 +137,10 @@ class Certainty(Statement):
         if one.bar:
             text = f"{ours} and {theirs} cannot be compared, as {one.bar}."
         elif one.standing == "mixed":
+            wins = counted(gap.wins or 0, "request" if gap.requests else "user")
             text = (
                 f"The mean and the ranks disagree: {ours} does better than {theirs} "
-                f"for {counted(gap.wins or 0, 'user')} and worse for {gap.losses:,} {figures}."
+                f"for {wins} and worse for {gap.losses:,} {figures}."
             )
         elif one.standing == "worse":
             text = f"Over the {one.sample} with both values, {theirs} is clearly ahead of {ours} {figures}."
