@@ -43,7 +43,9 @@ M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 @partial(
-    takes_inputs, several=True, names=["folder", *settings.NAMES, "segment", "derive", "column", "encoding", "plugin"]
+    takes_inputs,
+    several=True,
+    names=["folder", *settings.NAMES, "next_item", "segment", "derive", "column", "encoding", "plugin"],
 )
 def serve(
     inputs: Inputs,
