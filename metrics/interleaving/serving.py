@@ -59,8 +59,9 @@ def build_lists(
     items, teams = (np.concatenate(parts) for parts in zip(*mixed, strict=True))
 
     row, place = np.nonzero(items != EMPTY)
+    ids = evaluation.metadata.ids.take(users[row])
     columns = {
-        "user": configured.study.users.text.take(users[row]),
+        **dict(zip(ids.column_names, ids.columns, strict=True)),
         "item": configured.study.items.text.take(items[row, place]),
         "rank": place + 1,
         "team": pa.array([*pair, NO_TEAM]).take(teams[row, place]),

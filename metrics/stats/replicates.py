@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from metrics.kernels.arrays import Array
+from metrics.kernels.arrays import Array, divide
 from metrics.measures.outcomes import Mean, Ratio, by_user, present, restrict
 from metrics.measures.pooled import Pooled
 from metrics.run_key import RunKey, by_fold
@@ -136,6 +136,15 @@ def on_shared_folds(*systems: Mapping[RunKey, T]) -> list[dict[RunKey, T]]:
     return [{run: value for run, value in runs.items() if run.fold in shared} for runs in systems]
 
 
+def leverage(requests: Array) -> Array:
+    """The factor that turns each user's part in the error of a mean over requests into the jackknife's.
+
+    A user with many requests pulls the mean towards their own, which hides some of their distance from it. The factor
+    is 1 where all users have as many.
+    """
+    return divide(1 - 1 / len(requests), 1 - requests / requests.sum(), 1.0)
+
+
 def linearised(outcome: Mean | Ratio, users: Array) -> Array:
     """A run's score over the flagged users, followed by each user's part in its error; NaN if it has no score.
 
@@ -143,6 +152,7 @@ def linearised(outcome: Mean | Ratio, users: Array) -> Array:
     the delta method. Parts add across seeds and folds, also where these hold different users.
     Of an outcome over requests, `users` flags requests, and the parts are still those of their users.
     """
+    over_requests = isinstance(outcome, Mean) and outcome.units
     if units := outcome.units:
         outcome, users = by_user(restrict(outcome, users)), np.ones(units.count, bool)
     kept, row = users & present(outcome), np.zeros(1 + len(users))
@@ -155,6 +165,8 @@ def linearised(outcome: Mean | Ratio, users: Array) -> Array:
     row[0] = score = float(outcome.combine(above.sum(), below.sum()))
     slope = {"ratio": 1, "root": 0.5 / score if score else 0, "exp": score + outcome.shift, "total": len(above)}
     row[1:][kept] = slope[outcome.link] * (above - above.sum() / below.sum() * below) / below.sum()
+    if over_requests:
+        row[1:][kept] *= leverage(below)
     return row
 
 

@@ -22,7 +22,7 @@ from metrics.messages import argument
 from metrics.run_key import RunKey
 from metrics.stats.arms import arm_gap
 from metrics.stats.randomization import sign_flip_p
-from metrics.stats.replicates import Estimate, Uncertainty, on_shared_folds, over_scores, over_users, runs_of
+from metrics.stats.replicates import Estimate, Uncertainty, leverage, on_shared_folds, over_scores, over_users, runs_of
 from metrics.study.settings import parse_choice
 
 TESTS = {"t": "paired t-test", "randomization": "paired randomisation test", "wilcoxon": "Wilcoxon signed-rank test"}
@@ -149,8 +149,9 @@ def interval(outcome: Outcome, alpha: float) -> tuple[float, float]:
 
 
 def _run_interval(outcome: Mean | Ratio, alpha: float) -> tuple[float, float]:
-    outcome = by_user(outcome)
-    return _ratio_interval(outcome, alpha) if isinstance(outcome, Ratio) else _mean_interval(outcome, alpha)
+    if isinstance(summed := by_user(outcome), Mean):
+        return _mean_interval(summed, alpha)
+    return _ratio_interval(summed, alpha, over_requests=isinstance(outcome, Mean))
 
 
 def _mean_interval(outcome: Mean, alpha: float) -> tuple[float, float]:
@@ -162,20 +163,29 @@ def _mean_interval(outcome: Mean, alpha: float) -> tuple[float, float]:
     return max(mean - margin, 0.0 if values.min() >= 0 else -math.inf), mean + margin
 
 
-def _ratio_interval(ratio: Ratio, alpha: float) -> tuple[float, float]:
+def _ratio_interval(ratio: Ratio, alpha: float, over_requests: bool) -> tuple[float, float]:
     kept = present(ratio)
     numerator, users = ratio.numerator[kept], int(kept.sum())
     denominator = np.ones(users) if ratio.link == "total" else ratio.denominator[kept]
     if users < 2 or not denominator.any():
         return NAN, NAN
     quotient = mean_and_error(numerator)[0] / denominator.mean()
-    error = mean_and_error(numerator - quotient * denominator)[1] / denominator.mean()
+    error = (
+        _quotient_error(numerator - quotient * denominator, denominator if over_requests else None) / denominator.mean()
+    )
     ends = quotient + np.array([-1, 1]) * t_quantile(users - 1, 1 - alpha / 2) * error
     if numerator.min() >= 0:
         ends = np.maximum(ends, 0)
     with np.errstate(over="ignore", invalid="ignore"):
         low, high = ratio.combine(ends * (users if ratio.link == "total" else 1), np.ones(2))
     return float(low), float(high)
+
+
+def _quotient_error(residuals: Array, requests: Array | None) -> float:
+    """The standard error of the users' mean residual: the delta method's, or given their `requests` the jackknife's."""
+    if requests is None or len(requests) < 2:
+        return mean_and_error(residuals)[1]
+    return float(np.linalg.norm(residuals * leverage(requests))) / math.sqrt(len(requests) * (len(requests) - 1))
 
 
 def _pooled_interval(outcome: Pooled, alpha: float) -> tuple[float, float]:
@@ -349,8 +359,8 @@ def _of_means(
     if not difference.wins and not difference.losses:
         differences = np.zeros(users)
     mean, error = mean_and_error(differences)
-    if weights is not None:  # the delta method
-        error = mean_and_error(differences - mean * weights)[1]
+    if weights is not None:
+        error = _quotient_error(differences - mean * weights, weights)
     difference = replace(difference, estimate=mean, base=mean_and_error(theirs)[0])
     if users < 2:
         return difference

@@ -21,14 +21,17 @@ def gap(ours, theirs, test="t"):
     return measure_differences([(SPEC, ours, theirs)], TestConfig(test), 0)[0]
 
 
-def test_the_delta_method_by_hand():
-    """The users' sums are 2, 0 and 1, over 3, 1 and 2 requests. Less half of those, they are 1/2, −1/2 and 0."""
+def test_the_jackknife_by_hand():
+    """The users' sums are 2, 0 and 1, over 3, 1 and 2 requests. Without each, the mean of 1/2 is 1/3, 3/5 and 1/2."""
     truth = table("user request item", "u 1 a, u 2 a, u 3 a, v 1 a, w 1 a, w 2 a")
     runs = {"old": truth.assign(item="b"), "new": truth.assign(item=list("aabbab"))}
     (row,) = evaluate("hit_rate@1", run=runs, truth=truth).compare().to_dict("records")
-    error = np.sqrt(0.5 * 3 / 2) / 6
+    error = np.sqrt(2 / 3 * (1 / 6**2 + 1 / 10**2))
     assert (row["difference"], row["users"], row["requests"], row["wins"], row["ties"]) == (0.5, 3, 6, 3, 3)
     assert row["high"] == pytest.approx(0.5 + stats.t.ppf(0.975, 2) * error)
+    ours = Mean(np.array([1.0, 1, 0, 0, 1, 0]), Units(np.array([0, 0, 0, 1, 2, 2]), 3))
+    seeds = Pooled({RunKey("s", seed): ours for seed in "01"})
+    assert interval(ours, 0.05)[1] == pytest.approx(row["high"]) == interval(seeds, 0.05)[1]
     assert row["p"] == pytest.approx(2 * stats.t.sf(0.5 / error, 2))
 
 

@@ -37,7 +37,8 @@ def test_scores_are_over_requests_and_tests_over_users():
     }
     (row,) = result.compare().to_dict("records")
     assert (row["difference"], row["users"], row["requests"]) == (0.5, 3, 6)
-    assert row["p"] == pytest.approx(2 * stats.t.sf(0.5 / (math.sqrt(0.75) / 6), 2))
+    # Without u, v or w the difference would be 1/3, 3/5 or 1/2.
+    assert row["p"] == pytest.approx(2 * stats.t.sf(0.5 / math.sqrt(2 / 3 * (1 / 6**2 + 1 / 10**2)), 2))
     assert "6 requests from 3 users" in str(result)
 
 
