@@ -6,6 +6,7 @@ import os
 from dataclasses import replace
 from typing import Any
 
+from metrics.analysis.conditions import narrowed, spelt_out
 from metrics.analysis.defaults import each_metric, everything, headline, usual_headline
 from metrics.analysis.score_table import ScoreTable
 from metrics.analysis.view_state import ViewState
@@ -41,11 +42,7 @@ def open_job(
         refused |= refusals(loaded, recipes)
         recipes = {name: recipe for name, recipe in recipes.items() if name not in refused}
     evaluation = with_derived(loaded, recipes).raw.under(job.settings)
-    if not job.segment:
-        return evaluation
-    from metrics.analysis.segments import only_segment  # it loads pandas
-
-    return only_segment(evaluation, job.segment)
+    return narrowed(evaluation, spelt_out(job.segment, job.segments))
 
 
 def run_job(job: Job, progress: Progress = silent, digests: bool = True) -> ScoreTable:

@@ -66,7 +66,7 @@ def evaluate(
     allow: str | Sequence[str] | None = None,
     engine: str | None = None,
     scheduler: str | None = None,
-    segment: str | None = None,
+    segment: str | Sequence[str] | None = None,
     derive: str | Sequence[str] | Mapping[str, str] | None = None,
 ) -> Result:
     """Score recommender systems.
@@ -116,7 +116,7 @@ def evaluate(
         allow: The codes of serious findings to accept. While one stands that is not accepted, no winner is named.
         engine: "local" (the default) or "dask".
         scheduler: The address of a Dask scheduler. With `engine="dask"` and none, a cluster starts on this machine.
-        segment: Score one group of users alone, by its name in the dashboard, such as "History length: 10 to 12".
+        segment: Score only the users who meet these conditions, such as "age < 25" or "plan: free".
         derive: Systems to make from the others, such as {"both": "fuse(als,ease)"} or "recent=popular(days=14)".
 
     Returns:

@@ -12,11 +12,11 @@ from dashboard.cards.options import Log
 from dashboard.charts.standalone import Chart, Style, standalone
 from dashboard.charts.style import palette_of
 from dashboard.tables.sheet import Sheet
+from metrics.analysis.conditions import narrowed, spelt_out
 from metrics.analysis.score_table import ScoreTable
-from metrics.analysis.segments import only_segment
 from metrics.analysis.view import View
 from metrics.analysis.view_state import STATISTICS
-from metrics.engine.job import Job
+from metrics.engine.job import Job, texts_of
 from metrics.errors import InputError, Unavailable
 from metrics.inputs import Entry, read
 from metrics.messages import as_keyword
@@ -39,7 +39,7 @@ class Plots:
         metric: The metric to judge by. The default is the verdict's.
         baseline: The system to compare with. The default is the verdict's.
         k: The cut-off, in place of the evaluation's.
-        segment: One group of users, as in `evaluate`.
+        segment: Conditions on the users, as in `evaluate`.
         test: The paired test, as in `Result.compare`.
         correction: The correction for several tests, as in `Result.compare`.
         alpha: The level of tests and intervals, as in `Result.compare`.
@@ -58,14 +58,15 @@ class Plots:
 
         def __getattr__(self, name: str) -> Callable[..., Chart]: ...
 
-    def _view(self, k: int | None = None, segment: str | None = None, **chosen: Any) -> View:
+    def _view(self, k: int | None = None, segment: Any = None, **chosen: Any) -> View:
         view = self._scored.viewed(**chosen)
         if k is not None:
             evaluation = view.evaluation.raw.under(replace(view.evaluation.settings, k=parse_setting("k", k)))
             follows = view.metric.at(evaluation.settings.k) if view.metric.k else view.metric
             metric = evaluation.spec(chosen["metric"]) if chosen.get("metric") else follows
             view = replace(view, evaluation=evaluation, metric=metric)
-        return replace(view, evaluation=only_segment(view.evaluation, segment)) if segment else view
+        conditions = spelt_out(texts_of("segment", segment or None), self._job.segments if self._job else {})
+        return replace(view, evaluation=narrowed(view.evaluation, conditions))
 
     def _draw(self, kind: CardKind, given: dict[str, Any], shared: dict[str, Any]) -> Chart:
         if unknown := next((name for name in shared if name not in SHARED), None):

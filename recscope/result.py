@@ -10,16 +10,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import metrics
+from metrics.analysis.conditions import spelt_out
 from metrics.analysis.score_table import ScoreTable
-from metrics.engine.job import Job
+from metrics.engine.job import Job, texts_of
 from metrics.files import check_writable, replacing
 from metrics.inputs.sources.storage import Location
 from metrics.kernels.memo import lazy
 from recscope.progress import progress_bar
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from recscope.checking import Check
     from recscope.plots import Plots
+    from recscope.segments import Segments
     from recscope.showing import Dashboard
     from recscope.summary import Summary, Verdict
 
@@ -43,6 +47,46 @@ class Result(metrics.Result):
     def verdict(self) -> Verdict:
         """Which system is best on the first metric that you named, or else on nDCG, and how sure that is."""
         return self._summary.verdict
+
+    @lazy
+    def users(self) -> pd.DataFrame:
+        """A row for each user or request of the audience: its facts, and each system's score on the verdict's metric.
+
+        The columns have the names that `where` takes, such as "History length" and "ndcg@10 of ease".
+        """
+        from metrics.analysis.user_scores import user_table
+
+        return user_table(self._summary.view).to_pandas().set_index(self._scored.evaluation.metadata.ids.column_names)
+
+    def where(self, *conditions: str) -> Result:
+        """Narrow the result to the users who meet all of these conditions.
+
+        Args:
+            conditions: Each is on a fact or a per-user score, or is the name of a segment that the study keeps.
+                Among users who were picked by their scores, nothing is tested and no winner is named.
+
+        Example:
+            result.where("History length < 10", "precision@10 of ease == 0").users
+        """
+        kept = self._origin.segments if isinstance(self._origin, Job) else {}
+        return Result(self._scored.where(spelt_out(texts_of("A condition", conditions), kept)), self._origin)
+
+    def segments(
+        self, metric: str | None = None, *, system: str | None = None, baseline: str | None = None
+    ) -> Segments:
+        """Search for the users whom a system serves badly, and set this result's own segment against the rest.
+
+        Args:
+            metric: The metric to judge by. The default is the verdict's.
+            system: The system to look at. The default is the leader.
+            baseline: The system to beat. The default is the verdict's.
+
+        Example:
+            weakest = result.where(*result.segments().found["conditions"][0])
+        """
+        from recscope.segments import Segments
+
+        return Segments(self._scored.viewed(metric=metric, baseline=baseline), system)
 
     @lazy
     def plot(self) -> Plots:

@@ -114,8 +114,10 @@ def job_of(scored: ScoreTable, origin: Job | Location) -> Job:
         title = "From Python" if origin.title == UNTITLED else origin.title
         workspace = Workspace(replace(origin, files=tuple(map(_as_upload, origin.files)), title=title))
     else:
-        workspace = Workspace.open(Upload(label(origin), saved_bytes(scored)))
-    return workspace.with_view(_opening_view(scored) | workspace.view).job
+        whole = ScoreTable(scored.evaluation.everyone, list(scored.specs), scored.comparing, view=scored.view)
+        workspace = Workspace.open(Upload(label(origin), saved_bytes(whole)))
+    segment = ViewState.of({"segment": scored.evaluation.conditions})
+    return workspace.with_view(_opening_view(scored) | workspace.view | segment).job
 
 
 def _opening_view(scored: ScoreTable) -> ViewState:

@@ -12,10 +12,11 @@ import recscope
 from dashboard.charts.standalone import Chart
 from recscope.checking import Check
 from recscope.plots import Plots
+from recscope.segments import Segments
 from recscope.showing import Dashboard
 from recscope.summary import Verdict
 
-RETURNED = (Plots, Chart, Verdict, Check, Dashboard)  # classes that users get from a result, and never make
+RETURNED = (Plots, Chart, Verdict, Check, Segments, Dashboard)  # classes that users get from a result, and never make
 INTRODUCTION = """# API reference
 
 `python -m scripts.api_reference > docs/api.md` makes this page from the docstrings.

@@ -23,6 +23,8 @@ from metrics.analysis.view import View
 from metrics.analysis.wording import Write
 from metrics.measures.spec import Spec
 
+Selection = Mapping[str, Any]  # in a Plotly chart: the `points` that were clicked, and the `box` that was dragged
+
 
 @dataclass(frozen=True)
 class Card:
@@ -32,6 +34,8 @@ class Card:
     reading: str  # how to read it, in a line
     body: go.Figure | Sheet | list[Matrix]
     details: Sheet | None = None  # folded away
+    picks: Callable[[Selection], list[str]] | None = None  # gives the conditions that a drag or a click stands for
+    gesture: str = ""  # how to pick users in the chart, which only a page says
     worded: Callable[[str], str] = str  # the view's wording of the statement
 
     @property
@@ -72,7 +76,7 @@ class CardKind:
         for name, option in self.options.items():
             chosen[name] = option.read(name, chosen.get(name), view, chosen)
         built = self.build(view, **chosen)
-        statement = Withheld() if built.statement.judges and view.withholding else built.statement
+        statement = Withheld(view.withholding) if built.statement.judges and view.withholding else built.statement
         return replace(built, statement=statement, reading=view.worded(built.reading), worded=view.worded)
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -16,12 +18,13 @@ from dashboard.cards.options import (
     column_choice,
     two_runs,
 )
-from dashboard.charts.bars import ranked_bars, stacked_shares
+from dashboard.charts.bars import ranked_bars, side_by_side, stacked_shares
 from dashboard.charts.lines import curves, long_tail
 from dashboard.charts.points import cloud
 from dashboard.charts.style import Axis, palette_of
 from dashboard.tables.matrix import Matrix
 from metrics.analysis import catalog as data
+from metrics.analysis import misses
 from metrics.analysis.statements import catalog as said
 from metrics.analysis.statements.base import Statement
 from metrics.analysis.statements.matrices import NothingToCompare, closest_pair, tier_moves
@@ -29,6 +32,7 @@ from metrics.analysis.statements.scores import who_leads
 from metrics.analysis.view import View
 from metrics.analysis.wording import Write, formatter, percent, percent_beside
 from metrics.errors import InputError, Unavailable
+from metrics.lacks import lack_of
 from metrics.measures.spec import write_spec
 from metrics.study.catalog import TIERS
 
@@ -73,7 +77,7 @@ def lorenz(view: View, *, from_top: bool, of_views: bool, by: str | None = None)
     what, verb = ("views", "viewed") if of_views else ("slots", "recommended")
     statement = said.concentration(frame, view.focus, what, by)
     notes = legend_notes(frame.groupby("system")["gini"].first().to_dict(), "{:.2f}".format, "Gini")
-    each, whole = (f"{by} values", f"the {by} values") if by else ("items", "the catalogue")
+    each, whole = (f"values of {by}", f"the values of {by}") if by else ("items", "the catalogue")
     reading = f"On the dotted line all {each} get equally many {what}. The further from it, the more a few take."
     if by and not of_views:
         reading += f" As a metric: {write_spec('gini', view.k, column=by)}."
@@ -90,9 +94,17 @@ def lorenz(view: View, *, from_top: bool, of_views: bool, by: str | None = None)
     return Card(statement, reading, chart)
 
 
-@card(
-    "Providers", column=column_choice("provider-column", lambda view, _: data.provider_column(view.evaluation.metadata))
-)
+def _providers(view: View, chosen: Chosen) -> list[str]:
+    """The columns that suit a Lorenz curve of providers, and any other that was named."""
+    metadata = view.evaluation.metadata
+    named = [name for name in metadata.item_columns if name == chosen.get("column")]
+    if not (columns := [*data.provider_columns(metadata), *named]):
+        why = "no column of the items table says who provides each item. Name one"
+        raise Unavailable(why if metadata.item_columns else lack_of("items"))
+    return columns
+
+
+@card("Providers", column=Choice("Attribute", "provider-column", offer=_providers, look="menu"))
 def provider_lorenz(view: View, column: str) -> Card:
     """How unequally the slots go to the values of a column of the items table: by default, the providers."""
     return lorenz(view, from_top=False, by=column)
@@ -164,6 +176,39 @@ def overlap(view: View) -> Card:
     return Card(closest_pair(apart, "overlap", write), reading, [matrix])
 
 
+def _item_groupings(view: View, chosen: Chosen) -> dict[str, str]:
+    metadata = view.evaluation.metadata
+    tiers = {"Popularity tier": "tier"} if "tier" in metadata.items.column_names else {}
+    if not (offered := tiers | {name: name for name in data.item_columns(metadata)}):
+        raise Unavailable(lack_of("catalog"))
+    return offered
+
+
+@card(
+    "Parity between groups", system=RUN, column=Choice("Group items by", "parity", offer=_item_groupings, look="menu")
+)
+def parity(view: View, column: str, system: str) -> Card:
+    """Each group's share of the catalogue, of the likes, of a system's lists and of its hits.
+
+    `column` is a column of the items table, or "tier".
+    """
+    counts = {"Lists": data.lists_holding(view.evaluation, system)}
+    with suppress(Unavailable):
+        likes = misses.likes(view.evaluation, system, view.k)
+        counts = {"Likes": likes["liked"], **counts, "Hits": likes["found"]}
+    if "Lists" not in (shares := data.group_shares(view.evaluation.metadata, column, counts)):
+        raise Unavailable(f"{system} lists no item of the catalogue for these users")
+    statement = said.underlisted(system, shares)
+    largest = shares.max(axis=1).sort_values(ascending=False, kind="stable").index
+    shown = shares[shares.index.isin(list(dict.fromkeys([statement.group, *largest]))[:MOST_VALUES])]
+    reading = f"Each group's share of the items, and of the places in the top {view.k}."
+    reading += " An item with several values counts for each." * bool(shares["Catalogue"].sum() > 1.001)
+    reading += f" Of {len(shares):,} groups, these are the heading's and the largest." * (len(shown) < len(shares))
+    name = data.item_columns(view.evaluation.metadata).get(column, column)
+    reading += f" As metrics: {' and '.join(write_spec(metric, view.k, column=name) for metric in ('rsp', 'reo'))}."
+    return Card(statement, reading, side_by_side(shown, Axis("Share", percent=True)))
+
+
 @card(
     "Exposure by attribute",
     column=column_choice("item-column"),
@@ -223,7 +268,7 @@ def against_target(view: View, column: str, value: str, target: float | None) ->
 def exposure_by_popularity(view: View, system: str) -> Card:
     """How often a system lists each item, against the item's popularity."""
     items, share = data.exposure_by_popularity(view.evaluation, system)
-    names = items["title"].fillna(items["item"]) if "title" in items else items["item"]
+    names = data.item_names(items)
     texts = [
         f"{name}: {users:,} users, {lists:,.0f} lists" + (f"; {count - 1:,} more items near it" if count > 1 else "")
         for name, users, lists, count in zip(names, items["popularity"], items["lists"], items["count"], strict=True)

@@ -60,17 +60,21 @@ def causes(view: View, system: str) -> Card:
 
 
 def _groupings(view: View, chosen: Chosen) -> dict[str, str]:
-    """The keys of `GROUPS` by their names on the page, with those that the inputs allow first."""
+    """The keys of `GROUPS` and the items' columns, by their names on the page. Those in reach come first."""
     usable = data.groupings(view.evaluation, chosen["system"], depth(view))
-    return {opening(GROUPS[grouping][0]): grouping for grouping in (*usable, *GROUPS)}
+    return {opening(GROUPS[one][0]) if one in GROUPS else one: one for one in (*usable, *GROUPS)}
 
 
 @card(
-    "Misses by kind of item", plot="misses_by", system=RUN, grouping=Choice("Group by", "missed-by", offer=_groupings)
+    "Misses by kind of item",
+    plot="misses_by",
+    system=RUN,
+    grouping=Choice("Group by", "missed-by", offer=_groupings, look="menu"),
 )
 def by_group(view: View, grouping: str, system: str) -> Card:
-    """One system's liked items, found and missed, by their "age", "tier" or "category"."""
-    counts, (kind, reading) = data.by_group(view.evaluation, system, depth(view), grouping), GROUPS[grouping]
+    """One system's liked items, found and missed, by "age", "tier", "category" or any column of the items table."""
+    counts = data.by_group(view.evaluation, system, depth(view), grouping)
+    kind, reading = GROUPS.get(grouping, (grouping, f"The values of {grouping} with most misses."))
     chart = _stacked_causes(counts[data.COLUMNS], Palette([]), Axis("Liked items"), grouping)
     return Card(most_missed_group(system, kind, counts), reading, chart)
 

@@ -46,7 +46,7 @@ def scores(view: View, user: int) -> Card:
             {system: undefined if math.isnan(value) else Score(value, 1) for system, value in own.items()},
             focus=focus,
             users=1,
-            serious=view.withholding,
+            withholding=view.withholding,
         )
         for spec, own in frame.items()
     ]

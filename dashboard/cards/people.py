@@ -1,59 +1,56 @@
-"""Cards of users and groups of users."""
+"""Cards of per-user scores."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
-from dashboard.cards.card import Card, axis_of, card, legend_notes
-from dashboard.cards.options import (
-    CHALLENGER,
-    Choice,
-    Chosen,
-    Option,
-    system_choice,
-)
-from dashboard.charts import bars
+from dashboard.cards.card import Card, Selection, axis_of, card, legend_notes
+from dashboard.cards.options import CHALLENGER, Choice, Option, system_choice
+from dashboard.charts import histograms
 from dashboard.charts.lines import curves
 from dashboard.charts.points import cloud
 from dashboard.charts.style import NEUTRAL, Axis, palette_of
 from dashboard.tables.matrix import Matrix
-from dashboard.tables.scores import comparison_sheet
-from dashboard.tables.sheet import Cell, Head, Sheet
-from metrics.analysis import segments, user_scores
+from metrics.analysis import user_scores
 from metrics.analysis.comparing import Comparison, compare_pairs
+from metrics.analysis.conditions import between, on_score
 from metrics.analysis.defaults import PROFILE, headline
-from metrics.analysis.statements.differences import (
-    GroupWinners,
-    LosingSegments,
-    UserSplit,
-    UserTies,
-    group_leader,
-    method,
-)
+from metrics.analysis.statements.differences import UserSplit, UserTies
 from metrics.analysis.statements.matrices import closest_pair
-from metrics.analysis.statements.replicates import training_luck
 from metrics.analysis.statements.scores import who_leads
+from metrics.analysis.user_scores import by_user
 from metrics.analysis.view import View
-from metrics.analysis.wording import counted, formatter, inline, percent
-from metrics.errors import Unavailable
-from metrics.lacks import lack_of
+from metrics.analysis.view_state import as_text
+from metrics.analysis.wording import formatter, inline, percent
 from metrics.stats.significance import TestConfig
 
-MOST_SEGMENTS = 15
+
+def _in_bins(score: str, bins: pd.DataFrame, ends: Sequence[float]) -> list[str]:
+    """Write the conditions for a range that was dragged over one histogram. It takes each bar whose middle it holds."""
+    held = bins[bins["value"].between(min(ends), max(ends))]
+    if held.empty or len(held) == len(bins):
+        return []
+    first, last = held.iloc[0], held.iloc[-1]
+    low, high = (
+        None if first.name == bins.index[0] else first["low"],
+        None if last.name == bins.index[-1] else last["high"],
+    )
+    if first["low"] == last["high"]:
+        return between(score, last["high"], last["high"])
+    if low is None or first["low"] == first["high"]:
+        return between(score, low, high)
+    return [f"{score} > {as_text(low)}", *between(score, None, high)]
 
 
-def by_user(view: View) -> View:
-    """Judge by a metric that has a value for each user: the main one if it has."""
-    return view.judged_by(user_scores.per_user_metric(view.evaluation, view.metric, view.systems))
-
-
-def groupings(view: View, chosen: Chosen | None = None) -> list[str]:
-    """The ways in which the users can be grouped. Raises Unavailable if there is none."""
-    if not (names := segments.groupings(view.evaluation.metadata)):
-        raise Unavailable(lack_of("user groups"))
-    return names
+def _in_range(score: str, values: pd.Series, ends: Sequence[float]) -> list[str]:
+    """Write the conditions for one side of a dragged box, to about a hundredth of the axis. An end past all is open."""
+    digits = 2 - math.floor(math.log10(values.max() - values.min() or 1) + 0.5)
+    low, high = (round(end, digits) + 0.0 for end in sorted(ends))
+    return between(score, low if min(ends) > values.min() else None, high if max(ends) < values.max() else None)
 
 
 @card(
@@ -65,7 +62,7 @@ def groupings(view: View, chosen: Chosen | None = None) -> list[str]:
 def distribution(view: View, *, cumulative: bool) -> Card:
     """How the scores spread over users."""
     spec = view.metric
-    values = user_scores.values_of_runs(view.evaluation, spec, view.systems)
+    values = user_scores.values_of_runs(view.evaluation, spec, view.order)
     zeros, medians = user_scores.zeros_and_medians(values)
     many_zeros = spec.sign > 0 and max(zeros.values()) > 0.05
     if many_zeros:
@@ -76,13 +73,26 @@ def distribution(view: View, *, cumulative: bool) -> Card:
         statement = who_leads(f"median {inline(spec.label)}", medians, view.focus_on(spec), spec.sign, write)
         notes = legend_notes(medians, write, "median")
     if cumulative:
-        frame, reading = user_scores.cumulative(values), "The share of users who score this much or less."
-    else:
-        frame = user_scores.histogram(values, count_zeros=not many_zeros)
-        reading = "The share of users at each score" + (", apart from those at 0." if many_zeros else ".")
-    points, y = frame.rename(columns={"value": "x", "share": "y"}), Axis("Share of users", percent=True, zero=True)
-    chart = curves(points, palette_of(view), axis_of(spec), y, shape="hv" if cumulative else "hvh", notes=notes)
-    return Card(statement, f"{reading} A mean can hide many users who get nothing.", chart)
+        points, y = user_scores.cumulative(values), Axis("Share of users", percent=True, zero=True)
+        points = points.rename(columns={"value": "x", "share": "y"})
+        chart = curves(points, palette_of(view), axis_of(spec), y, shape="hv", notes=notes)
+        return Card(statement, "The share of users who score this much or less.", chart)
+    bins = user_scores.histogram(values)
+    reading = (
+        "The share of users at each score, which a mean hides." + " The pale bar, at 0, may be cut short." * many_zeros
+    )
+    gesture = (
+        "Drag across a row to pick those users" + ", by their mean over the runs" * view.evaluation.metadata.replicated
+    )
+
+    def picks(selection: Selection) -> list[str]:
+        for box in selection["box"][:1]:
+            system = list(values)[int(box["yref"].removeprefix("y") or 1) - 1]
+            return _in_bins(on_score(spec, system), bins[bins["system"] == system], box["x"])
+        return []
+
+    chart = histograms.in_rows(bins, palette_of(view), axis_of(spec), notes, many_zeros)
+    return Card(statement, reading, chart, picks=picks, gesture=f"{gesture}.")
 
 
 def _sides(view: View, system: str, differences: np.ndarray) -> list[str]:
@@ -108,10 +118,16 @@ def user_against_user(view: View, system: str) -> Card:
     cells["text"] = [f"User {name}{more}" for name, more in zip(names, near, strict=True)]
     colours = _sides(view, system, (cells["y"] - cells["x"]).to_numpy())
     chart = cloud(cells, colours, Axis(f"{spec.label} under {baseline}"), Axis(f"Under {system}"), diagonal=True)
+    chart.update_layout(dragmode="select", selectdirection="d")
+
+    def picks(selection: Selection) -> list[str]:
+        sides = [(name, axis, box) for box in selection["box"][:1] for name, axis in ((system, "y"), (baseline, "x"))]
+        return [text for name, axis, box in sides for text in _in_range(on_score(spec, name), paired[axis], box[axis])]
+
+    paired = pd.DataFrame({"x": values[baseline], "y": values[system]}, copy=False)
+    reading = f"Each dot is a user, or several alike. Above the line, {system} scores higher."
     return Card(
-        UserSplit(_counted(view, system)),
-        f"Each dot is a user, or several alike. Above the line, {system} scores higher.",
-        chart,
+        UserSplit(_counted(view, system)), reading, chart, picks=picks, gesture="Drag a box to pick those users."
     )
 
 
@@ -120,14 +136,17 @@ def difference_spread(view: View, system: str) -> Card:
     """How the difference between a system and the baseline spreads over users."""
     spec, baseline = view.metric, view.baseline
     values = user_scores.per_user_values(view.evaluation, spec, [system, baseline], every=True)
-    bins = user_scores.histogram({system: values[system] - values[baseline]}, around_zero=True, count_zeros=False)
+    bins = user_scores.histogram({system: values[system] - values[baseline]}, count_zeros=False)
     colours = _sides(view, system, bins["value"].to_numpy())
-    chart = bars.histogram(bins, colours, Axis(f"Difference in {inline(spec.label)}"), Axis("Users"))
-    return Card(
-        UserTies(_counted(view, system)),
-        f"For the rest, their score under {system} minus that under {baseline}.",
-        chart,
-    )
+    chart = histograms.coloured(bins, colours, Axis(f"Difference in {inline(spec.label)}"), Axis("Users"))
+
+    def picks(selection: Selection) -> list[str]:
+        signs = ["<" if point["x"] < 0 else ">" for point in selection["points"][:1]]
+        return [f"{on_score(spec, system)} {sign} {on_score(spec, baseline)}" for sign in signs]
+
+    reading = f"For the rest, their score under {system} minus that under {baseline}."
+    gesture = "Click a bar to pick the users on its side of 0."
+    return Card(UserTies(_counted(view, system)), reading, chart, picks=picks, gesture=gesture)
 
 
 @card(
@@ -144,56 +163,3 @@ def correlations(view: View, system: str, *, metrics: Sequence[str]) -> Card:
     reading = f"Rank correlation over the users of {system}: 1 if two metrics always agree, −1 if they always disagree."
     matrix = Matrix(names, names, Matrix.texts_of(apart, write), apart, values=apart)
     return Card(closest_pair(apart, "correlation", write), reading, [matrix])
-
-
-@card("Group by group", prepare=by_user, grouping=Choice("Group users by", "grouping", offer=groupings, look="menu"))
-def by_group(view: View, grouping: str) -> Card:
-    """The scores in each group of users. `grouping` is "History length", say, or a column of the users table."""
-    spec = view.metric
-    table = segments.by_segment(view.evaluation, spec, view.systems, grouping, view.test_config.alpha)
-    gaps, write = segments.service_gaps(table, spec), formatter(table["value"])
-    leader = view.focus.leader(set(table["system"]))
-    contending = table[table["system"].isin(view.focus_on(spec).contenders(set(table["system"])))]
-    tests = segments.challengers(view.evaluation, spec, contending, grouping, leader, view.test_config)
-    rows = [
-        [
-            Cell(row.system, system=True),
-            Cell(f"{row.best} ({write(row.best_value)})"),
-            Cell(f"{row.worst} ({write(row.worst_value)})"),
-            Cell(write(row.gap)),
-        ]
-        for row in gaps.itertuples()
-    ]
-    ends = ("Best served", "Worst served") if spec.sign else ("Highest", "Lowest")
-    heads = [Head("System", False), *(Head(text, False) for text in ends), Head("Gap")]
-    details = Sheet(heads, rows, [f"Groups of fewer than {segments.FEWEST_USERS} users are left out."])
-    reading = f"{spec.label} in each group of n users, with its {view.test_config.level} interval."
-    if len(gaps) and (table["users"] < segments.FEWEST_USERS).any():
-        reading += f" The heading passes over groups of fewer than {segments.FEWEST_USERS} users."
-    if tests and spec.sign:
-        reading += f" In each, the best other system is set against {leader}. {method(list(tests.values()))}"
-    reading += " Taste is the share of a user's history that is head items." if grouping == segments.TASTE else ""
-    statement = group_leader(table, grouping, leader, tests)
-    winners = statement.winners if isinstance(statement, GroupWinners) else ()
-    chart = bars.grouped_points(table, palette_of(view, *winners), grouping, axis_of(spec))
-    return Card(statement, reading, chart, details if rows else None)
-
-
-@card("Where it loses to the baseline", report="More on the users", prepare=by_user, system=CHALLENGER)
-def where_it_loses(view: View, system: str) -> Card:
-    """The segments in which a system does worst against the baseline."""
-    found = segments.search(view.evaluation, view.metric, system, view.baseline, view.test_config)
-    found = dict(zip(found, view.barred(list(found.values())), strict=True))
-    rows = {f"{segment} (n = {one.difference.users:,})": one for segment, one in found.items()}
-    shown = dict(list(rows.items())[:MOST_SEGMENTS])
-    reading = (
-        f"{system} minus {view.baseline} where it does worst, of {counted(len(found), 'segment')} tried. "
-        f"A filled marker is a clear difference. {method(list(found.values()))}"
-    )
-    if luck := training_luck(list(found.values())[:1]):
-        reading += f" The first is tested over {luck.comparison.sample}." + f" {luck}" * luck.notable
-    chart = bars.forest(shown, palette_of(view, system), Axis(f"Difference in {inline(view.metric.label)}"))
-    sheet = comparison_sheet({"": list(found.values())}, view.test_config)
-    cells = [[Cell(str(segment)), *row[2:]] for segment, row in zip(found, sheet.rows, strict=True)]
-    statement = LosingSegments({str(segment): one for segment, one in found.items()})
-    return Card(statement, reading, chart, Sheet([Head("Segment", False), *sheet.heads[2:]], cells))

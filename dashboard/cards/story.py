@@ -8,18 +8,19 @@ from dataclasses import dataclass, replace
 
 import plotly.graph_objects as go
 
-from dashboard.cards import misses, one_user, people, scores, what_if
+from dashboard.cards import misses, one_user, people, scores, segments, what_if
 from dashboard.charts.bars import forest
 from dashboard.charts.style import FEW, Axis, palette_of
 from dashboard.tables.matrix import Matrix
 from dashboard.tables.scores import recipe_notes
 from dashboard.tables.sheet import Sheet
 from dashboard.tables.tiles import Row
+from metrics.analysis.facts import groupings
 from metrics.analysis.one_user import user_record
-from metrics.analysis.segments import groupings
 from metrics.analysis.statements.scores import RowsDiffer
 from metrics.analysis.statements.verdict import Accepted, Certainty, Costs, Margin
 from metrics.analysis.statements.what_if import Helps
+from metrics.analysis.user_scores import by_user
 from metrics.analysis.verdict import rests_on, verdict
 from metrics.analysis.view import View
 from metrics.errors import Unavailable
@@ -66,12 +67,12 @@ def _how_sure(view: View, question: str) -> Screen:
 
 
 def _for_whom(view: View, question: str) -> Screen:
-    view = people.by_user(view)
+    view = by_user(view)
     ways, which = groupings(view.evaluation.metadata), []
     if len(scored := view.scored()) > FEW:  # a room cannot tell more lines apart
         view = replace(view, systems=list(dict.fromkeys([*scored[:LEADERS], view.baseline])))
         which = [f"Shown and compared here: the {LEADERS} best of {len(scored)} systems, and the baseline."]
-    card = people.by_group(view, ways[0]) if ways else people.distribution(view)
+    card = segments.by_group(view, ways[0]) if ways else people.distribution(view)
     return Screen(question, card.heading, which, card.reading, card.body)
 
 

@@ -18,7 +18,7 @@ from dashboard.charts.style import palette_of
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.statements.scores import Front, trade_off
 from metrics.analysis.view import View
-from metrics.analysis.wording import formatter, inline, listed, opening, p_value, percent
+from metrics.analysis.wording import formatter, inline, listed, opening, p_value, percent, why_withheld
 from metrics.derived.recipes import Recipe, free_name
 from metrics.derived.remedies import MOST_USERS, Remedies, accuracy_metric, find_remedies
 from metrics.derived.systems import possible, with_derived
@@ -33,7 +33,7 @@ METHODS = {"Less popular items": "popularity", "More variety (MMR)": "mmr", "Cal
 def search(view: View, system: str | None = None, progress: Progress = silent) -> Remedies:
     """The remedies for a system, by default the leader. The first call scores about fifteen recipes."""
     if view.withholding:
-        raise Unavailable("no remedy is tried while a serious finding stands")
+        raise Unavailable(f"no remedy is tried, as {why_withheld(view.withholding)}")
     system = system or view.standing(accuracy_metric(view.evaluation, view.metric)).leader
     return find_remedies(view.evaluation, view.metric, view.systems, system, view.test_config.alpha, progress)
 

@@ -26,6 +26,8 @@ from dashboard.tables.scores import MARKS
 from metrics.analysis.comparing import Comparison
 from metrics.analysis.wording import Write, formatter, p_phrase, percent
 
+SHARE_COLOURS = (NEUTRAL, "#E8B04A", "#6270DC", "#2BA58A")
+
 
 def _span(values: Sequence[float]) -> list[float]:
     """An axis range that holds 0, with room for labels on the right."""
@@ -159,7 +161,7 @@ def forest(rows: Mapping[str, Comparison], palette: Palette, axis: Axis) -> go.F
         reach += bounds
         size = write(difference.estimate) if math.isnan(one.lift) else percent(one.lift, signed=True)
         texts.append(f"{size} {MARKS.get(one.standing, '')}")
-    low, high = min(0, *reach), max(0, *reach)
+    low, high = min([0, *reach]), max([0, *reach])
     room = 0.05 * (high - low or 1)
     beside = {"x": 1, "xref": "paper", "xanchor": "left", "xshift": 6, "showarrow": False}
     chart = figure(
@@ -201,11 +203,22 @@ def stacked_shares(shares: pd.DataFrame, palette: Palette, axis: Axis) -> go.Fig
     return with_data(chart, shares.rename_axis("system").reset_index())
 
 
-def histogram(bins: pd.DataFrame, colours: Sequence[str], x: Axis, y: Axis) -> go.Figure:
-    """`bins` has value and users, and there is a colour for each."""
-    bars = {"type": "bar", "x": bins["value"].tolist(), "y": bins["users"].tolist(), "marker": {"color": list(colours)}}
-    hover = {"hovertemplate": f"%{{y:,}} users near %{{x{x.hover}}}<extra></extra>", "showlegend": False}
-    return with_data(figure([bars | hover], x.layout(), y.layout(), bargap=0.08), bins[["value", "users"]], value=x)
+def side_by_side(shares: pd.DataFrame, axis: Axis) -> go.Figure:
+    """A cluster of bars for each name of the index, with a bar for each of up to four columns."""
+    places = list(range(len(shares)))
+    traces = [
+        {
+            "type": "bar",
+            "name": part,
+            "x": places,
+            "y": shares[part].tolist(),
+            "marker": {"color": colour},
+            "hovertemplate": "%{y:.1%}",
+        }
+        for part, colour in zip(shares.columns, SHARE_COLOURS, strict=False)
+    ]
+    x = {"tickvals": places, "ticktext": [name(group, 24) for group in shares.index], "automargin": True}
+    return with_data(figure(traces, x | {"showgrid": False}, axis.layout()), shares.reset_index(names="group"))
 
 
 def grouped_points(table: pd.DataFrame, palette: Palette, grouping: str, axis: Axis) -> go.Figure:
@@ -232,4 +245,8 @@ def grouped_points(table: pd.DataFrame, palette: Palette, grouping: str, axis: A
         )
     ticks = [f"{name(group, 24)}<br>n = {size:,}" for group, size in sizes.items()]
     x = Axis(grouping).layout() | {"tickvals": list(place.values()), "ticktext": ticks, "showgrid": False}
-    return with_data(figure(traces, x | {"zeroline": False}, axis.layout()), table, value=axis)
+    # A faint bar behind each group takes the click that picks it.
+    behind = {"type": "bar", "x": list(place.values()), "y": [1] * len(place), "yaxis": "y2", "showlegend": False}
+    behind |= {"marker": {"color": FAINT, "opacity": 0.35}, "hoverinfo": "none", "width": 0.9}
+    y2 = {"overlaying": "y", "range": [0, 1], "visible": False}
+    return with_data(figure([*traces, behind], x | {"zeroline": False}, axis.layout(), yaxis2=y2), table, value=axis)

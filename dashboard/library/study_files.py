@@ -35,6 +35,7 @@ def settings_text(job: Job, paths: Mapping[str, str]) -> bytes:
         "all": job.all,
         "view": job.view,
         "check": job.check,
+        "segments": job.segments,
         "derive": {name: str(recipe) for name, recipe in parse_recipes(*job.derive).items()},
         "edits": msgspec.to_builtins(job.edits),
         "file": [as_listed(file, paths[file.token]) for file in job.files],

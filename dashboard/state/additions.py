@@ -56,7 +56,10 @@ def merged(workspace: Workspace, brought: Workspace) -> Workspace:
     workspace = with_next_item(workspace, workspace.job.next_item or brought.job.next_item)
     title = brought.title if workspace.title == UNTITLED else workspace.title
     return workspace.changed(
-        title=title, check=brought.job.check or workspace.job.check, metrics=brought.metrics or workspace.metrics
+        segments={**workspace.job.segments, **brought.job.segments},
+        title=title,
+        check=brought.job.check or workspace.job.check,
+        metrics=brought.metrics or workspace.metrics,
     ).with_view(workspace.view | brought.view)
 
 

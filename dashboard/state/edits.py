@@ -6,7 +6,7 @@ recorded, so that the recipes, the view and older links follow it.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from msgspec import structs
 
 from dashboard.state.files import File
 from dashboard.state.workspace import Workspace
-from metrics.analysis.view_state import REPEATED, ViewState
+from metrics.analysis.view_state import REPEATED, ViewState, renamed_in
 from metrics.derived.recipes import Recipe, free_name, parse_recipe
 from metrics.derived.systems import with_derived
 from metrics.errors import InputError
@@ -77,7 +77,19 @@ def with_rename(workspace: Workspace, old: str, new: str) -> Workspace:
     edits = workspace.job.edits
     removed = tuple((name, str(parse_recipe(text).renamed(old, new))) for name, text in edits.removed_recipes)
     workspace = with_recipes(workspace, {name: own.renamed(old, new) for name, own in workspace.recipes.items()})
+    kept = workspace.job.segments.items()
+    workspace = workspace.changed(segments={name: [renamed_in(text, old, new) for text in own] for name, own in kept})
     return _with_edits(workspace, renames=(*edits.renames, (old, new)), removed_recipes=removed)
+
+
+def with_segment(workspace: Workspace, name: str, conditions: Sequence[str]) -> Workspace:
+    """Keep a segment under a name; with no conditions, forget it."""
+    if conditions and (not name or any(sign in name for sign in ":<>=")):
+        raise InputError("A segment needs a name, without any of the signs : < > =, which would make it a condition.")
+    if conditions and list(workspace.job.segments.get(name, conditions)) != list(conditions):
+        raise InputError(f"Another segment is called '{name}'. Choose another name, or forget that one first.")
+    segments = {**workspace.job.segments, name: list(conditions)}
+    return workspace.changed(segments={own: texts for own, texts in segments.items() if texts})
 
 
 def renamed(workspace: Workspace, token: str, name: str) -> Workspace:

@@ -10,7 +10,7 @@ from functools import partial
 
 from dashboard.cards.card import all_cards
 from metrics.analysis.chart_data import default_queries
-from metrics.analysis.segments import all_segments
+from metrics.analysis.facts import groups, leading_groupings
 from metrics.analysis.view import View
 from metrics.engine.queries import Query
 from metrics.errors import InputError, Unavailable
@@ -23,7 +23,7 @@ class _GiveWay(Exception):
 
 def _steps(view: View) -> Iterator[Callable[[Progress], object]]:
     evaluation, by_cutoff = view.evaluation, dict[int | None, list[Query]]()
-    yield lambda _: all_segments(evaluation)
+    yield lambda _: [groups(evaluation.metadata, name) for name in leading_groupings(evaluation.metadata)]
     opening = [view.spec(text) for kind in all_cards() for text in kind.asks]
     for query in default_queries(evaluation, [view.metric, *opening]):
         by_cutoff.setdefault(query.k, []).append(query)

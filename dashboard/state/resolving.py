@@ -9,10 +9,10 @@ from dashboard.cures import as_control, error_text
 from dashboard.state.files import Place
 from dashboard.state.workspace import Workspace
 from metrics.analysis.comparing import choose_system
+from metrics.analysis.conditions import narrowed, spelt_out
 from metrics.analysis.defaults import opening_metrics, usual_headline
 from metrics.analysis.resolving import Problems, checking, resolve_view, spec_named
 from metrics.analysis.score_table import ScoreTable
-from metrics.analysis.segments import only_segment
 from metrics.analysis.view import View
 from metrics.analysis.view_state import SETTINGS, ViewState
 from metrics.analysis.wording import inline
@@ -33,7 +33,6 @@ class Resolved:
     """The view, with what the sidebar and the notices need to know of how it came about."""
 
     view: View
-    everyone: Evaluation  # without the segment
     problems: dict[str, str]  # by choice, why it is not followed
     all_settings: list[str]  # the chosen systems, before each model is cut down to its best setting
     refusals: Mapping[str, str]  # by token, why these settings refuse a file
@@ -54,12 +53,12 @@ class Resolved:
         """All that is needed to show this view again without the runs."""
         view, texts = self.view, [str(spec) for spec in self.view.metrics]
         comparing = {"baseline": view.baseline, **vars(view.test_config)}
-        shown = state.without([*self.problems, "present", "screen"])
+        shown = state.without([*self.problems, "present", "screen", "segment"])
         return ScoreTable(view.evaluation, texts, comparing, view=shown, chosen=[view.metric])
 
 
-def _configured(loaded: Evaluation, state: ViewState, problems: Problems) -> tuple[Evaluation, Evaluation]:
-    """Apply the chosen settings, and then the segment too. A saved evaluation can only accept findings."""
+def _configured(loaded: Evaluation, state: ViewState, problems: Problems) -> Evaluation:
+    """Apply the chosen settings. A saved evaluation can only accept findings."""
     given = {}
     for name in SETTINGS:
         with checking(name, problems):
@@ -67,24 +66,18 @@ def _configured(loaded: Evaluation, state: ViewState, problems: Problems) -> tup
                 choose_system(name, value, loaded.systems)
             given[name.replace("-", "_")] = value
     if not loaded.has_raw:
-        fixed = vars(loaded.settings) | {
-            "segment": loaded.metadata.settings.get("segment"),
-            "allow": given.get("allow"),
-        }
-        for name, value in (given | {"segment": state.get("segment")}).items():
+        fixed = vars(loaded.settings) | {"allow": given.get("allow")}
+        for name, value in given.items():
             if value not in (None, fixed[name]):
                 problems[name.replace("_", "-")] = InputError(
                     "A saved evaluation cannot change " + argument(name) + "."
                 )
-        accepting = loaded if given.get("allow") is None else loaded.allowing(given["allow"] or ())
-        return accepting, accepting
+        return loaded if given.get("allow") is None else loaded.allowing(given["allow"] or ())
     settings = Settings.of(**given)
     everyone = loaded.raw.under(replace(settings, expected_split=None))
     with checking("expected-split", problems):
-        everyone = everyone.under(settings)
-    with checking("segment", problems):
-        return everyone, only_segment(everyone, segment) if (segment := state.get("segment")) else everyone
-    return everyone, everyone
+        return everyone.under(settings)
+    return everyone
 
 
 def _refusals(workspace: Workspace, evaluation: Evaluation) -> dict[str, str]:
@@ -103,7 +96,11 @@ def _refusals(workspace: Workspace, evaluation: Evaluation) -> dict[str, str]:
 def resolve(workspace: Workspace, state: ViewState, progress: Progress = silent) -> Resolved:
     """Work out what the pages show. Raises InputError only if the files make no study."""
     problems: Problems = {}
-    everyone, evaluation = _configured(workspace.evaluation(progress), state, problems)
+    evaluation = _configured(workspace.evaluation(progress), state, problems)
+    with checking("segment", problems):
+        # A saved evaluation may have been saved for the segment that its view names.
+        texts = [text for text in state.all("segment") if text != evaluation.metadata.settings.get("segment")]
+        evaluation = narrowed(evaluation, spelt_out(texts, workspace.job.segments))
     all_settings = [name for name in evaluation.systems if name in state.all("system")] or evaluation.systems
     if evaluation.has_raw and evaluation.raw.configured.is_large:  # one pass over the users serves all that comes first
         first = [*usual_headline(evaluation.metadata), "hit_rate", "catalog_coverage"]
@@ -122,8 +119,8 @@ def resolve(workspace: Workspace, state: ViewState, progress: Progress = silent)
     evaluation.findings()  # which refuses a run that gives away the truth, before any page shows a number
     view = resolve_view(evaluation, state, asked, problems)
     shown = [*map(view.spec, opening_metrics(evaluation)), *(asked if len(asked) <= MOST_ASKED else []), *added]
-    texts = {
+    notices = {
         name: f"{error_text(error)} {INSTEAD.get(name, 'The default is used.')}" for name, error in problems.items()
     }
     view = replace(view, metrics=list(dict.fromkeys([*shown, view.metric])))
-    return Resolved(view, everyone, texts, all_settings, workspace.refusals)
+    return Resolved(view, notices, all_settings, workspace.refusals)

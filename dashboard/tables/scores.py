@@ -78,7 +78,8 @@ def standing_notes(standings: Sequence[Standing], systems: Sequence[str]) -> lis
         notes.append(f"Off-policy estimates: {'; '.join(doubt_clauses(doubts))}.")
     passed = {name: why for one in standings if one.spec.sign for name, why in one.passed_over.items()}
     notes += [f"Not called best: {aside_clauses(passed)}."] if passed else []
-    return notes + [f"{Withheld()}."] * any(one.serious for one in standings)
+    withholding = [finding for one in standings for finding in one.withholding]
+    return notes + [f"{Withheld(withholding)}."] * bool(withholding)
 
 
 def scores_sheet(

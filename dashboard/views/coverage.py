@@ -4,6 +4,7 @@ from dashboard.cards import catalog, scores
 from dashboard.widgets.cards import card
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.panel import folded, pair
+from metrics.analysis.catalog import provider_columns
 from metrics.analysis.view import View
 
 METRICS = ("catalog_coverage", "weighted_catalog_coverage", "user_coverage", "aggregate_diversity", "gini", "entropy")
@@ -19,7 +20,7 @@ def show(view: View) -> None:
     with folded("More coverage metrics") as is_open:
         if is_open:
             card(scores.table, view, "Coverage in figures", metrics=[*METRICS, "average_popularity"])
-    if view.evaluation.metadata.item_columns:
+    if provider_columns(view.evaluation.metadata):
         card(catalog.provider_lorenz, view)
     view.standing("head_share")
     left, right = pair("tail", view)

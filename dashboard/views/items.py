@@ -35,6 +35,7 @@ def show(view: View) -> None:
             reading = "The most popular come first: these are chances that the system misses."
             table.heading(NeverListed(system, len(rows), view.k), reading if "popularity" in rows else "")
         item_table(rows)
+    card(catalog.parity, view, system=system)
     card(catalog.exposure_by_popularity, view, system=system)
     card(catalog.attribute_mix, view)
 

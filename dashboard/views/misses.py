@@ -15,7 +15,9 @@ from dashboard.widgets.choices import choose, chosen, pick
 from dashboard.widgets.frame import results_page
 from dashboard.widgets.items import LAZY_ROWS, item_table
 from dashboard.widgets.panel import controls, note, pair, panel
+from dashboard.widgets.users import user_rows
 from metrics.analysis import misses as data
+from metrics.analysis.catalog import item_names
 from metrics.analysis.misses import CAUSE_NAMES, MissedBy, most_missed_item
 from metrics.analysis.view import View
 
@@ -32,11 +34,6 @@ def open_part(built: Card, key: str) -> None:
         choose("missed-item", None)
 
 
-def selected(values: pd.Series, key: str) -> str | None:
-    selection = st.session_state[key].selection
-    return next((values.iloc[row] for row in [*selection.rows, *(row for row, _ in selection.cells)]), None)
-
-
 def first_rows(frame: pd.DataFrame, what: str) -> pd.DataFrame:
     """A table whose rows can be selected is sent to the browser whole, so a long one is cut."""
     if len(frame) > LAZY_ROWS:
@@ -50,21 +47,12 @@ def show_users(view: View, system: str, cause: str | None, items: pd.DataFrame) 
     who_missed = partial(data.who_missed, view.evaluation, system, misses.depth(view), int(str(item.name)))
     users = who_missed(cause)
     with panel("Who missed it", view) as table:
-        title = item["title"] if pd.notna(item.get("title")) else item["item"]
+        title = item_names(items).loc[item.name]
         where = " in at least one seed or fold" * misses.replicated(view, [system])
         reading = f"They liked it, and it is not in their top {misses.depth(view)}{where}. Select one to open them."
         table.heading(MissedBy(title, len(who_missed()), cause, len(users)), reading)
-        key, users = f"missed-by-{item.name}-{cause}", first_rows(users, "users")
-        st.dataframe(
-            users,
-            column_config={"user": st.column_config.TextColumn("User"), "rank": "Rank in their list"},
-            hide_index=True,
-            height=min(400, 38 + 35 * len(users)),
-            placeholder="not listed",
-            key=key,
-            on_select=lambda: st.session_state.update(opened=selected(users["user"], key)),
-            selection_mode=["single-row", "single-cell"],
-        )
+        key = f"missed-by-{item.name}-{cause}"
+        user_rows(first_rows(users, "users"), key, {"rank": "Rank in their list"}, blank="not listed")
 
 
 def show_items(view: View, system: str) -> None:
@@ -93,9 +81,6 @@ def show_items(view: View, system: str) -> None:
 
 
 def show(view: View) -> None:
-    if user := st.session_state.pop("opened", None):
-        choose("id", user)
-        st.switch_page("views/user.py")
     with controls("misses"):
         system = ask(RUN, view)
     built = misses.causes(view, system)

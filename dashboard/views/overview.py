@@ -69,7 +69,7 @@ def show_decision(view: View, resolved: Resolved) -> None:
     workspace = visit.current().workspace
     if workspace.job.check:
         with panel("Ship or not", view) as box:
-            everyone = replace(view, evaluation=resolved.everyone)
+            everyone = replace(view, evaluation=resolved.view.evaluation.everyone)
             decision = decide(everyone, Conditions.of(workspace.job.check), workspace.job.comparing.get("baseline"))
             box.heading(
                 decision.headline, "By the conditions under [check] in the study's recscope.toml, for all users."

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from dashboard.cards.card import CardKind
+import streamlit as st
+
+from dashboard.cards.card import Card, CardKind
 from dashboard.cards.options import Choice, Control, Metric, Number, Option, Switch
 from dashboard.widgets.choices import number, pick, pick_metric, pick_system, switch, toggle
 from dashboard.widgets.panel import Panel, panel, progress
+from dashboard.widgets.segment import add_conditions
 from metrics.analysis.view import View
 
 
@@ -46,15 +49,24 @@ def ask_all(box: Panel, kind: CardKind, view: View, **chosen: Any) -> dict[str, 
     return chosen
 
 
-def card(
-    kind: CardKind, view: View, topic: str = "", on_select: Callable[[str], None] | None = None, **chosen: Any
-) -> dict[str, Any]:
-    """Show a card in a panel of its own, and return the values of its options.
+def show_card(box: Panel, built: Card) -> None:
+    """Show a card in a panel. If its chart picks users, a drag or a click there narrows the segment."""
+    if not (picks := built.picks):
+        box.show(built)
+        return
 
-    `on_select` lets the reader select points. It gets the key under which the session state has them.
-    """
+    def pick() -> None:
+        add_conditions(picks(st.session_state[box.key].selection))
+        st.session_state["picks"] = st.session_state.get("picks", 0) + 1
+
+    box.key += f"-{st.session_state.get('picks', 0)}"  # a new chart, since the old one would keep its selection
+    box.show(replace(built, reading=f"{built.reading} {built.gesture}"), pick)
+
+
+def card(kind: CardKind, view: View, topic: str = "", **chosen: Any) -> dict[str, Any]:
+    """Show a card in a panel of its own, and return the values of its options."""
     with panel(topic or kind.topic, view) as box, progress() as report:
         chosen = ask_all(box, kind, view, **chosen)
         slow = {"progress": report} if "progress" in kind.parameters else {}
-        box.show(kind(view, **chosen, **slow), on_select and (lambda: on_select(box.key)))
+        show_card(box, kind(view, **chosen, **slow))
     return chosen

@@ -10,7 +10,6 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from dashboard import server
-from dashboard.cards import people
 from dashboard.charts.style import palette_of
 from dashboard.cures import error_text
 from dashboard.markup import styles
@@ -24,8 +23,9 @@ from dashboard.widgets.health import show_serious
 from dashboard.widgets.panel import missing, note, notice, progress
 from dashboard.widgets.sidebar import Controls, Sidebar
 from dashboard.widgets.studies import study_notices, study_switch
+from metrics.analysis import user_scores
 from metrics.analysis.view import View
-from metrics.analysis.wording import inline
+from metrics.analysis.wording import inline, sample_size
 from metrics.errors import InputError, Unavailable
 from metrics.study.settings import Settings
 
@@ -129,8 +129,20 @@ def view_notices(segment: bool = True, folded: bool = True) -> None:
             text = "They were chosen on the data that scores them, which flatters a model with many settings."
             notice("info", f"{shown}: each model at its best {inline(resolved.view.metric.label)}.", text)
         if segment and resolved.segment:
-            users = resolved.view.sample()
-            notice("info", f"Only one segment is shown, with {users}.", f"{resolved.segment}.")
+            segment_notice(resolved.view, resolved.segment)
+
+
+def segment_notice(view: View, segment: str) -> None:
+    """Say which users are shown and how many, beside a button that shows everyone again."""
+    metadata, text = view.evaluation.metadata, f"{segment}."
+    if view.users() < metadata.audience_size:
+        text += f" {view.metric.label} is over {view.sample()}."
+    if view.evaluation.picked_by_scores:
+        text += " They were picked by their scores, so nothing is tested and no winner is named."
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        notice("info", f"Only one segment is shown, with {sample_size(*metadata.size_of(metadata.audience))}.", text)
+        if view.evaluation.conditions:
+            st.button("Show everyone", icon=":material/close:", on_click=choose, args=("segment", None))
 
 
 def stand_in_notice(view: View, wanted: str | None) -> None:
@@ -143,7 +155,7 @@ def stand_in_notice(view: View, wanted: str | None) -> None:
 
 def by_user(view: View) -> View:
     """The view for a page that needs a value for each user. The page says so if that takes another metric."""
-    if (usable := people.by_user(view)).metric != view.metric:
+    if (usable := user_scores.by_user(view)).metric != view.metric:
         text = f"{view.metric.label} is one number for all users together. Choose another under Judge by."
         notice("info", f"This page shows {inline(usable.metric.label)}.", text)
         stand_in_notice(usable, view.baseline)

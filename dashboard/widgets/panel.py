@@ -82,6 +82,7 @@ def progress() -> Iterator[Progress]:
 class Panel:
     def __init__(self, topic: str, palette: Palette, worded: Callable[[str], str] = str) -> None:
         self.topic, self.palette, self._worded, self._head = topic, palette, worded, st.empty()
+        self.key = f"chart-{slug(topic)}"
 
     def controls(self) -> DeltaGenerator:
         return controls(self.topic)
@@ -95,7 +96,9 @@ class Panel:
         """Show a card. With `on_select`, points can be selected, and the session state has them under `key`."""
         self.heading(card.heading, card.reading)
         if isinstance(card.body, go.Figure):
-            selecting: dict[str, Any] = {"on_select": on_select} if on_select else {}
+            selecting: dict[str, Any] = (
+                {"on_select": on_select, "selection_mode": ("points", "box")} if on_select else {}
+            )
             st.plotly_chart(card.body, config=CONFIG, key=self.key, alt=escape.line(card.heading), **selecting)
         else:
             self.body(card.body)
@@ -107,10 +110,6 @@ class Panel:
 
     def body(self, table: Sheet | list[Matrix]) -> None:
         st.html(part("sheet" if isinstance(table, Sheet) else "matrices", table, self.palette))
-
-    @property
-    def key(self) -> str:
-        return f"chart-{slug(self.topic)}"
 
 
 @contextmanager

@@ -14,9 +14,9 @@ from dashboard.state.resolving import Resolved
 from dashboard.tables.scores import explain
 from dashboard.widgets.choices import TYPED, choose, control, title_of, toggle
 from dashboard.widgets.panel import note, notice
+from dashboard.widgets.segment import segment_controls
 from metrics.analysis.experiments.sweeps import sweeps_of
 from metrics.analysis.resolving import menu
-from metrics.analysis.segments import all_segments
 from metrics.analysis.view_state import STATISTICS, as_text
 from metrics.study.settings import MAX_K, SETTINGS, Setting, Settings
 
@@ -67,12 +67,14 @@ class Sidebar(Controls):
 
     def show(self) -> None:
         self._systems_and_metric()
-        if not self.view.evaluation.has_raw:
-            note(f"A saved evaluation, so its settings are fixed: {', '.join(self.resolved.protocol())}.")
-        else:
+        if has_raw := self.view.evaluation.has_raw:
             self._cutoffs()
-            segments = [str(segment) for segment in all_segments(self.resolved.everyone)]
-            self._select("segment", segments, placeholder="Everyone", help="Show every page for one segment only.")
+        else:
+            note(f"A saved evaluation, so its settings are fixed: {', '.join(self.resolved.protocol())}.")
+        segment_controls(self.view)
+        if problem := self.problems.get("segment"):
+            notice("warning", "", problem)
+        if has_raw:
             self.conventions(self.settings)
         with st.expander("Statistics"):
             for name, setting in STATISTICS.items():

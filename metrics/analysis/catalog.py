@@ -11,12 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.analysis.aggregations import list_counts, time_counts
+from metrics.analysis.facts import Fact
 from metrics.analysis.replicates import each_replicate
 from metrics.analysis.user_scores import grid_points
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.metadata import StudyMetadata
 from metrics.errors import Unavailable
 from metrics.kernels.arrays import Array, divide
+from metrics.kernels.ragged import Sets
 from metrics.lacks import lack_of
 from metrics.measures.families.aggregate_diversity import gini_index
 from metrics.measures.pooled import weights
@@ -26,6 +28,7 @@ from metrics.study.catalog import TIERS
 
 CURVE_POINTS = 250
 BULK = 0.8
+FEWEST_PROVIDERS = 20  # in a column that is not named for them
 PROVIDERS = ("provider", "seller", "vendor", "supplier", "merchant", "publisher", "studio", "brand", "artist", "author")
 
 
@@ -42,6 +45,41 @@ def describe_items(metadata: StudyMetadata, codes: Array) -> pd.DataFrame:
     return pa.table(columns).to_pandas().set_axis(codes)
 
 
+def item_names(items: pd.DataFrame) -> pd.Series:
+    """Name each row of `describe_items` by its title, or else by its id."""
+    return items["title"].fillna(items["item"]) if "title" in items else items["item"]
+
+
+def item_groups(metadata: StudyMetadata, column: str) -> Labels:
+    """Group the items by "tier" or by a column of the items table. Numbers make about five ranges."""
+    if column == "tier":
+        _popularity(metadata)  # which raises without a history
+        tiers = metadata.items["tier"].to_numpy()
+        split = {name: tiers == at for at, name in enumerate(TIERS)}
+    else:
+        fact = Fact(column, metadata.item_columns[item_columns(metadata)[column]])
+        if not fact.numeric:
+            return fact.labels
+        split = fact.groups(_members(metadata))
+    item, group = np.nonzero(np.array(list(split.values())).T)
+    return Labels(list(split), Sets.of(item, group, metadata.items.num_rows))
+
+
+def item_columns(metadata: StudyMetadata) -> dict[str, str]:
+    """List the columns of the items table, each under a name that no built-in grouping has."""
+    return {name + " (column)" * (name in ("age", "tier", "category")): name for name in metadata.item_columns}
+
+
+def group_shares(metadata: StudyMetadata, column: str, counts: dict[str, pd.Series]) -> pd.DataFrame:
+    """Give each of the `item_groups` its share of the catalogue, and of each of these counts by item code."""
+    labels, members = item_groups(metadata, column), _members(metadata)
+    if not labels.names:
+        raise Unavailable(f"the column '{column}' is empty")
+    weights = {name: np.bincount(own.index, own, len(members)) * members for name, own in counts.items()}
+    weights = {name: own / own.sum() for name, own in ({"Catalogue": members} | weights).items() if own.any()}
+    return pd.DataFrame({name: own @ labels.matrix for name, own in weights.items()}, labels.names)
+
+
 def _per_item(evaluation: Evaluation, table: pd.DataFrame, column: str) -> dict[str, Array]:
     size = evaluation.metadata.items.num_rows
     by_system = table.groupby("system", sort=False)
@@ -51,6 +89,14 @@ def _per_item(evaluation: Evaluation, table: pd.DataFrame, column: str) -> dict[
 def exposure(evaluation: Evaluation, systems: Sequence[str], column: str = "lists") -> dict[str, Array]:
     """Per system, how many lists hold each item; or another `column` of `list_counts.exposure`."""
     return _per_item(evaluation, evaluation.table(list_counts.exposure(evaluation.settings.k), systems), column)
+
+
+def lists_holding(evaluation: Evaluation, system: str) -> pd.Series:
+    """Count the lists of one system that hold each item, by its code. It is empty if the users have no list."""
+    (answer,) = evaluation.ask([list_counts.exposure(evaluation.settings.k)], [system])[system]
+    if not isinstance(answer, pd.DataFrame):
+        raise Unavailable(answer.lack)
+    return answer.set_index("item")["lists"]
 
 
 def views(evaluation: Evaluation, systems: Sequence[str]) -> dict[str, Array]:
@@ -205,9 +251,19 @@ def attribute_mix(
     return listed[order], reference[order]
 
 
-def provider_column(metadata: StudyMetadata) -> str | None:
-    """The column of the items table whose name says that it holds who made or sells each item."""
-    return next((name for word in PROVIDERS for name in metadata.item_columns if word in name.lower()), None)
+def provider_columns(metadata: StudyMetadata) -> list[str]:
+    """List the columns of the items table that may say who made or sells each item.
+
+    Those that are named so come first. Any other must give each item one of many labels, which most items share.
+    """
+
+    def is_like_one(column: pa.Array) -> bool:
+        return (
+            pa.types.is_string(column.type) and FEWEST_PROVIDERS <= pc.count_distinct(column).as_py() <= len(column) / 2
+        )
+
+    named = [name for word in PROVIDERS for name in metadata.item_columns if word in name.lower()]
+    return list(dict.fromkeys([*named, *(name for name, own in metadata.item_columns.items() if is_like_one(own))]))
 
 
 def attribute_values(metadata: StudyMetadata, column: str) -> list[str]:

@@ -19,6 +19,7 @@ from metrics.measures.spec import Spec
 # Beside the headline and the profile: what the pages lead with.
 LEADS = (
     "hit_rate",
+    "user_coverage",
     "mae",
     "accuracy",
     "head_share",

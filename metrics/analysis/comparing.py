@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from metrics.analysis.pairing import paired_outcomes
-from metrics.analysis.wording import counted, listed, sample_size
+from metrics.analysis.wording import PICKED_WORDS, counted, listed, sample_size
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
 from metrics.kernels.arrays import Array
@@ -16,7 +16,7 @@ from metrics.measures.outcomes import Mean, Ratio
 from metrics.measures.pooled import Pooled
 from metrics.measures.spec import Spec
 from metrics.messages import argument
-from metrics.stats.significance import NOISE, POWER, Difference, TestConfig, adjust, measure_differences
+from metrics.stats.significance import NOISE, POWER, Difference, Pair, TestConfig, adjust, measure_differences
 from metrics.suggest import suggest
 
 NUMBERS = ("difference", "low", "high", "p", "p_adjusted")
@@ -143,13 +143,22 @@ def corrected(
     ]
 
 
+def _measured(evaluation: Evaluation, pairs: Sequence[Pair], test_config: TestConfig) -> list[Difference]:
+    """Measure each pair's difference. Users who were picked by their scores give its size and counts, and no test."""
+    if not evaluation.picked_by_scores:
+        return measure_differences(pairs, test_config, evaluation.settings.seed)
+    untested: dict[str, Any] = dict.fromkeys(("low", "high", "p", "detectable"), math.nan)
+    untested |= {"test": None, "uncertainty": None, "doubt": PICKED_WORDS}
+    return [replace(one, **untested) for one in measure_differences(pairs, TestConfig(), 0)]
+
+
 def compare_within(
     evaluation: Evaluation, spec: Spec, pairs: Sequence[tuple[str, str, Array]], test_config: TestConfig
 ) -> list[Comparison]:
     """A comparison for each (system, baseline, flags) among the flagged users, corrected across all of them."""
     paired = paired_outcomes(evaluation, [(spec, pair[:2]) for pair in pairs])
     tested = [(spec, subset(a, flags), subset(b, flags)) for (_, a, b), (*_, flags) in zip(paired, pairs, strict=True)]
-    differences = measure_differences(tested, test_config, evaluation.settings.seed)
+    differences = _measured(evaluation, tested, test_config)
     return corrected(spec, [pair[:2] for pair in pairs], differences, test_config)
 
 
@@ -176,7 +185,7 @@ def compare_pairs(
     # Each pair is tested once, whichever tables it stands in.
     known = dict(evaluation.memo.get("differences", dict))
     if wanted := [(spec, pair) for spec in specs for pair in pairs if key(spec, pair) not in known]:
-        measured = measure_differences(paired_outcomes(evaluation, wanted), test_config, evaluation.settings.seed)
+        measured = _measured(evaluation, paired_outcomes(evaluation, wanted), test_config)
         known |= {key(*one): difference for one, difference in zip(wanted, measured, strict=True)}
         evaluation.memo.get("differences", dict).update(known)
     return [corrected(spec, pairs, [known[key(spec, pair)] for pair in pairs], test_config) for spec in specs]

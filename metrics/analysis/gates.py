@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -11,7 +10,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, cast
 
 from metrics.analysis.comparing import Comparison, compare_within, users_to_show
+from metrics.analysis.conditions import OPERATORS
 from metrics.analysis.eligibility import Aside
+from metrics.analysis.facts import groupings, groups
 from metrics.analysis.standing import Standing
 from metrics.analysis.statements.replicates import training_luck
 from metrics.analysis.view import View
@@ -24,16 +25,7 @@ from metrics.stats.significance import NOISE
 from metrics.study.checks.runs import BLOCKED_OUTSIDE
 from metrics.suggest import suggest
 
-_OPERATORS = {
-    ">=": operator.ge,
-    "<=": operator.le,
-    "==": operator.eq,
-    "!=": operator.ne,
-    ">": operator.gt,
-    "<": operator.lt,
-    "=": operator.eq,
-}
-_CONDITION = re.compile(rf"(.+?)\s*({'|'.join(_OPERATORS)})\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(%?)\s*")
+_CONDITION = re.compile(rf"(.+?)\s*({'|'.join(OPERATORS)})\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(%?)\s*")
 
 
 BOUNDS = {
@@ -130,8 +122,12 @@ def _untrusted(view: View, standing: Standing) -> dict[str | None, str]:
 
 
 def check_findings(view: View) -> Iterator[Gate]:
-    """Fail for each serious finding that was not accepted."""
+    """Fail for each serious finding that was not accepted, and for users who were picked by their scores."""
     for finding in view.withholding:
+        if finding.level != "serious":
+            detail = f"{finding.headline} {finding.effect}"
+            yield Gate("fail", None, None, "users picked by facts", detail, numbers={"finding": finding.code})
+            continue
         detail = f"{finding.headline} Mend it, or accept the finding {finding.code}."
         yield Gate("fail", finding.system, None, "no serious finding", detail, numbers={"finding": finding.code})
 
@@ -151,7 +147,7 @@ def check_requirement(view: View, wanted: Requirement, systems: Sequence[str]) -
             # A mean that is exactly the bound on paper may miss it in the last digit.
             value = wanted.bound if math.isclose(score.value, wanted.bound, rel_tol=1e-12) else score.value
             spread = "" if score.sd is None else f", the mean of {replication(score.replicates)} (sd {score.sd:.3g})"
-            outcome = "pass" if _OPERATORS[wanted.operator](value, wanted.bound) else "fail"
+            outcome = "pass" if OPERATORS[wanted.operator](value, wanted.bound) else "fail"
             detail = f"It is {value:.6g}{spread}."
         yield Gate(
             outcome, system, wanted.metric, condition, detail, numbers={"value": score.value, "bound": wanted.bound}
@@ -193,8 +189,6 @@ def check_no_worse(
 
 def _groups(view: View, columns: Sequence[str]) -> dict[str, Array]:
     """Flag the users of every group by these columns, however many groups there are."""
-    from metrics.analysis.segments import groupings, groups  # it loads pandas
-
     metadata, found = view.evaluation.metadata, dict[str, Array]()
     known = {name.lower(): name for name in groupings(metadata)} if columns else {}
     for column in columns:

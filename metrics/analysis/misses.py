@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from metrics.analysis.catalog import describe_items
+from metrics.analysis.catalog import describe_items, item_columns, item_groups, item_names
 from metrics.analysis.leaderboard import top
 from metrics.analysis.statements.base import Statement
 from metrics.analysis.wording import Write, counted, formatter, listed, percent
@@ -26,7 +26,6 @@ from metrics.measures.outcomes import Mean
 from metrics.measures.pooled import weights
 from metrics.measures.spec import parse_spec
 from metrics.run_key import RunKey
-from metrics.study.attributes import Labels
 from metrics.study.catalog import TIERS, Catalog
 from metrics.study.configured import ConfiguredStudy
 from metrics.study.study import DAY
@@ -148,6 +147,12 @@ def by_system(evaluation: Evaluation, systems: Sequence[str], k: int | None) -> 
     return _liked_items(evaluation, systems, k).groupby("system", sort=False)[COLUMNS].sum().round(9)
 
 
+def likes(evaluation: Evaluation, system: str, k: int | None) -> pd.DataFrame:
+    """Count for each liked item, by its code, the users who `liked` it and those for whom the system `found` it."""
+    counts = _liked_items(evaluation, [system], k).groupby("item")[COLUMNS].sum()
+    return pd.DataFrame({"liked": counts.sum(axis=1), "found": counts["found"]})
+
+
 def by_item(evaluation: Evaluation, system: str, k: int | None, cause: str | None = None) -> pd.DataFrame:
     """The missed items, most missed first: `describe_items`, misses (of this cause, if one is given), liked and age."""
     rows = _liked_items(evaluation, [system], k)
@@ -162,28 +167,31 @@ def by_item(evaluation: Evaluation, system: str, k: int | None, cause: str | Non
 
 
 def groupings(evaluation: Evaluation, system: str, k: int | None) -> list[str]:
-    """Those of "age", "tier" and "category" that the inputs allow. One that puts all items in one group comes last."""
+    """List those of "age", "tier" and "category" that the inputs allow, and the other columns of the items table.
+
+    An age or a tier that all items share comes last.
+    """
     rows = _liked_items(evaluation, [system], k)
     known = [name for name in ("age", "tier") if (rows[name] != UNKNOWN).all()]
-    known += ["category"] * ("categories" in evaluation.metadata.item_columns)
-    return sorted(known, key=lambda name: name != "category" and rows[name].nunique() < 2)
+    known += ["category" if name == "categories" else name for name in item_columns(evaluation.metadata)]
+    return sorted(known, key=lambda name: name in ("age", "tier") and rows[name].nunique() < 2)
 
 
 def by_group(evaluation: Evaluation, system: str, k: int | None, grouping: str) -> pd.DataFrame:
     """As `by_system`, with a row for each group of one of the `groupings`, and the number of its liked `items`.
 
-    An item counts in each of its categories.
+    An item counts in each of its groups. Of a column, only the groups with most misses are kept.
     """
     rows, columns = _liked_items(evaluation, [system], k), [*COLUMNS, "items"]
-    if grouping == "category":
-        if (column := evaluation.metadata.item_columns.get("categories")) is None:
+    if grouping not in ("age", "tier"):
+        if grouping == "category" and "categories" not in evaluation.metadata.item_columns:
             raise Unavailable(lack_of("categories"))
-        labels = Labels.of(column)
+        labels = item_groups(evaluation.metadata, "categories" if grouping == "category" else grouping)
         counts = labels.matrix[rows["item"].to_numpy()].T @ rows[columns].to_numpy(float)
         table = pd.DataFrame(counts, labels.names, columns).round(9)
         order = table[list(CAUSES)].sum(axis=1)[table.any(axis=1)].sort_values(ascending=False, kind="stable")
         if order.empty:
-            raise Unavailable("no liked item has a category")
+            raise Unavailable(f"no liked item has a {grouping}")
         return table.loc[order.index[:MOST_CATEGORIES]]
     if (rows[grouping] == UNKNOWN).any():
         raise Unavailable(lack_of("history" if (rows["tier"] == UNKNOWN).any() else "history dates"))
@@ -267,15 +275,14 @@ class MostMissed(Statement):
         found = "" if self.found is None else f"; {percent(self.found)} of its likes are found"
         why = f" as “{CAUSE_NAMES[self.cause].lower()}”" if self.cause else ""
         most = f"The {self.kind} that {self.system} misses most{why}: {listed(self.names, 3)} ({times}{found})"
-        per_item = "Per item" + ", of those shown" * (self.kind == "category")
+        per_item = "Per item" + ", of those shown" * (self.kind not in ("item age", "popularity tier"))
         return most + (f". {per_item}: {self.densest[0]} ({count(self.densest[1])} each)" if self.densest else "")
 
 
 def most_missed_item(system: str, items: pd.DataFrame, cause: str | None = None) -> MostMissed:
     """`items` is from `by_item`."""
     most = items[items["misses"].round(1) == items["misses"].round(1).max()]
-    names = most["title"].fillna(most["item"]) if "title" in most else most["item"]
-    return MostMissed(system, "item", tuple(names), float(most["misses"].max()) if len(most) else 0, cause=cause)
+    return MostMissed(system, "item", tuple(item_names(most)), max(most["misses"], default=0), cause=cause)
 
 
 def most_missed_group(system: str, kind: str, groups: pd.DataFrame) -> MostMissed:

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from metrics.analysis.comparing import Comparison
+from metrics.analysis.conditions import narrowed
 from metrics.analysis.resolving import resolve_view, spec_named
 from metrics.analysis.view import View
 from metrics.analysis.view_state import ViewState
@@ -46,6 +47,10 @@ class ScoreTable:
         }
         self.depth = max((spec.k or 0 for spec in self.specs.values()), default=0) or evaluation.settings.k
         self.findings = evaluation.findings(self.depth)
+
+    def where(self, conditions: Sequence[str]) -> ScoreTable:
+        """Score the same metrics for the users who meet these conditions too."""
+        return ScoreTable(narrowed(self.evaluation, conditions), list(self.specs), self.comparing, view=self.view)
 
     def to_dict(self) -> dict[str, Any]:
         """As `evaluate --format json` prints it."""

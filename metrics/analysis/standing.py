@@ -53,7 +53,7 @@ class Standing(MetricColumn):
 
     focus: Focus
     users: int  # that the scores are over
-    serious: Sequence[Finding] = ()  # those that were not accepted; with any, no system is best
+    withholding: Sequence[Finding] = ()  # with any of these, no system is best
     comparisons: Mapping[str, Comparison] = field(default_factory=dict)  # each system against the baseline
     against: Sequence[Comparison] = ()  # the leader against each rival, the runner-up first
 
@@ -87,7 +87,7 @@ class Standing(MetricColumn):
 
     def best_at(self, write: Write) -> list[str]:
         """The systems whose score prints like the leader's. None is best if all are, or if no winner may be named."""
-        if self.serious or self.unfair or not self.spec.sign:
+        if self.withholding or self.unfair or not self.spec.sign:
             return []
         level = [name for name in top(self.ranked, write, self.spec.sign) if name not in self.focus.aside]
         return level if len(level) < len(self.ranked) else []
@@ -116,7 +116,7 @@ class Standing(MetricColumn):
     @property
     def clear(self) -> bool:
         """Whether the leader is the winner: it may be called best, and it clearly beats every rival."""
-        return bool(self.against) and not (self.level or self.serious or self.unfair)
+        return bool(self.against) and not (self.level or self.withholding or self.unfair)
 
     @property
     def obstacle(self) -> Comparison | None:

@@ -1,15 +1,22 @@
-"""Per-user scores, binned so that a chart never gets a point per user."""
+"""Per-user scores: in a table beside the users' facts, and binned so that a chart never gets a point per user."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from metrics.analysis.conditions import on_score
+from metrics.analysis.facts import fact_names, fact_of
 from metrics.analysis.pairing import paired_outcomes
+from metrics.analysis.view import View
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import Unavailable
 from metrics.kernels.arrays import Array, changes, sort_order
@@ -21,6 +28,8 @@ from metrics.stats.replicates import runs_of
 BINS = 20
 GRID = 50
 QUANTILES = 200
+BY_GAP = {"Largest differences": 0, "Largest wins": 1, "Largest losses": -1}
+BY_VALUE = {"Highest": "descending", "Lowest": "ascending"}
 STAND_INS = ("ndcg", "mae", "ild", "self_information")
 
 
@@ -61,6 +70,11 @@ def per_user_metric(evaluation: Evaluation, spec: Spec, systems: Sequence[str]) 
     return spec
 
 
+def by_user(view: View) -> View:
+    """Judge by a metric that has a value for each user: the main one if it has."""
+    return view.judged_by(per_user_metric(view.evaluation, view.metric, view.systems))
+
+
 def per_user_values(
     evaluation: Evaluation, spec: Spec, systems: Sequence[str], every: bool = False
 ) -> dict[str, Array]:
@@ -80,24 +94,30 @@ def _present(values: Array) -> Array:
     return values[np.isfinite(values)]
 
 
-def histogram(values: Mapping[str, Array], around_zero: bool = False, count_zeros: bool = True) -> pd.DataFrame:
-    """system, value (a bin's middle), users, share. The bins are the same for all, and 0 is the middle of one."""
+def histogram(values: Mapping[str, Array], count_zeros: bool = True) -> pd.DataFrame:
+    """Count each system's users in the same bins: system, value (a bin's middle), low, high, users and share.
+
+    A bin holds what is above `low` and up to `high`. Where those are equal it holds that value alone, as each bin does
+    if there are few values, and as the first does if the least value is 0.
+    """
     kept = {name: _present(column) for name, column in values.items()}
-    levels = np.unique(np.concatenate(list(kept.values())).round(12))
+    levels = np.unique(np.concatenate([np.unique(column.round(12)) for column in kept.values()]))
     if not len(levels):
         raise Unavailable("no user has a value")
+    low = high = middle = levels
     if len(levels) > BINS + 1:
-        low, high = (-np.abs(levels).max(), np.abs(levels).max()) if around_zero else (levels[0], levels[-1])
-        levels = np.linspace(low, high, (2 * BINS if around_zero else BINS) + 1)
-    edges = levels[:-1] / 2 + levels[1:] / 2
+        rough = (levels[-1] / BINS - levels[0] / BINS) * (1 - 1e-9)
+        step = next(size for one in (1, 2, 2.5, 5, 10) if (size := one * 10.0 ** np.floor(np.log10(rough))) >= rough)
+        places = np.arange(np.ceil(levels[0] / step - 1e-9) - 1, np.ceil(levels[-1] / step - 1e-9) + 1)
+        edges = np.array([float(f"{place * step:.13g}") + 0.0 for place in places])
+        low, high, middle = edges[:-1].copy(), edges[1:], edges[1:] - step / 2
+        low[0] = 0 if levels[0] == 0 else low[0]
     frames = []
     for name, column in kept.items():
-        users = np.bincount(
-            np.searchsorted(edges, column if count_zeros else column[np.abs(column) > 1e-12]), minlength=len(levels)
-        )
-        frames.append(
-            pd.DataFrame({"system": name, "value": levels, "users": users, "share": users / max(len(column), 1)})
-        )
+        counted = (column if count_zeros else column[np.abs(column) > 1e-12]).round(12)
+        users = np.bincount(np.searchsorted(high[:-1], counted), minlength=len(high))
+        counts = {"users": users, "share": users / max(len(column), 1)}
+        frames.append(pd.DataFrame({"system": name, "value": middle, "low": low, "high": high, **counts}))
     return pd.concat(frames, ignore_index=True)
 
 
@@ -128,20 +148,48 @@ def grid_points(x: Array, y: Array) -> pd.DataFrame:
     return pd.DataFrame({"x": x[shown], "y": y[shown], "row": shown, "count": np.diff(starts, append=len(rows))})
 
 
-def user_frame(evaluation: Evaluation, values: Mapping[str, Array]) -> pd.DataFrame:
-    """A row per user with any value, indexed by id."""
-    frame = pd.DataFrame(dict(values))
-    frame.index = pd.Index(evaluation.metadata.users["user"].to_pandas(), name="user")
-    return frame.dropna(how="all")
+def user_table(view: View, rows: Array | None = None) -> pa.Table:
+    """Tabulate the ids, the facts and each system's main score of the users with these codes, by default the audience.
+
+    A column has the name that a condition gives it, such as "History length" or "ndcg@10 of ease".
+    """
+    evaluation, ids, columns = view.evaluation, view.evaluation.metadata.ids, {}
+    with suppress(Unavailable):
+        view = by_user(view)
+        values = per_user_values(evaluation, view.metric, view.order)
+        columns = {on_score(view.metric, name): pa.array(own, from_pandas=True) for name, own in values.items()}
+    metadata = evaluation.everyone.metadata
+    facts = {name: fact_of(metadata, name).column for name in fact_names(metadata) if name not in ids.column_names}
+    table = pa.table({**{name: ids[name] for name in ids.column_names}, **facts, **columns})
+    return table.take(np.flatnonzero(evaluation.metadata.audience) if rows is None else rows)
 
 
-def largest_gaps(evaluation: Evaluation, spec: Spec, system: str, baseline: str, wins: bool) -> pd.DataFrame:
-    """List the users whom the system serves better, or worse, than the baseline does. The largest gap comes first."""
-    values = per_user_values(evaluation, spec, [system, baseline], every=True)
-    frame = user_frame(evaluation, {"system": values[system], "baseline": values[baseline]}).dropna()
-    frame["difference"] = frame["system"] - frame["baseline"]
-    lead = frame["difference"] * (spec.sign or 1) * (1 if wins else -1)
-    return frame.loc[lead[lead > 1e-12].sort_values(ascending=False, kind="stable").index]
+def orders(view: View, system: str | None) -> dict[str, Callable[[], Array]]:
+    """Name the orders in which the audience can be listed, each with the function that gives the users' codes so.
+
+    The first is the most telling: by how far `system` and the baseline differ, or with no system by the best score.
+    """
+    evaluation, sign = view.evaluation, view.metric.sign or 1
+    rows, everyone = np.flatnonzero(evaluation.metadata.audience), evaluation.everyone.metadata
+    scores = per_user_values(evaluation, view.metric, view.order)
+
+    def by_gap(name: str) -> Array:
+        values = per_user_values(evaluation, view.metric, [system or "", view.baseline], every=True)
+        lead = ((values[system or ""] - values[view.baseline]) * sign)[rows].round(12)
+        if not BY_GAP[name]:
+            return rows[np.argsort(-np.abs(lead), kind="stable")]
+        return rows[np.argsort(-lead * BY_GAP[name], kind="stable")[: np.count_nonzero(lead * BY_GAP[name] > 0)]]
+
+    def by_column(name: str, order: Any) -> Array:
+        column = columns[name] if name in columns else fact_of(everyone, name).column
+        return rows[pc.array_sort_indices(column.take(rows), order).to_numpy()]
+
+    columns = {on_score(view.metric, name): pa.array(own, from_pandas=True) for name, own in scores.items()}
+    lists = [name for name, column in everyone.user_columns.items() if pa.types.is_nested(column.type)]
+    found: dict[str, Callable[[], Array]] = {name: partial(by_gap, name) for name in BY_GAP if system}
+    for name in (*columns, *(name for name in fact_names(everyone) if name not in lists)):
+        found |= {f"{word} {name}": partial(by_column, name, order) for word, order in BY_VALUE.items()}
+    return found | {"All users": lambda: rows}
 
 
 def metric_correlations(evaluation: Evaluation, specs: Sequence[Spec], system: str) -> pd.DataFrame:

@@ -112,7 +112,7 @@ def rests_on(view: View) -> RestsOn | None:
     """Try the verdict under each other reasonable choice, one at a time. None where it compares nothing."""
     standing, needs = view.lead(), set(view.metric.needs)
     compares = standing.against or standing.unfair
-    if standing.serious or not compares or "logged" in needs or not {"run", "predictions"} & needs:
+    if standing.withholding or not compares or "logged" in needs or not {"run", "predictions"} & needs:
         return None
     if not view.evaluation.has_raw:
         return RestsOn(standing, None)

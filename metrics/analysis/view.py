@@ -15,8 +15,8 @@ from metrics.analysis.defaults import usual_baseline
 from metrics.analysis.eligibility import at_chance, set_aside
 from metrics.analysis.leaderboard import MetricColumn, leaderboard
 from metrics.analysis.standing import Focus, Standing
-from metrics.analysis.wording import inline, listed, sample_size
-from metrics.engine.evaluation import Evaluation
+from metrics.analysis.wording import inline, listed, sample_size, why_withheld
+from metrics.engine.evaluation import PICKED, Evaluation
 from metrics.errors import Unavailable
 from metrics.findings import Finding
 from metrics.kernels.arrays import Array
@@ -107,8 +107,8 @@ class View:
 
     @property
     def withholding(self) -> list[Finding]:
-        """The serious findings that were not accepted. While there is one, no winner is named."""
-        return [one for one in self.serious if not one.accepted]
+        """The findings that allow no winner: serious ones that were not accepted, and users picked by their scores."""
+        return [one for one in self.serious if not one.accepted] + [one for one in self.findings if one.code == PICKED]
 
     @lazy
     def order(self) -> list[str]:
@@ -143,7 +143,7 @@ class View:
     def judge(self, column: MetricColumn) -> Standing:
         """Apply the view's rules to some scores."""
         spec = column.spec
-        rules = {"focus": self.focus_on(spec), "users": self.users(spec), "serious": self.withholding}
+        rules = {"focus": self.focus_on(spec), "users": self.users(spec), "withholding": self.withholding}
         return Standing(spec, column.scores, column.intervals, **rules)  # type: ignore[arg-type]
 
     def standings(
@@ -174,7 +174,7 @@ class View:
         def bar(one: Comparison) -> str:
             ahead = one.system if one.gain > 0 else one.baseline
             why = aside[one.spec].get(ahead) if abs(one.gain) > 0 else None
-            return "a serious finding stands" if self.withholding else f"{ahead} is set aside, {why}" if why else ""
+            return why_withheld(self.withholding) if self.withholding else f"{ahead} is set aside, {why}" if why else ""
 
         return [replace(one, bar=bar(one)) for one in comparisons]
 

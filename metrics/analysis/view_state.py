@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -32,6 +33,7 @@ STATISTICS = {
 # Choices go by their URL parameters, which are the names of the command line's flags.
 SETTINGS = tuple(name.replace("_", "-") for name in settings.NAMES)
 REPEATED = tuple(name for name, setting in settings.SETTINGS.items() if setting.repeated)
+SEVERAL = (*REPEATED, "segment")  # the flags that hold a list
 FLAGS = (*SETTINGS, *STATISTICS, "baseline", "segment")
 NAMES = (*FLAGS, "system", "best-settings", "metric", "add", "id", "q", "present", "screen")
 PAGE = "page."  # starts the name of a control inside a page
@@ -49,6 +51,11 @@ def as_text(value: Any) -> str:
     if isinstance(value, tuple):  # tiers, or a gain map
         return ",".join(":".join(map(as_text, part)) if isinstance(part, tuple) else as_text(part) for part in value)
     return repr(float(value)).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def renamed_in(condition: str, old: str, new: str) -> str:
+    """Give a system its new name in a segment's condition on scores, such as "ndcg@10 of ease == 0"."""
+    return re.sub(rf"(?<= of ){re.escape(old)}(?=\s*(?:[<>]|[=!]?=|$))", lambda _: new, condition)
 
 
 @dataclass(frozen=True)
@@ -71,7 +78,7 @@ class ViewState:
         """A list gives a choice several values. None or a blank puts it back to its default."""
         choices = dict(self.choices)
         for name, value in values.items():
-            several = isinstance(value, list) or (name in REPEATED and isinstance(value, tuple))
+            several = isinstance(value, list) or (name in SEVERAL and isinstance(value, tuple))
             texts = (as_text(part) for part in (value if several else [value]) if part is not None)
             choices[name] = tuple(dict.fromkeys(filter(None, texts)))
         return ViewState({name: texts for name, texts in choices.items() if texts and is_choice(name)})
@@ -91,7 +98,8 @@ class ViewState:
     def renamed(self, old: str, new: str) -> ViewState:
         """The same view after a system gets a new name."""
         names = [n for n in self.choices if n in ("system", "baseline", "primitive") or n.startswith(PAGE_SYSTEM)]
-        return self.changed({name: [new if text == old else text for text in self.choices[name]] for name in names})
+        systems = {name: [new if text == old else text for text in self.choices[name]] for name in names}
+        return self.changed(systems | {"segment": [renamed_in(text, old, new) for text in self.all("segment")]})
 
     def value(self, name: str) -> Any:
         """A flag's value in its own type; None if it is not chosen. A bad one raises InputError."""
@@ -101,7 +109,7 @@ class ViewState:
             with suppress(ValueError):
                 text = STATISTICS[name].parse(text)
             return getattr(TestConfig.of(**{name: text}), name)
-        given = self.all(name) if name in REPEATED else text
+        given = self.all(name) if name in SEVERAL else text
         return settings.parse_setting(name.replace("-", "_"), given) if name in SETTINGS else text
 
     def to_dict(self) -> dict[str, list[str]]:
@@ -117,7 +125,7 @@ class ViewState:
             try:
                 value = self.value(name)
                 flags[name] = (
-                    self.all(name) if name in REPEATED else self.get(name) if isinstance(value, tuple) else value
+                    self.all(name) if name in SEVERAL else self.get(name) if isinstance(value, tuple) else value
                 )
             except InputError:
                 continue

@@ -13,6 +13,7 @@ from metrics.run_key import RunKey, by_fold
 Write = Callable[[float], str]
 MISSING = "–"
 MOST_ALIKE = 6
+PICKED_WORDS = "the users were picked by their scores"
 PROPER_NAMES = ("Brier", "Gini", "Kendall", "Spearman")
 
 
@@ -98,6 +99,11 @@ def in_brief(findings: Iterable[Finding]) -> list[Finding]:
     """For display: what is said of many systems, as in a sweep, is said once."""
     groups = alike_findings(findings)
     return [one for alike in groups for one in ([as_one_finding(alike)] if len(alike) > MOST_ALIKE else alike)]
+
+
+def why_withheld(findings: Iterable[Finding]) -> str:
+    """Say why no winner is named, given the findings that withhold one."""
+    return "a serious finding stands" if any(one.level == "serious" for one in findings) else PICKED_WORDS
 
 
 def inline(label: str) -> str:

@@ -11,6 +11,7 @@ from uuid import UUID, uuid4
 import numpy as np
 import pyarrow as pa
 
+from metrics.analysis.facts import RELEVANT
 from metrics.derived import combining, reranking
 from metrics.derived.recipes import Recipe
 from metrics.engine.evaluation import Evaluation
@@ -266,17 +267,17 @@ def _paired(study: Study, parents: list[Runs], name: str) -> dict[tuple[str | No
 
 def routable_segments(study: Study, named: str = "") -> dict[str, Array]:
     """The segments that rest on no truth rating, by their names under the default settings."""
-    from metrics.analysis.segments import RELEVANT, all_segments  # it loads pandas
+    from metrics.analysis.segments import all_groups  # it loads pandas
 
     usual, wide = (
-        all_segments(RawEvaluation(study, Settings(audience=audience)), named) for audience in ("truth", "all")
+        all_groups(RawEvaluation(study, Settings(audience=audience)), named) for audience in ("truth", "all")
     )
     audience = RawEvaluation(study, Settings()).metadata.users["audience"].to_numpy()
     # A group takes in the users outside the truth too, where it has the same name with them as without.
     return {
-        str(segment): wide[segment] if segment in wide and (wide[segment] & audience == flags).all() else flags
+        segment: wide[segment] if segment in wide and (wide[segment] & audience == flags).all() else flags
         for segment, flags in usual.items()
-        if segment.grouping != RELEVANT
+        if not segment.startswith(f"{RELEVANT}: ")
     }
 
 

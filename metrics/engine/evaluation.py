@@ -11,7 +11,8 @@ from metrics.engine.metadata import StudyMetadata
 from metrics.engine.pooling import pool
 from metrics.engine.queries import Answer, Query, TableQuery
 from metrics.errors import Unavailable
-from metrics.findings import Finding
+from metrics.findings import LEVELS, Finding
+from metrics.kernels.arrays import Array
 from metrics.kernels.memo import Memo
 from metrics.lacks import lack_of
 from metrics.measures import families as families  # declares the metrics
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 
     from metrics.engine.raw_evaluation import RawEvaluation
 
+PICKED = "picked-by-scores"  # the code of that finding, and the key of `metadata.settings` that holds those conditions
+
 
 class Evaluation(ABC):
     """Answers queries about the runs of one study, under one set of settings and for one segment of the users.
@@ -38,6 +41,7 @@ class Evaluation(ABC):
     metadata: StudyMetadata
     memo: Memo[Any]  # for what is worked out from the answers
     held: Sequence[str] | None = None  # the metrics that it can answer; None if it computes any
+    conditions: Sequence[str] = ()  # those of its segment
     _replicate: RunKey | None = None  # set by `of_replicate`
 
     @abstractmethod
@@ -54,6 +58,23 @@ class Evaluation(ABC):
     def allowing(self, codes: Sequence[str]) -> Self:
         """The same evaluation with the serious findings of these codes accepted, and no others."""
 
+    @abstractmethod
+    def within(self, segment: Array | None, conditions: Sequence[str] = (), on_scores: Sequence[str] = ()) -> Self:
+        """The same study and settings for the flagged users alone, or with None for all.
+
+        The users are those who meet the `conditions`, of which those `on_scores` name a per-user score.
+        """
+
+    @property
+    def everyone(self) -> Self:
+        """The same evaluation without its segment."""
+        return self.within(None) if self.conditions else self
+
+    @property
+    def picked_by_scores(self) -> bool:
+        """Whether scores decided who is in its segment. Then nothing is tested, and no winner is named."""
+        return PICKED in self.metadata.settings
+
     @property
     def raw(self) -> RawEvaluation:
         """This evaluation with its raw lists and logs. Raises Unavailable if it does not hold them."""
@@ -65,7 +86,15 @@ class Evaluation(ABC):
 
     def findings(self, k: int | None = None) -> list[Finding]:
         """What was noticed in the data, gravest first. `k` is the deepest cut-off in use, by default the setting."""
-        return [finding.under(self.settings.allow) for finding in self.noticed(k or self.settings.k)]
+        found = [finding.under(self.settings.allow) for finding in self.noticed(k or self.settings.k)]
+        if self.picked_by_scores:
+            summary = f"the users were picked by their scores: {' and '.join(self.metadata.settings[PICKED])}"
+            effect = "Among the users for whom a system loses, it loses. Pick users by facts to test them."
+            picked = Finding(
+                PICKED, "warning", summary, action="Nothing is tested, and no winner is named.", effect=effect
+            )
+            return sorted([picked, *found], key=lambda finding: LEVELS.index(finding.level))
+        return found
 
     def of_replicate(self, replicate: str | None = None) -> Self:
         """The same with one run for each system: that of a seed and fold such as "fold=0,seed=2", or the first.

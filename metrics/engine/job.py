@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -31,7 +31,7 @@ FLAG_ONLY = ("scheduler", "plugin")
 CHOICES = (*setting.NAMES, *COMPARING, "segment", "next_item")
 FILE_KEYS = (*CHOICES, *KINDS, "metrics", "all", "column", "encoding", "engine", "derive")
 # Keys of recscope.toml that are no flags.
-STUDY_KEYS = ("version", "title", "file", "view", "edits", "check")
+STUDY_KEYS = ("version", "title", "file", "view", "edits", "check", "segments")
 UNTITLED = "Untitled study"
 
 
@@ -51,6 +51,7 @@ class Job:
     all: bool = False
     derive: tuple[Any, ...] = ()  # the recipes as they were given: the folder's, then those that override them
     check: Mapping[str, Any] = field(default_factory=dict)  # the conditions of its gate
+    segments: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the conditions of each that is kept, by name
     edits: Edits = field(default_factory=Edits)
     findings: tuple[Finding, ...] = ()  # about its folder
     engine: str = "local"
@@ -78,8 +79,9 @@ class Job:
         return bool(self.choices.get("next_item"))
 
     @property
-    def segment(self) -> str | None:
-        return str(self.choices.get("segment", "")) or None
+    def segment(self) -> tuple[str, ...]:
+        """The conditions that its users must meet, or the names of kept `segments`."""
+        return tuple(filter(None, texts_of("segment", self.choices.get("segment"))))
 
 
 def make_job(folder: Any = None, **arguments: Any) -> Job:
@@ -101,23 +103,25 @@ def make_job(folder: Any = None, **arguments: Any) -> Job:
         files = _override(files, [entry for kind in KINDS if kind in named for entry in _entries(kind, named[kind])])
     files = [replace(file, encoding=file.encoding or merged.get("encoding")) for file in files]
     columns = column_choices(stored.get("column")) | column_choices(given.get("column"))
-    view, check = (opened.settings.get(name, {}) for name in ("view", "check"))
-    if wrong := next((name for name, one in (("view", view), ("check", check)) if not isinstance(one, Mapping)), None):
+    tables = {name: opened.settings.get(name, {}) for name in ("view", "check", "segments")}
+    if wrong := next((name for name, one in tables.items() if not isinstance(one, Mapping)), None):
         raise InputError(f"recscope.toml: {wrong} must be a table. Write its keys under a line [{wrong}].")
     choices = {name: merged[name] for name in CHOICES if name in merged}
     choices |= {name: setting.parse_setting(name, merged[name]) for name in setting.NAMES if name in merged}
     if "next_item" in merged:
         choices["next_item"] = setting.NEXT_ITEM.read("next_item", merged["next_item"])
+    choices |= {"segment": list(texts_of("segment", choices["segment"]))} if "segment" in choices else {}
     scheduler = merged.get("scheduler")
     job = Job(
         files=_with_columns(files, columns),
         title=str(opened.settings.get("title", UNTITLED)),
         choices=choices,
-        view={name: value for name, value in view.items() if name != "metric" or "metrics" not in given},
-        metrics=_texts("metrics", merged.get("metrics")),
+        view={name: value for name, value in tables["view"].items() if name != "metric" or "metrics" not in given},
+        metrics=texts_of("metrics", merged.get("metrics")),
         all=bool(merged.get("all")) and ("all" in given or "metrics" not in given),
         derive=tuple(named["derive"] for named in (stored, given) if "derive" in named),
-        check=check,
+        check=tables["check"],
+        segments={name: texts_of(f"recscope.toml: segments.{name}", own) for name, own in tables["segments"].items()},
         edits=listed_edits(opened.settings),
         findings=opened.findings,
         engine=setting.parse_choice("engine", merged.get("engine", "dask" if scheduler else "local"), ENGINES),
@@ -176,7 +180,7 @@ def _resolve_paths(folder: Any, key: str, value: Any) -> Any:
         return {name: root / str(path) for name, path in value.items()}
     if key not in SYSTEM_KINDS:
         return root / str(value)
-    return [split_name(text, root) for text in _texts(key, value)]
+    return [split_name(text, root) for text in texts_of(key, value)]
 
 
 def split_name(text: str, start: Location | None = None) -> tuple[str | None, Location]:
@@ -188,7 +192,8 @@ def split_name(text: str, start: Location | None = None) -> tuple[str | None, Lo
     return name.strip() or None, locate(path)
 
 
-def _texts(name: str, value: Any) -> tuple[str, ...]:
+def texts_of(name: str, value: Any) -> tuple[str, ...]:
+    """Check that an argument is a text or several, and return them without repeats."""
     texts = [] if value is None else [value] if isinstance(value, str) or not isinstance(value, Iterable) else [*value]
     if not all(isinstance(text, str) for text in texts):
         raise InputError(f"{name} cannot be {value!r}. Give a text or a list of texts.")
@@ -222,7 +227,7 @@ def column_choices(value: Any) -> dict[tuple[str | None, str], str]:
             nested = isinstance(header, Mapping)
             pairs += [(f"{key}.{role}", inner) for role, inner in header.items()] if nested else [(key, header)]
     else:
-        for text in _texts("column", value):
+        for text in texts_of("column", value):
             if "=" not in text:
                 raise InputError(
                     argument("column") + f" cannot be '{text}'. Write [TABLE.]ROLE=HEADER, as in truth.rating=stars."

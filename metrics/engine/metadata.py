@@ -16,6 +16,7 @@ from metrics.kernels.ragged import Sets
 from metrics.kernels.threads import parallel
 from metrics.run_key import RunKey, by_system
 from metrics.study.configured import ConfiguredStudy
+from metrics.study.habits import habits_of
 from metrics.study.requests import Units
 from metrics.study.split import Split
 
@@ -195,6 +196,11 @@ class StudyMetadata:
         return self._configured.study.user_columns
 
     @lazy
+    def habits(self) -> Mapping[str, Callable[[], pa.Array]]:
+        """What more the history tells of each user, worked out on demand. With folds, it is the first one's history."""
+        return habits_of(self._configured.study)
+
+    @lazy
     def item_columns(self) -> Mapping[str, pa.Array]:
         """The categories and the attributes."""
         return self._configured.catalog.columns
@@ -202,9 +208,14 @@ class StudyMetadata:
     def systems_with(self, what: str) -> list[str]:
         return [name for name, inputs in self.systems.items() if what in inputs]
 
+    @property
+    def audience(self) -> Array:
+        """Flags the users who are scored."""
+        return self.users["audience"].to_numpy()
+
     @lazy
     def audience_size(self) -> int:
-        return int(np.count_nonzero(self.users["audience"].to_numpy()))
+        return int(np.count_nonzero(self.audience))
 
     @lazy
     def catalog_size(self) -> int:

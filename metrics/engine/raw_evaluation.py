@@ -10,7 +10,7 @@ from uuid import UUID
 
 import numpy as np
 
-from metrics.engine.evaluation import Evaluation
+from metrics.engine.evaluation import PICKED, Evaluation
 from metrics.engine.executors.base import Executor, Task, ThreadExecutor
 from metrics.engine.log_checks import check_overlap
 from metrics.engine.metadata import Source, StudyMetadata
@@ -53,17 +53,20 @@ class RawEvaluation(Evaluation):
         self._study, self._sources = study, sources
         self._executor, self._cache = executor or ThreadExecutor(), cache or Memo()
         self._variants: Memo[tuple[ConfiguredStudy, StudyMetadata, Memo[Any]]] = Memo()
-        self._segment_name: str | None = None
+        self._on_scores: Sequence[str] = ()
         self._configure(settings, None)
 
     def _configure(self, settings: Settings, segment: Array | None) -> None:
         def prepare() -> tuple[ConfiguredStudy, StudyMetadata, Memo[Any]]:
-            configured = ConfiguredStudy(self._study, settings, segment, self._segment_name)
-            return configured, StudyMetadata(configured, self._sources), Memo()
+            configured = ConfiguredStudy(self._study, settings, segment, " and ".join(self.conditions) or None)
+            metadata = StudyMetadata(configured, self._sources)
+            if self._on_scores:
+                metadata.settings[PICKED] = list(self._on_scores)
+            return configured, metadata, Memo()
 
         self.settings, self._segment, self._segment_key = settings, segment, _flags_key(segment)
         # k is only the default of a query's own cut-off, so all values of it share their work.
-        variant = self._variants.get((replace(settings, k=0), self._segment_key, self._segment_name), prepare)
+        variant = self._variants.get((replace(settings, k=0), self._segment_key, *self.conditions), prepare)
         self._configured, self.metadata, self.memo = variant
         if self.metadata.settings["k"] != settings.k:
             self.metadata = copy.copy(self.metadata)
@@ -85,10 +88,9 @@ class RawEvaluation(Evaluation):
         other._configure(settings, self._segment)
         return other.of_replicate() if self._replicate else other
 
-    def within(self, segment: Array, name: str | None = None) -> Self:
-        """The same study and settings for the flagged users alone. Its settings and findings then give the `name`."""
+    def within(self, segment: Array | None, conditions: Sequence[str] = (), on_scores: Sequence[str] = ()) -> Self:
         other = copy.copy(self)
-        other._segment_name = name
+        other.conditions, other._on_scores = tuple(conditions), on_scores
         other._configure(self.settings, segment)
         return other.of_replicate() if self._replicate else other
 

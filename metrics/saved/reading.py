@@ -44,12 +44,14 @@ from metrics.saved.manifest import (
 from metrics.saved.specs import SpecReader
 from metrics.study import settings as setting
 from metrics.study.catalog import TIERS
+from metrics.study.habits import HABITS
 from metrics.study.settings import Settings
 
 _TEXT, _FLAG, _WHOLE = pa.types.is_string, pa.types.is_boolean, pa.types.is_integer
 # The first two columns of each table are always there.
 _METADATA = {
-    "users": {"user": _TEXT, "audience": _FLAG, "relevant": _WHOLE, "history": _WHOLE, "taste": pa.types.is_floating},
+    "users": {"user": _TEXT, "audience": _FLAG, "relevant": _WHOLE, "history": _WHOLE, "taste": pa.types.is_floating}
+    | {"idle_days": pa.types.is_floating, "commonest_category": _TEXT},
     "items": {"item": _TEXT, "member": _FLAG, "blocked": _FLAG, "popularity": _WHOLE, "tier": _WHOLE},
 }
 
@@ -139,7 +141,9 @@ def _metadata(archive: Archive, manifest: Manifest) -> SavedMetadata:
         table, first = tables[name], next(iter(columns))
         for at, (column, fits) in enumerate(columns.items()):
             there = column in table.column_names
-            sound = fits(table[column].type) and not table[column].null_count if there else at >= 2
+            sound = (
+                fits(table[column].type) and (column in HABITS or not table[column].null_count) if there else at >= 2
+            )
             _require(sound, f"the column '{column}' of {members[name]} is missing or of the wrong type")
         if member := members.get(f"{first}_columns"):
             tables[f"{first}_columns"] = attributes = archive.table(member)

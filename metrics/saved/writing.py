@@ -52,7 +52,11 @@ def _contents(scored: ScoreTable, progress: Progress) -> tuple[dict[str, Any], T
     queries = default_queries(evaluation, asked, scored.chosen)
     answers = evaluation.ask_runs(queries, list(metadata.runs), progress)
 
-    shared = {"users": metadata.users, "items": metadata.items}
+    users = dict(zip(metadata.users.column_names, metadata.users.columns, strict=True))
+    shared = {
+        "users": pa.table(users | {name: habit() for name, habit in metadata.habits.items()}),
+        "items": metadata.items,
+    }
     shared |= {"requests": metadata.requests} if metadata.units else {}
     shared |= {name: pa.table(dict(c)) for name in ("user_columns", "item_columns") if (c := getattr(metadata, name))}
     tables = {f"{name}.parquet": table for name, table in shared.items()}

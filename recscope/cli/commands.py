@@ -20,8 +20,8 @@ from metrics.errors import InputError
 from metrics.inputs.sources import storage
 from metrics.messages import as_flag, worded
 from metrics.suggest import suggest
-from recscope.cli import baselines, explain, glossary, interleave, interrupts, scoring, select, serve, studies
-from recscope.cli.console import complain
+from recscope.cli import baselines, explain, glossary, interleave, interrupts, scoring, segments, select, serve, studies
+from recscope.cli.console import Command, complain
 
 HELP = """Compare recommender systems: which is better, by how much, for whom and at what cost.
 
@@ -33,6 +33,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "evaluate": scoring.evaluate,
     "compare": scoring.compare,
     "check": scoring.check,
+    "segments": segments.segments,
     "select": select.select,
     "explain": explain.explain,
     "report": scoring.report,
@@ -49,7 +50,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for _name, _command in COMMANDS.items():
-    app.command(_name)(_command)
+    app.command(_name, cls=Command)(_command)
 app.add_typer(interleave.app, name="interleave")
 
 

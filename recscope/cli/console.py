@@ -11,10 +11,12 @@ from contextlib import contextmanager
 from typing import Annotated, Any, Literal
 
 import typer
+from typer.core import TyperCommand
 
 from dashboard import escape
 from dashboard.tables.sheet import WRITERS, Sheet
 from metrics.analysis.wording import in_brief
+from metrics.errors import InputError
 from metrics.findings import Finding
 from metrics.messages import as_flag
 from metrics.progress import Progress
@@ -26,6 +28,17 @@ Format = Annotated[
 COLOURS = {"serious": "red", "warning": "yellow", "info": "blue"}
 # In a log, quick work stays silent and long work leaves a line this often.
 LOG_SECONDS = 10
+
+
+class Command(TyperCommand):
+    """A command that refuses a second value for a flag that takes one. By default the last would silently win."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for option in given:
+            if given.count(option) > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                raise InputError(f"{option.opts[0]} is given twice, and takes one value. Leave one out.")
+        return super().parse_args(ctx, args)
 
 
 def complain(message: str) -> None:

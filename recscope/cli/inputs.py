@@ -12,6 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
+from metrics.analysis.conditions import narrowed
 from metrics.analysis.score_table import ScoreTable
 from metrics.analysis.view_state import STATISTICS, as_text
 from metrics.api import run_job
@@ -22,6 +23,7 @@ from metrics.inputs.sources.replicate_paths import split_path
 from metrics.inputs.sources.storage import Location, locate
 from metrics.kernels.disk_cache import DiskCache
 from metrics.kinds import KINDS, ROLES, SYSTEM_KINDS, TABLES, Kind
+from metrics.messages import argument
 from metrics.saved import is_saved, open_saved
 from metrics.stats.significance import TestConfig
 from metrics.study.settings import NEXT_ITEM, SETTINGS, Setting, Settings
@@ -82,7 +84,9 @@ SHARED: dict[str, Any] = {
     "next_item": flag_of("next_item", NEXT_ITEM, False),
     "column": Column,
     "encoding": Encoding,
-    "segment": _option(str, "NAME", "Score one group of users, such as 'History length: 10 to 12'."),
+    "segment": _option(
+        list[str], "CONDITION", "Score only the users who meet it, such as 'age < 25'. Repeat it for more."
+    ),
     "engine": _option(str, "local|dask", "Where to compute."),
     "scheduler": _option(str, "ADDRESS", "A Dask scheduler. Default: a cluster on this machine."),
     "plugin": Plugins,
@@ -136,19 +140,22 @@ class Inputs:
             job = self.job(metrics=metrics or None, all=all or None, **comparing)
             with progress() as report:
                 return run_job(job, report, digests)
-        if fixed := [name for name in self.flags if name != "allow"]:
+        if fixed := [name for name in self.flags if name not in ("allow", "segment")]:
             flag = fixed[0].replace("_", "-")
             raise InputError(f"{self.folder}: a saved evaluation cannot change --{flag}. Evaluate the raw runs again.")
         saved = open_saved(self.folder, self.flags.get("allow"))
         given = {name: value for name, value in comparing.items() if value is not None}
         texts = [*(metrics or ()), *(saved.specs if all or not metrics else ())]
         # The metric that the dashboard judged by holds only until others are named.
-        return ScoreTable(saved.evaluation, texts, saved.comparing | given, view=None if metrics else saved.view)
+        evaluation = narrowed(saved.evaluation, self.flags.get("segment", ()))
+        return ScoreTable(evaluation, texts, saved.comparing | given, view=None if metrics else saved.view)
 
 
-def _one_for_each_fold(paths: Sequence[str]) -> Location | list[Location]:
-    """As with any flag, a later file takes the place of an earlier one, unless their paths name different folds."""
-    files = list({split_path(path)[2]: path for path in map(locate, paths)}.values())
+def _one_for_each_fold(name: str, paths: Sequence[str]) -> Location | list[Location]:
+    """Locate the files of a table's flag, which may be repeated only where their paths name different folds."""
+    files = list(map(locate, paths))
+    if len({split_path(path)[2] for path in files}) < len(files):
+        raise InputError(argument(name) + f" is given twice ({', '.join(paths)}). Give one file, or one for each fold.")
     return files if len(files) > 1 else files[0]
 
 
@@ -167,7 +174,7 @@ def takes_inputs(
         shared = {name: value for name in options if (value := given.pop(name)) not in (None, False, [])}
         load_plugins(shared.pop("plugin", ()))
         by_fold = [name for name in KINDS if name not in SYSTEM_KINDS and isinstance(shared.get(name), list)]
-        shared |= {name: _one_for_each_fold(shared[name]) for name in by_fold}
+        shared |= {name: _one_for_each_fold(name, shared[name]) for name in by_fold}
         found = shared.pop("folder", [])
         folders = [locate(text) for text in ([found] if isinstance(found, str) else found)]
         cache = shared.pop("cache", None)

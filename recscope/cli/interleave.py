@@ -16,7 +16,7 @@ from metrics.engine.evaluation import Evaluation
 from metrics.engine.job import column_choices
 from metrics.findings import Finding
 from metrics.messages import as_flag
-from recscope.cli.console import Format, print_findings, print_json, print_sheet, progress
+from recscope.cli.console import Command, Format, print_findings, print_json, print_sheet, progress
 from recscope.cli.inputs import Column, Encoding, Inputs, takes_inputs
 
 app = typer.Typer(help="Build, judge and plan interleaving tests.", rich_markup_mode=None, no_args_is_help=True)
@@ -38,7 +38,7 @@ def _json(findings: list[Finding], **frames: Any) -> None:
     )
 
 
-@app.command()
+@app.command(cls=Command)
 @takes_inputs
 def build(
     inputs: Inputs,
@@ -62,7 +62,7 @@ def build(
         sys.stdout.write(bulk.to_bytes(table, "csv", exact=True).decode())
 
 
-@app.command()
+@app.command(cls=Command)
 def judge(
     log: Annotated[str, typer.Argument(metavar="LOG", help="user, impression, item, team, clicked.")],
     baseline: Annotated[str | None, typer.Option(metavar="TEAM", help="Default: the name that sorts first.")] = None,
@@ -85,7 +85,7 @@ def judge(
         print_sheet(records_sheet(frame) if format == "csv" else judgement_sheet(frame, alpha), format)
 
 
-@app.command()
+@app.command(cls=Command)
 @takes_inputs
 def plan(
     inputs: Inputs,

@@ -81,7 +81,7 @@ def serve(
     from dashboard.library.disk import DiskLibrary, default_folder
 
     _share_one_heap()
-    if set(inputs.flags) - {"allow"} and (saved := next(filter(is_saved, inputs.folders), None)):
+    if set(inputs.flags) - {"allow", "segment"} and (saved := next(filter(is_saved, inputs.folders), None)):
         raise InputError(f"{saved}: a saved evaluation's settings are fixed. Leave the flags out.")
     shared = host not in OWN_NAMES or bool(allow_host)
     on_disk = bool(library) or not shared  # a server for others writes to disk only when told to

@@ -82,7 +82,7 @@ def shown(body, label):
     if isinstance(body, Sheet | list):
         return column(body, label)
     first = body.data[0]
-    if first.type == "bar":
+    if first.type == "bar" and first.orientation == "h":
         return dict(zip([text.strip() for text in body.layout.yaxis.ticktext], first.x, strict=True))
     if notes := [
         re.fullmatch(rf"(\w+) \(.*?({NUMBER})\)", trace.name) for trace in body.data if "(" in (trace.name or "")
@@ -369,7 +369,9 @@ def by_group(body):
     """By system, its score and number of users in each group."""
     names = [text.split("<br>")[0] for text in body.layout.xaxis.ticktext]
     return {
-        t.name: {names[round(x)]: (y, n) for x, y, n in zip(t.x, t.y, t.customdata, strict=True)} for t in body.data
+        t.name: {names[round(x)]: (y, n) for x, y, n in zip(t.x, t.y, t.customdata, strict=True)}
+        for t in body.data
+        if t.name
     }
 
 
@@ -394,16 +396,6 @@ def _(said, body, study):
     if said.ends:
         assert agrees(next(iter(said.ends)), min(large.values())) and agrees([*said.ends][-1], max(large.values()))
         assert all(agrees(text, large[group]) for text, groups in said.ends.items() for group in groups)
-
-
-@reads(differences.LosingSegments)
-def _(said, body, study):
-    assert ("none of" in str(said)) == all(
-        t.marker.symbol.endswith("open") or t.x[0] * (study.view.metric.sign or 1) > 0 for t in body.data
-    )
-    for name, one in said.comparisons.items():
-        if name.startswith("plan: "):
-            check_comparison(one, study, users=plan_users(study, name[6:]))
 
 
 def slots_per_item(study, system):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dashboard.cards import accuracy, catalog, comparing, conventions, one_user, people, scores, service
+from dashboard.cards import accuracy, catalog, comparing, conventions, one_user, people, scores, segments, service
 from dashboard.charts.style import Palette
 from dashboard.tables.scores import comparison_sheet
 from metrics.analysis.catalog import item_table
@@ -33,6 +33,7 @@ from tests.analysis.online_readers import online_test_cards
 from tests.analysis.random_studies import random_study
 from tests.analysis.readers import READERS
 from tests.analysis.replicate_readers import replicate_cards
+from tests.analysis.segment_readers import segment_cards
 from tests.analysis.why_readers import why_cards
 from tests.support import pairs
 
@@ -60,14 +61,14 @@ def cards(view):
         partial(catalog.exposure_by_popularity, system=first),
         *(comparing.versus_baseline, comparing.each_against_each, partial(conventions.ties, system=first)),
         partial(conventions.rules, metric="ndcg", system=first, preset="lenskit"),
-        *(partial(people.distribution, cumulative=False), partial(people.by_group, grouping="plan")),
+        *(partial(people.distribution, cumulative=False), partial(segments.by_group, grouping="plan")),
         partial(people.correlations, metrics=("ndcg", "recall", "ild"), system=first),
         *(partial(service.over_time, what="hit"), service.recovery, service.confidence),
         partial(one_user.scores, user=find_user(view.evaluation, "7")),
     ]
     if first == "cold":  # which skips rows, and so leaves its only rival no contest
         builders.append(lambda view: scores.bars(view.among(view.systems[:2]), "mae"))
-    builders += [people.user_against_user, people.difference_spread, people.where_it_loses]
+    builders += [people.user_against_user, people.difference_spread]
     for build in builders:
         with suppress(Unavailable):
             yield build(view)
@@ -97,6 +98,7 @@ def statements(study, seed):
         *cards(view),
         *experiment_cards(study, seed),
         *why_cards(study, seed),
+        *segment_cards(study, seed),
         *replicate_cards(seed),
         *online_test_cards(seed),
         *(online_cards(study, np.random.default_rng(seed)) if seed < 3 else ()),

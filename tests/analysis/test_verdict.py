@@ -1,4 +1,4 @@
-"""The verdict's words, and the search of the segments."""
+"""The verdict's words, and the scores by group."""
 
 import re
 
@@ -112,24 +112,15 @@ def test_scores_counts_and_the_gap_by_group(grouped):
         ["paid", "new", 1, 90],
         ["paid", "old", 0.5, 90],
     ]
-    assert segments.service_gaps(table, spec).iloc[0].tolist() == ["new", "paid", 1, "free", 0, 1]
     tests = segments.challengers(grouped, spec, table, "plan", "new", TestConfig())
     assert {group: one.standing for group, one in tests.items()} == {"free": "better", "paid": "worse"}
 
 
 def test_a_column_of_names_makes_no_groups(grouped):
-    assert segments.groupings(grouped.metadata) == ["Items liked", "plan", "age"]
+    assert segments.groupings(grouped.metadata) == ["plan", "age", "Items liked"]
 
 
 def test_numbers_are_cut_into_bins_that_hold_everyone_once(grouped):
     bins = segments.groups(grouped.metadata, "age")
     assert list(bins) == ["0 to 1", "2 to 3", "4 to 5", "6 to 7", "8 to 9"]
     assert (sum(bins.values()) == 1).all()
-
-
-def test_the_search_finds_the_losing_group_and_corrects_for_all_tried(grouped):
-    found = segments.search(grouped, grouped.spec("hit_rate"), "new", "old", TestConfig())
-    assert [str(segment) for segment, one in found.items() if one.standing == "worse"] == ["plan: free"]
-    # It has the second smallest p of seven.
-    worst = next(iter(found.values()))
-    assert len(found) == 7 and worst.p_adjusted == pytest.approx(6 * worst.difference.p)

@@ -55,6 +55,10 @@ class Visitor:
             self.app.session_state[key] = value
         return self.run()
 
+    def type(self, key, text):
+        self.app.text_input(key).set_value(text)
+        return self.run()
+
     @property
     def state(self):
         return self.app.session_state["visit"]

@@ -136,7 +136,7 @@ def test_a_bad_setting_is_explained_and_can_be_undone(visit, tmp_path):
 
 def test_a_segment_filters_every_page(visit, tmp_path):
     # Only user 007 has two history items.
-    visitor = visit(studies.by_hand(tmp_path)).set("metric", "MRR").set("segment", "History length: 2")
+    visitor = visit(studies.by_hand(tmp_path)).set("metric", "MRR").type("new-condition", "History length: 2")
     assert "good scores 1.000, 100% more than poor at 0.500" in visitor.text
 
 

@@ -14,7 +14,7 @@ from dashboard.session.links import to_parameters, to_view
 from dashboard.state.additions import unpack
 from dashboard.state.resolving import resolve
 from dashboard.state.workspace import Workspace
-from metrics.analysis.segments import all_segments
+from metrics.analysis.segments import all_groups
 from metrics.analysis.view_state import ViewState
 from metrics.inputs import Upload
 from metrics.saved import saved_bytes
@@ -67,7 +67,7 @@ def shown(resolved):
 def test_a_random_view_comes_back_from_a_link_a_kept_study_and_a_saved_file(seed, tmp_path):
     workspace, rng = Workspace.open(studies.from_demo(tmp_path / "study", systems=3, users=40)), random.Random(seed)
     evaluation = workspace.evaluation()
-    state = random_view(rng, evaluation.systems, [str(s) for s in all_segments(evaluation) if "History" in str(s)])
+    state = random_view(rng, evaluation.systems, [name for name in all_groups(evaluation) if "History" in name])
     resolved = resolve(workspace, state)
     assert resolved.problems == {}
 
@@ -82,7 +82,8 @@ def test_a_random_view_comes_back_from_a_link_a_kept_study_and_a_saved_file(seed
     assert from_python.scores.loc[resolved.view.systems].to_numpy() == pytest.approx(expected.to_numpy(), nan_ok=True)
 
     saved = unpack(Upload("e.recscope", saved_bytes(resolved.to_save(state))))
-    assert saved.saved.view == state and shown(again := resolve(saved, saved.view)) == shown(resolved)
+    assert saved.saved.view == state.without(["segment"])  # it holds those users alone
+    assert shown(again := resolve(saved, saved.view)) == shown(resolved)
     assert again.problems == {}
 
 
@@ -139,7 +140,7 @@ def test_a_segment_that_a_new_threshold_removes_is_reported_and_comes_back(visit
 def test_a_saved_segment_is_named_everywhere_and_closing_it_restores_the_view(visit, study, tmp_path):
     visitor = visit(study, segment=TWO_ITEMS, metric="Recall")
     data = saved_bytes(visitor.state.resolved.to_save(visitor.state.view))
-    before = visitor.set("segment", None).set("k", 1).state.view
+    before = visitor.press("Show everyone").set("k", 1).state.view
     visitor.upload(**{"e.recscope": data})
     assert all(TWO_ITEMS in visitor.go(page).text for page in ("overview", "compare", "items", "interleaving", "data"))
     view = visitor.reload().state.resolved.view

@@ -48,6 +48,8 @@ def variants(metric):
     """Every combination of typed options: all words, and a few numbers beside the default."""
     if metric.name == "hit_value":
         return [{"column": "year"}]
+    if metric.name in ("rsp", "reo"):
+        return [{}, {"column": "categories"}, {"column": "studio"}]
     if "column" in metric.options and "value" not in metric.options:
         plain = variants(replace(metric, options={n: o for n, o in metric.options.items() if n != "column"}))
         return [*plain, {"column": "categories"}, {"column": "studio", "items": "listed", "correction": True}]

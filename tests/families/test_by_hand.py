@@ -237,6 +237,10 @@ CASES = [
             "gini": (2 * 2 + 4 * 3) / (5 * 6),
             "gini(items=listed,correction=true)": (-2 * 1 + 2 * 3) / (2 * 6),
             "gini_diversity": 14 / 30,
+            # G and H are listed in 5 and 3 of their 8 chances, and I and J never: a mean of 1/4.
+            "rsp(column=categories)": sqrt((9 + 1 + 4 + 4) / 64 / 4) * 4,
+            # The liked item of G and that of H are found, and those of I and J are not.
+            "reo(column=categories)": 1,
             "entropy": 1 / 2 + log2(3) / 3 + log2(6) / 6,
             "category_coverage": 2 / 4,
             "attribute_share(column=categories,value=G)": (1 + 1 + 1 / 2) / 3,

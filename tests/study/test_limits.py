@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from metrics.analysis.segments import all_segments
+from metrics.analysis.segments import all_groups
 from metrics.api import open_job
 from metrics.engine.job import make_job
 from recscope import InputError, evaluate
@@ -20,7 +20,7 @@ def test_too_many_metrics_are_refused():
 def test_late_columns_of_a_wide_users_table_are_not_searched_but_can_be_named():
     users = pd.DataFrame({"user": ["u", "v"], **{f"c{n}": ["yes", "no"] for n in range(1, 43)}})
     evaluation = open_job(make_job(**STUDY, users=users))
-    assert {segment.grouping for segment in all_segments(evaluation)} == {f"c{n}" for n in range(1, 41)}
+    assert {name.partition(":")[0] for name in all_groups(evaluation)} == {f"c{n}" for n in range(1, 41)}
     (finding,) = [one for one in evaluation.findings() if one.code == "many-user-columns"]
     assert finding.count == 2 and "c41" in finding.summary
     assert evaluate(**STUDY, users=users, metrics="mrr", segment="c42: yes").scores.loc["one", "mrr"] == 1

@@ -87,7 +87,7 @@ def ranked_on(datasets: Sequence[DataSet], metric: str) -> dict[str, Standing]:
     """By name, the data sets that score every system that any of them scores, and whose standing allows a winner."""
     columns = {one.name: one.columns[metric] for one in datasets if metric in one.columns}
     everyone = {system for column in columns.values() for system in column.values}
-    fair = {name: one for name, one in columns.items() if one.spec.sign and not (one.serious or one.unfair)}
+    fair = {name: one for name, one in columns.items() if one.spec.sign and not (one.withholding or one.unfair)}
     return {name: one for name, one in fair.items() if everyone and set(one.values) == everyone}
 
 

@@ -44,7 +44,7 @@ class Selection:
     @property
     def eligible(self) -> list[str]:
         """The systems that meet every condition and may be called best, best first."""
-        if self.among is None or self.among.serious or self.among.unfair:
+        if self.among is None or self.among.withholding or self.among.unfair:
             return []
         return [name for name in self.among.ranked if name not in self.among.focus.aside]
 

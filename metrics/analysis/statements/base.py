@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+from metrics.analysis.wording import PICKED_WORDS, why_withheld
+from metrics.findings import Finding
 
 
 class Statement(ABC):
@@ -15,7 +19,7 @@ class Statement(ABC):
 
     @property
     def judges(self) -> bool:
-        """Whether it says who is better. Under a serious finding, `Withheld` takes the place of such a claim."""
+        """Whether it says who is better. Where no winner may be named, `Withheld` takes the place of such a claim."""
         return False
 
 
@@ -29,12 +33,15 @@ class Contest(Statement):
 
 @dataclass(frozen=True)
 class Withheld(Statement):
-    """No winner is named, because of a serious finding. `label` is the metric, if it is about one."""
+    """No winner is named, because of these findings. `label` is the metric, if it is about one."""
 
+    findings: Sequence[Finding]
     label: str = ""
 
     def __str__(self) -> str:
-        return f"No winner is named{f' on {self.label}' * bool(self.label)} while a serious finding stands"
+        why = why_withheld(self.findings)
+        because = f", as {why}" if why == PICKED_WORDS else f" while {why}"
+        return f"No winner is named{f' on {self.label}' * bool(self.label)}{because}"
 
 
 def superlative(sign: int) -> str:

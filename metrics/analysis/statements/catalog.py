@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -29,7 +29,7 @@ class Concentration(Statement):
 
     def __str__(self) -> str:
         (system, share), *rest = self.few.items()
-        whole, verb = (f"the {self.column} values take", "do") if self.column else ("the catalogue takes", "does")
+        whole, verb = (f"the values of {self.column} take", "do") if self.column else ("the catalogue takes", "does")
         text = f"Under {system}, {percent(share)} of {whole} at least {percent(BULK)} of the {self.what}"
         return text + "".join(f"; under {other}, {percent(own)} {verb}" for other, own in rest)
 
@@ -94,6 +94,35 @@ def departure(shares: pd.DataFrame, catalog: pd.Series, focus: Focus) -> Departu
     sizes = gaps.max(axis=1)[list(found)].to_dict()
     leader, widest = focus.leader(found), top(sizes, "{:.2f}".format)
     return Departure([found[leader], *([] if leader in widest else [found[widest[0]]])])
+
+
+@dataclass(frozen=True)
+class Underlisted(Statement):
+    """The group of items whose share of a system's lists is furthest below its share of the likes, or the catalogue."""
+
+    system: str
+    group: str
+    shares: Mapping[str, float]  # of the Catalogue and the Lists; with a truth, of the Likes, and of any Hits
+
+    def __str__(self) -> str:
+        shares, due = {name: percent(own) for name, own in self.shares.items()}, _due(self.shares)
+        if self.shares["Lists"] >= self.shares[due] or shares["Lists"] == shares[due]:
+            return f"No group has less of the lists of {self.system} than of the {due.lower()}"
+        hits = f", and {shares['Hits']} of its hits" if "Hits" in shares else ""
+        whole = "liked items" if due == "Likes" else "catalogue"
+        return (
+            f"“{self.group}” is {shares[due]} of the {whole}, but {shares['Lists']} of the lists of {self.system}{hits}"
+        )
+
+
+def _due(shares: Collection[str]) -> str:
+    return "Likes" if "Likes" in shares else "Catalogue"
+
+
+def underlisted(system: str, shares: pd.DataFrame) -> Underlisted:
+    """`shares` is from `catalog.group_shares`."""
+    group = (shares["Lists"] - shares[_due(shares.columns)]).idxmin()
+    return Underlisted(system, str(group), shares.loc[group].to_dict())
 
 
 @dataclass(frozen=True)

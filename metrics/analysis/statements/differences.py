@@ -203,19 +203,3 @@ def group_leader(table: pd.DataFrame, grouping: str, leader: str, challengers: M
     write = formatter(table["value"])
     ends = [top(own, write, sign) for sign in (-1, 1)] if len(own) > 1 else []
     return GroupRange(grouping, leader, {write(own[groups[0]]): groups for groups in ends})
-
-
-@dataclass(frozen=True)
-class LosingSegments(Contest):
-    """The segments in which a system clearly loses to the baseline. `comparisons` has the worst first."""
-
-    comparisons: Mapping[str, Comparison]
-
-    def __str__(self) -> str:
-        segment, worst = next(iter(self.comparisons.items()))
-        verb = "loses to" if worst.spec.sign else "falls below"
-        if lost := [name for name, one in self.comparisons.items() if one.standing in ("worse", "lower")]:
-            return f"{worst.system} clearly {verb} {worst.baseline} among the users with {_quoted(lost)}"
-        text = f"{worst.system} clearly {verb} {worst.baseline} in none of {counted(len(self.comparisons), 'segment')}"
-        behind = worst.difference.estimate * (worst.spec.sign or 1) < 0
-        return text + (f"; it is furthest behind for “{segment}”" if behind else "")

@@ -108,8 +108,8 @@ def who_leads(
 def no_contest(standing: Standing) -> Statement | None:
     """Say why the standing allows no winner at all; None if it allows one."""
     label, first = inline(standing.spec.label), next(iter(standing.values))
-    if standing.serious and standing.spec.sign and len(standing.values) > 1:
-        return Withheld(label)
+    if standing.withholding and standing.spec.sign and len(standing.values) > 1:
+        return Withheld(standing.withholding, label)
     if not standing.unfair:
         return None
     return support(standing) if standing.doubts else NoFairWinner(label, first, standing.focus.aside[first])

@@ -15,6 +15,7 @@ for _name in (
     "popularity",
     "serendipity",
     "aggregate_diversity",
+    "parity",
     "list_diversity",
     "temporal",
     "policy",

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from itertools import combinations
+from statistics import fmean, pstdev
 
 from tests.families.reference.accuracy import discounted
 from tests.families.reference.averages import counted_mean, listed, mean, pool, ratio, rel_mean
@@ -41,6 +42,26 @@ def gini(users, items="catalog", correction=False, column=None):
 def gini_diversity(users, **options):
     value, count = gini(users, **options)
     return None if value is None else 1 - value, count
+
+
+def spread_of_rates(users, column, shown, possible):
+    """`shown` and `possible` give a user's items for the two sides of each group's rate."""
+    s, above, below = users[0].s, Counter(), Counter()
+    for counts, items_of in ((above, shown), (below, possible)):
+        for item in (item for u in users for item in (items_of(u) & s.I) - u.H):
+            counts.update([s.tier(item)] if column == "tier" else s.values(item, column))
+    rates = [above[group] / below[group] for group in below]
+    return pstdev(rates) / fmean(rates) if any(rates) else None, lists(users)
+
+
+@pool
+def rsp(users, column="tier"):
+    return spread_of_rates(users, column, lambda u: set(u.L), lambda u: u.s.I)
+
+
+@pool
+def reo(users, column="tier"):
+    return spread_of_rates(users, column, lambda u: set(u.L) & u.R, lambda u: u.R)
 
 
 @pool
