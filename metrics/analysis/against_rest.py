@@ -192,6 +192,8 @@ def _trait(fact: Fact, sides: Sequence[Array], users: Array) -> Trait | None:
     difference = means[0] - means[1]
     # Two sides that each have one value differ without bound. The floor keeps that a number, of at most 10.
     spread = np.maximum(np.sqrt(variances.mean(axis=0)), np.abs(difference) / 10)
+    if not spread.any():  # everyone has the same value
+        return None
     standardised = np.divide(difference, spread, out=np.zeros(len(spread)), where=spread > 0)
     at = int(np.argmax(np.abs(standardised).round(9) + 1e-10 * (difference > 0)))
     error = math.sqrt(variances[:, at].max() * (1 / np.minimum(sizes[:, 0], users)).sum())

@@ -12,7 +12,7 @@ import numpy as np
 from metrics.analysis.against_rest import Gap, measure_gap
 from metrics.analysis.comparing import subset
 from metrics.analysis.conditions import condition_of
-from metrics.analysis.facts import HISTORY, RELEVANT, fact_of, leading_groupings
+from metrics.analysis.facts import HISTORY, RELEVANT, fact_of, groups, leading_groupings
 from metrics.analysis.slicing import FEWEST_ROWS, Cut, Slicer
 from metrics.analysis.statements.base import Statement
 from metrics.analysis.user_scores import by_user, per_user_outcomes
@@ -42,6 +42,7 @@ class Found(Statement):
         scores: Over all of its users: the system's score, and the rest's (weak) or the baseline's (loses, wins).
         hit_rates: The same for the hit rate, where the metric is another one of liked items in a list.
         unlisted: The systems that give none of its users a list, if this system is one.
+        rest: The label that all other users have, where its one condition is on a fact with two.
     """
 
     kind: Kind
@@ -56,6 +57,7 @@ class Found(Statement):
     scores: tuple[float, ...] = ()
     hit_rates: tuple[float, ...] = ()
     unlisted: Sequence[str] = ()
+    rest: str | None = None
 
     @property
     def conditions(self) -> list[str]:
@@ -80,6 +82,7 @@ class Found(Statement):
         text = (
             f"{self.system} scores {own} on {label} for {who}, against {other} for the other {percent(1 - self.share)}"
         )
+        text += f", where it is “{self.rest}”" if self.rest else ""
         return text + (", with a hit for {} against {}".format(*map(percent, self.hit_rates)) if self.hit_rates else "")
 
     def evidence(self, level: str) -> str:
@@ -230,6 +233,7 @@ class _Search:
         if weak and spec.k and {"run", "truth"} <= set(spec.needs) and spec.metric.name != "hit_rate":
             hits = evaluation.outcomes(view.spec("hit_rate").at(spec.k), [system])[system]
         unlisted = [name for name, own in self._has_list(view.order).items() if not own.per_user[flags].any()]
+        others = [name for name in groups(evaluation.metadata, cuts[0].fact) if name != cuts[0].value]
         return Found(
             *(question.kind, system, None if weak else view.baseline, spec, cuts, held_out),
             users=int(flags.sum()),
@@ -237,6 +241,7 @@ class _Search:
             share=float((flags & scored).sum() / scored.sum()),
             scores=scores(question.outcomes),
             hit_rates=scores([hits]) if hits else (),
+            rest=others[0] if len(cuts) == len(others) == 1 and cuts[0].sign == ":" else None,
             unlisted=unlisted if weak and system in unlisted else (),
         )
 

@@ -140,7 +140,7 @@ def test_against_the_rest_is_welchs_test(crowd):
 def test_the_profile_leads_with_what_differs_and_leaves_out_what_defines(crowd):
     inputs, _, free, result = crowd
     found, age = result.where("plan: free").segments(), inputs["users"]["age"]
-    assert found.profile["fact"].tolist() == ["age", "shoe", "Items liked"]
+    assert found.profile["fact"].tolist() == ["age", "shoe"]
     assert found.profile.loc[0, ["inside", "outside"]].tolist() == pytest.approx([age[free].mean(), age[~free].mean()])
     assert "their mean age is" in repr(found) and "mean shoe" not in repr(found)
 
