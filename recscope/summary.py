@@ -58,14 +58,13 @@ class Summary:
         self.scored, self.view = scored, scored.viewed()
 
     @lazy
-    def _found(self) -> tuple[analysis.Verdict, Statement | None] | str:
-        """The verdict and what it rests on, or why there is none."""
+    def _found(self) -> analysis.Verdict | str:
+        """The verdict, or why there is none."""
         view = self.view
         try:
             with progress_bar() as report:
-                found = analysis.verdict(view)
                 report("Trying the verdict under other choices", 0.5)
-                return found, analysis.rests_on(view)
+                return analysis.whole_verdict(view)
         except Unavailable as error:
             return f"There is no verdict. {view.metric.label}: {error.lack.explained(as_keyword)}"
 
@@ -74,9 +73,8 @@ class Summary:
         metric, baseline, users = str(self.view.metric), self.view.baseline, self.view.users()
         if isinstance(self._found, str):
             return Verdict(_plain(self._found), {}, metric, None, False, baseline, users)
-        found, rests_on = self._found
-        points = {**found.points, **({"What it rests on": rests_on} if rests_on else {})}
-        parts = {_plain(question): _plain(answer) for question, answer in points.items()}
+        found = self._found
+        parts = {_plain(question): _plain(answer) for question, answer in found.points.items()}
         return Verdict(_plain(found.headline), parts, metric, found.leader, found.clear, baseline, users)
 
     def sheet(self, baseline: str | None = None, digits: int = 4) -> Sheet:
@@ -100,7 +98,7 @@ class Summary:
             verdict = part("notice", "info", self._found)
         else:
             meaning = f"{view.metric.label}: {view.worded(scores.meaning(view.metric))}"
-            verdict = part("verdict", self._found[0], meaning, palette_of(view), self._found[1])
+            verdict = part("verdict", self._found, meaning, palette_of(view))
         template = templates().get_template("result.html")
         table = part("sheet", self.sheet(), palette_of(view))
         return template.render(

@@ -116,6 +116,7 @@ def against_k(view: View, of: Spec, progress: Progress = silent) -> Card:
 @card(
     "One metric against another",
     plot="trade_off",
+    report="More on the costs",
     up=Metric("Up", "trade-up"),
     across=Metric("Across", "trade-across", default=price_of),
 )

@@ -1,132 +1,141 @@
-"""The study as a story of a few screens, for people who do not know the metrics. Present and the report tell it."""
+"""The screens of the story, each with the chart that is made for its sentence. Present and the report show them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import plotly.graph_objects as go
 
-from dashboard.cards import misses, one_user, people, scores, segments, what_if
-from dashboard.charts.bars import forest
-from dashboard.charts.style import FEW, Axis, palette_of
-from dashboard.tables.matrix import Matrix
+from dashboard.cards import one_user, scores, what_if
+from dashboard.charts.bars import forest, ranked_bars
+from dashboard.charts.pictograms import per_square, squares
+from dashboard.charts.style import Axis, Palette, palette_of
 from dashboard.tables.scores import recipe_notes
-from dashboard.tables.sheet import Sheet
 from dashboard.tables.tiles import Row
-from metrics.analysis.facts import groupings
+from metrics.analysis import story as told
 from metrics.analysis.one_user import user_record
-from metrics.analysis.statements.scores import RowsDiffer
-from metrics.analysis.statements.verdict import Accepted, Certainty, Costs, Margin
+from metrics.analysis.statements.base import Statement
+from metrics.analysis.statements.verdict import Accepted, Certainty, Costs, Headline, RestsOn
 from metrics.analysis.statements.what_if import Helps
-from metrics.analysis.user_scores import by_user
-from metrics.analysis.verdict import rests_on, verdict
+from metrics.analysis.verdict import Verdict, whole_verdict
 from metrics.analysis.view import View
+from metrics.analysis.wording import counted, inline, opening
+from metrics.derived.remedies import accuracy_metric
 from metrics.errors import Unavailable
-from metrics.lacks import lack_of
 
-LEADERS = 3
-ELSEWHERE = (Margin, RowsDiffer, Accepted, Costs)  # the parts of the verdict that are not about how sure it is
+MOST_TILES = 10
 
 
 @dataclass(frozen=True)
 class Screen:
-    """Its heading and lines are statements. `reading` says how to read the body."""
+    """One statement for a room. The analyst's sentences behind it are its `method`."""
 
-    question: str
-    heading: str
-    lines: Sequence[str] = ()
-    reading: str = ""
-    body: go.Figure | Sheet | list[Matrix] | None = None
-    rows: Sequence[Row] = ()  # in place of a body
-
-
-def _better(view: View, question: str) -> Screen:
-    found = verdict(view)
-    lines = [str(said) for said in found.points.values() if isinstance(said, Margin | RowsDiffer | Accepted)]
-    lines += recipe_notes(view.evaluation.metadata.recipes, view.order[:1])
-    reading = f"{view.metric.label}: {view.worded(scores.meaning(view.metric))}"
-    return Screen(question, str(found.headline), lines, reading, scores.bars(view, view.metric).body)
+    statement: Statement
+    body: go.Figure | list[Row] | None
+    method: Sequence[str]
+    note: str = ""  # a line under the figure
+    question: str = ""
+    heading: str = ""  # the statement, in the view's wording
+    figure: tuple[str, str] | None = None
 
 
-def _how_sure(view: View, question: str) -> Screen:
-    found = verdict(view)
-    others = rests_on(view)
-    lines = [str(said) for said in (*found.points.values(), others) if said and not isinstance(said, ELSEWHERE)]
-    if len(view.scored()) == 1:
-        return Screen(question, f"Only {view.order[0]} has a score, so nothing is compared", lines)
-    if not isinstance(certainty := found.points.get("How sure"), Certainty):
-        return Screen(question, str(found.headline), lines)
-    gaps = {f"against {palette_of(view).label(one.baseline)}": one for one in certainty.standing.against}
-    chart = forest(
-        gaps, palette_of(view), Axis(f"{palette_of(view).label(certainty.standing.leader)} minus the other system")
-    )
-    reading = f"Each bar is the {view.test_config.level} interval of a gap. A filled marker is a clear difference."
-    return Screen(question, certainty.in_brief, lines, reading, chart)
+def _bare(chart: go.Figure) -> go.Figure:
+    """The chart without the scale of a unit that a room would not know."""
+    return chart.update_layout(hovermode=False).update_xaxes(showticklabels=False, showgrid=False)
 
 
-def _for_whom(view: View, question: str) -> Screen:
-    view = by_user(view)
-    ways, which = groupings(view.evaluation.metadata), []
-    if len(scored := view.scored()) > FEW:  # a room cannot tell more lines apart
-        view = replace(view, systems=list(dict.fromkeys([*scored[:LEADERS], view.baseline])))
-        which = [f"Shown and compared here: the {LEADERS} best of {len(scored)} systems, and the baseline."]
-    card = segments.by_group(view, ways[0]) if ways else people.distribution(view)
-    return Screen(question, card.heading, which, card.reading, card.body)
+def _better(view: View, found: Verdict, palette: Palette) -> Screen:
+    method = [f"{found.headline}.", f"{view.metric.label}: {scores.meaning(view.metric)}"]
+    method += [str(one) for one in found.points.values() if not isinstance(one, Costs | RestsOn)]
+    method += recipe_notes(view.evaluation.metadata.recipes, view.order[:1])
+    note = f"{found.point(Accepted) or ''} What decides: {inline(view.metric.metric.summary)}"
+    if not isinstance(headline := found.headline, Headline):
+        return Screen(headline, ranked_bars(view.standing().values, palette, Axis()), method, note)
+    first = told.comes_first(view, headline.standing, headline.fragile)
+    if first.reached:
+        return Screen(first, squares(first.reached, palette), method, note)
+    return Screen(first, _bare(ranked_bars(first.values, palette, Axis(), write=first.write)), method, note)
 
 
-def _one_user(view: View, question: str) -> Screen:
+def _how_sure(view: View, found: Verdict, palette: Palette) -> Screen:
+    certainty, others = found.point(Certainty), found.point(RestsOn)
+    if not certainty or (certainty.standing.obstacle or certainty.standing.against[0]).standing == "untested":
+        raise Unavailable("no test was run")
+    sure = told.HowSure(certainty.standing, others)
+    axis = Axis(f"How far {palette.label(sure.standing.leader)} is ahead of its closest rival")
+    rows = {opening(choice): one.reversed() if one.spec.sign < 0 else one for choice, one in sure.gaps.items()}
+    note = "Each bar spans where the true gap may lie. A filled marker is a clear lead."
+    chart = forest(rows, palette, axis).update_layout(annotations=[], margin={"r": 8})
+    return Screen(sure, _bare(chart), [str(one) for one in (certainty, others) if one], note)
+
+
+def _one_user(view: View, found: Verdict, palette: Palette) -> Screen:
     """It does not say who the user is, so that it can be shown in a room or passed on in a report."""
+    systems = told.contest(view, view.standing())[:2]
     view = view.of_replicate()
-    found = one_user.example(view, "typical")
-    record = user_record(view.evaluation, found.user, list(filter(None, one_user.rivals(view))))
-    if not record.lists:
-        raise Unavailable(lack_of("run"))
-    return Screen(
-        question, view.worded(str(found)), reading=one_user.reading(view, record), rows=one_user.lists(view, record)
-    )
+    better = told.served_better(view, systems)
+    record = user_record(view.evaluation, better.user, systems)
+    lists, about = one_user.lists(view, record), one_user.portrait(view, record)
+    shared = set.intersection(*({tile.title for tile in row.tiles} for row in lists)) if len(lists) > 1 else set()
+    lists = [
+        replace(row, tiles=[replace(t, faint=t.title in shared and not t.hit) for t in row.tiles]) for row in lists
+    ]
+    rows = [*(replace(row, tiles=row.tiles[:MOST_TILES]) for row in about[:-1]), *lists]
+    rows.append(replace(about[-1], tiles=about[-1].tiles[:MOST_TILES]))
+    method = [
+        "Of those users, this is the middle one by the size of the gain, and then by the length of their history."
+    ]
+    return Screen(better, rows, method, "Faded items are in both lists." * bool(shared))
 
 
-def _cost(view: View, question: str) -> Screen:
-    found, card = verdict(view), scores.trade(view)
-    if costs := next((said for said in found.points.values() if isinstance(said, Costs)), None):
-        return Screen(question, costs.in_brief(view.order[0]), [str(costs)], card.reading, card.body)
-    return Screen(question, card.heading, (), card.reading, card.body)
+def _cost(view: View, found: Verdict, palette: Palette) -> Screen:
+    costs = found.point(Costs)
+    cost = told.gives_up(view, view.standing().leader, costs)
+    method = [str(costs or f"Coverage is the share of the catalogue that is in some user's top {view.k}.")]
+    if not cost.counts:
+        return Screen(cost, _bare(ranked_bars(cost.values, palette, Axis(cost.cost), write=lambda _: "")), method)
+    unit = counted(per_square(cost.counts), "item" if cost.cost == "Coverage" else "user")
+    return Screen(cost, squares(cost.counts, palette), method, f"A square is {unit}.")
 
 
-def _what_next(view: View, question: str) -> Screen:
-    """The leader's main cause of misses, and the best remedy for it where any can be tried."""
-    causes = misses.causes(view)
-    try:
-        found = what_if.search(view)
-    except Unavailable:
-        return Screen(question, causes.heading, (), causes.reading, causes.body)
-    causes = misses.causes(view, found.system)
-    if isinstance(helps := found.statement, Helps):
-        return Screen(question, helps.in_brief, [helps.gain, f"{causes.heading}."], causes.reading, causes.body)
-    return Screen(question, causes.heading, [f"{helps}."], causes.reading, causes.body)
+def _what_next(view: View, found: Verdict, palette: Palette) -> Screen:
+    if accuracy_metric(view.evaluation, view.metric) != view.metric:
+        raise Unavailable("remedies are for the accuracy of lists")
+    if not isinstance(helps := (remedies := what_if.search(view)).statement, Helps):
+        raise Unavailable("nothing is shown to help")
+    gap, today = helps.comparison.difference, palette.label(helps.system)
+    values = {"With the change": gap.base + gap.estimate, f"Today: {today}": gap.base}
+    chart = ranked_bars(values, palette, Axis(), write=lambda _: "")
+    chart.update_traces(marker_color=["#009E73", palette.colour(helps.system)], selector={"type": "bar"})
+    return Screen(told.WorthTrying(helps), _bare(chart), [f"{helps}.", what_if.how_chosen(remedies)])
 
 
-SCREENS: dict[str, Callable[[View, str], Screen]] = {
+SCREENS: dict[str, Callable[[View, Verdict, Palette], Screen]] = {
     "Which is better?": _better,
     "How sure are we?": _how_sure,
-    "For whom?": _for_whom,
     "What does a user see?": _one_user,
     "What does it cost?": _cost,
     "What next?": _what_next,
 }
 
 
-def screen(view: View, question: str) -> Screen:
-    """Raises Unavailable if the inputs cannot answer the question."""
-    return SCREENS[question](view, question)
+def story(view: View) -> Iterator[Screen]:
+    """Make the screens that have something to say. Where no winner may be named, that is all that there is to say.
 
-
-def whole_story(view: View) -> list[Screen]:
-    """The screens that the inputs allow."""
-    screens = []
-    for question in SCREENS:
+    Raises Unavailable if no system has a value of the main metric.
+    """
+    found = whole_verdict(view)
+    for question, make in list(SCREENS.items())[: None if found.leader else 1]:
         with suppress(Unavailable):
-            screens.append(screen(view, question))
-    return screens
+            made = make(view, found, palette_of(view))
+            figure = made.statement.figure if isinstance(made.statement, told.Scene) else None
+            yield replace(
+                made,
+                question=question,
+                heading=view.worded(str(made.statement)),
+                figure=figure and (figure[0], view.worded(figure[1])),
+                note=view.worded(made.note),
+                method=[*map(view.worded, made.method)],
+            )

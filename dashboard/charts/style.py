@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -56,6 +57,10 @@ class Palette:
         for system in sorted(self._short, key=len, reverse=True):
             text = text.replace(system, self._short[system])
         return text
+
+    def told(self, text: str) -> str:
+        """A sentence in which the systems that `wording.named` marked go by their labels."""
+        return re.sub("(?<=\u2068)[^\u2069]*", lambda name: self.label(name[0]), text)
 
     @cached_property
     def _colours(self) -> dict[str, str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -17,7 +17,7 @@ from plotly.offline import get_plotlyjs
 from dashboard.cards import scores
 from dashboard.cards.card import Card, all_cards
 from dashboard.cards.findings import finding_groups, health
-from dashboard.cards.story import whole_story
+from dashboard.cards.story import story
 from dashboard.charts.style import CONFIG, palette_of
 from dashboard.markup import styles, templates
 from dashboard.tables.scores import WIDEST, column_title, explain, in_blocks, recipe_notes
@@ -26,6 +26,7 @@ from metrics.analysis.defaults import opening_metrics
 from metrics.analysis.resolving import names_the_headline
 from metrics.analysis.score_table import per_user_table
 from metrics.analysis.statements.differences import method
+from metrics.analysis.verdict import whole_verdict
 from metrics.analysis.view import View
 from metrics.analysis.wording import formatter
 from metrics.errors import Unavailable
@@ -42,8 +43,8 @@ SECTIONS = (
 )
 
 
-def _sections(view: View, specs: Sequence[Spec], said: Collection[str], progress: Progress) -> dict[str, list[Card]]:
-    """Make the cards of each section. One that lacks an input is left out, as is a chart that the story has `said`."""
+def _sections(view: View, specs: Sequence[Spec], progress: Progress) -> dict[str, list[Card]]:
+    """Make the cards of each section. One that lacks an input is left out."""
     blocks = [specs] if len(view.systems) <= WIDEST else in_blocks(specs)
     builders = [(SECTIONS[0], partial(scores.table, metrics=block, intervals=True, tested=True)) for block in blocks]
     builders += [(title, partial(kind)) for title in SECTIONS for kind in all_cards() if kind.report == title]
@@ -52,8 +53,7 @@ def _sections(view: View, specs: Sequence[Spec], said: Collection[str], progress
         progress("Writing the report", done / len(builders))
         with suppress(Unavailable):
             built = build(view)
-            if built.heading not in said or isinstance(built.body, Sheet) or view.withholding:
-                sections.setdefault(title, []).append(built)
+            sections.setdefault(title, []).append(built)
     return sections
 
 
@@ -93,12 +93,10 @@ def render_report(view: View, title: str | None = None, per_user: bool = False, 
     if names_the_headline(evaluation, specs):
         specs = list(dict.fromkeys([*map(view.spec, opening_metrics(evaluation)), *specs]))
     try:
-        view.standing(metric)
-        no_verdict = ""
+        screens, verdict, no_verdict = list(story(view)), whole_verdict(view), ""
     except Unavailable as reason:
-        no_verdict = f"{metric.label}: {reason}."
+        screens, verdict, no_verdict = [], None, f"{metric.label}: {reason}."
     compared = [one for row in view.compare(specs) for one in row if not math.isnan(one.difference.estimate)]
-    story = whole_story(view)
     settings = {name: _setting_text(value) for name, value in evaluation.metadata.settings.items()}
     return (
         templates()
@@ -108,10 +106,12 @@ def render_report(view: View, title: str | None = None, per_user: bool = False, 
             view=view,
             palette=palette_of(view),
             derived=recipe_notes(evaluation.metadata.recipes, view.systems),
-            story=story,
+            story=screens,
+            verdict=verdict,
+            meaning=f"{metric.label}: {view.worded(scores.meaning(metric))}",
             no_verdict=no_verdict,
             tests=method(compared) if compared else "",
-            sections=_sections(view, specs, {screen.heading for screen in story}, progress),
+            sections=_sections(view, specs, progress),
             health=health(view.findings),
             findings=finding_groups(view.findings),
             method=_method_sheets(view, list(dict.fromkeys([metric, *specs]))),

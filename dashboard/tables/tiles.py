@@ -15,6 +15,7 @@ class Tile:
     flags: Sequence[str]
     about: str
     hint: str
+    faint: bool = False  # it is there only for completeness
 
     @property
     def hue(self) -> int:

@@ -11,7 +11,7 @@ from dashboard.cards.scores import meaning
 from dashboard.charts.style import palette_of
 from dashboard.markup import part
 from dashboard.widgets.panel import missing
-from metrics.analysis.verdict import rests_on, verdict
+from metrics.analysis.verdict import verdict, whole_verdict
 from metrics.analysis.view import View
 from metrics.errors import Unavailable
 
@@ -29,6 +29,6 @@ def verdict_above(view: View) -> Iterator[None]:
         yield
         return
     around = f"{metric.label}: {view.worded(meaning(metric))}", palette_of(view)
-    slot.html(part("verdict", found, *around, "Trying other choices…" if "How much" in found.points else None))
+    slot.html(part("verdict", found, *around, pending="How much" in found.points))
     yield
-    slot.html(part("verdict", verdict(view), *around, rests_on(view)))
+    slot.html(part("verdict", whole_verdict(view), *around))

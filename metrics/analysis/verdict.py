@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from metrics.analysis.ab_tests import ab_specs, arms_against
 from metrics.analysis.aggregations.list_counts import CUTOFFS
@@ -27,7 +28,9 @@ from metrics.measures.spec import Spec
 
 NOTABLE = 0.05  # a cost counts from this share below the best rival
 MOST_RIVALS = 20  # of a large sweep, costs are measured against only this many of the closest
+RESTS_ON = "What it rests on"
 EXACT = "{:.12g}".format  # equal but for rounding error
+Point = TypeVar("Point", bound=Statement)
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,13 @@ class Verdict:
     leader: str | None  # None where the standing allows no winner at all
     clear: bool  # whether the leader is named the winner
 
+    def point(self, kind: type[Point]) -> Point | None:
+        """The statement of this kind among the points, if there is one."""
+        return next((one for one in self.points.values() if isinstance(one, kind)), None)
+
 
 def verdict(view: View, costs: bool = True) -> Verdict:
-    """Say which system is better, without the slower `rests_on`. Raises Unavailable if no system has a value.
+    """Say which system is better, as scored. Raises Unavailable if no system has a value.
 
     Without `costs` it does not say what the leader gives up, which takes four more metrics.
     """
@@ -72,6 +79,17 @@ def verdict(view: View, costs: bool = True) -> Verdict:
     return Verdict(headline, points | notes, leader, standing.clear)
 
 
+def whole_verdict(view: View) -> Verdict:
+    """Give the verdict with what it rests on, which is slower. The headline says if the lead is fragile."""
+    found = verdict(view)
+    if not (others := rests_on(view)):
+        return found
+    headline = (
+        replace(found.headline, fragile=others.fragile) if isinstance(found.headline, Headline) else found.headline
+    )
+    return replace(found, headline=headline, points={**found.points, RESTS_ON: others})
+
+
 def _margin(view: View, standing: Standing) -> Margin:
     spec, first_two, hit_rates = standing.spec, list(standing.ranked)[:2], {}
     if spec.k and {"run", "truth"} <= set(spec.needs):
@@ -83,10 +101,10 @@ def _margin(view: View, standing: Standing) -> Margin:
 
 
 def _costs(view: View, standing: Standing) -> Costs | None:
-    """Find what the leader gives up beside its rivals: the runner-up, and any system with half its score.
+    """Find what the leader gives up, beside the one rival against which that is most.
 
-    A system at chance level is no rival. Accuracy is set against every system, since the most accurate one may be far
-    behind on another main metric.
+    Its rivals are the runner-up and any system with half its score, but none at chance level. The most accurate system
+    comes before them all, since it may be far behind on another main metric.
     """
     values, spec = standing.ranked, standing.spec
     leader, second, *rest = values
@@ -95,17 +113,20 @@ def _costs(view: View, standing: Standing) -> Costs | None:
     rivals = [name for name in rivals if name not in view.focus.aside][:MOST_RIVALS]
     accuracy = view.spec("ndcg").at(spec.k or view.k)
     specs = {word: view.spec(text) for word, text in COSTS.items() if text != spec.metric.name}
-    columns = dict(zip(specs, leaderboard(view.evaluation, list(specs.values()), [leader, *rivals]), strict=True))
+    columns = {}
     if spec.metric.name != accuracy.metric.name:
-        columns = {"Accuracy": leaderboard(view.evaluation, [accuracy], list(values))[0], **columns}
-    measured, losses = [], {}
-    for word, column in columns.items():
-        if leader in column.values and len(column.values) > 1:
-            measured.append(word)
-            own, (rival, best) = column.values[leader], next(iter(column.values.items()))
-            if best - own > NOTABLE * abs(best):
-                losses[word] = own, rival, best
-    return Costs(losses, tuple(measured), tuple(rivals or [second]), accuracy.label) if measured else None
+        columns["Accuracy"] = leaderboard(view.evaluation, [accuracy], list(values))[0]
+    beside = list(dict.fromkeys([leader, *rivals, *(name for c in columns.values() for name in list(c.values)[:1])]))
+    columns |= zip(specs, leaderboard(view.evaluation, list(specs.values()), beside), strict=True)
+    measured = {word: c.values for word, c in columns.items() if leader in c.values and len(c.values) > 1}
+
+    def losses(rival: str) -> dict[str, tuple[float, float]]:
+        pairs = {word: (own[leader], own[rival]) for word, own in measured.items() if rival in own}
+        return {word: (own, theirs) for word, (own, theirs) in pairs.items() if theirs - own > NOTABLE * abs(theirs)}
+
+    most_accurate = [name for name in list(measured.get("Accuracy", ()))[:1] if "Accuracy" in losses(name)]
+    rivals = most_accurate or sorted(rivals or [second], key=lambda name: -len(losses(name)))
+    return Costs(losses(rivals[0]), tuple(measured), tuple(rivals), accuracy.label) if measured else None
 
 
 def rests_on(view: View) -> RestsOn | None:
@@ -146,14 +167,14 @@ def _other_choices(view: View, systems: list[str]) -> Iterator[tuple[str, Evalua
         average, each = ("users", units.noun) if units.average == "requests" else ("requests", "request")
         yield f"with each {each} counted once", evaluation.under(replace(settings, average=average)), spec
     if any(finding.code == "tied-scores" for finding in findings):
-        for ties, place in (("worst", "last"), ("best", "first")):
-            yield f"with relevant items {place} among ties", evaluation.under(replace(settings, ties=ties)), spec
+        for ties in ("worst", "best"):
+            yield f"with equal scores in the {ties} order", evaluation.under(replace(settings, ties=ties)), spec
     if spec.k:
         depths = cutoffs(evaluation) if "run" in spec.needs else CUTOFFS
         # Past the end of the lists, the next lower cut-off would cut nothing off.
         reach = min(spec.k, longest_list(evaluation)) if "run" in spec.needs else spec.k
         for k in [k for k in depths if k < reach][-1:] + [k for k in depths if k > spec.k][:1]:
-            yield f"at k = {k}", evaluation, spec.at(k)
+            yield f"in the top {k}", evaluation, spec.at(k)
     if scale is not None and "truth" in spec.needs:
         if settings.threshold is None:
             thresholds = list(filter(None, [scale.suggested_threshold]))
@@ -164,4 +185,4 @@ def _other_choices(view: View, systems: list[str]) -> Iterator[tuple[str, Evalua
             lower, higher = levels[levels <= settings.threshold - step], levels[levels >= settings.threshold + step]
             thresholds = [*lower[-1:].tolist(), *higher[:1].tolist()]
         for threshold in thresholds:
-            yield f"with a threshold of {threshold:g}", evaluation.under(replace(settings, threshold=threshold)), spec
+            yield f"counting ratings from {threshold:g}", evaluation.under(replace(settings, threshold=threshold)), spec

@@ -31,6 +31,7 @@ class Headline(Statement):
     """Who leads on the main metric."""
 
     standing: Standing
+    fragile: bool = False
 
     def __str__(self) -> str:
         standing, label = self.standing, inline(self.standing.spec.label)
@@ -44,6 +45,7 @@ class Headline(Statement):
             text = f"No winner between {everyone} on {label}"
         else:
             text = f"No clear difference between {everyone} on {label}" if level else f"{leader} leads on {label}"
+            text += ", but the lead is fragile" * self.fragile
         return text + leaving_out({named(name): why for name, why in standing.passed_over.items()})
 
 
@@ -110,15 +112,6 @@ class Certainty(Statement):
     standing: Standing
     level: str
 
-    @property
-    def in_brief(self) -> str:
-        leader, doubt = named(self.standing.leader), self.standing.obstacle
-        if self.standing.clear and self.standing.against[0].standing == "better":
-            return f"The lead of {leader} is more than chance"
-        if doubt and doubt.standing == "unclear":
-            return f"The gap between {leader} and {named(doubt.baseline)} could be chance"
-        return f"The tests do not show that {leader} is the best"
-
     def __str__(self) -> str:
         against = self.standing.against
         one = self.standing.obstacle or against[0]
@@ -152,28 +145,22 @@ class Certainty(Statement):
 
 @dataclass(frozen=True)
 class Costs(Statement):
-    """What the leader gives up beside its rivals."""
+    """What the leader gives up. Any losses are against one rival, the first."""
 
-    losses: Mapping[str, tuple[float, str, float]]  # by the cost's name: the leader's value, the best rival, its value
+    losses: Mapping[str, tuple[float, float]]  # by the cost's name: the leader's value, and the rival's
     measured: tuple[str, ...]
     rivals: tuple[str, ...]
     accuracy: str  # the label of the metric that stands for it
 
-    def in_brief(self, leader: str) -> str:
-        if self.losses:
-            return f"{named(leader)} gives up some {listed([word.lower() for word in self.losses])}"
-        return f"{named(leader)} gives up nothing notable in {listed([word.lower() for word in self.measured])}"
-
     def __str__(self) -> str:
-        lines = []
-        for word, (own, rival, best) in self.losses.items():
-            write = percent if word == "Coverage" and percent(own) != percent(best) else formatter([best])
-            unit = {"Coverage": " of the catalogue", "Novelty": " bits", "Variety": " within a list"}.get(
-                word, f" {self.accuracy}"
-            )
-            lines.append(f"{word}: {write(own)}{unit}, against {write(best)} for {named(rival)}.")
-        measured = listed([word.lower() for word in self.measured])
-        return "\n".join(lines) or f"Nothing notable in {measured}, beside {_names(self.rivals)}."
+        if not self.losses:
+            return f"Nothing notable in {listed([w.lower() for w in self.measured])}, beside {_names(self.rivals)}."
+        units = {"Accuracy": f" {self.accuracy}", "Coverage": " of the catalogue", "Novelty": " bits"}
+        parts = []
+        for word, (own, theirs) in self.losses.items():
+            write = percent if word == "Coverage" and percent(own) != percent(theirs) else formatter([theirs])
+            parts.append(f"{word.lower()} ({write(own)}{units.get(word, '')} against {write(theirs)})")
+        return f"Beside {named(self.rivals[0])}, it has less {listed(parts)}."
 
 
 @dataclass(frozen=True)
@@ -181,7 +168,7 @@ class RestsOn(Statement):
     """The verdict under other reasonable choices. `tried` is None for a saved evaluation, which cannot try any."""
 
     standing: Standing
-    tried: Mapping[str, Standing] | None  # by the choice in words, such as "at k = 5"
+    tried: Mapping[str, Standing] | None  # by the choice in words, such as "in the top 5"
     unmoved: Sequence[str] = ()  # the choices that were tried too, but moved no score
 
     @property
@@ -192,6 +179,11 @@ class RestsOn(Statement):
             return standing.leader if standing.clear else None
 
         return {choice: one for choice, one in (self.tried or {}).items() if winner(one) != winner(self.standing)}
+
+    @property
+    def fragile(self) -> bool:
+        """Whether a clear lead goes under half or more of the other choices."""
+        return self.standing.clear and 0 < len(self.tried or ()) <= 2 * len(self.overturning)
 
     def _outcome(self, other: Standing) -> tuple[str, str]:
         """What the verdict becomes, and the p-value behind that if there is one."""
@@ -216,5 +208,7 @@ class RestsOn(Statement):
             outcome, p = self._outcome(other)
             outcomes.setdefault(outcome, []).append(choice + p)
         if holding := [choice for choice in self.tried if choice not in self.overturning]:
-            outcomes["The verdict holds" if self.standing.clear else "There is still no winner"] = holding
+            tested = self.standing.against and self.standing.against[0].standing != "untested"
+            holds = "The verdict holds" if tested else f"{named(self.standing.leader)} stays ahead"
+            outcomes[holds if self.standing.clear else "There is still no winner"] = holding
         return " ".join(f"{outcome} {listed(choices, len(choices))}." for outcome, choices in outcomes.items())

@@ -25,14 +25,6 @@ class Helps(Contest):
         write, label = telling_apart([before, after], before, after), inline(self.comparison.spec.label)
         return f"{label} of {write(after)} against {write(before)} for {self.system}"
 
-    @property
-    def in_brief(self) -> str:
-        return f"Worth trying: {self.words}"
-
-    @property
-    def gain(self) -> str:
-        return f"That scores {self._scores}, among users who had no part in choosing it ({self.comparison.sample})."
-
     def __str__(self) -> str:
         return f"{opening(self.words)}: {self._scores}, in a held-out sample ({self.comparison.sample})"
 
