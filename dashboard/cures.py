@@ -10,6 +10,7 @@ from metrics.messages import Argument, worded
 from metrics.study.settings import SETTINGS
 
 ELSEWHERE = {
+    "display_name": "“Display names” in the sidebar",
     "allow": "the button beside it in the dashboard",
     "expected_split": "“Expected split” on the Online tests page",
     "derive": "Recscope",

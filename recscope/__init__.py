@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from recscope import interleaving as interleaving
     from recscope.api import DataWarning, demo_folder, evaluate, load
     from recscope.arrays import from_arrays, from_factors
+    from recscope.paper import paper_table
     from recscope.result import Result
 else:
     # Each name loads when it is first used, so that the command can take charge of Ctrl-C before NumPy is imported.
@@ -28,6 +29,7 @@ else:
         **dict.fromkeys(("Finding", "InputError", "register"), "metrics"),
         **dict.fromkeys(("DataWarning", "demo_folder", "evaluate", "load"), "recscope.api"),
         **dict.fromkeys(("from_arrays", "from_factors"), "recscope.arrays"),
+        "paper_table": "recscope.paper",
         "Result": "recscope.result",
     }
     _MODULES = ("baselines", "interleaving")
@@ -53,5 +55,6 @@ __all__ = [
     "from_arrays",
     "from_factors",
     "load",
+    "paper_table",
     "register",
 ]

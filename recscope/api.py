@@ -64,6 +64,7 @@ def evaluate(
     seed: int | None = None,
     expected_split: str | Sequence[float] | Mapping[str, float] | None = None,
     allow: str | Sequence[str] | None = None,
+    display_name: str | Sequence[str] | Mapping[str, str] | None = None,
     engine: str | None = None,
     scheduler: str | None = None,
     segment: str | Sequence[str] | None = None,
@@ -114,6 +115,7 @@ def evaluate(
         expected_split: The planned shares of an A/B test's arms, such as "90:10" or {"old": 90, "new": 10}. The default
             is equal shares.
         allow: The codes of serious findings to accept. While one stands that is not accepted, no winner is named.
+        display_name: What the story, LaTeX tables and paper charts call a system, such as {"als": "ALS (ours)"}.
         engine: "local" (the default) or "dask".
         scheduler: The address of a Dask scheduler. With `engine="dask"` and none, a cluster starts on this machine.
         segment: Score only the users who meet these conditions, such as "age < 25" or "plan: free".

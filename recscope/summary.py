@@ -13,7 +13,7 @@ from dashboard.tables.sheet import Sheet, to_text
 from metrics.analysis import verdict as analysis
 from metrics.analysis.score_table import ScoreTable
 from metrics.analysis.statements.base import Statement
-from metrics.analysis.wording import in_brief
+from metrics.analysis.wording import in_brief, unmarked
 from metrics.errors import Unavailable
 from metrics.kernels.memo import lazy
 from metrics.messages import as_keyword
@@ -48,7 +48,7 @@ class Verdict:
 
 def _plain(statement: Statement | str) -> str:
     """One line, without the marks that set names off in HTML."""
-    return escape.line(str(statement).replace("\u2068", "").replace("\u2069", ""))
+    return escape.line(unmarked(statement))
 
 
 class Summary:

@@ -11,12 +11,13 @@ from typing import Any
 import recscope
 from dashboard.charts.standalone import Chart
 from recscope.checking import Check
+from recscope.paper import PaperTable
 from recscope.plots import Plots
 from recscope.segments import Segments
 from recscope.showing import Dashboard
 from recscope.summary import Verdict
 
-RETURNED = (Plots, Chart, Verdict, Check, Segments, Dashboard)  # classes that users get from a result, and never make
+RETURNED = (Plots, Chart, Verdict, Check, Segments, PaperTable, Dashboard)  # users get these, and never make them
 INTRODUCTION = """# API reference
 
 `python -m scripts.api_reference > docs/api.md` makes this page from the docstrings.

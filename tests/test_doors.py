@@ -194,4 +194,4 @@ def test_on_real_data_the_pages_agree():
     assert experiments.choice(skipping, select(skipping)).heading.startswith("No fair winner")
     assert "clearly beats" not in comparing.versus_baseline(skipping).heading
 
-    assert "at k = 10" in rests_on(view.judged_by("self_information@25")).tried
+    assert "in the top 10" in rests_on(view.judged_by("self_information@25")).tried

@@ -128,7 +128,7 @@ def tier_shares(view: View) -> Card:
     return Card(who_leads("head share", shares["HEAD"].to_dict(), view.focus, 0, percent), reading, chart)
 
 
-@card("Moves between tiers", pairs=PAIRS_CHOICE)
+@card("Moves between tiers", report="More on the costs", pairs=PAIRS_CHOICE)
 def transitions(view: View, pairs: str) -> Card:
     """Each system's moves between tiers. `pairs` is "consecutive", "all", "history" or "seed"."""
     found = data.transition_matrices(view.evaluation, view.order, pairs)

@@ -81,7 +81,8 @@ def each_against_each(view: View) -> Card:
     values = [[one.difference.estimate if one else math.nan for one in row] for row in grid]
     matrix = Matrix(systems, systems, [[text(one) for one in row] for row in grid], shades, systems=True, values=values)
     once = [one for (row, column), one in pairs.items() if row < column]
-    reading = f"Row minus column. ▲ (blue): the row is clearly better; ▼ (orange): clearly worse. {method(once)}"
+    reading = "Row minus column. ▲ (blue): the row is clearly better; ▼ (orange): clearly worse."
+    reading += "".join(f" {caveat}" for caveat in method(once).caveats)
     if len(systems) > 3 and any(one.corrected for one in once):
         reading += (
             " The baseline's and the leader's pairs have the answers given elsewhere; the rest allow for all pairs."

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from dashboard.cards.card import Card, axis_of, card
 from dashboard.cards.options import (
@@ -87,6 +88,28 @@ def table(
     return Card(
         table_leader(shown), f"{reading} Point at a metric for its meaning.", leaderboard_sheet(view, standings)
     )
+
+
+def separate_contests(view: View, specs: Sequence[Spec], progress: Progress = silent) -> list[View]:
+    """Split a leaderboard where no system has metrics on both sides, as with rankers and predictors.
+
+    Each view has its own systems and `metrics`. That of the main metric comes first, and takes those with no value.
+    """
+    parts: list[tuple[set[str], set[Spec]]] = []
+    for one in view.standings([view.metric, *specs], progress=progress):
+        systems, own = set(one.values), {one.spec}
+        met = [at for at, (theirs, _) in enumerate(parts) if theirs & systems or (not at and not (systems and theirs))]
+        merged = systems.union(*(parts[at][0] for at in met)), own.union(*(parts[at][1] for at in met))
+        parts = [part for at, part in enumerate(parts) if at not in met]
+        parts.insert(met[0] if met else len(parts), merged)
+    if len(parts) == 1:
+        return [replace(view, metrics=specs)]
+    views = []
+    for systems, own in parts:
+        if metrics := [spec for spec in specs if spec in own]:
+            judged = view.judged_by(view.metric if view.metric in own else metrics[0])
+            views.append(replace(judged.among([name for name in view.systems if name in systems]), metrics=metrics))
+    return views
 
 
 @card("In figures", plot=None, asks=DISCOVERY)

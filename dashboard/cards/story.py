@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import plotly.graph_objects as go
 
+from dashboard import escape
 from dashboard.cards import one_user, scores, what_if
 from dashboard.charts.bars import forest, ranked_bars
 from dashboard.charts.pictograms import per_square, squares
@@ -41,6 +43,11 @@ class Screen:
     figure: tuple[str, str] | None = None
 
 
+def room_palette(view: View) -> Palette:
+    """The view's palette, with the systems under their display names."""
+    return replace(palette_of(view), public=True)
+
+
 def _bare(chart: go.Figure) -> go.Figure:
     """The chart without the scale of a unit that a room would not know."""
     return chart.update_layout(hovermode=False).update_xaxes(showticklabels=False, showgrid=False)
@@ -66,9 +73,26 @@ def _how_sure(view: View, found: Verdict, palette: Palette) -> Screen:
     sure = told.HowSure(certainty.standing, others)
     axis = Axis(f"How far {palette.label(sure.standing.leader)} is ahead of its closest rival")
     rows = {opening(choice): one.reversed() if one.spec.sign < 0 else one for choice, one in sure.gaps.items()}
-    note = "Each bar spans where the true gap may lie. A filled marker is a clear lead."
-    chart = forest(rows, palette, axis).update_layout(annotations=[], margin={"r": 8})
+    note = "Each bar spans where the true gap may lie. A filled dot is a clear lead."
+    chart, colour = forest(rows, palette, axis), palette.colour(sure.standing.leader)
+    for trace, one in zip(chart.data, sure.gaps.values(), strict=True):
+        dot = {"symbol": "circle" if one.standing == "better" else "circle-open", "size": 22, "line": {"width": 3}}
+        trace.update(marker=dot | {"color": colour}, error_x={"color": colour, "thickness": 4, "width": 0})
+    chart.layout.annotations = [
+        {"text": "No gap", "x": 0, "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False}
+    ]
+    labels = ["<br>".join(map(escape.chart, textwrap.wrap(label, 26))) + " " for label in rows]
+    chart.update_layout(margin={"r": 8, "t": 32}, yaxis={"ticktext": labels})
     return Screen(sure, _bare(chart), [str(one) for one in (certainty, others) if one], note)
+
+
+def _for_whom(view: View, found: Verdict, palette: Palette) -> Screen:
+    left = told.left_out(view, view.lead())
+    note = f"A square is {per_square(left.hits):,} of them, coloured if they find something that they like."
+    method = [f"Without them: {Headline(left.rest)}."] if left.rest else []
+    return Screen(
+        left, squares(left.hits, palette), ["These users are in the truth, but not in the run.", *method], note
+    )
 
 
 def _one_user(view: View, found: Verdict, palette: Palette) -> Screen:
@@ -115,6 +139,7 @@ def _what_next(view: View, found: Verdict, palette: Palette) -> Screen:
 SCREENS: dict[str, Callable[[View, Verdict, Palette], Screen]] = {
     "Which is better?": _better,
     "How sure are we?": _how_sure,
+    "For whom?": _for_whom,
     "What does a user see?": _one_user,
     "What does it cost?": _cost,
     "What next?": _what_next,
@@ -129,7 +154,7 @@ def story(view: View) -> Iterator[Screen]:
     found = whole_verdict(view)
     for question, make in list(SCREENS.items())[: None if found.leader else 1]:
         with suppress(Unavailable):
-            made = make(view, found, palette_of(view))
+            made = make(view, found, room_palette(view))
             figure = made.statement.figure if isinstance(made.statement, told.Scene) else None
             yield replace(
                 made,

@@ -18,7 +18,7 @@ from dashboard.charts.style import palette_of
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.statements.scores import Front, trade_off
 from metrics.analysis.view import View
-from metrics.analysis.wording import formatter, inline, listed, opening, p_value, percent, why_withheld
+from metrics.analysis.wording import formatter, inline, listed, opening, p_value, percent, unmarked, why_withheld
 from metrics.derived.recipes import Recipe, free_name
 from metrics.derived.remedies import MOST_USERS, Remedies, accuracy_metric, find_remedies
 from metrics.derived.systems import possible, with_derived
@@ -69,7 +69,7 @@ def remedies_sheet(remedies: Remedies, level: str) -> Sheet:
 def remedies(view: View, system: str, progress: Progress = silent) -> Card:
     """What might help. Raises Unavailable if nothing can be tried, as in a saved evaluation."""
     found = search(view, system, progress)
-    rows = [[Cell(str(one.recipe)), Cell(opening(one.words))] for one in found.tried]
+    rows = [[Cell(str(one.recipe)), Cell(opening(unmarked(one.words)))] for one in found.tried]
     tried = Sheet([Head("Recipe tried", False), Head("What it does", False)], rows)
     if not found.offered:
         reading = "A recipe is offered only if it wins in each half of the users, and by more than luck among so many."

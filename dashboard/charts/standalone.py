@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import html
 import math
+import re
 import textwrap
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -16,6 +17,7 @@ from dashboard.charts.data import data_of, with_data
 from dashboard.charts.heatmaps import heatmaps
 from dashboard.charts.style import FEW, Palette
 from dashboard.tables.matrix import Matrix
+from metrics.analysis.wording import unmarked
 
 Style = Literal["screen", "paper"]
 FONT = "Helvetica, Arial, sans-serif"
@@ -44,9 +46,10 @@ def standalone(body: go.Figure | Sequence[Matrix], palette: Palette, heading: st
     drawn = body if isinstance(body, go.Figure) else heatmaps(body, palette)
     chart = Chart(drawn)
     with_data(chart, data_of(drawn))
-    chart._caption = f"{heading.rstrip('.')}. {reading}".replace("\u2068", "").replace("\u2069", "")
+    chart._caption = unmarked(f"{heading.rstrip('.')}. {reading}")
     chart.update_layout(paper_bgcolor="white", plot_bgcolor="white", font={"family": FONT})
     if style == "paper":
+        _use_display_names(chart, palette)
         _for_paper(chart)
     else:
         _for_screen(chart, palette.shorten(heading), palette.shorten(reading))
@@ -54,8 +57,7 @@ def standalone(body: go.Figure | Sequence[Matrix], palette: Palette, heading: st
 
 
 def _lines(text: str, width: int) -> list[str]:
-    plain = text.replace("\u2068", "").replace("\u2069", "")
-    return [escape.chart(line) for line in textwrap.wrap(plain, width)]
+    return [escape.chart(line) for line in textwrap.wrap(unmarked(text), width)]
 
 
 def _for_screen(chart: go.Figure, heading: str, reading: str) -> None:
@@ -71,6 +73,20 @@ def _for_screen(chart: go.Figure, heading: str, reading: str) -> None:
         margin={"t": chart.layout.margin.t + room},
         legend={"orientation": "v", "x": 1.01, "y": 1, "yanchor": "top"},
     )
+
+
+def _use_display_names(chart: go.Figure, palette: Palette) -> None:
+    """Rename the systems in the legend, on the axes and beside the points."""
+    names = {escape.chart(palette.label(name)): escape.chart(text) for name, text in palette.display_names.items()}
+
+    def renamed(text: Any) -> Any:
+        if isinstance(text, list | tuple):
+            return [*map(renamed, text)]
+        label = re.sub(r"\s+(\(.*\))?$", "", text) if isinstance(text, str) and text not in names else text
+        return names[label] + text[len(label) :] if isinstance(label, str) and label in names else text
+
+    for part in (*chart.data, *chart.layout.annotations, *chart.select_xaxes(), *chart.select_yaxes()) if names else ():
+        part.update({key: renamed(part[key]) for key in ("name", "text", "ticktext") if key in part})
 
 
 def _letters(text: str) -> int:
@@ -102,8 +118,12 @@ def _for_paper(chart: go.Figure) -> None:
         legend={"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "font": {"size": 10}},
     )
     if not matrices:
-        for axis, room in ((layout.xaxis, width - 110 - LETTER * max(rows, default=0)), (layout.yaxis, height - 60)):
+        across = width - 50 - layout.margin.r - LETTER * max(rows, default=10)
+        for axis, room in ((layout.xaxis, across), (layout.yaxis, height - 60)):
             # Titles are escaped already, and no escape holds a space.
             title = textwrap.wrap(axis.title.text or "", max(int(room / LETTER), 20), break_long_words=False)
             axis.update(title={"text": "<br>".join(title), "standoff": 8, "font": {"size": 11}})
             axis.update(showline=True, linecolor="black", ticks="outside", ticklen=3)
+        # Plotly makes room for one line of a title, and lets the others fall off the chart.
+        below = 15 * (layout.xaxis.title.text.count("<br>") + 1)
+        chart.update_layout(height=layout.height + below, margin={"b": 32 + below})

@@ -32,17 +32,23 @@ CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "resetScale2d"]],
 
 @dataclass(frozen=True)
 class Palette:
-    """A system's look follows from its place among all that are loaded, so hiding one changes no other.
+    """A system's look follows from its place among all that are loaded, so hiding or adding one changes no other.
 
-    With `highlighted`, only those systems get a colour, each a different one, and the rest are muted.
+    Runs take their places from the front, and the `others` from the back, since a new run is listed before them.
+    With `highlighted`, only those systems get a colour, their own if they have one, and the rest are muted.
     """
 
     systems: Sequence[str]
     colours: Sequence[str] = COLOURS
     highlighted: Sequence[str] | None = None
     recipes: Mapping[str, str] = field(default_factory=dict)  # of the derived systems
+    others: Sequence[str] = ()  # the derived systems, and those with no lists
+    display_names: Mapping[str, str] = field(default_factory=dict)  # for a room or a paper
+    public: bool = False  # whether the labels are those
 
     def place(self, system: str) -> int:
+        if system in self.others:
+            return len(self.colours) - 1 - self.others.index(system)
         return self.systems.index(system) if system in self.systems else len(self.systems)
 
     @cached_property
@@ -50,7 +56,7 @@ class Palette:
         return short_names(self.systems)
 
     def label(self, system: str) -> str:
-        return self._short.get(system, system)
+        return (self.public and self.display_names.get(system)) or self._short.get(system, system)
 
     def shorten(self, text: str) -> str:
         """A sentence with the long names in it made short."""
@@ -64,10 +70,14 @@ class Palette:
 
     @cached_property
     def _colours(self) -> dict[str, str]:
-        names = self.systems if self.highlighted is None else self.highlighted
-        # Grey goes last among highlights, as it is close to the muted colour.
-        colours = self.colours if self.highlighted is None else sorted(self.colours, key=lambda one: one == GREY)
-        return dict(zip(dict.fromkeys(names), colours, strict=False))
+        names = list(dict.fromkeys(self.systems if self.highlighted is None else self.highlighted))
+        free, found = dict(enumerate(self.colours)), {}
+        for name in names:
+            # Among muted systems grey would be no highlight.
+            if self.place(name) in free and (self.highlighted is None or free[self.place(name)] != GREY):
+                found[name] = free.pop(self.place(name))
+        spare = sorted(free.values(), key=lambda colour: colour == GREY)
+        return found | dict(zip((name for name in names if name not in found), spare, strict=False))
 
     def colour(self, system: str) -> str:
         return self._colours.get(system, MUTED if system in self.systems else NEUTRAL)
@@ -100,9 +110,13 @@ def palette_of(view: View, *picked: str) -> Palette:
             *(view.systems if len(view.systems) <= len(COLOURS) else ()),
             *picked,
         )
-    return metadata.memo.get(
-        ("palette", highlighted), lambda: Palette(list(metadata.systems), COLOURS, highlighted, metadata.recipes)
-    )
+
+    def make() -> Palette:
+        runs = [name for name in metadata.systems_with("run") if name not in metadata.recipes]
+        others = [name for name in metadata.systems if name not in runs] if runs else []
+        return Palette(list(metadata.systems), COLOURS, highlighted, metadata.recipes, others, view.display_names)
+
+    return metadata.memo.get(("palette", highlighted, *view.display_names.items()), make)
 
 
 @dataclass(frozen=True)

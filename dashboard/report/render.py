@@ -17,7 +17,7 @@ from plotly.offline import get_plotlyjs
 from dashboard.cards import scores
 from dashboard.cards.card import Card, all_cards
 from dashboard.cards.findings import finding_groups, health
-from dashboard.cards.story import story
+from dashboard.cards.story import room_palette, story
 from dashboard.charts.style import CONFIG, palette_of
 from dashboard.markup import styles, templates
 from dashboard.tables.scores import WIDEST, column_title, explain, in_blocks, recipe_notes
@@ -45,14 +45,17 @@ SECTIONS = (
 
 def _sections(view: View, specs: Sequence[Spec], progress: Progress) -> dict[str, list[Card]]:
     """Make the cards of each section. One that lacks an input is left out."""
-    blocks = [specs] if len(view.systems) <= WIDEST else in_blocks(specs)
-    builders = [(SECTIONS[0], partial(scores.table, metrics=block, intervals=True, tested=True)) for block in blocks]
-    builders += [(title, partial(kind)) for title in SECTIONS for kind in all_cards() if kind.report == title]
+    builders = [
+        (SECTIONS[0], partial(scores.table, own, block, intervals=True, tested=True))
+        for own in scores.separate_contests(view, specs)
+        for block in ([own.metrics] if len(own.systems) <= WIDEST else in_blocks(own.metrics))
+    ]
+    builders += [(title, partial(kind, view)) for title in SECTIONS for kind in all_cards() if kind.report == title]
     sections = dict[str, list[Card]]()
     for done, (title, build) in enumerate(builders):
         progress("Writing the report", done / len(builders))
         with suppress(Unavailable):
-            built = build(view)
+            built = build()
             sections.setdefault(title, []).append(built)
     return sections
 
@@ -107,6 +110,7 @@ def render_report(view: View, title: str | None = None, per_user: bool = False, 
             palette=palette_of(view),
             derived=recipe_notes(evaluation.metadata.recipes, view.systems),
             story=screens,
+            room=room_palette(view),
             verdict=verdict,
             meaning=f"{metric.label}: {view.worded(scores.meaning(metric))}",
             no_verdict=no_verdict,

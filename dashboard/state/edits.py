@@ -22,7 +22,7 @@ from metrics.inputs.sources.file_list import StudyFile, new_token
 from metrics.kinds import SYSTEM_KINDS, Kind
 
 Change = Callable[[Workspace], Workspace]
-COLLECTED = ("add", *REPEATED)  # choices whose values are added and taken away one by one
+COLLECTED = ("add", "display-name", *REPEATED)  # choices whose values are added and taken away one by one
 
 
 def applied(workspace: Workspace, change: Change) -> Workspace:

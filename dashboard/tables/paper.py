@@ -113,7 +113,7 @@ def paper_sheet(datasets: Sequence[DataSet], digits: int = 4) -> Sheet:
     return Sheet([Head("Metric", False), *_heads(datasets)], rows, caption(datasets))
 
 
-def _tidy_sheet(datasets: Sequence[DataSet]) -> Sheet:
+def tidy_sheet(datasets: Sequence[DataSet]) -> Sheet:
     """A row for each score, with every digit, for a program to read."""
     rows = []
     for metric in all_metrics(datasets):
@@ -140,8 +140,11 @@ def _latex_cell(cell: Cell, widest: str) -> str:
 
 def _latex_table(datasets: Sequence[DataSet]) -> str:
     heads, body = _heads(datasets), []
+    shown = {system: text for one in datasets for system, text in one.display_names.items()}
+    datasets = [replace(one, baseline=one.baseline and shown.get(one.baseline, one.baseline)) for one in datasets]
     for metric in all_metrics(datasets):
         if rows := _block(datasets, metric, 4):
+            rows = [[replace(first, text=shown.get(first.text, first.text)), *rest] for first, *rest in rows]
             title = rf"\multicolumn{{{len(heads)}}}{{l}}{{\textit{{{escape.latex(_title(datasets, metric))}}}}} \\"
             widest = [max((cell.spread for cell in column), key=len) for column in zip(*rows, strict=True)]
             body += [r"\midrule", title, *(" & ".join(map(_latex_cell, row, widest)) + r" \\" for row in rows)]
@@ -169,4 +172,4 @@ def write_paper_table(datasets: Sequence[DataSet], format: str) -> str:
     """In one of the formats of `WRITERS`."""
     if format == "latex":
         return _latex_table(datasets)
-    return WRITERS[format](_tidy_sheet(datasets) if format == "csv" else paper_sheet(datasets))
+    return WRITERS[format](tidy_sheet(datasets) if format == "csv" else paper_sheet(datasets))

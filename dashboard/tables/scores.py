@@ -135,7 +135,8 @@ def leaderboard_sheet(
 def with_provenance(sheet: Sheet, view: View, standings: Sequence[Standing] = ()) -> Sheet:
     """Add what a table needs once it leaves the page: its derived systems, settings, segment and users."""
     recipes = recipe_notes(view.evaluation.metadata.recipes, view.systems)
-    return replace(sheet, notes=[*sheet.notes, *recipes, f"{'; '.join(view.protocol(standings))}."])
+    notes = [*sheet.notes, *recipes, f"{'; '.join(view.protocol(standings))}."]
+    return replace(sheet, notes=notes, display_names=view.display_names)
 
 
 def missing_notes(columns: Sequence[MetricColumn], spelling: Spelling | None = None) -> list[str]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import csv
 import io
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from dashboard import escape
 
@@ -38,6 +38,7 @@ class Sheet:
     heads: Sequence[Head]
     rows: Sequence[Sequence[Cell]]
     notes: Sequence[str] = ()
+    display_names: Mapping[str, str] = field(default_factory=dict)  # of its systems, in LaTeX
 
 
 def _with_sd_columns(sheet: Sheet) -> Sheet:
@@ -51,7 +52,7 @@ def _with_sd_columns(sheet: Sheet) -> Sheet:
 
 
 def to_csv(sheet: Sheet) -> str:
-    def field(head: Head, cell: Cell) -> object:
+    def written(head: Head, cell: Cell) -> object:
         if not head.numeric:
             return escape.spreadsheet(cell.text)
         return "" if cell.value is None or not math.isfinite(cell.value) else cell.value
@@ -59,7 +60,7 @@ def to_csv(sheet: Sheet) -> str:
     sheet, text = _with_sd_columns(sheet), io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(escape.spreadsheet(head.key or head.text) for head in sheet.heads)
-    writer.writerows(map(field, sheet.heads, row) for row in sheet.rows)
+    writer.writerows(map(written, sheet.heads, row) for row in sheet.rows)
     return text.getvalue()
 
 
@@ -95,6 +96,10 @@ def to_markdown(sheet: Sheet) -> str:
 
 
 def to_latex(sheet: Sheet) -> str:
+    def shown(cell: Cell) -> Cell:
+        return replace(cell, text=sheet.display_names.get(cell.text, cell.text)) if cell.system else cell
+
+    sheet = replace(sheet, rows=[[*map(shown, row)] for row in sheet.rows])
     head, *rows = (" & ".join(row) + r" \\" for row in _grid(sheet, escape.latex, r"\textbf{%s}"))
     lines = [
         r"% Needs \usepackage{booktabs}",

@@ -12,8 +12,9 @@ from metrics.analysis.defaults import opening_metrics
 from metrics.analysis.view import View
 
 
-def without_metric(sheet: Sheet) -> Sheet:
-    return Sheet(sheet.heads[1:], [row[1:] for row in sheet.rows], sheet.notes)
+def of_main_metric(sheet: Sheet) -> Sheet:
+    """The sheet without the metric's column and the notes on its test, which the first card gives."""
+    return Sheet(sheet.heads[1:], [row[1:] for row in sheet.rows])
 
 
 def show(view: View) -> None:
@@ -33,7 +34,7 @@ def show(view: View) -> None:
             downloads.sheet_menu("comparison", view, sheet)
         reading = "Wins, ties and losses count users. Beside “unclear” is the smallest difference that would show."
         figures.heading(f"Each system minus {view.baseline}", reading)
-        figures.body(sheet("page") if everything else without_metric(sheet("page")))
+        figures.body(sheet("page") if everything else of_main_metric(sheet("page")))
 
 
 results_page("Compare", show)

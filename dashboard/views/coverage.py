@@ -17,6 +17,8 @@ def show(view: View) -> None:
         card(scores.bars, view, "Coverage", of="catalog_coverage", share=True)
     with right:
         card(catalog.lorenz, view)
+    history = bool(view.standings(["head_share"])[0].values)
+    chosen = card(catalog.transitions, view) if history else {}
     with folded("More coverage metrics") as is_open:
         if is_open:
             card(scores.table, view, "Coverage in figures", metrics=[*METRICS, "average_popularity"])
@@ -28,7 +30,6 @@ def show(view: View) -> None:
         card(catalog.popularity, view)
     with right:
         card(catalog.tier_shares, view)
-    chosen = card(catalog.transitions, view)
     if len(view.systems_with("run")) > 1:
         card(catalog.transition_difference, view, **chosen)
 

@@ -11,7 +11,7 @@ from dashboard.tables.sheet import Cell, Head, Sheet
 from dashboard.widgets import choices
 from dashboard.widgets.frame import title
 from dashboard.widgets.panel import note, notice
-from metrics.analysis.glossary import GOALS, SYMBOLS, entries, facts, option_lines
+from metrics.analysis.glossary import GOALS, SYMBOLS, entries, facts, option_lines, terms
 from metrics.measures.registry import FAMILIES, REGISTRY
 
 MOST_FOUND = 20
@@ -29,6 +29,11 @@ def show_entry(found: dict[str, Any]) -> None:
         note(facts(found))
 
 
+def show_terms(found: dict[str, str]) -> None:
+    rows = [[Cell(term), Cell(meaning)] for term, meaning in found.items()]
+    st.html(part("sheet", Sheet([Head("Term", False), Head("Meaning", False)], rows), Palette([])))
+
+
 title("Glossary")
 search = choices.text(
     "Search",
@@ -39,8 +44,10 @@ search = choices.text(
 )
 if search.strip():
     shown = entries(search)
-    if not shown:
-        notice("info", "No metric matches.", "Try fewer or shorter words.")
+    if words := terms(search):
+        show_terms(words)
+    if not shown and not words:
+        notice("info", "Nothing matches.", "Try fewer or shorter words.")
     elif len(shown) > MOST_FOUND:
         note(f"The first {MOST_FOUND} of {len(shown)} matches.")
 else:
@@ -49,6 +56,8 @@ else:
         for goal, names in GOALS.items()
     ]
     st.html(part("sheet", Sheet([Head("If the goal is to", False), Head("Look at", False)], rows), Palette([])))
+    with st.expander("Terms"):
+        show_terms(terms())
     family = choices.switch("Family", {name: name for name in FAMILIES}, "family", widget=st.pills)
     note(FAMILIES[family])
     shown = [found for found in entries() if found["family"] == family]

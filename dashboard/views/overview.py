@@ -38,6 +38,7 @@ def export_menu(view: View, specs: Sequence[Spec], stem: str) -> None:
 
 
 def show_leaderboard(view: View, resolved: Resolved) -> None:
+    others: list[View] = []
     with panel("Leaderboard", view) as board:
         with board.controls():
             added = visit.current().view.all("add")
@@ -48,7 +49,11 @@ def show_leaderboard(view: View, resolved: Resolved) -> None:
         if problem := resolved.problems.get("add"):
             notice("warning", "", problem)
         with progress() as report:
-            board.show(scores.table(view, view.metrics, intervals=True, tested=True, progress=report))
+            first, *others = scores.separate_contests(view, view.metrics, report)
+        board.show(scores.table(first, first.metrics, intervals=True, tested=True))
+    for other in others:
+        with panel(f"Leaderboard by {other.metric.label}", view) as board:
+            board.show(replace(scores.table(other, other.metrics, intervals=True, tested=True), reading=""))
 
 
 def show_share(view: View, resolved: Resolved) -> None:
@@ -85,8 +90,9 @@ def show_results(view: View) -> None:
     show_share(view, resolved)
     show_leaderboard(view, resolved)
     left, right = pair("overview", view)
-    with left:
-        card(scores.bars, view)
+    with left, panel("The main metric", view) as box:
+        box.show(scores.bars(view))
+        box.heading(f"{view.metric.label} of each system", f"Whiskers span any {view.test_config.level} interval.")
     with right:
         card(scores.trade, view, "The price", across=scores.price_of(view), up=view.metric)
     with folded("Every metric") as is_open:

@@ -10,7 +10,7 @@ from dashboard.tables.paper import write_paper_table
 from dashboard.widgets import downloads
 from dashboard.widgets.choices import switch
 from dashboard.widgets.panel import notice, panel, progress
-from metrics.analysis.experiments.datasets import by_best_setting, data_set
+from metrics.analysis.experiments.datasets import data_set
 from metrics.analysis.wording import counted
 from metrics.errors import InputError
 
@@ -37,13 +37,13 @@ def show_datasets(resolved: Resolved, studies: dict[str, str | None]) -> None:
         with (row := box.controls()):
             options = {"The main metric": [view.metric], "The leaderboard's": [view.metric, *view.metrics]}
             texts = list(dict.fromkeys(map(str, switch("Metrics", options, "paper", label_visibility="collapsed"))))
-        datasets, score = [], by_best_setting if chosen.get("best-settings") == "true" else data_set
+        datasets, by_model = [], chosen.get("best-settings") == "true"
         for name, study in studies.items():
             other = resolve_beside(study)
             evaluation, only = other.view.evaluation, chosen.all("system")
             own = other.view.among([name for name in evaluation.systems if name in only] or evaluation.systems)
             specs = {text: evaluation.spec(text) for text in texts}
-            datasets.append(score(name, own.judged_by(texts[0]), specs, chosen.get("baseline")))
+            datasets.append(data_set(name, own.judged_by(texts[0]), specs, chosen.get("baseline"), by_model))
             for problem in other.problems.values():
                 notice("warning", f"A choice is not followed on {name}.", problem)
             if serious := [one.headline for one in own.serious]:

@@ -46,7 +46,9 @@ def sheet_menu(stem: str, view: View, make: Callable[[str], Sheet], title: str |
     def write(format: str) -> str:
         sheet = make(format)
         notes = [*sheet.notes, *recipe_notes(view.evaluation.metadata.recipes, view.systems)]
-        return WRITERS[format](replace(sheet, notes=[*notes, f"{'; '.join(provenance)}."]))
+        return WRITERS[format](
+            replace(sheet, notes=[*notes, f"{'; '.join(provenance)}."], display_names=view.display_names)
+        )
 
     text_menu(stem, write, provenance)
 

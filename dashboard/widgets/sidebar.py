@@ -7,18 +7,21 @@ from typing import Any
 
 import streamlit as st
 
+from dashboard import escape
 from dashboard.charts.style import palette_of
 from dashboard.cures import LABELS
 from dashboard.session.visit import Visit
 from dashboard.state.resolving import Resolved
 from dashboard.tables.scores import explain
 from dashboard.widgets.choices import TYPED, choose, control, title_of, toggle
-from dashboard.widgets.panel import note, notice
+from dashboard.widgets.panel import folded, note, notice
 from dashboard.widgets.segment import segment_controls
 from metrics.analysis.experiments.sweeps import sweeps_of
 from metrics.analysis.resolving import menu
 from metrics.analysis.view_state import STATISTICS, as_text
 from metrics.study.settings import MAX_K, SETTINGS, Setting, Settings
+
+MOST_NAMES = 30  # of a sweep, only the best get a field
 
 
 class Controls:
@@ -79,6 +82,22 @@ class Sidebar(Controls):
         with st.expander("Statistics"):
             for name, setting in STATISTICS.items():
                 self._declared(name, setting, getattr(self.view.test_config, name))
+
+        with folded("Display names") as is_open:
+            if is_open:
+                self._display_names()
+
+    def _display_names(self) -> None:
+        def rename(system: str, key: str) -> None:
+            others = [text for text in self.visit.view.all("display-name") if not text.startswith(f"{system}=")]
+            choose("display-name", [*others, *[f"{system}={st.session_state[key]}"] * bool(st.session_state[key])])
+
+        note("What Present, the report's story, LaTeX tables and paper charts call each system.")
+        for system in self.view.order[:MOST_NAMES]:
+            st.session_state[key := f"display-{system}"] = self.view.display_names.get(system, "")
+            st.text_input(escape.streamlit(system), key=key, on_change=rename, args=(system, key))
+        if problem := self.problems.get("display-name"):
+            notice("warning", "", problem)
 
     def _systems_and_metric(self) -> None:
         view, chosen = self.view, self.visit.view.all("system")

@@ -6,8 +6,8 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from dashboard import escape
-from dashboard.cards.story import Screen, story
-from dashboard.charts.style import CONFIG, palette_of
+from dashboard.cards.story import Screen, room_palette, story
+from dashboard.charts.style import CONFIG
 from dashboard.markup import part
 from dashboard.session import visit
 from dashboard.widgets.choices import choose, chosen
@@ -16,7 +16,7 @@ from dashboard.widgets.panel import missing, note
 from metrics.analysis.view import View
 from metrics.errors import Unavailable
 
-CHART_PIXELS = 460  # with the bar and the heading above it, a screen fits 1280 × 720
+CHART_PIXELS = 490  # with the bar and the heading above it, a screen fits 1280 × 720
 
 
 def _step(by: int, screens: int) -> None:
@@ -46,7 +46,7 @@ def _bar(view: View, at: int, screens: int) -> None:
 
 
 def _show(view: View, shown: Screen) -> None:
-    palette = palette_of(view)
+    palette = room_palette(view)
     st.html(part("question", shown, palette))
     shares = [2, 3] if isinstance(shown.body, go.Figure) else [1, 4]
     left, right = st.container(key="pair-story").columns(shares, gap="medium", vertical_alignment="center")

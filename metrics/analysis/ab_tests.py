@@ -26,7 +26,7 @@ def ab_specs(evaluation: Evaluation, arms: Sequence[str]) -> list[Spec]:
 
 def totals(evaluation: Evaluation, arm: str) -> dict[str, float]:
     """Add up an arm's users, and those of its clicks, buyers and revenue that the events tell of."""
-    found = {}
+    found = dict[str, float]()
     for name, noun in {"clicks_per_user": "clicks", "conversion_rate": "buyers", "revenue_per_user": "revenue"}.items():
         if (score := evaluation.scores(evaluation.spec(name), [arm])[arm]).value is not None:
             found |= {"users": score.count, noun: score.value * score.count}

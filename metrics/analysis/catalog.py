@@ -180,7 +180,7 @@ def transition_matrices(evaluation: Evaluation, systems: Sequence[str], pairs: s
     for system, own in table.groupby("system", sort=False):
         counts = own.pivot(index="source", columns="target", values="pairs").to_numpy()
         matrices[str(system)] = divide(counts, counts.sum(axis=1, keepdims=True), np.nan), counts.sum(axis=1)
-    return matrices
+    return {system: matrices[system] for system in systems if system in matrices}
 
 
 def overlap(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFrame:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from metrics.analysis.defaults import PROFILE
 from metrics.lacks import NEEDS
 from metrics.measures import families as families  # declares the metrics
 from metrics.measures.options import write_value
@@ -20,6 +21,38 @@ GOALS = {
     "Surprise, and be right": ("serendipity", "self_information"),
     "Vary each list": ("ild", "miscalibration"),
     "Keep the rules": ("blocked_count", "attribute_share"),
+}
+# The words on the pages that are no metric.
+TERMS = {
+    "Run": "One system's ranked lists, one for each user or for each of their requests.",
+    "Request": "One occasion on which a list was made, such as a page view or a step in a session.",
+    "Truth": "The held-out ratings or interactions that the lists are scored against.",
+    "History": "The interactions that the systems were trained on.",
+    "Catalogue": "All the items that could be recommended.",
+    "Cut-off, k": "How many items at the top of each list are scored.",
+    "Relevant, liked": "Rated at or above the threshold in the truth; with no threshold, above 0.",
+    "Hit, miss": "A relevant item that is in the user's list, or that is not.",
+    "Slot": "One place in one user's list. 100 users with ten items each make 1,000 slots.",
+    "Audience": "The users who are scored: by default, those of the truth.",
+    "Segment": "The users who meet some conditions.",
+    "Baseline": "The system to beat.",
+    "Lift": "The difference from the baseline, as a share of its score.",
+    "Interval": "The range in which the true value is likely to lie, given so few users.",
+    "Clear, p-value, alpha": "p is how often chance alone would give such a gap. A gap is clear if p is below alpha.",
+    "Adjusted p, Holm's correction": "p made larger, since among many tests some would be clear by chance.",
+    "Fragile": "A lead that is not clear under half or more of the other reasonable choices, such as another k.",
+    "Chance level": "No more accurate than random lists.",
+    "Pareto front": "The systems that no other beats on both of two metrics.",
+    "Tiers: HEAD, MID, TAIL": "The most popular, middling and rare items, by their share of the history.",
+    "Lorenz curve": "The share of all slots that goes to each share of the catalogue.",
+    "Bits": "The unit of novelty. One more bit means that half as many users know the item.",
+    "Primitive system": "What makes the obvious lists, by default popularity. Serendipity counts only what it misses.",
+    "Seed, fold": "One training of a system, and one split of the data.",
+    "Snapshot": "The time at which a list was made.",
+    "Recipe, derived system": "A system that is made from others, as by fusing or re-ranking their lists.",
+    "Arm": "The users of an A/B test who met one system.",
+    "Propensity": "The chance that the logging system showed this item in this place.",
+    "Finding": "Something noticed in the data. A serious one withholds the winner.",
 }
 SYMBOLS = (
     "L is a user's list cut at k, r a rank, R their relevant items, h the hits, g a gain and H their history. "
@@ -69,9 +102,16 @@ def entries(search: str = "") -> list[dict[str, Any]]:
     matches = []
     for metric in REGISTRY.values():
         found, names = entry(metric), [metric.name, metric.title, *metric.aliases, *metric.titles.values()]
+        names += [word for word, name in PROFILE.items() if name == metric.name]
         if holds([*names, *(found[key] for key in ("family", "summary", "use", "caveat", "needs"))]):
             matches.append((wanted not in map(_bare, names), not holds(names), found))
     return [found for *_, found in sorted(matches, key=lambda match: match[:2])]
+
+
+def terms(search: str = "") -> dict[str, str]:
+    """The terms whose names hold every word of the search, with their meanings."""
+    words = [word.removesuffix("s") for word in _bare(search).split()]
+    return {term: meaning for term, meaning in TERMS.items() if all(word in term.lower() for word in words)}
 
 
 def _bare(name: str) -> str:
@@ -105,6 +145,8 @@ def reference_page() -> str:
             ["| To | Look at |", "|---|---|"]
             + [f"| {goal} | {', '.join(f'`{name}`' for name in names)} |" for goal, names in GOALS.items()]
         ),
+        "## Terms",
+        "\n".join(["| Term | Meaning |", "|---|---|", *(f"| {term} | {text} |" for term, text in TERMS.items())]),
     ]
     for family, question in FAMILIES.items():
         members = [found for found in entries() if found["family"] == family]

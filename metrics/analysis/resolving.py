@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 from metrics.analysis.comparing import choose_system
 from metrics.analysis.defaults import MAIN, each_metric, headline
@@ -14,6 +15,8 @@ from metrics.engine.evaluation import Evaluation
 from metrics.errors import InputError
 from metrics.measures.registry import REGISTRY
 from metrics.measures.spec import Spec
+from metrics.messages import argument
+from metrics.run_key import RunKey
 from metrics.stats.significance import TestConfig
 
 Problems = dict[str, InputError]  # by choice, why it cannot be followed
@@ -58,6 +61,21 @@ def main_metric(evaluation: Evaluation, asked: Sequence[Spec] = (), systems: Seq
     return offered[0]
 
 
+def display_names(texts: Sequence[str], systems: Sequence[str]) -> dict[str, str]:
+    """Read each "SYSTEM=TEXT". A model's name will do for a system. Those of systems that are not here are ignored."""
+    known = sorted({*systems, *(RunKey(name).model for name in systems)}, key=len, reverse=True)
+    found = {}
+    for text in texts:
+        if "=" not in text:
+            raise InputError(argument("display_name") + f" cannot be '{text}'. Give SYSTEM=TEXT, as in 'als=ALS'.")
+        if system := next((name for name in known if text.startswith(f"{name}=")), None):
+            found[system] = " ".join(text[len(system) + 1 :].split()) or system
+    shown = [found.get(name, name) for name in systems]
+    if twice := next((text for text in found.values() if shown.count(text) > 1), None):
+        raise InputError(f"Two systems would be shown as '{twice}'. Change one with " + argument("display_name") + ".")
+    return found
+
+
 def resolve_view(
     evaluation: Evaluation, choices: ViewState, asked: Sequence[Spec] = (), problems: Problems | None = None
 ) -> View:
@@ -65,7 +83,7 @@ def resolve_view(
 
     Args:
         evaluation: The study, under its settings and for its segment.
-        choices: Its `system`, `metric`, `baseline`, `best-settings` and statistics are read.
+        choices: Its `system`, `metric`, `baseline`, `best-settings`, `display-name` and statistics are read.
         asked: The metrics that the user named.
         problems: If given, a bad choice goes there and gets its default. Otherwise it raises InputError.
     """
@@ -84,6 +102,8 @@ def resolve_view(
         metric = spec_named(evaluation, chosen) if (chosen := choices.get("metric")) else None
     metric = metric or main_metric(evaluation, asked, systems)
     view = View(evaluation, systems, metric, baseline or "", TestConfig.of(**statistics), asked).among(systems)
+    with checking("display-name", problems):
+        view = replace(view, display_names=display_names(choices.all("display-name"), loaded))
     if choices.get("best-settings") == "true":
         best = best_settings(view.order)
         view = view.among([name for name in systems if name in (*best, baseline)])

@@ -79,12 +79,12 @@ class ScoreTable:
     def viewed(self, **given: Any) -> View:
         """Make the view of these scores, under the study's own choices with the given ones on top.
 
-        The keywords are `systems`, `metric`, `baseline` and the statistics. A baseline that is given here is shown,
-        and stays the baseline even if it lacks the main metric.
+        The keywords are `systems`, `metric`, `baseline`, `best_settings` and the statistics. A baseline that is given
+        here is shown, and stays the baseline even if it lacks the main metric.
         """
         baseline, systems = given.get("baseline"), given.pop("systems", None) or []
         systems = [systems] if isinstance(systems, str) else list(systems)
-        choices = ViewState.of(self.comparing)
+        choices = ViewState.of(self.comparing | {"display_name": self.view.all("display-name")})
         with suppress(InputError):  # the dashboard keeps a metric that it cannot follow, too
             choices = choices.changed(
                 {"metric": (kept := self.view.get("metric")) and str(spec_named(self.evaluation, kept))}

@@ -92,15 +92,6 @@ class Standing(MetricColumn):
         level = [name for name in top(self.ranked, write, self.spec.sign) if name not in self.focus.aside]
         return level if len(level) < len(self.ranked) else []
 
-    @property
-    def close_second(self) -> str | None:
-        """The runner-up, if its interval overlaps that of a sole best."""
-        names = list(self.ranked)[:2]
-        if len(self.best) != 1 or not all(name in self.intervals for name in names):
-            return None
-        lows, highs = zip(*(self.intervals[name] for name in names), strict=True)
-        return names[1] if max(lows) <= min(highs) else None
-
     @lazy
     def level(self) -> tuple[str, ...]:
         """The rivals that the leader does not clearly beat; with no better direction, those that score the same."""

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,11 +20,12 @@ from metrics.analysis.statements.verdict import Costs, RestsOn
 from metrics.analysis.statements.what_if import Helps
 from metrics.analysis.user_scores import per_user_values
 from metrics.analysis.view import View
-from metrics.analysis.wording import Write, counted, inline, listed, named, percent, telling_apart
+from metrics.analysis.wording import Write, agreeing, counted, inline, listed, named, percent, telling_apart
 from metrics.errors import Unavailable
 
 SHARES = ("ctr", "_rate", "_coverage", "_share")  # metrics whose names end so are told as percentages
 MOST_BARS = 6
+NOTABLE_USERS = 0.01  # the share of users with no list that gets a screen
 
 
 class Scene(Statement):
@@ -164,6 +166,52 @@ class HowSure(Scene):
 
 
 @dataclass(frozen=True)
+class LeftOut(Scene):
+    """The users to whom some systems give no list, and what becomes of the verdict without them."""
+
+    systems: Sequence[str]
+    new: bool  # whether none of those users has a history
+    hits: Counts  # of those users, with the leader and with one of `systems`
+    standing: Standing
+    rest: Standing | None  # among the other users
+
+    def __str__(self) -> str:
+        who = counted(self.hits.whole, "new user" if self.new else "user")
+        return f"{agreeing([*map(named, self.systems)], 'gives', 'give')} {who} nothing"
+
+    @property
+    def figure(self) -> tuple[str, str]:
+        words = f"of {counted(self.standing.users, 'user')} get no list"
+        if self.rest and self.rest.against:
+            leader = named(self.rest.leader)
+            same = self.standing.clear and self.rest.leader == self.standing.leader
+            words += ". Without them " + (
+                f"{leader} {'still ' * same}leads" if self.rest.clear else "there is no clear lead"
+            )
+        return f"{self.hits.whole:,}", words
+
+
+def left_out(view: View, standing: Standing) -> LeftOut:
+    """Tell of the users whom the leader gives no list, or else its closest rival that leaves some out."""
+    systems = [name for name in contest(view, standing) if name in view.systems_with("run")]
+    listed_for, hit = (
+        per_user_values(view.evaluation, view.spec(text), systems) for text in ("user_coverage", "hit_rate")
+    )
+    scored = np.isfinite(list(hit.values())).any(axis=0)
+    missed = {name: own for name in systems if (own := scored & (listed_for[name] == 0)).any()}
+    if not missed or (users := next(iter(missed.values()))).sum() < NOTABLE_USERS * scored.sum():
+        raise Unavailable("every system has a list for nearly every user")
+    alike = [name for name, own in missed.items() if own[users].all()]
+    shown = [*[name for name in systems if name not in alike][:1], alike[0]]
+    hits = Counts({name: round(np.nansum(hit[name][users])) for name in shown}, int(users.sum()))
+    facts, rest = view.evaluation.metadata.users, None
+    with suppress(Unavailable):
+        rest = replace(view, evaluation=view.evaluation.within(~users), checked=view.evaluation).lead()
+    new = "history" in facts.column_names and not facts["history"].to_numpy()[users].any()
+    return LeftOut(alike, new, hits, standing, rest)
+
+
+@dataclass(frozen=True)
 class ServedBetter(Scene):
     """One user who stands for all those to whom a system gives more hits than its rival does, or with none, any hit."""
 
@@ -185,7 +233,7 @@ class ServedBetter(Scene):
         words = "offered that they went on to like"
         if len(self.hits) == 1:
             return counted(max(self.hits.values()), "item"), words
-        return " to ".join(map(str, self.hits.values())), (
+        return " against ".join(map(str, self.hits.values())), (
             f"items {words}. For {percent(self.worse)} of users it is the other way round"
         )
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import combinations
 
@@ -51,6 +51,7 @@ class View:
     test_config: TestConfig
     metrics: Sequence[Spec] = ()  # those of its leaderboard
     checked: Evaluation | None = None  # whose findings count, where `evaluation` only tries another choice
+    display_names: Mapping[str, str] = field(default_factory=dict)  # for the story and for papers
 
     @property
     def k(self) -> int:

@@ -35,7 +35,7 @@ SETTINGS = tuple(name.replace("_", "-") for name in settings.NAMES)
 REPEATED = tuple(name for name, setting in settings.SETTINGS.items() if setting.repeated)
 SEVERAL = (*REPEATED, "segment")  # the flags that hold a list
 FLAGS = (*SETTINGS, *STATISTICS, "baseline", "segment")
-NAMES = (*FLAGS, "system", "best-settings", "metric", "add", "id", "q", "present", "screen")
+NAMES = (*FLAGS, "system", "best-settings", "display-name", "metric", "add", "id", "q", "present", "screen")
 PAGE = "page."  # starts the name of a control inside a page
 PAGE_SYSTEM = f"{PAGE}system-"  # starts that of a control that picks a system
 
@@ -98,8 +98,12 @@ class ViewState:
     def renamed(self, old: str, new: str) -> ViewState:
         """The same view after a system gets a new name."""
         names = [n for n in self.choices if n in ("system", "baseline", "primitive") or n.startswith(PAGE_SYSTEM)]
-        systems = {name: [new if text == old else text for text in self.choices[name]] for name in names}
-        return self.changed(systems | {"segment": [renamed_in(text, old, new) for text in self.all("segment")]})
+        moved = {name: [new if text == old else text for text in self.choices[name]] for name in names}
+        moved["segment"] = [renamed_in(text, old, new) for text in self.all("segment")]
+        moved["display-name"] = [
+            new + text.removeprefix(old) if text.startswith(f"{old}=") else text for text in self.all("display-name")
+        ]
+        return self.changed(moved)
 
     def value(self, name: str) -> Any:
         """A flag's value in its own type; None if it is not chosen. A bad one raises InputError."""

@@ -143,5 +143,10 @@ def named(system: str) -> str:
     return "\u2068" + re.sub("[\u2066-\u2069]", "", system) + "\u2069"
 
 
+def unmarked(text: object) -> str:
+    """Text without the marks of `named`."""
+    return re.sub("[\u2068\u2069]", "", str(text))
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -13,7 +13,7 @@ from metrics.analysis.leaderboard import leaderboard
 from metrics.analysis.segments import FEWEST_USERS
 from metrics.analysis.statements.base import Statement
 from metrics.analysis.statements.what_if import Helps, NothingHelps
-from metrics.analysis.wording import counted, listed
+from metrics.analysis.wording import counted, listed, named
 from metrics.derived.recipes import Recipe
 from metrics.derived.systems import possible, with_trials
 from metrics.engine.evaluation import Evaluation
@@ -87,22 +87,22 @@ def candidates(evaluation: Evaluation, system: str, rivals: Sequence[str]) -> It
     popular = {
         f"the most popular items of the last {n} days": Recipe.of("popular", days=n) for n in WINDOWS if n < span
     }
-    popular["the most popular items"] = always
+    popular["the most popular items"], own = always, named(system)
     for words, recipe in popular.items():
         idea = "popular" if recipe == always else "recent"
         yield Candidate(idea, recipe, f"recommend {words}")
         if recipe.options["days"] in (None, 7, 30):
-            yield Candidate(f"{system}+{idea}", Recipe("fuse", (system, recipe)), f"fuse {system} with {words}")
-    filling = f"fill the short and missing lists of {system} with the most popular items"
+            yield Candidate(f"{system}+{idea}", Recipe("fuse", (system, recipe)), f"fuse {own} with {words}")
+    filling = f"fill the short and missing lists of {own} with the most popular items"
     yield Candidate(f"{system}-filled", Recipe("fallback", (system, always)), filling)
     if study.history is not None:
         few = int(np.quantile(study.history.lengths[evaluation.raw.configured.audience], 0.25)) + 1
         routing = f"give the most popular items to users with fewer than {counted(few, 'history item')}"
         yield Candidate(f"{system}-routed", Recipe.of("route", system, always, history_below=few), routing)
-    dropping = f"drop the known items from the lists of {system}"
+    dropping = f"drop the known items from the lists of {own}"
     yield Candidate(f"{system}-unseen", Recipe.of("without", system, seen="true"), dropping)
     for count in range(1, min(len(rivals), 2) + 1):
-        fusing = f"fuse {system} with {listed(rivals[:count])}"
+        fusing = f"fuse {own} with {listed([*map(named, rivals[:count])])}"
         yield Candidate(f"{system}-fused", Recipe("fuse", (system, *rivals[:count])), fusing)
 
 
@@ -156,20 +156,20 @@ def _search(
         raise Unavailable(lack_of("history"))
     trial, names = with_trials(evaluation, [one.recipe for one in tried], choosing | reporting)
     answers = trial.ask([spec], names, progress)
-    named = {name: one for name, one in zip(names, tried, strict=True) if isinstance(answers[name][0], Mean)}
+    by_name = {name: one for name, one in zip(names, tried, strict=True) if isinstance(answers[name][0], Mean)}
 
     def test(among: Sequence[str], users: Array, config: TestConfig) -> list[Comparison]:
         found = compare_within(trial, spec, [(name, system, users) for name in among], config) if among else []
         return [one for one in found if one.standing == "better"]
 
     # A one-sided test at alpha keeps hopeless recipes from diluting the correction in the second half.
-    promising = test(list(named), choosing, TestConfig("t", "none", min(2 * alpha, 0.5)))
+    promising = test(list(by_name), choosing, TestConfig("t", "none", min(2 * alpha, 0.5)))
     best: dict[str, str] = {}
     for one in sorted(promising, key=lambda one: -spec.sign * one.difference.estimate):
-        best.setdefault(named[one.system].idea, one.system)
+        best.setdefault(by_name[one.system].idea, one.system)
     chosen = list(best.values())[:MOST_CHOSEN]
     # Nobody asked for this advice, so two lucky halves are not enough: the gain must be very clear over both together.
-    clear = {one.system for one in test(list(named), choosing | reporting, TestConfig("t", "holm", alpha / 10))}
+    clear = {one.system for one in test(list(by_name), choosing | reporting, TestConfig("t", "holm", alpha / 10))}
     confirmed = [one for one in test(chosen, reporting, TestConfig("t", "holm", alpha)) if one.system in clear]
-    offered = tuple((named[one.system], replace(one, system=str(named[one.system].recipe))) for one in confirmed)
+    offered = tuple((by_name[one.system], replace(one, system=str(by_name[one.system].recipe))) for one in confirmed)
     return Remedies(system, spec, tried, len(chosen), len(scored) > MOST_USERS, offered)

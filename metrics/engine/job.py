@@ -29,7 +29,7 @@ COMPARING = ("baseline", "test", "correction", "alpha")
 # A folder may come from anyone, so it can neither run code nor name a host.
 FLAG_ONLY = ("scheduler", "plugin")
 CHOICES = (*setting.NAMES, *COMPARING, "segment", "next_item")
-FILE_KEYS = (*CHOICES, *KINDS, "metrics", "all", "column", "encoding", "engine", "derive")
+FILE_KEYS = (*CHOICES, *KINDS, "metrics", "all", "column", "encoding", "engine", "derive", "display_name")
 # Keys of recscope.toml that are no flags.
 STUDY_KEYS = ("version", "title", "file", "view", "edits", "check", "segments")
 UNTITLED = "Untitled study"
@@ -106,6 +106,9 @@ def make_job(folder: Any = None, **arguments: Any) -> Job:
     tables = {name: opened.settings.get(name, {}) for name in ("view", "check", "segments")}
     if wrong := next((name for name, one in tables.items() if not isinstance(one, Mapping)), None):
         raise InputError(f"recscope.toml: {wrong} must be a table. Write its keys under a line [{wrong}].")
+    if names := merged.get("display_name"):
+        texts = [f"{system}={text}" for system, text in names.items()] if isinstance(names, Mapping) else names
+        view = {**view, "display-name": texts}
     choices = {name: merged[name] for name in CHOICES if name in merged}
     choices |= {name: setting.parse_setting(name, merged[name]) for name in setting.NAMES if name in merged}
     if "next_item" in merged:

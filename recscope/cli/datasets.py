@@ -10,19 +10,17 @@ import pyarrow as pa
 
 from dashboard.tables import bulk
 from dashboard.tables.paper import write_paper_table
-from metrics.analysis.comparing import choose_system
 from metrics.analysis.experiments.datasets import (
     DataSet,
     all_metrics,
     all_systems,
-    data_set,
+    check_baselines,
+    data_set_of,
     found_in,
     mean_ranks,
     name_datasets,
 )
-from metrics.analysis.resolving import resolve_view
 from metrics.analysis.score_table import per_user_table
-from metrics.analysis.view_state import ViewState
 from metrics.errors import InputError
 from recscope.cli.console import print_findings, print_json
 from recscope.cli.inputs import Inputs
@@ -34,6 +32,7 @@ def evaluate_datasets(
     all: bool | None,
     format: str,
     baseline: str | None,
+    best_settings: bool,
     per_user: Path | None,
 ) -> None:
     """Score the folders one at a time, so that only one is ever in memory."""
@@ -48,25 +47,22 @@ def evaluate_datasets(
         except InputError as error:
             raise InputError(f"In the data set {name}: " + error.message) from None
         print_findings(found_in(name, finding) for finding in scored.findings)
-        evaluation, own = scored.evaluation, baseline or scored.comparing.get("baseline")
-        view = resolve_view(
-            evaluation, ViewState.of(scored.comparing).without(["baseline"]), list(scored.specs.values())
-        )
-        datasets.append(data_set(name, view, scored.specs, own))
+        evaluation = scored.evaluation
+        datasets.append(data_set_of(name, scored, baseline, best_settings))
         summaries[name] = scored.to_dict()
         if per_user and (table := per_user_table(evaluation, scored.specs, evaluation.systems)).num_rows:
             values.append(table.add_column(0, "dataset", pa.repeat(name, table.num_rows)))
-        del scored, evaluation, view
-    systems = all_systems(datasets)
-    for named in filter(None, (one.baseline for one in datasets)):
-        choose_system("baseline", named, systems)
+        del scored, evaluation
+    check_baselines(datasets)
     if per_user:
         if not values:
             raise InputError("--per-user: none of these metrics has per-user values here. Add one, such as -m ndcg.")
         bulk.write_file(pa.concat_tables(values, promote_options="permissive"), per_user)
     if format == "json":
         ranks = {metric: mean_ranks(datasets, metric) for metric in all_metrics(datasets)}
-        by_system = {system: {metric: own.get(system) for metric, own in ranks.items()} for system in systems}
+        by_system = {
+            system: {metric: own.get(system) for metric, own in ranks.items()} for system in all_systems(datasets)
+        }
         print_json({"datasets": summaries, "mean_rank": by_system})
     else:
         print(write_paper_table(datasets, format), end="")

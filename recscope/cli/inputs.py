@@ -82,6 +82,7 @@ SHARED: dict[str, Any] = {
     "derive": _option(list[str], "NAME=RECIPE", "A system made from others, as in 'both=fuse(als,ease)'."),
     **{name: flag_of(name, setting, getattr(Settings, name)) for name, setting in SETTINGS.items()},
     "next_item": flag_of("next_item", NEXT_ITEM, False),
+    "display_name": _option(list[str], "SYSTEM=TEXT", "What the story and LaTeX tables call a system."),
     "column": Column,
     "encoding": Encoding,
     "segment": _option(

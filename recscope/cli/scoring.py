@@ -24,6 +24,7 @@ from dashboard.tables.scores import (
 from dashboard.tables.sheet import to_text
 from metrics.analysis.decision import Conditions, decide
 from metrics.analysis.score_table import ScoreTable, per_user_table
+from metrics.analysis.view import View
 from metrics.analysis.view_state import STATISTICS
 from metrics.errors import InputError
 from metrics.files import check_writable, replacing
@@ -45,6 +46,9 @@ def evaluate(
     baseline: Annotated[
         str | None, typer.Option(metavar="NAME", help="Mark significant differences from this system.")
     ] = None,
+    best_settings: Annotated[
+        bool, typer.Option("--best-settings", help="One row per model: its best setting in each data set.")
+    ] = False,
     per_user: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write each user's scores: .csv, .parquet or .xlsx.")
     ] = None,
@@ -58,7 +62,7 @@ def evaluate(
     if len(inputs.folders) > 1:
         if save:
             raise InputError("--save holds one data set. Save each folder on its own, and evaluate the saved files.")
-        evaluate_datasets(inputs, metric, all, format, baseline, per_user)
+        evaluate_datasets(inputs, metric, all, format, baseline, best_settings, per_user)
         return
     if save:
         check_writable(save)
@@ -75,11 +79,10 @@ def evaluate(
     if format == "json":
         print_json(scored.to_dict())
     else:
-        _print_scores(scored, baseline, format)
+        _print_scores(scored, scored.viewed(baseline=baseline, best_settings=best_settings), format)
 
 
-def _print_scores(scored: ScoreTable, baseline: str | None, format: str) -> None:
-    view = scored.viewed(baseline=baseline)
+def _print_scores(scored: ScoreTable, view: View, format: str) -> None:
     standings = view.standings(view.metrics, tested="baseline" in scored.comparing)
     shown = [one for one in standings if one.values]
     many = format == "table" and len(shown) > WIDEST

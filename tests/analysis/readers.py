@@ -194,7 +194,7 @@ def _(said, body, study):
     points = {name: np.round(np.array(*own.items()) / units) * signs for name, own in lines(body).items()}
     points = {name: point for name, point in points.items() if name not in said.aside}
     front = {n for n, p in points.items() if not any((o >= p).all() and (o > p).any() for o in points.values())}
-    assert set(said.points) == front and all(name in str(said) for name in front)
+    assert set(said.points) == front and all(name in str(said) for name in (*[*said.points][:1], [*said.points][-1]))
     assert ("No trade-off" in str(said)) == (len({tuple(points[name]) for name in front}) == 1)
     assert points[next(iter(said.points))][1] == max(point[1] for point in points.values())
     check_aside(said, study)
@@ -645,8 +645,6 @@ def _(said, body, study):
 
 @reads(verdict.Certainty)
 def _(said, body, study):
-    for words in ("is more than chance", "could be chance"):
-        assert (words in said.in_brief) == (words in str(said))
     text, tested = str(said), [one for one in said.standing.against if one.standing != "untested"]
     assert ("more than chance" in text) == (said.standing.clear and bool(tested))
     assert ("corrected" in text) == (len(tested) > 1 and study.view.test_config.correction != "none")
@@ -654,19 +652,19 @@ def _(said, body, study):
 
 @reads(verdict.Costs)
 def _(said, body, study):
-    named = {word for word in said.measured if word.lower() in said.in_brief("it")}
-    assert "nothing notable" in said.in_brief("it") if not said.losses else named == set(said.losses)
     names = {
         "Accuracy": f"ndcg@{study.view.k}",
         "Coverage": "catalog_coverage",
         "Novelty": "self_information",
         "Variety": "ild",
     }
-    for word, (own, rival, best) in said.losses.items():
+    leader = study.view.lead().leader
+    for word in said.measured:
         values = values_of(study, study.view.spec(names[word]))
-        assert own < 0.95 * best and values[rival] == best == max(
-            values[name] for name in (study.view.lead().ranked if word == "Accuracy" else said.rivals) if name in values
-        )
+        behind = [name for name in said.rivals if values.get(leader, 0) < 0.95 * values.get(name, 0)]
+        assert (word in said.losses) == (said.rivals[0] in behind) and (said.losses or not behind)
+        assert said.losses.get(word) in (None, (values[leader], values.get(said.rivals[0])))
+    assert ("Nothing notable" in str(said)) == (not said.losses)
 
 
 @reads(verdict.RestsOn)
@@ -674,8 +672,8 @@ def _(said, body, study):
     evaluation = study.view.evaluation
     for choice, other in said.tried.items():
         changes = {"missing": "skip"} if "no list" in choice else {}
-        changes |= {"threshold": float(choice.split()[-1])} if "threshold" in choice else {}
+        changes |= {"threshold": float(choice.split()[-1])} if "counting ratings" in choice else {}
         if "skips a row" not in choice:
             check_headline(other, study, evaluation.under(replace(evaluation.settings, **changes)))
         same = (other.clear and other.leader) == (said.standing.clear and said.standing.leader)
-        assert (choice in [*re.split("The verdict holds|still no winner", str(said)), ""][1]) == same
+        assert (choice in [*re.split("The verdict holds|stays ahead|still no winner", str(said)), ""][1]) == same

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from dashboard.cards import accuracy, catalog, comparing, conventions, one_user, people, scores, segments, service
+from dashboard.cards.story import story
 from dashboard.charts.style import Palette
 from dashboard.tables.scores import comparison_sheet
 from metrics.analysis.catalog import item_table
@@ -20,6 +21,7 @@ from metrics.analysis.statements.base import Contest, Statement
 from metrics.analysis.statements.conventions import largest_rule, order_by_tool
 from metrics.analysis.statements.differences import detectable, method
 from metrics.analysis.statements.scores import RowsDiffer
+from metrics.analysis.story import Scene
 from metrics.analysis.verdict import rests_on, verdict
 from metrics.analysis.view import View
 from metrics.analysis.wording import formatter
@@ -27,6 +29,7 @@ from metrics.errors import Unavailable
 from metrics.inputs import Entry, read
 from metrics.interleaving import judge
 from metrics.stats.significance import TestConfig
+from tests.analysis import story_readers  # noqa: F401
 from tests.analysis.experiment_readers import experiment_cards
 from tests.analysis.helpers import evaluation
 from tests.analysis.online_readers import online_test_cards
@@ -118,6 +121,7 @@ def statements(study, seed):
         result = verdict(view)
         yield from ((one, None) for one in (result.headline, *result.points.values()))
         yield rests_on(view), None
+        yield from ((screen.statement, screen) for screen in story(view) if isinstance(screen.statement, Scene))
     with suppress(Unavailable):
         items = item_table(found, first)
         yield catalog_statements.most_listed(first, items[items["lists"] > 0], found.metadata.audience_size), None
@@ -144,7 +148,10 @@ def test_every_kind_of_statement_is_true_of_the_numbers_shown():
                 error.add_note(f"Seed {seed}: {statement}")
                 raise
             seen[type(statement)] += 1
-    assert set(seen) == {*Statement.__subclasses__(), *Contest.__subclasses__()} - {Contest}
+    assert set(seen) == {*Statement.__subclasses__(), *Contest.__subclasses__(), *Scene.__subclasses__()} - {
+        Contest,
+        Scene,
+    }
 
 
 def view_of(runs, metric="ndcg", **inputs):

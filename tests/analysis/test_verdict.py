@@ -37,7 +37,7 @@ def test_a_clear_lead_with_its_size_and_its_cost():
     text, result = said({"new": first(60), "varied": varied, "old": first(30)}, items=items)
     assert result.clear and text.startswith("new leads on hit rate@1")
     assert "new scores 0.600, 50% more than varied at 0.400, and 100% more than the baseline old at 0.300" in text
-    assert "Coverage: 40% of the catalogue, against 80% for varied" in text
+    assert "Beside varied, it has less coverage (40% of the catalogue against 80%)" in text
 
 
 def test_no_clear_difference_names_the_smallest_gap_that_would_show():
@@ -70,14 +70,14 @@ def test_the_verdict_names_the_choice_that_overturns_it():
     runs = {"new": first(60), "old": first(60).iloc[20:]}
     found = evaluation(runs, truth=liking_a(100), k=1)
     text = plain(rests_on(view_of(found, "hit_rate")))
-    assert text == "The lead over old is not clear without the 20 users for whom a system has no list (p = 1.00)."
+    assert text == "The lead over old is not clear without the 20 users for whom a system has no list."
 
 
 def test_a_lead_that_comes_from_the_order_of_ties():
     tied = pd.DataFrame([(user, item, 1.0) for user in range(40) for item in "ax"], columns=["user", "item", "score"])
     found = evaluation({"flat": tied, "half": first(20, 40)}, truth=liking_a(40), k=1, ties="file")
     text = plain(rests_on(view_of(found, "hit_rate")))
-    assert text.startswith("half leads with relevant items last among ties.")
+    assert text.startswith("half leads with equal scores in the worst order.")
 
 
 @pytest.mark.skipif(not (SHARED_DATA / "movietweetings").is_dir(), reason="the MovieTweetings study is not here")

@@ -4,7 +4,6 @@ import re
 
 from playwright.sync_api import expect
 
-from dashboard.cards.story import SCREENS
 from scripts.driver import dashboard, settle
 from tests import studies
 from tests.browser.test_dashboard import downloaded, visit
@@ -18,20 +17,23 @@ def test_the_story_fits_a_slide_and_can_be_walked_on_a_phone(page, tmp_path):
     with dashboard(tmp_path) as address:
         visit(page, f"{address}/compare")
         page.get_by_role("button", name="Present").first.click()
-        for number, question in enumerate(SCREENS, 1):
-            expect(page.locator(".rs-words .rs-topic")).to_have_text(question)
+        questions, count = [], int(page.get_by_text(re.compile(r"^1 of \d$")).inner_text()[-1])
+        for number in range(1, count + 1):
+            expect(page.get_by_text(f"{number} of {count}", exact=True).first).to_be_visible()
             settle(page)
+            questions.append(page.locator(".rs-words .rs-topic").text_content())
             expect(page.get_by_role("heading", level=1)).to_contain_text("synthetic")
             expect(page.get_by_test_id("stSidebar")).to_be_hidden()
-            assert page.get_by_test_id("stMain").evaluate(OVERFLOW) == [0, 0], question
-            if number < len(SCREENS):
+            assert page.get_by_test_id("stMain").evaluate(OVERFLOW) == [0, 0], questions[-1]
+            if number < count:
                 page.get_by_role("button", name="Next").click()
+        assert len(set(questions)) == count > 3
         page.set_viewport_size({"width": 390, "height": 760})
         page.reload()
-        expect(page.get_by_text(f"{len(SCREENS)} of {len(SCREENS)}")).to_be_visible()
+        expect(page.get_by_text(f"{count} of {count}", exact=True)).to_be_visible()
         expect(page.get_by_role("button", name="Back")).to_be_in_viewport()
         page.get_by_role("button", name="Back").click()
-        expect(page.locator(".rs-words .rs-topic")).to_have_text(list(SCREENS)[-2])
+        expect(page.locator(".rs-words .rs-topic")).to_have_text(questions[-2])
         page.get_by_role("button", name="Show the controls").click()
         expect(page.locator(".rs-verdict")).to_be_visible()
 

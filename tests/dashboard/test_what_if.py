@@ -1,7 +1,6 @@
 """Adding derived systems on What if."""
 
 from dashboard.cards import what_if
-from dashboard.cards.story import SCREENS
 from dashboard.widgets import verdict
 from tests import studies
 
@@ -20,19 +19,11 @@ def test_a_point_of_the_curve_becomes_a_system_that_is_marked_kept_and_removable
 
 def test_remedies_are_tried_only_once_the_verdict_is_complete(visit, tmp_path, monkeypatch):
     calls = []
-    for module, name in ((what_if, "search"), (verdict, "rests_on")):
+    for module, name in ((what_if, "search"), (verdict, "whole_verdict")):
         real = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *a, name=name, real=real, **k: calls.append(name) or real(*a, **k))
     visit(studies.by_hand(tmp_path))
-    assert calls == ["rests_on", "search"]
-
-
-def test_one_system_has_a_whole_story(visit, tmp_path):
-    visitor = visit(studies.from_demo(tmp_path, systems=1, users=60), present="true")
-    for question in SCREENS:
-        assert question in visitor.text
-        if question != "What next?":
-            visitor.press("Next")
+    assert calls == ["whole_verdict", "search"]
 
 
 def test_a_typed_recipe_that_is_wrong_says_why(visit, tmp_path):

@@ -9,11 +9,15 @@ from pathlib import Path
 from statistics import fmean
 from typing import TypeVar
 
-from metrics.analysis.comparing import Comparison
-from metrics.analysis.experiments.sweeps import best_settings, by_model
+from metrics.analysis.comparing import Comparison, choose_system
+from metrics.analysis.experiments import sweeps
+from metrics.analysis.experiments.sweeps import best_settings
 from metrics.analysis.leaderboard import top
+from metrics.analysis.resolving import resolve_view
+from metrics.analysis.score_table import ScoreTable
 from metrics.analysis.standing import Focus, Standing
 from metrics.analysis.view import View
+from metrics.analysis.view_state import ViewState
 from metrics.analysis.wording import inline, listed
 from metrics.errors import InputError
 from metrics.findings import Finding
@@ -36,6 +40,7 @@ class DataSet:
     protocol: Sequence[str]
     columns: Mapping[str, Standing]
     baseline: str | None
+    display_names: Mapping[str, str]
 
     def tests(self, metric: str) -> list[Comparison]:
         """Each system's test against the baseline, or else against the leader."""
@@ -43,44 +48,57 @@ class DataSet:
         return [*column.comparisons.values(), *(one.reversed() for one in column.against)]
 
 
-def data_set(name: str, view: View, specs: Mapping[str, Spec], baseline: str | None) -> DataSet:
-    """Score and test one study. If it lacks the baseline, nothing in it is tested."""
+def data_set(name: str, view: View, specs: Mapping[str, Spec], baseline: str | None, by_model: bool = False) -> DataSet:
+    """Score and test one study. If it lacks the baseline, nothing in it is tested.
+
+    With `by_model`, a model has one row, which holds its best setting in this study by the view's main metric.
+    """
+    rows, protocol, named = {system: system for system in view.systems}, [], baseline
+    if by_model:
+        best, named = best_settings(view.order), baseline and RunKey(baseline).model
+        rows = {system: RunKey(system).model for system in view.systems if system in best}
+        baseline = next((system for system, model in rows.items() if model == named), named)
+        if tuned := [system for system, model in rows.items() if len(sweeps.by_model(view.systems)[model]) > 1]:
+            label = inline(view.metric.label)
+            protocol = [f"{listed(tuned, len(tuned))} chosen by {label} on these data, which flatters the score"]
+    view = view.among(list(rows))
     view = replace(view, baseline=baseline or view.baseline)
     columns = {text: view.standings([spec], tested=baseline in view.systems)[0] for text, spec in specs.items()}
     if baseline is None:
         columns = {text: view.lead(one.spec) if one.values else one for text, one in columns.items()}
-    return DataSet(name, view.systems, view.protocol(list(columns.values())), columns, baseline)
+    protocol += view.protocol(list(columns.values()))
+    columns = {text: _renamed(one, rows) for text, one in columns.items()}
+    return DataSet(name, list(rows.values()), protocol, columns, named, view.display_names)
 
 
-def by_best_setting(name: str, view: View, specs: Mapping[str, Spec], baseline: str | None) -> DataSet:
-    """Score and test one study with a row for each model: its best setting there, by the view's main metric."""
-    best, tried = best_settings(view.order), by_model(view.systems)
-    models = {system: RunKey(system).model for system in view.systems if system in best}
-    baseline = baseline and RunKey(baseline).model
-    setting = next((system for system, model in models.items() if model == baseline), baseline)
-    scored = data_set(name, view.among(list(models)), specs, setting)
+def _renamed(standing: Standing, names: Mapping[str, str]) -> Standing:
+    def test(one: Comparison) -> Comparison:
+        return replace(one, system=names[one.system], baseline=names[one.baseline])
 
-    def renamed(test: Comparison) -> Comparison:
-        return replace(test, system=models[test.system], baseline=models[test.baseline])
+    def keyed(values: Mapping[str, T]) -> dict[str, T]:
+        return {names[system]: value for system, value in values.items()}
 
-    def by_models(values: Mapping[str, T]) -> dict[str, T]:
-        return {models[system]: value for system, value in values.items()}
-
-    columns = {
-        text: replace(
-            one,
-            scores=by_models(one.scores),
-            focus=Focus([models[system] for system in one.focus.order], baseline or "", by_models(one.focus.aside)),
-            comparisons=by_models({system: renamed(test) for system, test in one.comparisons.items()}),
-            against=list(map(renamed, one.against)),
-        )
-        for text, one in scored.columns.items()
-    }
-    tuned = [system for system, model in models.items() if len(tried[model]) > 1]
-    chosen = (
-        f"{listed(tuned, len(tuned))} chosen by {inline(view.metric.label)} on these data, which flatters the score"
+    focus = standing.focus
+    return replace(
+        standing,
+        scores=keyed(standing.scores),
+        focus=Focus([names[system] for system in focus.order], names.get(focus.baseline, ""), keyed(focus.aside)),
+        comparisons=keyed({system: test(one) for system, one in standing.comparisons.items()}),
+        against=[*map(test, standing.against)],
     )
-    return DataSet(name, list(models.values()), [*[chosen] * bool(tuned), *scored.protocol], columns, baseline)
+
+
+def data_set_of(name: str, scored: ScoreTable, baseline: str | None, by_model: bool) -> DataSet:
+    """Make the data set of some scores, under their study's own choices. `baseline` replaces the study's."""
+    choices = ViewState.of(scored.comparing | {"baseline": None, "display_name": scored.view.all("display-name")})
+    view = resolve_view(scored.evaluation, choices, list(scored.specs.values()))
+    return data_set(name, view, scored.specs, baseline or scored.comparing.get("baseline"), by_model)
+
+
+def check_baselines(datasets: Sequence[DataSet]) -> None:
+    """Refuse a baseline that is in none of the data sets."""
+    for named in filter(None, (one.baseline for one in datasets)):
+        choose_system("baseline", named, all_systems(datasets))
 
 
 def ranked_on(datasets: Sequence[DataSet], metric: str) -> dict[str, Standing]:

@@ -48,7 +48,6 @@ class Leads(Statement):
     best: tuple[str, ...]
     quoted: Mapping[str, str]
     aside: Mapping[str, Aside]
-    close: str | None = None  # the runner-up, if its interval overlaps the best one's
 
     @property
     def judges(self) -> bool:
@@ -59,9 +58,8 @@ class Leads(Statement):
         value, others = self.quoted[self.best[0]], {n: text for n, text in self.quoted.items() if n not in self.best}
         if next(iter(self.quoted)) not in self.best:
             return f"{opening(self.label)} is {_for_each(others)}; {who}, {value}{leaving_out(self.aside)}"
-        close = f", with {self.close} close behind at {others.pop(self.close)}" if self.close else ""
-        against = f", {'and' if close else 'against'} {_for_each(others)}" if others else ""
-        return f"{who} {self.label}: {value}{close}{against}{leaving_out(self.aside)}"
+        against = f", against {_for_each(others)}" if others else ""
+        return f"{who} {self.label}: {value}{against}{leaving_out(self.aside)}"
 
 
 @dataclass(frozen=True)
@@ -87,9 +85,7 @@ class RowsDiffer(Statement):
         return f"The rating scores cover different rows: of {self.skipped.of:,}, {skips}"
 
 
-def who_leads(
-    label: str, values: Mapping[str, float], focus: Focus, sign: int, write: Write, close: str | None = None
-) -> Statement:
+def who_leads(label: str, values: Mapping[str, float], focus: Focus, sign: int, write: Write) -> Statement:
     """What to say of one value per system. `sign` is 1 if higher is better, −1 if lower is, and 0 if neither."""
     printed = {name: write(value) for name, value in values.items()}
     if len(values) > 1 and len(set(printed.values())) == 1:
@@ -100,9 +96,7 @@ def who_leads(
         return Values(label, quoted | {name: printed[name] for name in [*aside][:1]})
     if len(values) == 1:
         return Values(label, quoted)
-    close = close if best == (focus.leader(values),) and not aside and close not in (*best, *focus.aside) else None
-    quoted |= {name: printed[name] for name in (best[0], close) if name}
-    return Leads(label, sign, best, quoted, aside, close)
+    return Leads(label, sign, best, quoted | {best[0]: printed[best[0]]}, aside)
 
 
 def no_contest(standing: Standing) -> Statement | None:
@@ -118,9 +112,7 @@ def no_contest(standing: Standing) -> Statement | None:
 def column_leader(standing: Standing, write: Write | None = None) -> Statement:
     """What to say of one metric."""
     label, write = inline(standing.spec.label), write or formatter(standing.values.values())
-    return no_contest(standing) or who_leads(
-        label, standing.values, standing.focus, standing.spec.sign, write, standing.close_second
-    )
+    return no_contest(standing) or who_leads(label, standing.values, standing.focus, standing.spec.sign, write)
 
 
 @dataclass(frozen=True)
@@ -175,12 +167,8 @@ class Front(Contest):
         if first == last:
             text = f"No trade-off: {agreeing(tops, 'is', 'are', len(tops))} best on {self.up} and {best} {self.across}"
         else:
-            between = [name for name in self.points if name not in (*tops, *ends)]
-            text = (
-                f"{agreeing(tops, 'is', 'are', len(tops))} best on {self.up}; "
-                f"{agreeing(ends, 'is', 'are', len(ends))} {best} {self.across}, {last[0]} against {first[0]}"
-            )
-            text += f"; {agreeing(between, 'lies', 'lie', len(between))} between them on the front" if between else ""
+            beside = f"against {first[0]} for {listed(tops, len(tops))}"
+            text = f"{agreeing(ends, 'is', 'are', len(ends))} {best} {self.across}: {last[0]}, {beside}"
         return text + leaving_out(self.aside)
 
 

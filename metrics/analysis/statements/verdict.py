@@ -185,17 +185,15 @@ class RestsOn(Statement):
         """Whether a clear lead goes under half or more of the other choices."""
         return self.standing.clear and 0 < len(self.tried or ()) <= 2 * len(self.overturning)
 
-    def _outcome(self, other: Standing) -> tuple[str, str]:
-        """What the verdict becomes, and the p-value behind that if there is one."""
+    def _outcome(self, other: Standing) -> str:
+        """What the verdict becomes."""
         if other.clear:
-            return f"{named(other.leader)} leads", ""
+            return f"{named(other.leader)} leads"
         if other.unfair:
-            return "There is no fair winner", ""
+            return "There is no fair winner"
         if other.leader != self.standing.leader:
-            return f"{named(other.leader)} is ahead, though not clearly,", ""
-        test = other.obstacle
-        p = f" ({p_phrase(test.p_adjusted)})" if test and test.standing == "unclear" else ""
-        return f"The lead over {named(other.level[0])} is not clear", p
+            return f"{named(other.leader)} is ahead, though not clearly,"
+        return f"The lead over {named(other.level[0])} is not clear"
 
     def __str__(self) -> str:
         if self.tried is None:
@@ -205,8 +203,7 @@ class RestsOn(Statement):
             return same if self.unmoved else "There is no other choice of missing lists, ties, k or threshold to try."
         outcomes: dict[str, list[str]] = {}
         for choice, other in self.overturning.items():
-            outcome, p = self._outcome(other)
-            outcomes.setdefault(outcome, []).append(choice + p)
+            outcomes.setdefault(self._outcome(other), []).append(choice)
         if holding := [choice for choice in self.tried if choice not in self.overturning]:
             tested = self.standing.against and self.standing.against[0].standing != "untested"
             holds = "The verdict holds" if tested else f"{named(self.standing.leader)} stays ahead"

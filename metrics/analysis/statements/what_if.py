@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from metrics.analysis.comparing import Comparison
 from metrics.analysis.statements.base import Contest, Statement
-from metrics.analysis.wording import counted, formatter, inline, number, opening, percent, telling_apart
+from metrics.analysis.wording import counted, formatter, inline, number, opening, percent, telling_apart, unmarked
 from metrics.measures.spec import Spec
 
 
@@ -26,7 +26,7 @@ class Helps(Contest):
         return f"{label} of {write(after)} against {write(before)} for {self.system}"
 
     def __str__(self) -> str:
-        return f"{opening(self.words)}: {self._scores}, in a held-out sample ({self.comparison.sample})"
+        return f"{opening(unmarked(self.words))}: {self._scores}, in a held-out sample ({self.comparison.sample})"
 
 
 @dataclass(frozen=True)

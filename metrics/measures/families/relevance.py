@@ -87,7 +87,7 @@ def r_precision(c: Context) -> Array:
 
 @metric(
     "Hit rate",
-    aliases=("success",),
+    aliases=("success", "hr"),
     summary="The share of users who were shown at least one item that they liked.",
     formula=r"[h > 0]",
     use="When one good item is enough, and to explain results to anyone.",
