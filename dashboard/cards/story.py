@@ -53,6 +53,11 @@ def _bare(chart: go.Figure) -> go.Figure:
     return chart.update_layout(hovermode=False).update_xaxes(showticklabels=False, showgrid=False)
 
 
+def _require_accuracy(view: View) -> None:
+    if accuracy_metric(view.evaluation, view.metric) != view.metric:
+        raise Unavailable("hits say nothing of a contest on this metric")
+
+
 def _better(view: View, found: Verdict, palette: Palette) -> Screen:
     method = [f"{found.headline}.", f"{view.metric.label}: {scores.meaning(view.metric)}"]
     method += [str(one) for one in found.points.values() if not isinstance(one, Costs | RestsOn)]
@@ -97,6 +102,7 @@ def _for_whom(view: View, found: Verdict, palette: Palette) -> Screen:
 
 def _one_user(view: View, found: Verdict, palette: Palette) -> Screen:
     """It does not say who the user is, so that it can be shown in a room or passed on in a report."""
+    _require_accuracy(view)
     systems = told.contest(view, view.standing())[:2]
     view = view.of_replicate()
     better = told.served_better(view, systems)
@@ -125,8 +131,7 @@ def _cost(view: View, found: Verdict, palette: Palette) -> Screen:
 
 
 def _what_next(view: View, found: Verdict, palette: Palette) -> Screen:
-    if accuracy_metric(view.evaluation, view.metric) != view.metric:
-        raise Unavailable("remedies are for the accuracy of lists")
+    _require_accuracy(view)
     if not isinstance(helps := (remedies := what_if.search(view)).statement, Helps):
         raise Unavailable("nothing is shown to help")
     gap, today = helps.comparison.difference, palette.label(helps.system)

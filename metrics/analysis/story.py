@@ -233,7 +233,7 @@ class ServedBetter(Scene):
         words = "offered that they went on to like"
         if len(self.hits) == 1:
             return counted(max(self.hits.values()), "item"), words
-        return " against ".join(map(str, self.hits.values())), (
+        return " vs ".join(map(str, self.hits.values())), (
             f"items {words}. For {percent(self.worse)} of users it is the other way round"
         )
 

@@ -75,7 +75,9 @@ def test_the_verdict_names_the_choice_that_overturns_it():
 
 def test_a_lead_that_comes_from_the_order_of_ties():
     tied = pd.DataFrame([(user, item, 1.0) for user in range(40) for item in "ax"], columns=["user", "item", "score"])
-    found = evaluation({"flat": tied, "half": first(20, 40)}, truth=liking_a(40), k=1, ties="file")
+    found = evaluation(
+        {"flat": tied, "half": first(20, 40)}, truth=liking_a(40), k=1, ties="file", allow="ties-favour-truth"
+    )
     text = plain(rests_on(view_of(found, "hit_rate")))
     assert text.startswith("half leads with equal scores in the worst order.")
 
