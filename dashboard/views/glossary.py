@@ -26,7 +26,7 @@ def show_entry(found: dict[str, Any]) -> None:
         lines = [f"**{label}:** {escape.streamlit(text)}" for label, text in advice.items() if text]
         names = " or ".join(f"`{name}`" for name in (found["name"], *found["aliases"]))
         st.markdown("  \n".join([*lines, f"**Type it as** {names}"]) + "\n\n" + "\n".join(option_lines(found)))
-        note(facts(found))
+        note(" ".join(facts(found)))
 
 
 def show_terms(found: dict[str, str]) -> None:

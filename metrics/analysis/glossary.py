@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
+from statistics import mode
 from typing import Any
 
 from metrics.analysis.defaults import PROFILE
+from metrics.analysis.wording import opening
 from metrics.lacks import NEEDS
 from metrics.measures import families as families  # declares the metrics
 from metrics.measures.options import write_value
@@ -118,11 +121,15 @@ def _bare(name: str) -> str:
     return " ".join(re.sub(r"@\s*\w*|\(.*|[↑↓]", " ", name.lower()).split())
 
 
-def facts(found: dict[str, Any]) -> str:
-    return (
-        f"{DIRECTIONS[found['direction']]}. Range: {found['range']}. Needs {' and '.join(found['needs'])}. "
-        f"Taken over {found['over']}; {found['cutoff']}."
-    )
+def facts(found: dict[str, Any]) -> list[str]:
+    """Word a metric's direction, range, needs, users and cut-off, as a sentence each."""
+    return [
+        f"{DIRECTIONS[found['direction']]}.",
+        f"Range: {found['range']}.",
+        f"Needs {' and '.join(found['needs'])}.",
+        f"Taken over {found['over']}.",
+        f"{opening(found['cutoff'])}.",
+    ]
 
 
 def option_lines(found: dict[str, Any]) -> list[str]:
@@ -148,14 +155,28 @@ def reference_page() -> str:
         "## Terms",
         "\n".join(["| Term | Meaning |", "|---|---|", *(f"| {term} | {text} |" for term, text in TERMS.items())]),
     ]
+    uses = Counter(line for found in entries() for line in option_lines(found))
+    shared = [line for line, count in uses.items() if count > 1]
+    lines += ["## Options of several metrics", "\n".join(shared)]
     for family, question in FAMILIES.items():
-        members = [found for found in entries() if found["family"] == family]
-        lines += [f"## {family}", question] if members else []
-        for found in members:
-            names = ", ".join(f"`{name}`" for name in (found["name"], *found["aliases"]))
-            source = f" ({found['source']})" if found["source"] else ""
-            lines += [f"### {found['title']}: {names}", found["summary"] + source]
-            lines += [f"```math\n{found['formula']}\n```"] if found["formula"] else []
-            advice = [f"- {label}: {found[key]}" for key, label in (("use", "Use"), ("caveat", "Beware")) if found[key]]
-            lines += [facts(found), "\n".join(advice + option_lines(found))]
+        if members := [found for found in entries() if found["family"] == family]:
+            usual = [mode(column) for column in zip(*map(facts, members), strict=True)]
+            lines += [f"## {family}", question, f"Unless an entry says otherwise: {' '.join(usual)}"]
+            lines += [block for found in members for block in _reference_entry(found, usual, shared) if block]
     return "\n\n".join(lines) + "\n"
+
+
+def _reference_entry(found: dict[str, Any], usual: Collection[str], shared: Collection[str]) -> list[str]:
+    """The blocks of one metric's entry, without the `usual` facts of its family or the text of `shared` options."""
+    names = ", ".join(f"`{name}`" for name in (found["name"], *found["aliases"]))
+    source = f" ({found['source']})" if found["source"] else ""
+    advice = [f"- {label}: {found[key]}" for key, label in (("use", "Use"), ("caveat", "Beware")) if found[key]]
+    common = [line.split()[1] for line in option_lines(found) if line in shared]
+    own = [line for line in option_lines(found) if line not in shared]
+    return [
+        f"### {found['title']}: {names}",
+        found["summary"] + source,
+        found["formula"] and f"```math\n{found['formula']}\n```",
+        " ".join(fact for fact in facts(found) if fact not in usual),
+        "\n".join([*advice, *own, *[f"- Takes {', '.join(common)}."] * bool(common)]),
+    ]
