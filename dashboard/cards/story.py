@@ -112,8 +112,9 @@ def _one_user(view: View, found: Verdict, palette: Palette) -> Screen:
     lists = [
         replace(row, tiles=[replace(t, faint=t.title in shared and not t.hit) for t in row.tiles]) for row in lists
     ]
-    rows = [*(replace(row, tiles=row.tiles[:MOST_TILES]) for row in about[:-1]), *lists]
-    rows.append(replace(about[-1], tiles=about[-1].tiles[:MOST_TILES]))
+    shown = slice(MOST_TILES) if record.seen is None else slice(-MOST_TILES, None)  # of a sequence, the latest
+    *before, after = (replace(row, tiles=row.tiles[shown]) for row in about)
+    rows = [*before[-1:], *lists, after]
     method = [
         "Of those users, this is the middle one by the size of the gain, and then by the length of their history."
     ]
@@ -164,8 +165,8 @@ def story(view: View) -> Iterator[Screen]:
             yield replace(
                 made,
                 question=question,
-                heading=view.worded(str(made.statement)),
-                figure=figure and (figure[0], view.worded(figure[1])),
-                note=view.worded(made.note),
+                heading=told.worded(view, str(made.statement)),
+                figure=figure and (figure[0], told.worded(view, figure[1])),
+                note=told.worded(view, made.note),
                 method=[*map(view.worded, made.method)],
             )

@@ -24,6 +24,12 @@ from metrics.analysis.wording import Write, agreeing, counted, inline, listed, n
 from metrics.errors import Unavailable
 
 SHARES = ("ctr", "_rate", "_coverage", "_share")  # metrics whose names end so are told as percentages
+AS_REQUESTS = {
+    "find something that they like": "get something that was wanted",
+    "that they went on to like": "that the user went on to choose",
+    "what users like": "what was wanted",
+    "users whom": "requests that",
+}
 MOST_BARS = 6
 NOTABLE_USERS = 0.01  # the share of users with no list that gets a screen
 
@@ -59,6 +65,14 @@ class Counts:
     def against(self) -> str:
         """The second system's count, as the end of a sentence."""
         return "".join(f", against {count:,} with {named(name)}" for name, count in list(self.of.items())[1:2])
+
+
+def worded(view: View, text: str) -> str:
+    """Put a sentence of the story into the study's own words. A request likes nothing, and is not new."""
+    if view.evaluation.metadata.units:
+        for ours, theirs in AS_REQUESTS.items():
+            text = text.replace(ours, theirs)
+    return view.worded(text)
 
 
 def reach(view: View, systems: Sequence[str]) -> Counts | None:
@@ -207,7 +221,11 @@ def left_out(view: View, standing: Standing) -> LeftOut:
     facts, rest = view.evaluation.metadata.users, None
     with suppress(Unavailable):
         rest = replace(view, evaluation=view.evaluation.within(~users), checked=view.evaluation).lead()
-    new = "history" in facts.column_names and not facts["history"].to_numpy()[users].any()
+    new = (
+        not view.evaluation.metadata.units
+        and "history" in facts.column_names
+        and not facts["history"].to_numpy()[users].any()
+    )
     return LeftOut(alike, new, hits, standing, rest)
 
 
