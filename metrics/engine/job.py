@@ -108,7 +108,7 @@ def make_job(folder: Any = None, **arguments: Any) -> Job:
         raise InputError(f"recscope.toml: {wrong} must be a table. Write its keys under a line [{wrong}].")
     if names := merged.get("display_name"):
         texts = [f"{system}={text}" for system, text in names.items()] if isinstance(names, Mapping) else names
-        view = {**view, "display-name": texts}
+        tables["view"] = {**tables["view"], "display-name": texts}
     choices = {name: merged[name] for name in CHOICES if name in merged}
     choices |= {name: setting.parse_setting(name, merged[name]) for name in setting.NAMES if name in merged}
     if "next_item" in merged:
