@@ -92,18 +92,18 @@ def reading(view: View, record: UserRecord) -> str:
     return "Each row is one system's list, with its first choice on the left." + hits * (record.truth is not None)
 
 
-def portrait(view: View, record: UserRecord) -> list[Row]:
-    """What the systems knew of the user, and what the user went on to like."""
+def portrait(view: View, record: UserRecord, most: int = MOST_TILES) -> list[Row]:
+    """What the systems knew of the user, and what the user went on to like, with up to `most` tiles a row."""
     rows = []
     if (history := record.history) is not None and (len(history) or record.seen is None):
         known = history.sort_values("popularity", ascending=False, kind="stable")
         summary = counted(len(history), "item") + _favourites(history)
-        rows.append(Row("What they had before", summary, [_tile(view, row) for row in records(known.head(MOST_TILES))]))
+        rows.append(Row("What they had before", summary, [_tile(view, row) for row in records(known.head(most))]))
     if record.seen is not None and record.truth is not None:
-        cut = f", of which the last {MOST_TILES} are shown" * (len(record.seen) > MOST_TILES)
+        cut = f", of which the last {most} are shown" * (len(record.seen) > most)
         seen, following = (
             [_tile(view, row) for row in records(own)]
-            for own in (record.seen.tail(MOST_TILES), record.truth.drop(columns="rating"))
+            for own in (record.seen.tail(most), record.truth.drop(columns="rating"))
         )
         rows.append(Row("What had been seen", f"{counted(len(record.seen), 'event')}{cut}, the latest last", seen))
         rows.append(Row("What came next", "", following))
@@ -114,7 +114,7 @@ def portrait(view: View, record: UserRecord) -> list[Row]:
             Row(
                 view.worded("What they went on to like"),
                 summary,
-                [_tile(view, row) for row in records(liked.head(MOST_TILES))],
+                [_tile(view, row) for row in records(liked.head(most))],
             )
         )
     return rows

@@ -92,12 +92,24 @@ def _how_sure(view: View, found: Verdict, palette: Palette) -> Screen:
 
 
 def _for_whom(view: View, found: Verdict, palette: Palette) -> Screen:
-    left = told.left_out(view, view.lead())
+    try:
+        left = told.left_out(view, view.lead())
+    except Unavailable:
+        return _weak_spot(view, palette)
     note = f"A square is {per_square(left.hits):,} of them, coloured if they find something that they like."
     method = [f"Without them: {Headline(left.rest)}."] if left.rest else []
     return Screen(
         left, squares(left.hits, palette), ["These users are in the truth, but not in the run.", *method], note
     )
+
+
+def _weak_spot(view: View, palette: Palette) -> Screen:
+    worst = told.served_worst(view, view.standing().leader)
+    found, sides = worst.found, Palette(told.SIDES, [palette.colour(worst.found.system)] * 2)
+    method = [f"{found}.", "One half of the users found this group.", found.evidence(view.test_config.level)]
+    if worst.reached:
+        return Screen(worst, squares(worst.reached, sides), method)
+    return Screen(worst, _bare(ranked_bars(dict(zip(told.SIDES, found.scores, strict=True)), sides, Axis())), method)
 
 
 def _one_user(view: View, found: Verdict, palette: Palette) -> Screen:
@@ -107,13 +119,11 @@ def _one_user(view: View, found: Verdict, palette: Palette) -> Screen:
     view = view.of_replicate()
     better = told.served_better(view, systems)
     record = user_record(view.evaluation, better.user, systems)
-    lists, about = one_user.lists(view, record), one_user.portrait(view, record)
+    lists, (*before, after) = one_user.lists(view, record), one_user.portrait(view, record, MOST_TILES)
     shared = set.intersection(*({tile.title for tile in row.tiles} for row in lists)) if len(lists) > 1 else set()
     lists = [
         replace(row, tiles=[replace(t, faint=t.title in shared and not t.hit) for t in row.tiles]) for row in lists
     ]
-    shown = slice(MOST_TILES) if record.seen is None else slice(-MOST_TILES, None)  # of a sequence, the latest
-    *before, after = (replace(row, tiles=row.tiles[shown]) for row in about)
     rows = [*before[-1:], *lists, after]
     method = [
         "Of those users, this is the middle one by the size of the gain, and then by the length of their history."

@@ -67,10 +67,15 @@ class Found(Statement):
     def judges(self) -> bool:
         return self.kind != "weak"
 
+    @property
+    def who(self) -> tuple[str, str]:
+        """The noun for one of its users, and the words that follow it, such as "whose age is over 52"."""
+        if list(self.cuts) == [Cut(HISTORY, "==", "0")]:
+            return "new user", "with no history"
+        return "user", " and ".join(f"whose {inline(c.fact)} {SIGNS[c.sign].format(c.value)}" for c in self.cuts)
+
     def __str__(self) -> str:
-        whose = " and ".join(f"whose {inline(one.fact)} {SIGNS[one.sign].format(one.value)}" for one in self.cuts)
-        new = list(self.cuts) == [Cut(HISTORY, "==", "0")]
-        whose, noun = ("with no history", "new user") if new else (whose, "user")
+        noun, whose = self.who
         if self.unlisted:
             verb = "gives" if len(self.unlisted) == 1 else "give"
             return f"{listed(self.unlisted)} {verb} nothing to the {counted(self.users, noun)} {whose}"

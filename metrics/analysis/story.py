@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from metrics.analysis.comparing import Comparison
+from metrics.analysis.found_segments import Found, find_segments
 from metrics.analysis.leaderboard import leaderboard
 from metrics.analysis.standing import Standing
 from metrics.analysis.statements.base import Statement
@@ -30,6 +31,7 @@ AS_REQUESTS = {
     "what users like": "what was wanted",
     "users whom": "requests that",
 }
+SIDES = ("This group", "The others")
 MOST_BARS = 6
 NOTABLE_USERS = 0.01  # the share of users with no list that gets a screen
 
@@ -227,6 +229,43 @@ def left_out(view: View, standing: Standing) -> LeftOut:
         and not facts["history"].to_numpy()[users].any()
     )
     return LeftOut(alike, new, hits, standing, rest)
+
+
+@dataclass(frozen=True)
+class ServedWorst(Scene):
+    """The group of users that the search found the leader to serve worst."""
+
+    found: Found
+
+    @property
+    def reached(self) -> Counts | None:
+        """The users who get a hit, in the group and outside it, if those tell the same as the main metric."""
+        rates = self.found.scores if self.found.spec.metric.name == "hit_rate" else self.found.hit_rates
+        counts = Counts.in_round_numbers(dict(zip(SIDES, rates, strict=False)))
+        return counts if rates and counts.first[1] < counts.of[SIDES[1]] else None
+
+    def __str__(self) -> str:
+        noun, whose = self.found.who
+        return f"{named(self.found.system)} does worse for {noun}s {whose}: {percent(self.found.share)} of all"
+
+    @property
+    def figure(self) -> tuple[str, str]:
+        if counts := self.reached:
+            own, others = counts.of.values()
+            return (
+                f"{own} in {counts.whole:,}",
+                f"of them find something that they like, against {others} of the others",
+            )
+        ours, theirs = map(telling_apart(self.found.scores, *self.found.scores), self.found.scores)
+        return ours, f"is its score for them, against {theirs} for the others"
+
+
+def served_worst(view: View, leader: str) -> ServedWorst:
+    """Tell of the first segment in which the search finds the leader weak on the main metric."""
+    for found in find_segments(view, leader) if view.metric.sign else ():
+        if (found.kind, found.system, found.spec) == ("weak", leader, view.metric) and found.scores:
+            return ServedWorst(found)
+    raise Unavailable("no group stands out")
 
 
 @dataclass(frozen=True)

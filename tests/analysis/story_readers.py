@@ -74,6 +74,18 @@ def _(said, screen, study):
     check_squares(screen, said.hits)
 
 
+@reads(story.ServedWorst)
+def _(said, screen, study):
+    inside, outside = said.found.scores
+    assert (outside - inside) * study.view.metric.sign > 0 and said.found.system == study.view.lead().leader
+    if said.reached and said.found.conditions == ["plan: paid"]:
+        served = hits(study, said.found.system) > 0
+        own = served[(served.index >= 50) & (served.index < 115)]
+        assert abs(said.reached.first[1] - said.reached.whole * own.mean()) <= 0.5 + 1e-9
+        check_squares(screen, said.reached)
+    plain(screen, study)
+
+
 @reads(story.ServedBetter)
 def _(said, screen, study):
     own = pd.DataFrame({name: hits(study, name) for name in said.hits})
