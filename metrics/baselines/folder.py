@@ -6,6 +6,8 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +43,7 @@ def make_study(
     seeds: int = 1,
     folds: int = 1,
     next_item: bool = False,
+    validation: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     column: Mapping[str, str] | None = None,
     encoding: str | None = None,
@@ -61,6 +64,7 @@ def make_study(
             windows, and each fold's history is all that came before its window.
         next_item: Whether the file is a log of clicks, of which each after the cut in time is to be predicted from
             those before it. The systems are then popularity, last-seen and markov.
+        validation: A second folder, for a study to tune on. It splits the first one's history in the same way.
         overwrite: Allow a folder that is not empty. Only the files that this function writes are replaced.
         column: The headers of columns that were not recognised, by role, such as {"rating": "stars"}.
         progress: Called with the name of each step and the share of the work that is done.
@@ -68,24 +72,23 @@ def make_study(
     Raises:
         InputError: As from `fit_study`, or the folder is not empty or cannot be written.
     """
-    check_local(folder := Path(folder))
+    folders = [Path(one) for one in (folder, validation) if one is not None]
+    if validation is not None and folds != 1:
+        raise InputError(argument("validation") + " splits one history. Leave out " + argument("folds") + ".")
+    if any(one.resolve().is_relative_to(other.resolve()) for one, other in permutations(folders, 2)):
+        raise InputError(argument("validation") + " needs a folder of its own, beside the study's.")
+    options: dict[str, Any] = {"test_share": test_share, "k": k, "seed": seed, "seeds": seeds, "folds": folds}
+    fit = partial(fit_study, **options, next_item=next_item, progress=progress)
     try:
-        _check(folder, ratings, overwrite)
-        study = fit_study(
-            ratings,
-            split=split,
-            test_share=test_share,
-            k=k,
-            seed=seed,
-            seeds=seeds,
-            folds=folds,
-            next_item=next_item,
-            column=column,
-            encoding=encoding,
-            progress=progress,
-        )
-        _write(folder, study)
-        return replace(study, findings=merge_findings([*study.findings, *_other_systems(folder)]))
+        for folder in folders:
+            check_local(folder)
+            _check(folder, ratings, overwrite)
+        study = fit(ratings, split=split, column=column, encoding=encoding)
+        studies = [study, *(fit(study.inputs["history"], split=study.split) for _ in folders[1:])]
+        for folder, one in zip(folders, studies, strict=True):
+            _write(folder, one)
+        others = [finding for folder in folders for finding in _other_systems(folder)]
+        return replace(study, findings=merge_findings([*study.findings, *others]))
     except OSError as error:
         raise InputError(
             f"{folder}: the study cannot be written there ({error.strerror or error}). "

@@ -27,6 +27,9 @@ def baselines(
     next_item: Annotated[
         bool, typer.Option("--next-item", help="The file is a log of clicks: predict each from those before it.")
     ] = False,
+    validation: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Also write a study to tune on, split from the history.")
+    ] = None,
     column: Column = None,
     encoding: Encoding = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Allow a folder that is not empty.")] = False,
@@ -37,7 +40,7 @@ def baselines(
     columns = {role: header for (_, role), header in column_choices(column).items()}
     with progress() as report:
         options: dict[str, Any] = {"split": split, "test_share": test_share, "k": k, "seed": seed, "column": columns}
-        options |= {"seeds": seeds, "folds": folds, "next_item": next_item}
+        options |= {"seeds": seeds, "folds": folds, "next_item": next_item, "validation": validation}
         study = make_study(ratings, output, overwrite=overwrite, encoding=encoding, progress=report, **options)
     print_findings(study.findings)
     print(escape.line(f"Wrote {output}, with the {study.split} split. Open it with: recscope {output}"))

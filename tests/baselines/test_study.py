@@ -167,3 +167,17 @@ def test_with_no_history_there_is_only_random_under_a_free_name():
     assert [entry.system for entry in baseline_runs(tables)] == ["random-baseline"]
     with pytest.raises(Unavailable, match="needs history"):
         baseline_runs(tables[1:])
+
+
+def test_a_validation_study_splits_the_history_and_holds_nothing_of_the_truth(tmp_path):
+    ratings = pd.DataFrame({"user": np.arange(100) % 10, "item": np.arange(100) * 7 % 31, "time": np.arange(100)})
+    make_study(ratings, tmp_path / "test", validation=tmp_path / "tune")
+    times = {path.relative_to(tmp_path).as_posix(): pd.read_csv(path)["time"] for path in tmp_path.glob("*/*.csv")}
+    assert {name: (own.min(), own.max()) for name, own in times.items()} == {
+        "test/history.csv": (0, 79),
+        "test/truth.csv": (80, 99),
+        "tune/history.csv": (0, 63),
+        "tune/truth.csv": (64, 79),
+    }
+    with pytest.raises(InputError, match="a folder of its own"):
+        make_study(ratings, tmp_path / "new", validation=tmp_path / "new" / "tune")
