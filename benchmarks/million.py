@@ -19,10 +19,17 @@ from benchmarks import dashboard as pages
 from benchmarks.cases import RECSCOPE, in_subprocess
 from benchmarks.data import WORK, write_study
 from benchmarks.timing import Timing, largest_child_gib, median, timed
+from metrics.analysis.conditions import narrowed
+from metrics.analysis.found_segments import SAMPLE, find_segments
+from metrics.analysis.resolving import resolve_view
+from metrics.analysis.view_state import ViewState
+from metrics.api import open_job
+from metrics.engine.job import make_job
 from scripts.driver import chromium, dashboard, follow, settle
 
 USERS = 1_000_000
 SYSTEMS, FOURTH = ("als", "bpr", "item-knn"), "content"
+CONDITIONS = ("History length > 5", "Taste for popular items < 50%", "Items liked > 1", "ndcg@10 of als == 0")
 LOOK_SECONDS = 5  # between clicks, as a person reads the page; the server may prepare the next ones meanwhile
 Times = dict[str, float]
 
@@ -53,11 +60,10 @@ def _type_user(page: Page, user: str) -> None:
     pages.wait_for_text(page, f"User {user}")
 
 
-def _choose_segment(page: Page, place: int) -> None:
-    page.get_by_test_id("stSidebar").get_by_role("combobox", name="Users").click()
-    segment = (option := page.get_by_role("option").nth(place)).inner_text()
-    option.click()
-    pages.wait_for_text(page, f"{segment}.")
+def _add_condition(page: Page, condition: str) -> None:
+    page.get_by_test_id("stSidebar").get_by_role("textbox", name="Users").fill(condition)
+    page.keyboard.press("Enter")
+    pages.wait_for_text(page, f"{condition}.")
 
 
 def _clicks(page: Page, user: str) -> Iterator[tuple[str, Callable[[], None]]]:
@@ -67,8 +73,8 @@ def _clicks(page: Page, user: str) -> Iterator[tuple[str, Callable[[], None]]]:
             yield "Another user", partial(_type_user, page, user)
     for k in (5, 20, 10):
         yield f"k = {k}", partial(pages.set_k, page, k)
-    for place in range(3):
-        yield f"Segment {place + 1}", partial(_choose_segment, page, place)
+    for place, condition in enumerate(CONDITIONS[:3]):
+        yield f"Segment {place + 1}", partial(_add_condition, page, condition)
 
 
 def _walk(browser: Browser, scratch: Path, study: Path | None, user: str) -> Times:
@@ -114,17 +120,44 @@ def time_commands(study: Path) -> None:
     command("compare", "--baseline", SYSTEMS[-1], "--test", "randomization")
 
 
+def _segment_times(study: Path) -> Times:
+    """Time the search, and each new condition up to its count and all systems' scores, once everyone is scored."""
+    everyone, times = open_job(make_job(study)), {}
+    view = resolve_view(everyone, ViewState())
+    view.lead()
+    began = time.perf_counter()
+    find_segments(view)
+    times[f"The search, on a sample of up to {SAMPLE:,} users"] = time.perf_counter() - began
+    for condition in CONDITIONS:
+        began = time.perf_counter()
+        segment = narrowed(everyone, [condition])
+        segment.scores(view.metric, view.systems)
+        name = f"{condition} ({segment.metadata.audience_size:,} users)"
+        times[name] = time.perf_counter() - began
+    return times
+
+
+def time_segments(study: Path) -> None:
+    runs = [in_subprocess(_segment_times, study) for _ in range(3)]
+    for name in runs[0]:
+        print(f"{name:60}{median_low(times[name] for times in runs):5.2f} s")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.million", description=__doc__)
-    parser.add_argument("--only", choices=["dashboard", "commands"])
-    only = parser.parse_args().only
-    four = in_subprocess(write_study, WORK / f"served-{USERS}", USERS, [*SYSTEMS, FOURTH], True, 0, True)
+    parser.add_argument("--only", choices=["dashboard", "commands", "segments"])
+    parser.add_argument("--users", type=int, default=USERS, help="default: %(default)s")
+    options = parser.parse_args()
+    only, users = options.only, options.users
+    four = in_subprocess(write_study, WORK / f"served-{users}", users, [*SYSTEMS, FOURTH], True, 0, True)
     with tempfile.TemporaryDirectory(dir=WORK) as scratch:
         study = shutil.copytree(four, Path(scratch, "million"), ignore=shutil.ignore_patterns(f"{FOURTH}.*"))
-        if only != "commands":
+        if only in (None, "dashboard"):
             time_dashboard(study, four / "runs" / f"{FOURTH}.parquet")
-        if only != "dashboard":
+        if only in (None, "commands"):
             time_commands(study)
+        if only in (None, "segments"):
+            time_segments(study)
 
 
 if __name__ == "__main__":

@@ -201,7 +201,7 @@ def parity(view: View, column: str, system: str) -> Card:
     statement = said.underlisted(system, shares)
     largest = shares.max(axis=1).sort_values(ascending=False, kind="stable").index
     shown = shares[shares.index.isin(list(dict.fromkeys([statement.group, *largest]))[:MOST_VALUES])]
-    reading = f"Each group's share of the items, and of the places in the top {view.k}."
+    reading = f"Each group's share of the items in the catalogue, in the truth, and in the top {view.k}."
     reading += " An item with several values counts for each." * bool(shares["Catalogue"].sum() > 1.001)
     reading += f" Of {len(shares):,} groups, these are the heading's and the largest." * (len(shown) < len(shares))
     name = data.item_columns(view.evaluation.metadata).get(column, column)

@@ -134,4 +134,4 @@ def group_gaps(view: View, grouping: str) -> Card:
         f"{view.metric.label} in each group of {segments.FEWEST_USERS} users or more against the rest, "
         "by Welch's t-test with Holm's correction over all groups and systems."
     )
-    return Card(GroupGaps(grouping, worst, config.alpha, view.evaluation.picked_by_scores), reading, sheet)
+    return Card(GroupGaps(grouping, worst, config.alpha), reading, sheet)

@@ -49,7 +49,8 @@ def found_sheet(found: Sequence[Found], view: View) -> Sheet:
 def gaps_sheet(gaps: Mapping[str, Gap], level: str, groups: Sequence[str] = ()) -> Sheet:
     """Tabulate each system's gap to the rest: of one segment, or of its own one of `groups`, with an adjusted p."""
     heads = [Head("System", False, "system"), *[Head("Worst-served group", False, "group")] * bool(groups)]
-    heads += [Head("The segment", key="inside"), Head("The rest", key="outside"), Head("Gap", key="difference")]
+    heads += [Head("The group" if groups else "The segment", key="inside"), Head("The rest", key="outside")]
+    heads += [Head("Gap", key="difference")]
     heads += [Head(f"{level} interval", False, "interval"), Head("Adjusted p" if groups else "p", key="p")]
     scores = _numbers(list(gaps.values()), ("inside", "outside"), signed=False)
     sizes, rows = _numbers(list(gaps.values()), ("difference", "low", "high"), signed=True), []
@@ -58,6 +59,8 @@ def gaps_sheet(gaps: Mapping[str, Gap], level: str, groups: Sequence[str] = ()) 
         who = [Cell(system, system=True), *(Cell(f"{group} (n = {gap.rows:,})") for group in groups[at : at + 1])]
         interval = Cell(MISSING if math.isnan(gap.low) else f"{low.text} to {high.text}")
         rows.append([*who, *scores[at], difference, interval, Cell(p_value(gap.p), gap.p)])
+    if all(math.isnan(gap.p) for gap in gaps.values()):
+        return Sheet(heads[:-2], [row[:-2] for row in rows])
     return Sheet(heads, rows)
 
 

@@ -41,11 +41,13 @@ def show_found(view: View) -> None:
         for one in find_segments(view, system):
             by_conditions.setdefault(tuple(one.conditions), []).append(one)
         heading = "Where the scores stand out" if by_conditions else FoundFirst([], system)
-        box.heading(heading, how_found(view))
+        rival = " The best other system is set against this one, the baseline." * (system == view.baseline)
+        box.heading(heading, how_found(view) + rival * (len(view.scored()) > 1))
         for conditions, found in by_conditions.items():
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                with st.container(gap="xxsmall"):
-                    for one in found:
+                sentences = st.container()
+                for one in found:
+                    with sentences.container(gap=None):
                         st.text(palette_of(view).shorten(view.worded(f"{one}.")))
                         note(palette_of(view).shorten(view.worded(one.evidence(view.test_config.level))))
                 st.button("Select", f"once-found-{conditions}", None, add_conditions, (conditions,))
@@ -58,9 +60,8 @@ def show(view: View) -> None:
     segments.groupings(view)
     found = st.container()
     chosen = card(segments.by_group, view)
-    if chosen:
-        card(segments.group_gaps, view, **chosen)
     if not view.evaluation.picked_by_scores:
+        card(segments.group_gaps, view, **chosen)
         with found:  # last, so that the search delays nothing else
             show_found(view)
 

@@ -13,6 +13,7 @@ from metrics.analysis.facts import Fact, fact_of, groups, leading_groupings
 from metrics.analysis.segments import FEWEST_USERS, users_among
 from metrics.analysis.user_scores import per_user_outcomes
 from metrics.analysis.view import View
+from metrics.analysis.wording import PICKED_WORDS
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import Unavailable
 from metrics.kernels.arrays import Array
@@ -114,11 +115,18 @@ def against_rest(view: View) -> dict[str, Gap]:
     return {name: gap.untested() for name, gap in gaps.items()} if evaluation.picked_by_scores else gaps
 
 
+def refuse_picked(evaluation: Evaluation) -> None:
+    """Raise Unavailable if scores picked the users, for work that is nothing without its tests."""
+    if evaluation.picked_by_scores:
+        raise Unavailable(Lack(f"nothing is tested, as {PICKED_WORDS}", setting="segment"))
+
+
 def group_gaps(view: View, grouping: str) -> dict[str, tuple[str, Gap]]:
     """Find each system's worst-served group by one fact, with its gap to the rest. A clear gap goes before a wider one.
 
     Each large group is tested for each system, and `p` has Holm's correction for them all.
     """
+    refuse_picked(view.evaluation)
     evaluation, alpha, audience = view.evaluation, view.test_config.alpha, view.evaluation.metadata.audience
     split, found = groups(evaluation.metadata, grouping), list[tuple[str, str, Gap]]()
     for system, outcome in per_user_outcomes(evaluation, view.metric, view.order).items():
@@ -129,7 +137,7 @@ def group_gaps(view: View, grouping: str) -> dict[str, tuple[str, Gap]]:
             own, rest = outcome.per_user[split[group] & scored], outcome.per_user[scored & ~split[group]]
             if len(rest) and own.min() == own.max():  # Welch's test is sure of such a group, though it may be luck
                 gap = replace(gap, p=max(gap.p, float(np.mean(rest == own[0])) ** gap.users))
-            found.append((system, group, gap.untested() if evaluation.picked_by_scores else gap))
+            found.append((system, group, gap))
     # Of two groups, each is the other's rest, so that their tests are one.
     tests = list(dict.fromkeys((system, gap.p) for system, _, gap in found))
     adjusted = dict(zip(tests, adjust([p for _, p in tests], "holm").tolist(), strict=True))

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from metrics.analysis.against_rest import Gap, measure_gap
+from metrics.analysis.against_rest import Gap, measure_gap, refuse_picked
 from metrics.analysis.comparing import subset
 from metrics.analysis.conditions import condition_of
 from metrics.analysis.facts import HISTORY, RELEVANT, fact_of, groups, leading_groupings
@@ -20,7 +20,7 @@ from metrics.analysis.view import View
 from metrics.analysis.wording import counted, formatter, inline, listed, p_phrase, percent
 from metrics.errors import Unavailable
 from metrics.kernels.arrays import Array
-from metrics.lacks import Lack, lack_of
+from metrics.lacks import lack_of
 from metrics.measures.averaging import Over
 from metrics.measures.outcomes import Mean, Ratio, present
 from metrics.measures.spec import Spec
@@ -117,8 +117,7 @@ def find_segments(view: View, system: str | None = None) -> list[Found]:
             print(found, found.conditions)
     """
     view = by_user(view)
-    if view.evaluation.picked_by_scores:
-        raise Unavailable(Lack("users who were picked by their scores cannot be searched", setting="segment"))
+    refuse_picked(view.evaluation)
     system = system or view.standing().leader
     rival = next((name for name in (system, *view.scored()) if name != view.baseline), None)
     rival = None if view.withholding or view.metric.over is Over.EVENTS or view.baseline not in view.scored() else rival

@@ -142,7 +142,7 @@ def test_the_profile_leads_with_what_differs_and_leaves_out_what_defines(crowd):
     found, age = result.where("plan: free").segments(), inputs["users"]["age"]
     assert found.profile["fact"].tolist() == ["age", "shoe"]
     assert found.profile.loc[0, ["inside", "outside"]].tolist() == pytest.approx([age[free].mean(), age[~free].mean()])
-    assert "their mean age is" in repr(found) and "mean shoe" not in repr(found)
+    assert "age averages" in repr(found) and "shoe averages" not in repr(found)
 
 
 def test_the_audit_names_the_system_with_a_gap_and_counts_two_groups_as_one_test(crowd):

@@ -40,12 +40,9 @@ class GroupGaps(Statement):
     grouping: str
     worst: Mapping[str, tuple[str, Gap]]  # by system, its worst-served group
     alpha: float
-    picked: bool
 
     def __str__(self) -> str:
         by = f"By {inline(self.grouping)}"
-        if self.picked:
-            return f"{by}, no gap is tested, as {PICKED_WORDS}"
         if not (clear := [name for name, (_, gap) in self.worst.items() if gap.p < self.alpha]):
             return f"{by}, no system has a clear gap between groups"
         widest = max(clear, key=lambda name: abs(self.worst[name][1].difference))
@@ -64,12 +61,12 @@ class SetApart(Statement):
         def words(one: Trait) -> str:
             inside, outside = map(one.fact.write_mean, (one.inside, one.outside))
             if one.value is None:
-                return f"their mean {inline(one.fact.name)} is {inside}, against {outside}"
+                return f"{inline(one.fact.name)} averages {inside}, against {outside}"
             return f"{inside} have the {inline(one.fact.name)} “{one.value}”, against {outside}"
 
         if not (clear := [one for one in self.traits if one.clear]):
             return "No other fact clearly sets these users apart"
-        return f"Beside the rest, {'; '.join(map(words, clear[:2]))}"
+        return "; ".join([f"Among them, {words(clear[0])} for the rest", *map(words, clear[1:2])])
 
 
 @dataclass(frozen=True)
