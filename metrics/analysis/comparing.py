@@ -143,7 +143,7 @@ def corrected(
     ]
 
 
-def _measured(evaluation: Evaluation, pairs: Sequence[Pair], test_config: TestConfig) -> list[Difference]:
+def differences_in(evaluation: Evaluation, pairs: Sequence[Pair], test_config: TestConfig) -> list[Difference]:
     """Measure each pair's difference. Users who were picked by their scores give its size and counts, and no test."""
     if not evaluation.picked_by_scores:
         return measure_differences(pairs, test_config, evaluation.settings.seed)
@@ -158,7 +158,7 @@ def compare_within(
     """A comparison for each (system, baseline, flags) among the flagged users, corrected across all of them."""
     paired = paired_outcomes(evaluation, [(spec, pair[:2]) for pair in pairs])
     tested = [(spec, subset(a, flags), subset(b, flags)) for (_, a, b), (*_, flags) in zip(paired, pairs, strict=True)]
-    differences = _measured(evaluation, tested, test_config)
+    differences = differences_in(evaluation, tested, test_config)
     return corrected(spec, [pair[:2] for pair in pairs], differences, test_config)
 
 
@@ -185,7 +185,7 @@ def compare_pairs(
     # Each pair is tested once, whichever tables it stands in.
     known = dict(evaluation.memo.get("differences", dict))
     if wanted := [(spec, pair) for spec in specs for pair in pairs if key(spec, pair) not in known]:
-        measured = _measured(evaluation, paired_outcomes(evaluation, wanted), test_config)
+        measured = differences_in(evaluation, paired_outcomes(evaluation, wanted), test_config)
         known |= {key(*one): difference for one, difference in zip(wanted, measured, strict=True)}
         evaluation.memo.get("differences", dict).update(known)
     return [corrected(spec, pairs, [known[key(spec, pair)] for pair in pairs], test_config) for spec in specs]

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from metrics.analysis.aggregations.log_counts import heaviest_rows
-from metrics.analysis.comparing import Comparison, corrected
+from metrics.analysis.comparing import Comparison, corrected, differences_in
 from metrics.analysis.leaderboard import column_of
 from metrics.engine.evaluation import Evaluation
 from metrics.measures.outcomes import Ratio, Score
 from metrics.measures.spec import Spec
-from metrics.stats.significance import TestConfig, measure_differences
+from metrics.stats.significance import TestConfig
 
 LOGGING_SYSTEM = "the logging system"
 
@@ -36,9 +36,7 @@ def against_logging(
         names = list(column_of(evaluation, spec, systems).values)
         estimates, run = evaluation.outcomes(spec, names), evaluation.runs_of(names[0])[0]
         earned: Ratio = evaluation.ask_runs([evaluation.spec("logged_reward")], [run])[run][0]
-        gaps = measure_differences(
-            [(spec, estimates[name], earned) for name in names], test_config, evaluation.settings.seed
-        )
+        gaps = differences_in(evaluation, [(spec, estimates[name], earned) for name in names], test_config)
         compared = corrected(spec, [(name, LOGGING_SYSTEM) for name in names], gaps, test_config)
         return dict(zip(names, compared, strict=True))
 

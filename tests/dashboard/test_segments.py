@@ -18,11 +18,10 @@ def test_a_wrong_condition_stays_to_be_mended(visit, tmp_path):
 
 
 def test_a_segment_is_kept_under_a_name_and_follows_a_renamed_system(visit, tmp_path):
-    folder = studies.by_hand(tmp_path)
-    visitor = visit().upload(**{path.name: path.read_bytes() for path in folder.rglob("*.csv")})
+    visitor = visit(studies.by_hand(tmp_path))
     system = visitor.state.workspace.systems[0]
     visitor.type("new-condition", f"mrr of {system} >= 0").app.text_input("segment-name").set_value("Mine")
-    visitor.press("Keep").press("Show everyone")
+    visitor.press("Keep").press("Keep a copy with this change").press("Show everyone")
     again = visitor.reload()
     assert "Only one segment" not in again.text and "picked by their scores" in again.press("Mine").text
     token = next(file.token for file in again.state.workspace.files if file.system == system)

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from metrics.analysis.aggregations import time_counts
 from metrics.analysis.aggregations.snapshot_scores import AtSnapshot
-from metrics.analysis.comparing import Comparison, corrected
+from metrics.analysis.comparing import Comparison, corrected, differences_in
 from metrics.analysis.wording import inline
 from metrics.engine.evaluation import Evaluation
 from metrics.errors import Unavailable
@@ -18,7 +18,7 @@ from metrics.lacks import Lack
 from metrics.measures.outcomes import Score
 from metrics.measures.spec import Spec
 from metrics.progress import Progress, silent
-from metrics.stats.significance import TestConfig, interval, measure_differences
+from metrics.stats.significance import TestConfig, interval
 
 LAST_SECOND = 9e9  # dates further from 1970 than this cannot be drawn
 
@@ -120,7 +120,7 @@ def versions(
         raise Unavailable(next((score.lack for score in scores.values() if score.lack), Lack(spec.undefined)))
     previous = {now: then for then, now in pairwise(values) if then[0] == now[0]}
     pairs = [(spec, answers[system][at], answers[system][then[1]]) for (system, at), then in previous.items()]
-    differences = measure_differences(pairs, test_config, evaluation.settings.seed)
+    differences = differences_in(evaluation, pairs, test_config)
     tested = corrected(spec, [(system, system) for system, _ in previous], differences, test_config)
     steps = {now: (values[then], step) for (now, then), step in zip(previous.items(), tested, strict=True)}
     points = [

@@ -169,7 +169,7 @@ def of_user_columns(study: Study, label: str | None) -> Iterator[Finding]:
             f"the attributes from “{later[0]}” on are past the first {MAX_SEGMENT_COLUMNS}",
             len(later),
             "column",
-            "The search and the menu of segments leave them out. Move those that matter to the front.",
+            "The search for segments leaves them out. Move those that matter to the front.",
             source=label,
         )
 
