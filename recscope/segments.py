@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
@@ -40,7 +41,11 @@ class Segments:
             self._system = choose_system("system", system, view.systems) if system else view.standing().leader
             has_rest = evaluation.metadata.audience_size < evaluation.everyone.metadata.audience_size
             self._gaps, self._traits = (against_rest(view), profile(evaluation)) if has_rest else ({}, [])
-            self._found = [] if evaluation.picked_by_scores else find_segments(view, self._system)
+            self._found, self._searched = [], False
+            with suppress(
+                *[Unavailable] * bool(evaluation.conditions)
+            ):  # a segment's own figures stand without a search
+                self._found, self._searched = find_segments(view, self._system), True
         except Unavailable as error:
             raise InputError(
                 "There are no segments to search: " + f"{error.lack}. " + error.lack.cure_message
@@ -80,7 +85,7 @@ class Segments:
         parts += [said(SetApart(self._traits)), write(profile_sheet(self._traits))] if self._traits else []
         if self._found:
             parts += [said(*self._found), write(found)]
-        elif not picked:
+        elif self._searched:
             parts.append(said(FoundFirst([], self._system), how_found(view).removesuffix(".")))
         return "\n".join([*parts, said(f"{view.metric.label}; {'; '.join(view.protocol())}")])
 

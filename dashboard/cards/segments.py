@@ -35,7 +35,11 @@ def groupings(view: View, chosen: Chosen | None = None) -> list[str]:
     return names
 
 
-GROUPING = Choice("Group users by", "grouping", offer=groupings, look="menu")
+def _first_that_splits(view: View, chosen: Chosen) -> str | None:
+    return next((name for name in groupings(view) if len(facts.groups(view.evaluation.metadata, name)) > 1), None)
+
+
+GROUPING = Choice("Group users by", "grouping", offer=groupings, look="menu", default=_first_that_splits)
 
 
 @card(

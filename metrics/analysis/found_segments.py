@@ -255,7 +255,7 @@ def _halves(view: View, scored: Array) -> tuple[Array, Array]:
     user_of = view.evaluation.metadata.user_of
     users = np.flatnonzero(np.bincount(user_of[scored]))
     drawn = np.random.default_rng(view.evaluation.settings.seed).permutation(users)
-    drawn = drawn[: max(2, SAMPLE * len(users) // max(np.count_nonzero(scored), 1))]
+    drawn = drawn[: max(2, SAMPLE * len(users) // (int(scored.sum()) or 1))]
     half = np.full(user_of[-1] + 1, -1)
     half[drawn] = np.arange(len(drawn)) % 2
     sample = scored & (half[user_of] >= 0)

@@ -59,10 +59,12 @@ def meeting(study, users, conditions):
 
 @reads(said_of.AgainstRest)
 def _(said, body, study):
-    for at, system in enumerate(grid(body).index):
+    for system in grid(body).index:
         own = precision(study, system)
         inside, outside = own[own.index < FREE], own[own.index >= FREE]
-        assert at or all(map(agrees, numbers(said)[:2], (inside.mean(), outside.mean())))
+        quoted = numbers(said)[:2]
+        assert not str(said).startswith(f"{system} ") or all(map(agrees, quoted, (inside.mean(), outside.mean())))
+        assert abs(inside.mean() - outside.mean()) <= abs(read(quoted[0])[0] - read(quoted[1])[0]) + 0.002
         clear = own.std() > 0 and stats.ttest_ind(inside, outside, equal_var=False).pvalue < 0.05
         assert (system in str(said).partition("clear for")[2]) == clear
 

@@ -84,7 +84,9 @@ def test_a_box_on_the_scatter_picks_by_both_scores_and_names_no_winner(page, add
     conditions = picked(page, 1000)
     assert [text.rpartition(" ")[0] for text in conditions] == ["mrr@10 of new <=", "mrr@10 of old >="]
     page.goto(page.url.replace("/users", "/"))
-    expect(page.get_by_text("No winner is named on MRR@10, as the users were picked by their scores")).to_be_visible()
+    expect(
+        page.get_by_text("No winner is named on MRR@10, as the users were picked by their scores").first
+    ).to_be_visible()
 
 
 def test_a_click_on_a_bar_picks_its_users(page, address):

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from metrics.analysis.against_rest import Gap, Trait
 from metrics.analysis.found_segments import Found
 from metrics.analysis.statements.base import Statement
@@ -18,14 +20,14 @@ def _sides(gap: Gap) -> tuple[str, str]:
 
 @dataclass(frozen=True)
 class AgainstRest(Statement):
-    """The first system's score in a segment beside that for the rest, and the systems whose gap is clear."""
+    """The widest gap between a system's score in a segment and that for the rest, and the systems whose gap is clear."""
 
     gaps: Mapping[str, Gap]
     alpha: float
     picked: bool  # whether the users were picked by their scores
 
     def __str__(self) -> str:
-        system, gap = next(iter(self.gaps.items()))
+        system, gap = max(self.gaps.items(), key=lambda pair: np.nan_to_num(abs(pair[1].difference)))
         text = "{} scores {} for these users, against {} for the rest".format(system, *_sides(gap))
         if self.picked:
             return f"{text}; nothing is tested, as {PICKED_WORDS}"
