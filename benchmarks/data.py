@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
@@ -127,9 +127,20 @@ def _users(rng: np.random.Generator, count: int) -> pa.Table:
     return pa.table({"user": np.arange(count), "country": country, "plan": plan, "age": rng.integers(18, 80, count)})
 
 
-def sweep_tables(count: int, runs: Mapping[str, tuple[float, float]], depth: int) -> Iterator[tuple[str, pa.Table]]:
+def write_tables(folder: Path, tables: Iterable[tuple[str, pa.Table]]) -> None:
+    """Write each table as Parquet under its path. The folder appears only when it is whole."""
+    shutil.rmtree(draft := folder.with_name(f"{folder.name}.draft"), ignore_errors=True)
+    for name, table in tables:
+        (draft / name).parent.mkdir(parents=True, exist_ok=True)
+        pq.write_table(table, draft / f"{name}.parquet")
+    draft.rename(folder)
+
+
+def sweep_tables(
+    count: int, runs: Mapping[str, tuple[float, float]], depth: int, seed: int = 0
+) -> Iterator[tuple[str, pa.Table]]:
     """Each table of a study of `count` users, by its path. `runs` describes systems as `SYSTEMS` does."""
-    rng, users = np.random.default_rng(0), np.arange(count)
+    rng, users = np.random.default_rng(seed), np.arange(count)
     yield from _known(rng, users, own := _own_items(rng, count))
     yield "items", _items(rng)
     for system, (skill, skew) in runs.items():

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import shutil
 import sys
 import tempfile
 import time
@@ -12,11 +11,9 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
-import pyarrow.parquet as pq
-
 from benchmarks import dashboard as pages
 from benchmarks.cases import RECSCOPE, in_subprocess
-from benchmarks.data import WORK, sweep_tables
+from benchmarks.data import WORK, sweep_tables, write_tables
 from benchmarks.timing import largest_child_gib, timed
 from scripts.driver import chromium, dashboard, follow, settle
 
@@ -39,12 +36,7 @@ def settings() -> dict[str, tuple[float, float]]:
 
 
 def write_sweep(folder: Path, depth: int) -> None:
-    draft = folder.with_name(f"{folder.name}.draft")
-    shutil.rmtree(draft, ignore_errors=True)
-    (draft / "runs").mkdir(parents=True)
-    for name, table in sweep_tables(USERS, settings(), depth):
-        pq.write_table(table, draft / f"{name}.parquet")
-    draft.rename(folder)
+    write_tables(folder, sweep_tables(USERS, settings(), depth))
 
 
 def time_dashboard(study: Path) -> None:
