@@ -79,6 +79,11 @@ class CardKind:
         statement = Withheld(view.withholding) if built.statement.judges and view.withholding else built.statement
         return replace(built, statement=statement, reading=view.worded(built.reading), worded=view.worded)
 
+    def in_brief(self, view: View) -> Card:
+        """Make the card of the view's shortlist, for a reader who cannot choose the systems."""
+        built = self(view.shortlist)
+        return replace(built, reading=built.reading + view.only_shown(len(view.shortlist.systems)))
+
 
 _CARDS: list[CardKind] = []
 

@@ -168,10 +168,11 @@ def transition_difference(view: View, system: str, other: str, *, pairs: str) ->
 @card("Overlap between systems")
 def overlap(view: View) -> Card:
     """The share of items that every two systems' lists have in common."""
-    shares = data.overlap(view.evaluation, view.systems)
+    shares = data.overlap(view)
     names, apart = list(shares.index), shares.mask(np.eye(len(shares), dtype=bool))
     write = percent if len(names) <= 12 else "{:.0%}".format
     reading = f"The share of the row system's top {view.k} that the column system also lists for the same user."
+    reading += view.only_shown(len(names))
     matrix = Matrix(names, names, Matrix.texts_of(apart, write), apart, systems=True, values=apart)
     return Card(closest_pair(apart, "overlap", write), reading, [matrix])
 

@@ -16,6 +16,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -34,6 +35,7 @@ from metrics.inputs.sources.study_folder import SETTINGS
 
 VARIABLE = "RECSCOPE_LIBRARY"
 KEY, LOCK = ".key", ".lock"
+MOST_LISTINGS = 20_000  # that are remembered
 OWNER = ".owner"
 INCOMING = ".incoming"  # the names of the uploads that are being added
 PENDING = ".pending"  # the paths of the files that an edit is adding or dropping
@@ -68,21 +70,29 @@ def _tidy(folder: Path, pending: Collection[str]) -> None:
 
 
 def list_folder(library: Path) -> list[Listing]:
-    """List a library's studies. One whose `recscope.toml` is damaged is listed too, so that its owner learns of it."""
+    """List a library's studies. Only those that have changed since the last call are read."""
     listings = []
-    for settings in library.glob(f"*/{SETTINGS}"):
-        if STUDY_ID.fullmatch((folder := settings.parent).name):
-            stored, owner = {"title": "A study whose recscope.toml cannot be read"}, ""
-            with suppress(OSError, ValueError):
-                stored = tomllib.loads(settings.read_text(encoding="utf-8"))
-            with suppress(OSError):
-                owner = (folder / OWNER).read_text()
-            stamps = stamp(folder)
-            changed = datetime.fromtimestamp(max((time for _, _, time, _ in stamps), default=0) / 1e9, UTC)
-            title, size = str(stored.get("title", UNTITLED)), sum(size for *_, size in stamps)
-            files = sum("removed" not in file for file in stored.get("file", ()))
-            listings.append(Listing(folder.name, title, owner, files, size, changed, folder))
+    for folder in library.iterdir() if library.is_dir() else ():
+        with suppress(OSError):
+            if STUDY_ID.fullmatch(folder.name):
+                settings = (folder / SETTINGS).stat()
+                listings.append(_listing(folder, (settings.st_ino, settings.st_ctime_ns, folder.stat().st_ctime_ns)))
     return listings
+
+
+@lru_cache(MOST_LISTINGS)
+def _listing(folder: Path, version: object) -> Listing:
+    """Describe a study, also if its `recscope.toml` is damaged, so that its owner learns of that."""
+    stored, owner = {"title": "A study whose recscope.toml cannot be read"}, ""
+    with suppress(OSError, ValueError):
+        stored = tomllib.loads((folder / SETTINGS).read_text(encoding="utf-8"))
+    with suppress(OSError):
+        owner = (folder / OWNER).read_text()
+    stamps = stamp(folder)
+    changed = datetime.fromtimestamp(max((time for _, _, time, _ in stamps), default=0) / 1e9, UTC)
+    title, size = str(stored.get("title", UNTITLED)), sum(size for *_, size in stamps)
+    files = sum("removed" not in file for file in stored.get("file", ()))
+    return Listing(folder.name, title, owner, files, size, changed, folder)
 
 
 class DiskLibrary(Library):

@@ -41,6 +41,7 @@ SECTIONS = (
     "More on the users",
     "More on the costs",
 )
+OF_ALL = SECTIONS[1:4]  # the charts of the other sections have only the shortlist of a sweep
 
 
 def _sections(view: View, specs: Sequence[Spec], progress: Progress) -> dict[str, list[Card]]:
@@ -50,7 +51,12 @@ def _sections(view: View, specs: Sequence[Spec], progress: Progress) -> dict[str
         for own in scores.separate_contests(view, specs)
         for block in ([own.metrics] if len(own.systems) <= WIDEST else in_blocks(own.metrics))
     ]
-    builders += [(title, partial(kind, view)) for title in SECTIONS for kind in all_cards() if kind.report == title]
+    builders += [
+        (title, partial(kind if title in OF_ALL else kind.in_brief, view))
+        for title in SECTIONS
+        for kind in all_cards()
+        if kind.report == title
+    ]
     sections = dict[str, list[Card]]()
     for done, (title, build) in enumerate(builders):
         progress("Writing the report", done / len(builders))

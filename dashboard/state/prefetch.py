@@ -25,7 +25,7 @@ def _steps(view: View) -> Iterator[Callable[[Progress], object]]:
     evaluation, by_cutoff = view.evaluation, dict[int | None, list[Query]]()
     yield lambda _: [groups(evaluation.metadata, name) for name in leading_groupings(evaluation.metadata)]
     opening = [view.spec(text) for kind in all_cards() for text in kind.asks]
-    for query in default_queries(evaluation, [view.metric, *opening]):
+    for query in default_queries(evaluation, [view.metric, *opening], view=view):
         by_cutoff.setdefault(query.k, []).append(query)
     for queries in by_cutoff.values():
         yield from (partial(evaluation.ask, queries, [system]) for system in view.systems)

@@ -11,9 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.analysis.aggregations import list_counts, time_counts
+from metrics.analysis.chart_data import overlap_query
 from metrics.analysis.facts import Fact
 from metrics.analysis.replicates import each_replicate
 from metrics.analysis.user_scores import grid_points
+from metrics.analysis.view import View
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.metadata import StudyMetadata
 from metrics.errors import Unavailable
@@ -183,12 +185,12 @@ def transition_matrices(evaluation: Evaluation, systems: Sequence[str], pairs: s
     return {system: matrices[system] for system in systems if system in matrices}
 
 
-def overlap(evaluation: Evaluation, systems: Sequence[str]) -> pd.DataFrame:
+def overlap(view: View) -> pd.DataFrame:
     """The share of the row system's slots whose item the column system lists for the same user."""
-    table = evaluation.table(list_counts.overlap(evaluation.settings.k), systems)
-    names = [name for name in systems if name in set(table["system"])]
+    table = view.evaluation.table(overlap_query(view), view.systems)
+    names = list(dict.fromkeys(table["system"]))
     if len(names) < 2:
-        raise Unavailable(lack_of("two runs"))
+        raise Unavailable(list_counts.NOT_AMONG if len(view.systems_with("run")) > 1 else lack_of("two runs"))
     shared = table.pivot(index="system", columns="other", values="shared").loc[names, names].to_numpy()
     return pd.DataFrame(divide(np.fmax(shared, shared.T), shared.diagonal()[:, None], np.nan), names, names)
 

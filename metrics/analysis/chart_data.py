@@ -9,9 +9,11 @@ from metrics.analysis.aggregations import list_counts, log_counts, rating_counts
 from metrics.analysis.defaults import AB_METRICS, ESTIMATORS, PROFILE, headline
 from metrics.analysis.experiments.versions import snapshot_queries, varies_by_snapshot
 from metrics.analysis.pairing import shared_row_queries
-from metrics.analysis.resolving import main_metric
+from metrics.analysis.resolving import main_metric, resolve_view
+from metrics.analysis.view import MOST_SHOWN, View
+from metrics.analysis.view_state import ViewState
 from metrics.engine.evaluation import Evaluation
-from metrics.engine.queries import AGGREGATIONS, OverallScore, Query
+from metrics.engine.queries import AGGREGATIONS, OverallScore, Query, TableQuery
 from metrics.errors import Unavailable
 from metrics.measures.registry import trait
 from metrics.measures.spec import Spec
@@ -49,11 +51,19 @@ def cutoffs(evaluation: Evaluation, deepest: int | None = None) -> list[int]:
     return sorted({k for k in (*list_counts.CUTOFFS, deepest, evaluation.settings.k) if k <= deepest})
 
 
-def default_queries(evaluation: Evaluation, specs: Sequence[Spec], chosen: Sequence[Spec] = ()) -> list[Query]:
+def overlap_query(view: View) -> TableQuery:
+    """Ask for the overlap of all systems, or of a sweep's shortlist: the work grows with the square of their number."""
+    many = view.evaluation.has_raw and len(view.evaluation.systems) > MOST_SHOWN
+    return list_counts.overlap(view.k, *(view.shortlist.systems if many else ()))
+
+
+def default_queries(
+    evaluation: Evaluation, specs: Sequence[Spec], chosen: Sequence[Spec] = (), view: View | None = None
+) -> list[Query]:
     """List the queries that the pages and the report open with.
 
     `specs` are the metrics that the user asked for, and `chosen` any that they judge by in the dashboard.
-    Curves against k are for the headline metrics.
+    Curves against k are for the headline metrics. The `view` decides whose overlap a sweep gets.
     """
     from metrics.analysis import misses  # noqa: F401 (it declares aggregations too, and loads pandas)
 
@@ -67,6 +77,7 @@ def default_queries(evaluation: Evaluation, specs: Sequence[Spec], chosen: Seque
         *(OverallScore(spec.at(depth)) for depth in cutoffs(evaluation) for spec in curves),
         *(OverallScore(evaluation.spec("mae").at(depth)) for depth in cutoffs(evaluation, 20)),
         *(table(*own) for _, table in sorted(AGGREGATIONS.items()) for own in table.opening(evaluation)),
+        overlap_query(view or resolve_view(evaluation, ViewState(), specs)),
     ]
     if evaluation.metadata.systems_with("events"):
         queries += map(evaluation.spec, AB_METRICS)

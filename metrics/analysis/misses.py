@@ -88,10 +88,11 @@ def liked_items(c: Context) -> pd.DataFrame:
     cell = fate * size + c.configured.truth.item.take(rows)
     counts = dict(zip(FATES, np.bincount(cell, minlength=len(FATES) * size).reshape(len(FATES), size), strict=True))
     counts["lists"] = np.bincount(lists.head(lists.lengths * everyone).item, minlength=size)
-    kept = np.flatnonzero(sum(counts.values()))
-    age = c.catalog.memo.get("ages", lambda: _ages(c.catalog))[kept]
+    kept = np.flatnonzero(sum(counts.values())).astype(np.int32)
+    age = c.catalog.memo.get("ages", lambda: _ages(c.catalog).astype(np.int8))[kept]
+    counts = {name: own[kept].astype(np.int32) for name, own in counts.items()}
     tier = UNKNOWN if c.study.history is None else c.tiers[kept]
-    return sums({"item": kept, "age": age, "tier": tier}, **{name: own[kept] for name, own in counts.items()})
+    return sums({"item": kept, "age": age, "tier": tier}, **counts)
 
 
 @aggregation("run, truth")
@@ -99,7 +100,7 @@ def users_who_missed(c: Context, item: int) -> pd.DataFrame:
     """A row for each user who liked the item and did not get it, with its fate and its rank in their list, or 0."""
     (rows, fate), truth = _fates(c), c.configured.truth
     own = (truth.item[rows] == item) & (fate > 0)
-    user, rank = c.study.first_user + truth.owner[rows[own]], c.ranking.truth_rank[rows[own]]
+    user, rank = c.study.first_user + truth.owner[rows[own]], c.configured.ranking(c.run).truth_rank[rows[own]]
     return sums({"user": user, "fate": fate[own], "rank": rank}, misses=1)
 
 
@@ -129,33 +130,47 @@ def _of_runs(
     return found
 
 
-def _liked_items(evaluation: Evaluation, systems: Sequence[str], k: int | None) -> pd.DataFrame:
-    """system, item, age and tier, with the counts of `COLUMNS`. `items` is 1, shared among a system's runs."""
-    frames = []
-    for system, runs in _of_runs(evaluation, systems, liked_items(k)).items():
-        for own, weight in zip(runs.values(), weights(list(runs)), strict=True):
-            shown = own["lists"] > 0
-            frame = own.assign(**{"never-listed": own["unlisted"] * ~shown, "other": own["unlisted"] * shown})
-            frames.append(frame[["item", "age", "tier"]].assign(system=system, items=weight, **frame[COLUMNS] * weight))
-    if not any(map(len, frames)):
+def _causes(frame: pd.DataFrame) -> dict[str, Array]:
+    """Per row of one run's `liked_items`, the counts of `COLUMNS`."""
+    counts, shown = {fate: frame[fate].to_numpy() for fate in FATES}, frame["lists"].to_numpy() > 0
+    counts |= {"never-listed": counts["unlisted"] * ~shown, "other": counts["unlisted"] * shown}
+    return {name: counts[name] for name in COLUMNS}
+
+
+def _liked_items(evaluation: Evaluation, system: str, k: int | None) -> pd.DataFrame:
+    """item, age and tier, with the counts of `COLUMNS`. `items` is 1, shared among the system's runs."""
+    runs = _of_runs(evaluation, [system], liked_items(k))[system]
+    frames = [
+        own[["item", "age", "tier"]].assign(items=weight, **{name: n * weight for name, n in _causes(own).items()})
+        for own, weight in zip(runs.values(), weights(list(runs)), strict=True)
+        if len(own)
+    ]
+    if not frames:
         raise Unavailable(NOTHING_LIKED)
-    return pd.concat([frame for frame in frames if len(frame)], ignore_index=True)
+    return pd.concat(frames, ignore_index=True)
 
 
 def by_system(evaluation: Evaluation, systems: Sequence[str], k: int | None) -> pd.DataFrame:
     """A row for each system with lists: the liked items that it found in the top k, and its misses by cause."""
-    return _liked_items(evaluation, systems, k).groupby("system", sort=False)[COLUMNS].sum().round(9)
+    rows = {
+        system: np.dot(weights(list(runs)), [[n.sum() for n in _causes(own).values()] for own in runs.values()])
+        for system, runs in _of_runs(evaluation, systems, liked_items(k)).items()
+        if any(map(len, runs.values()))
+    }
+    if not rows:
+        raise Unavailable(NOTHING_LIKED)
+    return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="system"), COLUMNS).round(9)
 
 
 def likes(evaluation: Evaluation, system: str, k: int | None) -> pd.DataFrame:
     """Count for each liked item, by its code, the users who `liked` it and those for whom the system `found` it."""
-    counts = _liked_items(evaluation, [system], k).groupby("item")[COLUMNS].sum()
+    counts = _liked_items(evaluation, system, k).groupby("item")[COLUMNS].sum()
     return pd.DataFrame({"liked": counts.sum(axis=1), "found": counts["found"]})
 
 
 def by_item(evaluation: Evaluation, system: str, k: int | None, cause: str | None = None) -> pd.DataFrame:
     """The missed items, most missed first: `describe_items`, misses (of this cause, if one is given), liked and age."""
-    rows = _liked_items(evaluation, [system], k)
+    rows = _liked_items(evaluation, system, k)
     counts = rows.groupby("item")[COLUMNS].sum().round(9)
     misses = counts[[cause] if cause else list(CAUSES)].sum(axis=1)
     misses = misses[misses > 0].sort_values(ascending=False, kind="stable")
@@ -171,7 +186,7 @@ def groupings(evaluation: Evaluation, system: str, k: int | None) -> list[str]:
 
     An age or a tier that all items share comes last.
     """
-    rows = _liked_items(evaluation, [system], k)
+    rows = _liked_items(evaluation, system, k)
     known = [name for name in ("age", "tier") if (rows[name] != UNKNOWN).all()]
     known += ["category" if name == "categories" else name for name in item_columns(evaluation.metadata)]
     return sorted(known, key=lambda name: name in ("age", "tier") and rows[name].nunique() < 2)
@@ -182,7 +197,7 @@ def by_group(evaluation: Evaluation, system: str, k: int | None, grouping: str) 
 
     An item counts in each of its groups. Of a column, only the groups with most misses are kept.
     """
-    rows, columns = _liked_items(evaluation, [system], k), [*COLUMNS, "items"]
+    rows, columns = _liked_items(evaluation, system, k), [*COLUMNS, "items"]
     if grouping not in ("age", "tier"):
         if grouping == "category" and "categories" not in evaluation.metadata.item_columns:
             raise Unavailable(lack_of("categories"))

@@ -13,6 +13,7 @@ import numpy as np
 from metrics.analysis.comparing import Comparison, compare_pairs
 from metrics.analysis.defaults import usual_baseline
 from metrics.analysis.eligibility import at_chance, set_aside
+from metrics.analysis.experiments.sweeps import best_settings
 from metrics.analysis.leaderboard import MetricColumn, leaderboard
 from metrics.analysis.standing import Focus, Standing
 from metrics.analysis.wording import inline, listed, sample_size, why_withheld
@@ -30,6 +31,7 @@ from metrics.study.requests import as_requests
 from metrics.study.settings import Settings
 
 MANY_LISTS = 300_000
+MOST_SHOWN = 30  # systems, where a sweep is cut down to a shortlist
 AS_RATED = {
     "liked": "rated",
     "Liked": "Rated",
@@ -83,6 +85,19 @@ class View:
         usable = [name for name in systems if scores[name].value is not None] or systems
         baseline = self.baseline if self.baseline in usable else usual_baseline(usable)
         return replace(self, systems=systems, baseline=baseline)
+
+    @lazy
+    def shortlist(self) -> View:
+        """Show as many systems as a chart can hold: the baseline, each model's best setting, and the next best."""
+        if len(self.systems) <= MOST_SHOWN:
+            return self
+        shown = list(dict.fromkeys([self.baseline, *best_settings(self.order), *self.order]))[:MOST_SHOWN]
+        return self.among([name for name in self.systems if name in shown])
+
+    def only_shown(self, count: int) -> str:
+        """Say that a chart has just this many systems of the `shortlist`, if that leaves any out."""
+        which = f" Shown are {count} of {len(self.systems)} systems: the baseline, each model's best and the next best."
+        return which * (count < len(self.systems) > MOST_SHOWN)
 
     def judged_by(self, metric: str | Spec | None) -> View:
         """Judge by another metric, against a baseline that has it."""

@@ -33,6 +33,7 @@ from metrics.suggest import suggest
 
 Runs = dict[tuple[str | None, str | None], RunInputs]  # one system's runs, by seed and fold
 POPULAR_ITEMS = 100
+LEAST_DEPTH = 10  # to which a greedy re-ranking is made, whatever the cut-off
 MAX_CHAIN = 50  # recipes, each of which is made from the next
 
 
@@ -57,6 +58,16 @@ class Derived:
     def similarity(self) -> str | None:
         options = self.recipe.options
         return options["similarity"] if self.recipe.kind == "rerank" and options["method"] == "mmr" else None
+
+    def down_to(self, k: int, configured: ConfiguredStudy) -> RunInputs | None:
+        """Stop a greedy re-ranking early. The depths double, so that all cut-offs together add little to the whole."""
+        recipe, depth = self.recipe, LEAST_DEPTH << ((k - 1) // LEAST_DEPTH).bit_length()
+        if recipe.kind != "rerank" or recipe.options["method"] == "popularity":
+            return None
+        longest = configured.ranking_of(self.parents[0]).longest
+        if 4 * depth > min(recipe.options["depth"] or longest, longest):
+            return None
+        return replace(self, recipe=replace(recipe, typed=(*recipe.typed, ("depth", depth)))).inputs
 
     def lists(self, configured: ConfiguredStudy) -> Lists:
         study, kind, options = configured.study, self.recipe.kind, self.recipe.options

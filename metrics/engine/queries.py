@@ -73,7 +73,7 @@ class OverallScore:
 class Aggregation:
     """Makes the data of a chart. Saved files hold it under its name, so names and columns stay as they are.
 
-    `count(context, *arguments)` returns a frame of sums, indexed by what they are sums for.
+    `count(context, *arguments)` returns a frame that `sums` made.
     `finish` gets the summed frame of all users, and may shrink it before it is cached or saved.
     If its columns are then no sums, `unfinish` makes them sums again, so that seeds and folds can be averaged.
     `joint` says that one run's sums rest on the other runs too, as a `JointSpec`'s value does.
@@ -113,11 +113,13 @@ def sums(keys: Mapping[str, Any], **values: Any) -> pd.DataFrame:
     """What an aggregation returns: the values, added up by the keys."""
     import pandas as pd
 
-    frame = pd.DataFrame({**keys, **values})
-    first = frame[next(iter(keys))]
-    if len(frame) > 1000 and first.is_monotonic_increasing and first.is_unique and not frame.isna().any(axis=None):
-        return frame.set_index(list(keys))  # a row for each item, say, so there is nothing to add up
-    return frame.groupby(list(keys)).sum()
+    frame = pd.DataFrame({**keys, **values}, copy=False)
+    first = frame[next(iter(keys))].to_numpy()
+    # With a row for each item, say, there is nothing to add up.
+    if len(frame) <= 1000 or not (first[1:] > first[:-1]).all() or frame.isna().any(axis=None):
+        frame = frame.groupby(list(keys)).sum().reset_index()
+    frame.attrs[KEY_COLUMNS] = list(keys)
+    return frame
 
 
 @dataclass(frozen=True)
@@ -193,11 +195,12 @@ class RunCheck:
 
     def compute(self, context: Context) -> Checked:
         hashed = self.digest and context.study.inputs[context.run].lists
+        whole = Context(context.configured, context.run, None)  # a logged slot may be below k
         return Checked(
-            [*check_run(context.configured, context.run, self.k), *check_predicted_rewards(context)],
+            [*check_run(context.configured, context.run, self.k), *check_predicted_rewards(whole)],
             (context.ranking.digest,) if hashed else (),
-            count_lists(context.configured, context.run),
-            total_overlap(context)
+            count_lists(context.configured, context.run, self.k),
+            total_overlap(whole)
             if context.study.logged is not None and context.study.inputs[context.run].lists
             else None,
         )
@@ -233,9 +236,8 @@ def merge_partitions(query: Query, parts: Sequence[Any]) -> Answer:
         return lacking
     import pandas as pd
 
-    frame = pd.concat(parts)
-    keys = list(frame.index.names)
-    frame = frame.groupby(level=keys).sum().reset_index()
+    keys = parts[0].attrs[KEY_COLUMNS]
+    frame = parts[0] if len(parts) == 1 else pd.concat(parts).groupby(keys).sum().reset_index()
     frame = query.aggregation.finish(frame) if query.aggregation.finish else frame
     frame.attrs[KEY_COLUMNS] = keys
     return frame

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -29,7 +30,7 @@ from metrics.run_key import RunKey, by_system
 from metrics.study.checks.runs import all_findings
 from metrics.study.checks.whole_runs import REFUSED
 from metrics.study.configured import ConfiguredStudy
-from metrics.study.settings import Settings
+from metrics.study.settings import MAX_K, Settings
 from metrics.study.study import RunInputs, Study
 
 
@@ -196,6 +197,10 @@ class RawEvaluation(Evaluation):
         def compute() -> list[Finding]:
             checked = {run: answers[0] for run, answers in self.ask_runs([check], list(self._study.inputs)).items()}
             digests = {run: one.digests for run, one in checked.items() if one.digests}
+            # A re-ranking that stopped early is a copy of another run only if its whole lists are.
+            copies, inputs = Counter(digests.values()), self._study.inputs
+            alike = [run for run, digest in digests.items() if copies[digest] > 1 and inputs[run].derivation]
+            digests |= {run: whole.digests for run, (whole,) in self.ask_runs([self._check(MAX_K)], alike).items()}
             by_run = {run: list(one.findings) for run, one in checked.items()}
             for runs in by_system(checked).values():
                 by_run[runs[0]] += check_overlap(weakest(checked[run].overlap for run in runs))

@@ -49,7 +49,8 @@ class Context:
 
     @lazy
     def ranking(self) -> Ranking:
-        return self.configured.ranking(self.run)
+        """The whole lists. Only their top k is sure to be in order."""
+        return self.configured.ranking(self.run, self.k)
 
     def capped(self, counts: Array) -> Array:
         """min(k, counts)."""

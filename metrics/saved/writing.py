@@ -13,8 +13,11 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 from msgspec import to_builtins
 
+from metrics.analysis.aggregations.list_counts import overlap
 from metrics.analysis.chart_data import default_queries
+from metrics.analysis.resolving import resolve_view
 from metrics.analysis.score_table import ScoreTable
+from metrics.analysis.view_state import ViewState
 from metrics.engine.queries import KEY_COLUMNS, Answer, OverallScore, Query, TableQuery
 from metrics.files import check_writable, replacing
 from metrics.findings import Finding
@@ -49,7 +52,8 @@ def saved_bytes(scored: ScoreTable, progress: Progress = silent) -> bytes:
 def _contents(scored: ScoreTable, progress: Progress) -> tuple[dict[str, Any], Tables]:
     evaluation, asked = scored.evaluation, list(scored.specs.values())
     metadata = evaluation.metadata
-    queries = default_queries(evaluation, asked, scored.chosen)
+    view = resolve_view(evaluation, ViewState.of(scored.comparing) | scored.view, asked, problems={})
+    queries = default_queries(evaluation, asked, scored.chosen, view)
     answers = evaluation.ask_runs(queries, list(metadata.runs), progress)
 
     users = dict(zip(metadata.users.column_names, metadata.users.columns, strict=True))
@@ -117,7 +121,8 @@ def _describe(query: Query) -> dict[str, Any]:
     if isinstance(query, JointSpec):
         return {"kind": "snapshot", "key": query.key}
     if isinstance(query, TableQuery):
-        return {"kind": "statistic", "key": query.key}
+        # A reader takes whichever pairs were counted.
+        return {"kind": "statistic", "key": (overlap(query.k) if query.aggregation is overlap else query).key}
     return {"kind": "overall" if isinstance(query, OverallScore) else "metric", "spec": spec_to_json(_spec_of(query))}
 
 

@@ -204,8 +204,14 @@ class ConfiguredStudy:
         usable = [role for role in (wanted, "rank", "score") if role in inputs.roles]
         return usable[0] if usable and wanted != "file" else "file"
 
-    def ranking(self, run: RunKey) -> Ranking:
-        return self.ranking_of(self.study.inputs[run])
+    def ranking(self, run: RunKey, k: int | None = None) -> Ranking:
+        """The run's whole lists. Given `k`, the items below that rank may be in another order."""
+        return self.ranking_of(self.inputs_down_to(run, k))
+
+    def inputs_down_to(self, run: RunKey, k: int | None) -> RunInputs:
+        inputs = self.study.inputs[run]
+        quicker = inputs.derivation.down_to(k, self) if k and inputs.derivation and not inputs.trial else None
+        return quicker or inputs
 
     @lazy
     def _rows_by_token(self) -> dict[UUID | None, Run]:
@@ -233,7 +239,7 @@ class ConfiguredStudy:
 
     def list_lengths(self, run: RunKey, k: int | None) -> Array:
         """Per user, in the audience or not, the number of items ranked k or better."""
-        ranking = self.ranking(run)
+        ranking = self.ranking(run, k)
         if k is not None and self.settings.rank_gaps and ranking.stated_rank is not None:
             return ranking.lists.sum(ranking.stated_rank <= k).astype(np.int64)
         return ranking.lists.lengths if k is None else np.minimum(ranking.lists.lengths, k)
@@ -335,6 +341,9 @@ class _Block(ConfiguredStudy):
         if token not in self._rankings:
             self._rankings[token] = whole().between(*self._span, self.study.truth)
         return self._rankings[token]
+
+    def inputs_down_to(self, run: RunKey, k: int | None) -> RunInputs:
+        return self._blocks.configured.inputs_down_to(run, k)
 
     def lasting(self, key: Hashable, compute: Callable[[], T]) -> T:
         return self._blocks.configured.memo.get((key, self._span), compute)

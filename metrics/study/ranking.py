@@ -140,6 +140,10 @@ class Ranking:
         return replace(self, joined=replace(self.joined, truth_rank=rank, found=found))
 
     @lazy
+    def longest(self) -> int:
+        return int(self.lists.lengths.max(initial=0))
+
+    @lazy
     def matched(self) -> MatchedTruth:
         return self.match()
 

@@ -96,6 +96,9 @@ class Derivation(Protocol):
     def similarity(self) -> str | None:
         """The kind of item similarity that it uses, if any."""
 
+    def down_to(self, k: int, configured: Any) -> RunInputs | None:
+        """A run that is much quicker to make, and differs only in the order below rank k; None if there is none."""
+
 
 @dataclass(frozen=True)
 class RunInputs:

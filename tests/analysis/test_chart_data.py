@@ -6,6 +6,8 @@ import pytest
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from metrics.analysis import catalog, conventions, curves, one_user, user_scores
+from metrics.analysis.resolving import resolve_view
+from metrics.analysis.view_state import ViewState
 from metrics.analysis.wording import formatter, percent
 from tests.analysis.helpers import evaluation
 from tests.support import DAY, START, pairs, rated, table
@@ -46,7 +48,7 @@ def test_the_lorenz_curve_and_the_tiers(study):
 def test_transitions_and_overlap(study):
     shares, counts = catalog.transition_matrices(study, ["s"], "consecutive")["s"]
     assert counts.tolist() == [0, 2, 0] and shares[1].tolist() == [0, 0.5, 0.5] and np.isnan(shares[0]).all()
-    assert catalog.overlap(study, ["s", "t"]).to_numpy().tolist() == [[1, 0.5], [0.5, 1]]
+    assert catalog.overlap(resolve_view(study, ViewState())).to_numpy().tolist() == [[1, 0.5], [0.5, 1]]
 
 
 def test_the_mix_of_an_attribute(study):

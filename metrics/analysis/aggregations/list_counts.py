@@ -9,8 +9,10 @@ import numpy as np
 
 from metrics.engine.evaluation import Evaluation
 from metrics.engine.queries import aggregation, at_k, sums, uncut
+from metrics.errors import Unavailable
 from metrics.kernels.arrays import Array, divide
 from metrics.kernels.matching import match
+from metrics.lacks import Lack
 from metrics.measures.averaging import Over, average
 from metrics.measures.context import Context
 from metrics.measures.families.popularity import PAIRS, transition_counts, transition_needs
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 
 CUTOFFS = (1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000)
 POINTS = 11  # of a precision-recall curve
+NOT_AMONG = Lack("a saved sweep holds the overlap of its best systems only; open the raw runs for the others")
 
 
 def rounding(evaluation: Evaluation) -> str:
@@ -101,10 +104,15 @@ def transitions(c: Context, pairs: str) -> pd.DataFrame:
     return sums({"source": np.repeat(tiers, len(tiers)), "target": np.tile(tiers, len(tiers))}, pairs=counts)
 
 
-@aggregation("run, two runs", opening=at_k)
-def overlap(c: Context) -> pd.DataFrame:
-    """This system's slots, and those whose item each later system lists too. The earlier ones have counted theirs."""
-    own, systems = c.lists, c.study.peers(c.run)
+@aggregation("run, two runs")
+def overlap(c: Context, *among: str) -> pd.DataFrame:
+    """This system's slots, and those whose item each later system lists too. The earlier ones have counted theirs.
+
+    If `among` names any systems, only their pairs are counted.
+    """
+    if among and c.run.system not in among:
+        raise Unavailable(NOT_AMONG)
+    own, systems = c.lists, [run for run in c.study.peers(c.run) if not among or run.system in among]
     others = systems[systems.index(c.run) + 1 :]
     ranks = (match(Context(c.configured, other, c.k).lists, own, len(c.study.items))[0] for other in others)
     return sums({"other": [run.system for run in (c.run, *others)]}, shared=[own.size, *map(np.count_nonzero, ranks)])

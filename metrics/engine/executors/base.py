@@ -60,7 +60,7 @@ class ThreadExecutor(Executor):
         runs = {run for run, _ in tasks}
         if len(runs) == 1 < len(jobs) and (run := runs.pop()) in configured.study.runs:
             # Sort the only run on all cores, before each job is limited to one.
-            configured.of_fold(run.fold).ranking(run)
+            configured.of_fold(run.fold).ranking(run, tasks[0][1].k)
         tick = None if progress is silent else lambda: progress(COMPUTING, len(done) / len(tasks))
         for results in in_order(lambda job: list(work(job)), jobs, tick):
             yield from results

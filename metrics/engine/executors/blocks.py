@@ -90,9 +90,9 @@ def _in_blocks(
 
     for (fold, only), chosen in passes.items():
         blocks = Blocks(configured.of_fold(fold), whole=only is not None)
-        for run in dict.fromkeys(tasks[at][0] for at in chosen):  # on all cores, before the blocks share them out
+        for run, k, _ in by_context(tasks, chosen):  # on all cores, before the blocks share them out
             report()
-            if (inputs := configured.study.inputs[run]).lists and not inputs.trial:
+            if (inputs := blocks.configured.inputs_down_to(run, k)).lists and not inputs.trial:
                 blocks.ranking_of(inputs)
             if inputs.predictions:
                 blocks.predicted(run)

@@ -186,7 +186,7 @@ def _no_relevant(configured: ConfiguredStudy) -> Iterator[Finding]:
 
 def _of_lists(configured: ConfiguredStudy, run: RunKey, k: int) -> Iterator[Finding]:
     study, settings, audience = configured.study, configured.settings, configured.audience
-    ranking, by = configured.ranking(run), configured.ordered_by(run)
+    ranking, by = configured.ranking(run, k), configured.ordered_by(run)
     lengths, skip = ranking.lists.lengths, settings.missing == "skip"
     user, item = ranking.repeats
     yield from repeats("run", None, {"user": (study.users, user), "item": (study.items, item)})
@@ -258,7 +258,7 @@ def _of_lists(configured: ConfiguredStudy, run: RunKey, k: int) -> Iterator[Find
 def _blocked_outside_audience(configured: ConfiguredStudy, run: RunKey, k: int) -> Iterator[Finding]:
     if (blocked := configured.catalog.blocked) is None:
         return
-    study, ranking = configured.study, configured.ranking(run)
+    study, ranking = configured.study, configured.ranking(run, k)
     lists = ranking.lists.head(configured.list_lengths(run, k) * (configured.segment & ~configured.audience))
     if len(slots := np.flatnonzero(blocked[lists.item])):
         yield Finding(

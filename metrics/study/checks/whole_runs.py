@@ -41,33 +41,33 @@ class ListCounts(NamedTuple):
     tied: int = 0  # whose ranks repeat in any other way
 
 
-def count_lists(configured: ConfiguredStudy, run: RunKey) -> ListCounts:
-    """The counts for one partition of the users."""
+def count_lists(configured: ConfiguredStudy, run: RunKey, k: int) -> ListCounts:
+    """The counts for one partition of the users. `k` is the deepest cut-off in use."""
     if not configured.study.inputs[run].lists:
         return ListCounts()
-    flags = dict(_restarts(configured, run))
+    flags = dict(_restarts(configured, run, k))
     if configured.study.truth is not None:
         for check in (_complete, _ties, _late, _only_truth):
-            flags.update(check(configured, run))
+            flags.update(check(configured, run, k))
     return ListCounts(**{name: int(np.count_nonzero(lists)) for name, lists in flags.items()})
 
 
 Flags = Iterator[tuple[str, Array]]  # a field of `ListCounts`, and the lists that count towards it
 
 
-def _complete(configured: ConfiguredStudy, run: RunKey) -> Flags:
+def _complete(configured: ConfiguredStudy, run: RunKey, k: int) -> Flags:
     if configured.study.real_candidates:
         return
-    ranking, relevant = configured.ranking(run), configured.relevant_count
+    ranking, relevant = configured.ranking(run, k), configured.relevant_count
     lengths, found = ranking.lists.lengths, configured.truth.count(configured.relevant & (ranking.truth_rank > 0))
     yield "users", (counted := (lengths > 0) & (relevant > 0))
     yield "complete", (complete := counted & (found == relevant) & (lengths <= LONGEST * configured.catalog.size))
     yield "sampled", complete & (lengths >= relevant + FEWEST_OTHERS)
 
 
-def _ties(configured: ConfiguredStudy, run: RunKey) -> Flags:
+def _ties(configured: ConfiguredStudy, run: RunKey, k: int) -> Flags:
     """Flag the lists by where their hits stand among equal scores. Only a hit's two neighbours are read."""
-    ranking, rows = configured.ranking(run), configured.study.runs.get(run)
+    ranking, rows = configured.ranking(run, k), configured.study.runs.get(run)
     lists, level, by_rule = ranking.lists, ranking.lists.score, len(ranking.tied_users) > 0
     if rows is None or (by_rule and configured.ties not in ("auto", "file")):
         return
@@ -89,8 +89,8 @@ def _ties(configured: ConfiguredStudy, run: RunKey) -> Flags:
     yield "by_file", favoured[ranking.tied_users] & (configured.settings.ties == "auto")
 
 
-def _late(configured: ConfiguredStudy, run: RunKey) -> Flags:
-    timeline, truth, study = configured.ranking(run).timeline, configured.truth, configured.study
+def _late(configured: ConfiguredStudy, run: RunKey, k: int) -> Flags:
+    timeline, truth, study = configured.ranking(run, k).timeline, configured.truth, configured.study
     if timeline and truth.time is not None and study.inputs[run].dated == study.truth_dated:
         made = timeline.snapshots.reduce(np.fmax, timeline.snapshots.time, np.nan)
         lead = truth.reduce(np.fmax, truth.time, np.nan) - made
@@ -98,8 +98,8 @@ def _late(configured: ConfiguredStudy, run: RunKey) -> Flags:
         yield "late", lead < 0
 
 
-def _only_truth(configured: ConfiguredStudy, run: RunKey) -> Flags:
-    ranking, rows, settings = configured.ranking(run), configured.study.runs.get(run), configured.settings
+def _only_truth(configured: ConfiguredStudy, run: RunKey, k: int) -> Flags:
+    ranking, rows, settings = configured.ranking(run, k), configured.study.runs.get(run), configured.settings
     if rows is None or configured.ordered_by(run) != "rank" or settings.rank_gaps or settings.discount_gaps:
         return
     judged = (configured.truth.lengths > 0) & (ranking.lists.lengths > 0)
@@ -109,9 +109,9 @@ def _only_truth(configured: ConfiguredStudy, run: RunKey) -> Flags:
         yield "low", best > np.fmin(np.fmin.reduce(best), 1)
 
 
-def _restarts(configured: ConfiguredStudy, run: RunKey) -> Flags:
+def _restarts(configured: ConfiguredStudy, run: RunKey, k: int) -> Flags:
     """Flag the lists whose ranks repeat, among some that were not simply in order. A clean run has none."""
-    ranking, rows = configured.ranking(run), configured.study.runs.get(run)
+    ranking, rows = configured.ranking(run, k), configured.study.runs.get(run)
     odd = (ranking.tied_users, ranking.conflicting_users, ranking.repeats[0])
     users = np.unique(np.concatenate([some[:ODD_LISTS] for some in odd]))
     if rows is None or rows.rank is None or rows.snapshot is not None or not len(users):
