@@ -12,7 +12,6 @@ from dashboard.cures import LABELS
 from dashboard.session import visit
 from dashboard.state import edits
 from dashboard.widgets.choices import choose
-from dashboard.widgets.panel import note
 from metrics.analysis.conditions import FORMS, narrowed, on_score, spelt_out
 from metrics.analysis.facts import fact_names, fact_of
 from metrics.analysis.view import View
@@ -105,7 +104,7 @@ def _kept(conditions: Sequence[str]) -> None:
             if not visitor.read_only:
                 st.button("Forget", f"forget-{name}", None, _keep, (name, ()), type="tertiary")
     if visitor.read_only or not conditions or (visitor.resolved and "segment" in visitor.resolved.problems):
-        note("The study's owner can keep a segment here under a name, once it is picked.")
+        st.caption("Once users are picked, the study's owner can keep them here under a name.")
         return
     with st.form("keep-segment", clear_on_submit=True, border=False):
         st.text_input("Keep these users as", key="segment-name", max_chars=60)

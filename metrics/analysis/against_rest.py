@@ -206,5 +206,6 @@ def _trait(fact: Fact, sides: Sequence[Array], users: Array) -> Trait | None:
     at = int(np.argmax(np.abs(standardised).round(9) + 1e-10 * (difference > 0)))
     error = math.sqrt(variances[:, at].max() * (1 / np.minimum(sizes[:, 0], users)).sum())
     clear = abs(standardised[at]) >= NOTABLE and abs(difference[at]) > BEYOND_CHANCE * error
+    clear = clear and sizes.min() >= FEWEST_USERS / 2
     value = None if fact.numeric else fact.labels.names[at]
     return Trait(fact, value, float(means[0, at]), float(means[1, at]), float(standardised[at]), bool(clear))

@@ -74,7 +74,7 @@ def test_a_main_metric_with_no_value_says_why(visit):
 
 def test_with_no_truth_the_users_pages_take_a_metric_with_a_value_for_each(visit, tmp_path):
     visitor = visit(studies.from_demo(tmp_path, truth=False, users=60))
-    assert "Intra-list diversity@10 for each of 60 users" in visitor.go("users").text
+    assert "Intra-list diversity@10 and the facts of 60 users" in visitor.go("users").text
     assert "Intra-list diversity@10 in each group" in visitor.go("segments").text
 
 
@@ -111,6 +111,7 @@ def test_every_page_opens_on_real_data(visit):
         "overview": "The lead over ease is not clear without the 44 users for whom a system has no list (p = 0.24)",
         "ratings": "No fair winner: item_mean has the best Spearman's ρ, but is set aside for skipping rows",
         "coverage": "Under popular, 1.0% of the catalogue takes at least 80% of the slots",
+        "segments": "ease, itemknn, als and puresvd give nothing to the 44 new users",
         "discovery": "puresvd is the most novel",
         "conventions": "trec_eval is as run with -c",
     }

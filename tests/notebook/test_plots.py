@@ -11,6 +11,7 @@ from tests.support import DEMO, pairs
 PLOTS = [name for name in vars(Plots) if not name.startswith("_")]
 # The demo serves each plot with no arguments, but for these: plot -> a function that draws it.
 SPECIAL = {
+    "segment_profile": lambda **options: recscope.evaluate(DEMO).plot.segment_profile(segment="plan: free", **options),
     "parameter": lambda **options: recscope.evaluate(DEMO / "_sweep/test", metrics="ndcg").plot.parameter(**options),
     "heat_map": lambda **options: recscope.evaluate(DEMO / "_sweep/test", metrics="ndcg").plot.heat_map(**options),
 }

@@ -20,7 +20,7 @@ def _sides(gap: Gap) -> tuple[str, str]:
 
 @dataclass(frozen=True)
 class AgainstRest(Statement):
-    """The widest gap between a system's score in a segment and that for the rest, and the systems whose gap is clear."""
+    """The widest gap between a system's score in a segment and for the rest, and the systems whose gap is clear."""
 
     gaps: Mapping[str, Gap]
     alpha: float
