@@ -28,6 +28,8 @@ from metrics.analysis.view_state import as_text
 from metrics.analysis.wording import formatter, inline, percent
 from metrics.stats.significance import TestConfig
 
+MOST_ROWS = 20  # of histograms
+
 
 def _in_bins(score: str, bins: pd.DataFrame, ends: Sequence[float]) -> list[str]:
     """Write the conditions for a range that was dragged over one histogram. It takes each bar whose middle it holds."""
@@ -77,17 +79,19 @@ def distribution(view: View, *, cumulative: bool) -> Card:
         points = points.rename(columns={"value": "x", "share": "y"})
         chart = curves(points, palette_of(view), axis_of(spec), y, shape="hv", notes=notes)
         return Card(statement, "The share of users who score this much or less.", chart)
-    bins = user_scores.histogram(values)
+    rows = [name for at, name in enumerate(values) if at < MOST_ROWS or name in getattr(statement, "quoted", ())]
+    bins = user_scores.histogram({name: values[name] for name in rows})
     reading = (
         "The share of users at each score, which a mean hides." + " The pale bar, at 0, may be cut short." * many_zeros
     )
+    reading += f" Of {len(values):,} systems, these are the best and the heading's." * (len(rows) < len(values))
     gesture = (
         "Drag across a row to pick those users" + ", by their mean over the runs" * view.evaluation.metadata.replicated
     )
 
     def picks(selection: Selection) -> list[str]:
         for box in selection["box"][:1]:
-            system = list(values)[int(box["yref"].removeprefix("y") or 1) - 1]
+            system = rows[int(box["yref"].removeprefix("y") or 1) - 1]
             return _in_bins(on_score(spec, system), bins[bins["system"] == system], box["x"])
         return []
 
@@ -117,7 +121,8 @@ def user_against_user(view: View, system: str) -> Card:
     near = [f", and {count - 1:,} more near them" if count > 1 else "" for count in cells["count"]]
     cells["text"] = [f"User {name}{more}" for name, more in zip(names, near, strict=True)]
     colours = _sides(view, system, (cells["y"] - cells["x"]).to_numpy())
-    chart = cloud(cells, colours, Axis(f"{spec.label} under {baseline}"), Axis(f"Under {system}"), diagonal=True)
+    short = palette_of(view).label
+    chart = cloud(cells, colours, Axis(f"{spec.label} under {short(baseline)}"), Axis(f"Under {short(system)}"), True)
     chart.update_layout(dragmode="select", selectdirection="d")
 
     def picks(selection: Selection) -> list[str]:

@@ -66,9 +66,8 @@ def found(view: View, system: str) -> Card:
 def against_rest(view: View) -> Card:
     """Each system's score in the chosen segment, beside its score for the rest of the audience."""
     gaps, picked = rest.against_rest(view), view.evaluation.picked_by_scores
-    reading = f"{view.metric.label} for these users and for all others." + " Each gap has Welch's t-test." * (
-        not picked
-    )
+    reading = f"{view.metric.label} for these users and for all others."
+    reading += " Each p is that of Welch's t-test; the heading allows for their number, by Holm." * (not picked)
     return Card(AgainstRest(gaps, view.test_config.alpha, picked), reading, gaps_sheet(gaps, view.test_config.level))
 
 

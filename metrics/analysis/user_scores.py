@@ -177,7 +177,8 @@ def orders(view: View, system: str | None) -> dict[str, Callable[[], Array]]:
         values = per_user_values(evaluation, view.metric, [system or "", view.baseline], every=True)
         lead = ((values[system or ""] - values[view.baseline]) * sign)[rows].round(12)
         if not BY_GAP[name]:
-            return rows[np.argsort(-np.abs(lead), kind="stable")]
+            size = np.abs(lead) + 1e-9 * sign * values[view.baseline][rows]  # among equals, the best served first
+            return rows[np.argsort(-size, kind="stable")]
         return rows[np.argsort(-lead * BY_GAP[name], kind="stable")[: np.count_nonzero(lead * BY_GAP[name] > 0)]]
 
     def by_column(name: str, order: Any) -> Array:

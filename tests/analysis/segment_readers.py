@@ -65,8 +65,8 @@ def _(said, body, study):
         quoted = numbers(said)[:2]
         assert not str(said).startswith(f"{system} ") or all(map(agrees, quoted, (inside.mean(), outside.mean())))
         assert abs(inside.mean() - outside.mean()) <= abs(read(quoted[0])[0] - read(quoted[1])[0]) + 0.002
-        clear = own.std() > 0 and stats.ttest_ind(inside, outside, equal_var=False).pvalue < 0.05
-        assert (system in str(said).partition("clear for")[2]) == clear
+        p = stats.ttest_ind(inside, outside, equal_var=False).pvalue if own.std() else 1
+        assert p < 0.05 if system in str(said).partition("clear for")[2] else p > 0.05 / len(grid(body))
 
 
 @reads(said_of.GroupGaps)

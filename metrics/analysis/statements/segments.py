@@ -11,6 +11,7 @@ from metrics.analysis.against_rest import Gap, Trait
 from metrics.analysis.found_segments import Found
 from metrics.analysis.statements.base import Statement
 from metrics.analysis.wording import PICKED_WORDS, agreeing, counted, formatter, inline, listed
+from metrics.stats.significance import adjust
 
 
 def _sides(gap: Gap) -> tuple[str, str]:
@@ -31,7 +32,8 @@ class AgainstRest(Statement):
         text = "{} scores {} for these users, against {} for the rest".format(system, *_sides(gap))
         if self.picked:
             return f"{text}; nothing is tested, as {PICKED_WORDS}"
-        clear = [name for name, own in self.gaps.items() if own.p < self.alpha]
+        adjusted = adjust([own.p for own in self.gaps.values()], "holm")
+        clear = [name for name, p in zip(self.gaps, adjusted, strict=True) if p < self.alpha]
         return f"{text}; the gap is clear for {listed(clear) or 'no system'}"
 
 
