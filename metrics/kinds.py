@@ -84,8 +84,8 @@ TABLES: dict[Kind, TableKind] = {
         positional=4,
     ),
     "impressions": TableKind(
-        "user item rating request? time? fold? score?",
-        "pairs",
+        "user item rating request? time? score? system? seed? fold?",
+        "lists",
         help="The truth and the runs in one log: each request's candidates, with a label and each system's score.",
         need="a log of impressions",
         cure="impressions.csv: request, user, item, clicked, and a score column for each system",

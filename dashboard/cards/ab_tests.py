@@ -33,7 +33,9 @@ def of_arms(view: View) -> View:
     """The view of the chosen systems that have events, with a baseline among them."""
     if not (arms := view.systems_with("events")):
         raise view.needing("events")
-    return replace(view, systems=arms, baseline=view.baseline if view.baseline in arms else usual_baseline(arms))
+    return replace(
+        view, of_events=True, systems=arms, baseline=view.baseline if view.baseline in arms else usual_baseline(arms)
+    )
 
 
 @card("The split of users", plot=None, report="Online tests", prepare=of_arms)

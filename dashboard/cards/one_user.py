@@ -66,7 +66,7 @@ def requests(view: View, rows: Array, shown: int) -> Sheet:
     cells = [
         [
             Cell("▶" * (row == shown)),
-            *(Cell(text, best=row == shown) for text in texts),
+            *map(Cell, texts),
             *(Cell(write(own[row]), own[row]) for own in values.values()),
         ]
         for row, *texts in frame.itertuples()

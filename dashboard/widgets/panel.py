@@ -89,12 +89,14 @@ class Panel:
 
     def heading(self, heading: Statement | str, reading: str = "") -> None:
         """A plain string may only title what is shown; any claim about it is a statement."""
-        texts = (self.palette.shorten(self._worded(str(text))) for text in (heading, reading))
-        self._head.html(part("heading", *texts, self.topic))
+        self._write_head(self._worded(str(heading)), self._worded(reading))
+
+    def _write_head(self, heading: str, reading: str) -> None:
+        self._head.html(part("heading", self.palette.shorten(heading), self.palette.shorten(reading), self.topic))
 
     def show(self, card: Card, on_select: Callable[[], None] | None = None) -> None:
         """Show a card. With `on_select`, points can be selected, and the session state has them under `key`."""
-        self.heading(card.heading, card.reading)
+        self._write_head(card.heading, card.reading)
         if isinstance(card.body, go.Figure):
             selecting: dict[str, Any] = (
                 {"on_select": on_select, "selection_mode": ("points", "box")} if on_select else {}

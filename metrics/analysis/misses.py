@@ -53,13 +53,14 @@ UNKNOWN = -1
 
 
 def _fates(c: Context) -> tuple[Array, Array]:
-    """The audience's relevant truth rows, and for each an index into `FATES`."""
+    """The scored users' relevant truth rows, and for each an index into `FATES`."""
     truth, ranking = c.configured.truth, c.ranking
     rank = ranking.truth_rank
     new = np.zeros(truth.size, bool) if c.study.history is None else (c.catalog.popularity == 0).take(truth.item)
     found = (rank > 0) & (rank <= c.lengths.take(truth.owner))
     holds = [found, (ranking.lists.lengths == 0).take(truth.owner), rank > 0, new]
-    rows = np.flatnonzero(c.configured.relevant & c.configured.audience.take(truth.owner))
+    scored = c.lengths > 0 if c.settings.missing == "skip" else c.configured.audience
+    rows = np.flatnonzero(c.configured.relevant & scored.take(truth.owner))
     return rows, np.select(holds, np.arange(len(holds), dtype=np.int8), len(holds)).take(rows).astype(np.int64)
 
 

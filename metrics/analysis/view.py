@@ -53,7 +53,13 @@ class View:
     test_config: TestConfig
     metrics: Sequence[Spec] = ()  # those of its leaderboard
     checked: Evaluation | None = None  # whose findings count, where `evaluation` only tries another choice
+    of_events: bool = False  # whether it is shown for its systems' events, whatever its metric
     display_names: Mapping[str, str] = field(default_factory=dict)  # for the story and for papers
+
+    @property
+    def of_requests(self) -> bool:
+        """Whether what it counts are requests. Events are counted by user in any study."""
+        return self.evaluation.metadata.units is not None and not self.of_events and "events" not in self.metric.needs
 
     @property
     def k(self) -> int:
@@ -230,7 +236,7 @@ class View:
 
         Names and “quotations” stay as they are.
         """
-        if self.evaluation.metadata.units:
+        if self.of_requests:
             text = as_requests(text, self.evaluation.systems)
         if not any(finding.code == "no-threshold" for finding in self.findings):
             return text

@@ -47,7 +47,7 @@ def standardize(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> li
         raise InputError(f"{parsed.label}: has no rows of data. Check the export that wrote it.")
     if entry.kind == "impressions":
         return _truth_and_runs(parsed, entry, inferences)
-    parsed, entry = expand_lists(spread_features(open_mind(parsed, entry), entry), entry, inferences)
+    parsed, entry = expand_lists(spread_features(open_mind(parsed, entry, inferences), entry), entry, inferences)
     columns, findings = assign_roles(parsed, entry, inferences)
     data, attributes = read_columns(parsed, entry.kind, columns, inferences), None
     sample = sample_rows(parsed, entry, columns, data)
@@ -103,12 +103,12 @@ def standardize(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> li
 
 def _truth_and_runs(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> list[Table]:
     """Read a log of impressions as a truth, and then as a run for each of its score columns."""
-    parsed = replace(parsed, may_hold_filler=False)
+    parsed, entry = expand_lists(replace(parsed, may_hold_filler=False), entry, inferences)
     scores = score_headers(parsed, entry)
     tables = standardize(*as_truth(parsed, entry, scores), inferences)
     for cells, run in as_runs(parsed, entry, scores, tables[0].columns):
         tables += standardize(cells, run, replace(inferences, columns={}))
-    return [replace(table, headers=parsed.headers) for table in tables]
+    return tables
 
 
 def _blank_rows(data: dict[str, pa.Array], entry: Entry, count: int) -> np.ndarray:

@@ -20,7 +20,7 @@ from metrics.kernels.tokens import token_of
 from metrics.messages import argument
 from metrics.run_key import RunKey
 from metrics.study.folds import fold_names, in_folds, in_order, missing_folds, refuse_unseeded, tables_of
-from metrics.study.list_names import name_lists
+from metrics.study.list_names import name_lists, with_users_of_runs
 from metrics.study.request_study import by_request, collect_requests, merged_facts
 from metrics.study.runs import Run, RunRows, RunSummary
 from metrics.study.shared_tables import SharedTables
@@ -80,7 +80,7 @@ class StudyBuilder:
         With `next_item`, the truth is a log of events, and the runs predict each from those before it.
         """
         rated = () if any(table.kind == "truth" for table in tables) else rated
-        folds = fold_names(tables, summaries)
+        tables, folds = [with_users_of_runs(table, summaries) for table in tables], fold_names(tables, summaries)
         _refuse_doubles(tables, summaries, folds)
         if (tokens := (*(table.token for table in (*tables, *rated)), *folds)) != self._tables:
             self._shared = {fold: _shared_tables(fold, tables, rated) for fold in folds or (None,)}

@@ -10,14 +10,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.errors import InputError
+from metrics.inputs.arrays import contiguous
 from metrics.inputs.columns.headers import divides, normalized
-from metrics.inputs.columns.roles import how_to_name
+from metrics.inputs.columns.roles import find_header, how_to_name
 from metrics.inputs.formats.named import MIND, MIND_RANKS
 from metrics.inputs.refusals import listing, quote
+from metrics.inputs.table import Table
+from metrics.kernels.tokens import token_of
 from metrics.messages import argument
 from metrics.study.request_truth import RequestTruth
 from metrics.study.runs import RunSummary
-from metrics.study.table_rows import TableRows
+from metrics.study.table_rows import TableRows, restored
 from metrics.study.vocabulary import distinct_records, union
 
 
@@ -44,10 +47,8 @@ class Naming:
     def requests(self, lists: pa.Array) -> pa.StructArray:
         """Name each list by `roles`, or by its user alone if it serves all of that user's requests."""
         given = _fields(lists)
-        if self.owners is not None:  # a request that the truth lacks stands for a user of its own
-            given["request"] = ids = given["user"].cast(pa.string())
-            at = pc.index_in(ids, self.owners.field("request").cast(pa.string()))
-            given["user"] = pc.coalesce(self.owners.field("user").take(at).cast(pa.string()), ids)
+        if self.owners is not None:
+            given |= {"request": given["user"], "user": _owners_of(given["user"], self.owners)}
         if "step" in given and "step" in self.roles:
             given["step"] = pc.add(given["step"].cast(pa.int64()), 1 - self.first_step)
         names = self.roles if given.keys() >= set(self.roles) else ("user",)
@@ -93,6 +94,32 @@ def name_lists(
         items = union([one.ids["item"].distinct for one in truths.values()]) if ranks else run.items
         namings[replace(run, lists=lists, users=pc.unique(lists.field("user")), items=items)] = naming
     return list(namings), namings, by_request
+
+
+def with_users_of_runs(table: Table, runs: Sequence[RunSummary]) -> Table:
+    """Give a truth that has only requests the users whom the runs name for them. Other tables stay as they are."""
+    own = normalized(table.columns.get("user", ""))
+    naming = [run.lists for run in runs if "request" in run.roles and normalized(run.columns["request"]) == own]
+    if table.kind != "truth" or "request" in table.columns or not naming:
+        return table
+    owners = union([distinct_records(lists, ["user", "request"]) for lists in naming])
+    if len(pc.unique(owners.field("request"))) < len(owners):
+        raise InputError(
+            f"{table.label}: names its rows by {quote(table.columns['user'])} alone, but in the runs several users "
+            "have the same id there. Add the user column to the truth."
+        )
+    data, columns = restored(table).data, {**table.columns, "user": "user", "request": table.columns["user"]}
+    users = _owners_of(contiguous(data["user"]), owners).dictionary_encode()
+    data = data.append_column("request", data["user"]).set_column(0, "user", users)
+    joined = replace(restored(table), data=data, columns=columns)
+    joined.identify(token_of((table.token, owners)))
+    return joined
+
+
+def _owners_of(requests: pa.Array, owners: pa.StructArray) -> pa.Array:
+    """The user of each request. One that `owners` lacks stands for a user of its own."""
+    at = pc.index_in(requests := requests.cast(pa.string()), owners.field("request").cast(pa.string()))
+    return pc.coalesce(owners.field("user").take(at).cast(pa.string()), requests)
 
 
 def _ranks_candidates(run: RunSummary, truth: TableRows) -> bool:
@@ -160,6 +187,14 @@ def _refuse_merged_lists(run: RunSummary, truth: TableRows | None, roles: Sequen
         raise InputError(
             problem + cure + "; if it gives the time of each list, " + how_to_name("snapshot", header) + "."
         )
+    if truth and "request" in roles and "request" in run.roles:
+        ours, theirs = run.columns["request"], truth.columns["request"]
+        for table, other, header in (("truth", truth.headers, ours), (run.kind, run.headers, theirs)):
+            if normalized(ours) != normalized(theirs) and (shared := find_header(header, other)):
+                raise InputError(
+                    f"{run.label}: its requests are in {quote(ours)}, and the truth's in {quote(theirs)}. Name the "
+                    "column that both have, with " + how_to_name(f"{table}.request", shared) + "."
+                )
     if truth and len(roles) > 2 and "step" in run.roles and "request" not in run.roles and not alone:
         raise InputError(
             f"{run.label}: has steps, but not the column {quote(truth.columns['request'])} that divides the truth into "

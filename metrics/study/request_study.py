@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 
 from metrics.findings import Finding
 from metrics.inputs.formats.named import MIND
-from metrics.inputs.layouts.score_columns import IMPRESSIONS
 from metrics.kernels.arrays import Array, take
 from metrics.kernels.matching import contained
 from metrics.kernels.memo import Memo
@@ -82,9 +81,8 @@ def _add_truth(study: Study, requests: Requests, truth: RequestTruth) -> None:
     study.scale = rating_scale(study.truth, rating is not None)
     if study.history:
         study.truth.seen = contained(study.truth, study.history, len(study.items))
-    study.real_candidates = file.layout.startswith(MIND) or file.layout.endswith(IMPRESSIONS)
     if file.layout.startswith(MIND):
-        study.candidates = Lists(rows.offsets, rows.item, None)
+        study.real_candidates, study.candidates = True, Lists(rows.offsets, rows.item, None)
     facts = truth.facts(lists.rows(codes), count) if file.attributes else {}
     findings = [one for one in study.findings if not (one.code == "duplicate-rows" and one.source == file.label)]
     if truth.previous is not None:

@@ -130,7 +130,7 @@ def whole_users(edges: Sequence[int], user_of: Array | None) -> list[int]:
 
 # Where "user" means the person even though the rows are requests.
 _PERSON = (
-    r"from [\d,]+ users?|by user|(users'|user's|their user's) (own )?(latest )?history|users table|half of the users"
+    r"from [\d,]+ users?|by user|(users'|user's|their user's) (own )?(latest )?history|users table|[Uu]sers in the history|half of the users"
     r"|users? (knows?|went|had|has seen|likes?|liked|rates?|rated)|([Uu]ser )?“[^”]*”|\u2068[^\u2069]*\u2069"
 )
 

@@ -44,6 +44,7 @@ class RunSummary:
     lists: pa.Array  # the users; or, if it has requests or steps, records of the roles that name a list
     roles: frozenset[str]
     columns: Mapping[str, str]  # role -> header
+    headers: tuple[str, ...]
     layout: str
     findings: tuple[Finding, ...]
     assumed: pa.Table | None = None  # the first rows, if the score column was assumed and must be checked
@@ -116,6 +117,7 @@ class RunRows:
             user.distinct,
             roles,
             table.columns,
+            table.headers,
             table.layout,
             findings,
             _assumed_rows(table),

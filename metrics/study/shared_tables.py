@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.findings import Finding
+from metrics.inputs.layouts.score_columns import IMPRESSIONS
 from metrics.inputs.table import Table
 from metrics.kernels.arrays import Array, changes, sort_order, spans
 from metrics.kernels.matching import contained
@@ -71,6 +72,7 @@ class SharedTables:
             truth=truth,
             scale=rating_scale(truth, "rating" in files["truth"].data.column_names) if truth else None,
             truth_dated=truth is not None and has_dates(truth.time),
+            real_candidates=truth is not None and files["truth"].layout.endswith(IMPRESSIONS),
             history=history,
             known_table=coder.sets("known"),
             events=coder.events(),

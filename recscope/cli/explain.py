@@ -58,6 +58,7 @@ def explain(
         return
     first, sheet = remedies.system if remedies else view.focus.leader(counts.index), causes_sheet(counts)
     notes = [*sheet.notes, f"In the top {k}, " * bool(k) + f"{misses.main_cause(first, counts.loc[first])}."]
+    notes = list(map(view.worded, notes))
     helps = [f"What might help. {remedies.statement}."] if remedies else []
     if not remedies or not remedies.offered:
         print_sheet(replace(sheet, notes=notes + helps), format)

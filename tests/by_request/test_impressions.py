@@ -92,3 +92,29 @@ def test_ranks_for_other_candidates_are_refused():
 def test_uploads_are_recognised():
     uploads = [LOG, Upload("impressions.csv", LOG.data), BEHAVIOURS, Upload("prediction.txt", b"1 [2,1,3]\n2 [1,2]\n")]
     assert list(map(guess_kind, uploads)) == ["impressions", "impressions", "truth", "run"]
+
+
+@pytest.mark.parametrize(
+    ("log", "scores"),
+    [
+        (
+            "model,request,user,item,clicked,score x,1,u,a,1,.2 x,1,u,b,0,.8 y,1,u,a,1,.9 y,1,u,b,0,.8",
+            {"x": 0.5, "y": 1},
+        ),
+        ("seed,request,user,item,clicked,a_score 0,1,u,a,1,.2 0,1,u,b,0,.8 1,1,u,a,1,.9 1,1,u,b,0,.8", {"a": 0.75}),
+        ("fold,request,user,item,clicked,a_score 0,1,u,a,1,.2 0,1,u,b,0,.8 1,2,u,a,1,.3", {"a": 0.75}),
+        ("request;user;item;relevance_score;a_score 1;u;a;1;0,2 1;u;b;0;0,8", {"a": 0.5}),
+        ('request,user,items,labels,a_score 1,u,"[a,b]","[1,0]","[0.2,0.8]"', {"a": 0.5}),
+        ("impression_id,item,label,a_score 1,a,1,.2 1,b,0,.8", {"a": 0.5}),
+    ],
+)
+def test_other_layouts(log, scores):
+    result = metrics.evaluate(impressions=text(log))
+    assert result.scores["mrr@10"].to_dict() == scores
+    assert "auc(among=listed)@all" in result.scores
+    assert "duplicate-rows" not in {finding.code for finding in result.findings}
+
+
+def test_minds_dates_have_the_month_first_and_a_header_may_be_added():
+    data = b"id\tuser\ttime\thistory\timpressions\n" + BEHAVIOURS.data.replace(b"11/15", b"11/09")
+    assert score("mrr", run={"s": Upload("p", b"2 [1,2]\n")}, truth=Upload("b", data), missing="skip") == 0.5

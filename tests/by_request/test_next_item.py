@@ -4,6 +4,9 @@ import pytest
 
 import metrics
 import recscope
+from metrics.analysis import misses
+from metrics.engine.job import make_job
+from metrics.engine.starting import start
 from metrics.errors import InputError
 from tests.by_request.studies import text
 from tests.support import SHARED_DATA, evaluate, score, table
@@ -84,3 +87,15 @@ def test_real_sessions():
     result = recscope.evaluate(SHARED_DATA / "yoochoose", next_item=True, missing="skip", metrics="hit_rate@20")
     assert result.scores.iloc[:, 0].to_dict() == pytest.approx({"gru4rec": 221 / 387, "vsknn": 236 / 387})
     assert "387 requests from 99 sessions" in str(result)
+    assert "repeat" in str(result.segments()).lower()
+
+
+def test_two_whole_numbers_in_a_cell_are_no_decimal():
+    run = text("SessionId;Position;Recommendations 1;0;2,9 1;1;9,3")
+    assert score("mrr", run={"s": run}, truth=table("session item", "1 1, 1 2, 1 3"), next_item=True) == 0.75
+
+
+def test_misses_leave_out_the_requests_that_the_scores_leave_out():
+    for missing, lacking in (("zero", 2), ("skip", 0)):
+        job = make_job(run={"s": text("session,step,item 1,1,b")}, truth=LOG, next_item=True, missing=missing)
+        assert misses.by_system(start(job), ["s"], 10).loc["s", ["found", "no-list"]].tolist() == [1, lacking]

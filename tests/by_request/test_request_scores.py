@@ -68,12 +68,21 @@ def test_a_run_without_requests_is_scored_by_user_alone_and_on_each_request_besi
     assert "lists-by-user" in codes(both)
 
 
-def test_a_run_may_give_only_the_request():
+def test_a_file_may_give_only_the_request():
     run = RUN.drop(columns="user")
     assert score("hit_rate@1", run=run, truth=TRUTH, average="users") == pytest.approx(1 / 3)
     assert score("hit_rate@1", run=run, truth=TRUTH.drop(columns="user")) == 0.5
-    with pytest.raises(InputError, match="several users have the same id"):
-        score("mrr", run=run, truth=TRUTH.replace("r4", "r1"))
+    assert score("hit_rate@1", run=RUN, truth=TRUTH.drop(columns="user"), average="users") == pytest.approx(1 / 3)
+    for inputs in ((run, TRUTH.replace("r4", "r1")), (RUN.replace("r4", "r1"), TRUTH.drop(columns="user"))):
+        with pytest.raises(InputError, match="several users have the same id"):
+            score("mrr", run=inputs[0], truth=inputs[1])
+
+
+def test_requests_under_two_names_are_refused_if_both_files_have_one_of_them():
+    run, truth = RUN.rename(columns={"request_id": "session"}), TRUTH.assign(session=TRUTH["request_id"], request_id=1)
+    with pytest.raises(InputError, match=r"truth\.request=session"):
+        score("mrr", run=run, truth=truth)
+    assert score("mrr", run=run, truth=truth, column="truth.request=session") == 0.5
 
 
 @pytest.mark.parametrize("header", ["request_id", "ImpressionID", "session", "query_id", "list_id"])

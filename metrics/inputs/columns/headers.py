@@ -38,8 +38,10 @@ USER = _tiers(
 )
 REQUEST = _tiers(
     f"request {_ids('request req', 'id uuid ' + _INDEX)}",
-    _ids("impression impr list slate search query pageview recommendation serving", "id uuid idx key") + " qid",
+    _ids("impression impr list slate search query pageview recommendation serving", "id uuid idx key no number")
+    + " qid",
     f"session {_ids('session', 'id uuid ' + _INDEX)} usersession sessid visitid sequenceid seqid",
+    "impression query slate",
 )
 ITEM = _tiers(
     "item itemid iditem docno",

@@ -101,6 +101,12 @@ def refuse_mixture(sample: Sample | None) -> None:
     (header, problem), kind = found, sample.kind
     values = sample.unused[header].drop_null().unique().sort()
     cure = "Keep the rows of one value"
+    if "request" in ROLES[kind] and divides(header) in (None, "occasion"):
+        cure = (
+            "If it names requests, say so with "
+            + how_to_name("request", header)
+            + ". If not, keep the rows of one value"
+        )
     if kind == "run" and (_is_timed(header, values) or divides(header) == "occasion"):
         cure += ", or if it gives the time of each list, say so with " + how_to_name("snapshot", header)
     elif kind in SYSTEM_KINDS:

@@ -137,7 +137,7 @@ def decimal_mark(rows: Sequence[Sequence[str]], separator: str) -> str | None:
     """The decimal mark that these rows show, if any."""
     cells = [cell.strip() for row in rows for cell in row[:50]]
     clear = [cell for cell in cells if not re.fullmatch(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}", cell)]
-    if any(re.fullmatch(r"-?[0-9]*\.[0-9]+", cell) for cell in clear):
+    if any(re.fullmatch(r"-?[0-9]*\.[0-9]+(,-?[0-9]*\.[0-9]+)*", cell) for cell in clear):
         return "."
     evidence = cells if separator == ";" else clear
     return "," if any(re.fullmatch(r"-?([0-9]+|[0-9]{1,3}(\.[0-9]{3})+),[0-9]+", cell) for cell in evidence) else None

@@ -75,10 +75,13 @@ def _spotify(lines: list[str], name: str, entry: Entry | None) -> Dialect | None
 def _mind_behaviours(lines: list[str], name: str, entry: Entry | None) -> Dialect | None:
     """MIND's behaviors.tsv: an impression, its user, its time, the user's history, and candidates such as `N6-1`."""
     rows = [line.rstrip("\r\n").split("\t") for line in lines[:SAMPLE_ROWS] if line.strip()]
-    if not all(len(row) == 5 and re.fullmatch(r"(\S+-[01] ?)+|(N[0-9]+ ?)+", row[4]) for row in rows[:-1] or rows):
+    headed = len(rows) > 1 and rows[0][-1].strip().lower() == "impressions"
+    rows, candidates = rows[headed:], r"\S+-[01]( \S+-[01])*+ ?|N[0-9]+( N[0-9]+)*+ ?"
+    if not all(len(row) == 5 and re.fullmatch(candidates, row[4]) for row in rows):
         return None
     roles = {"request": "1", "user": "2", "time": "3"}
-    return Dialect("\t", numbered(5), MIND, quote=None, roles=roles) if any(" " in row[-1] for row in rows) else None
+    dialect = Dialect("\t", numbered(5), MIND, int(headed), quote=None, roles=roles)
+    return dialect if any(" " in row[-1] for row in rows) else None
 
 
 def _mind_ranks(lines: list[str], name: str, entry: Entry | None) -> Dialect | None:

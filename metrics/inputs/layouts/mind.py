@@ -10,17 +10,18 @@ import pyarrow.compute as pc
 
 from metrics.inputs.arrays import as_text, contiguous, is_list, list_lengths, to_mask
 from metrics.inputs.formats.named import MIND, MIND_RANKS
-from metrics.inputs.parsed_table import ParsedTable
+from metrics.inputs.parsed_table import Inferences, ParsedTable
 from metrics.inputs.refusals import BadCell
 from metrics.inputs.table import Entry
 
 
-def open_mind(parsed: ParsedTable, entry: Entry) -> ParsedTable:
+def open_mind(parsed: ParsedTable, entry: Entry, inferences: Inferences) -> ParsedTable:
     """Give each candidate of a behaviors.tsv a row; or, for a history, each earlier click. Other files stay."""
     if parsed.layout.startswith(MIND_RANKS) and is_list(parsed.table["2"].type):  # it was split at the spaces
         return replace(parsed, table=parsed.table.set_column(1, "2", pc.binary_join(parsed.table["2"], "")))
     if not parsed.layout.startswith(MIND):
         return parsed
+    inferences.formats.setdefault(parsed.fixed["time"], "month-first")
     header = "5" if entry.kind == "truth" else "4"
     lists = pc.utf8_split_whitespace(as_text(parsed.table[header]))
     origin, item = np.repeat(np.arange(len(lists)), list_lengths(lists)), lists.flatten()

@@ -76,7 +76,7 @@ def _list_column(
     if header not in inferences.cell_lists and is_text(column.type):
         plural = normalized(header) in LISTS[0] or (not singular and normalized(header) in LISTS[1] | VALUES)
         if plural:
-            marks = r"[\s;|]|[^0-9],|,.*[^0-9]" if parsed.decimal == "," else r"[\s,;|]"
+            marks = r"[\s;|]|[^0-9],|,.*[^0]" if parsed.decimal == "," else r"[\s,;|]"
             marks = rf"{SEVERAL_IDS}|\S\|\S" if _one_item_a_row(parsed, entry, free, header) else marks
             listed = bool(matches(as_text(column), marks).any())
             listed = listed or (normalized(header) in LISTS[1] and holds_titles(column))
@@ -147,4 +147,5 @@ def _mostly_lists(parsed: ParsedTable, entry: Entry, column: Column) -> bool:
     if entry.kind == "run" and len(sample):  # a run of one item for each user is rare, unlike such a truth
         marked = matches(sample, r"\S\|\S" if parsed.headed else r"\S[\s|]\S")
         listed = listed or marked.mean() > 0.5 or matches(sample, r"^[0-9]+([ ;|]+[0-9]+)+$").any()
-    return bool(listed and _users_differ(parsed, entry))
+    stepped = entry.kind == "run" and 2 * several.sum() > len(several) and best_matches([*parsed.headers], POSITION)
+    return bool(listed and (stepped or _users_differ(parsed, entry)))
