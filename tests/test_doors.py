@@ -99,7 +99,7 @@ def test_every_door_has_one_leader_one_baseline_and_one_count_of_users(seed, met
     assert all(f"The baseline is {baseline}." in report for report in reports)
 
     assert users == result.verdict.users and view.protocol()[-1] == f"{users} users"
-    assert all(f"Users: {users}." in report for report in reports)
+    assert all(f"Scored: {users} users." in report for report in reports)
     assert all(f"{users} users." in table for table in tables)
 
     leader = result.verdict.leader

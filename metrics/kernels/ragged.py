@@ -8,9 +8,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from metrics.kernels.arrays import BLOCK, Array, divide, offsets_of, ranges, sort_in_halves
+from metrics.kernels.arrays import BLOCK, Array, divide, offsets_of, ranges, sort_in_halves, spans
 from metrics.kernels.memo import lazy
 from metrics.kernels.threads import parallel
+
+MOST_COPIED = 50_000_000  # items of shared sets
 
 
 @dataclass(eq=False)
@@ -213,6 +215,13 @@ class SharedSets(Sets):
 
     def _mapped(self, offsets: Array, move: Callable[[Array], Array]) -> Any:
         return Sets(offsets, move(self.item))
+
+
+def shared_sets(source: Sets, places: Array) -> Sets:
+    """The sets at `places`, which may repeat: a copy, unless that would take too much memory."""
+    if (shared := SharedSets(source, places)).size > MOST_COPIED:
+        return shared
+    return Sets.joined(parallel(lambda span: source.only(places[slice(*span)]), spans(shared.offsets) or [(0, 0)]))
 
 
 @dataclass(eq=False)

@@ -92,7 +92,8 @@ def name_lists(
         naming = Naming(roles, owners if run in alone else None, _first_step(run) if next_item else 1, ranks)
         lists = naming.requests(run.lists)
         items = union([one.ids["item"].distinct for one in truths.values()]) if ranks else run.items
-        namings[replace(run, lists=lists, users=pc.unique(lists.field("user")), items=items)] = naming
+        users = pc.unique(lists.field("user")) if run in alone else run.users
+        namings[replace(run, lists=lists, users=users, items=items)] = naming
     return list(namings), namings, by_request
 
 
@@ -182,10 +183,10 @@ def _refuse_merged_lists(run: RunSummary, truth: TableRows | None, roles: Sequen
             raise InputError(
                 problem + "Add them to it, or leave the column out with " + how_to_name("request", "") + "."
             )
-        cure = "Give the truth that column too, beside its user. If the truth is a log of events and each list "
-        cure += "predicts the next one, use " + argument("next_item") + " with " + how_to_name("step", header)
+        problem += "Give the truth that column too. If it is a log of events and each list predicts the next one, use "
+        cure = argument("next_item") + " with " + how_to_name("step", header)
         raise InputError(
-            problem + cure + "; if it gives the time of each list, " + how_to_name("snapshot", header) + "."
+            problem + cure + "; if the column gives each list's time, " + how_to_name("snapshot", header) + "."
         )
     if truth and "request" in roles and "request" in run.roles:
         ours, theirs = run.columns["request"], truth.columns["request"]

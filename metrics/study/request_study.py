@@ -14,7 +14,7 @@ from metrics.inputs.formats.named import MIND
 from metrics.kernels.arrays import Array, take
 from metrics.kernels.matching import contained
 from metrics.kernels.memo import Memo
-from metrics.kernels.ragged import Lists, SharedSets
+from metrics.kernels.ragged import Lists, shared_sets
 from metrics.kernels.tokens import token_of
 from metrics.study.checks.files import no_overlap
 from metrics.study.list_names import Naming
@@ -23,7 +23,7 @@ from metrics.study.requests import Requests
 from metrics.study.runs import Run, RunSummary, group, numbers
 from metrics.study.shared_tables import distinct_truth, rating_scale
 from metrics.study.study import Study
-from metrics.study.vocabulary import Vocabulary
+from metrics.study.vocabulary import Vocabulary, distinct_ids
 
 
 def collect_requests(
@@ -32,7 +32,9 @@ def collect_requests(
     """Code the requests of every fold's truth and of all runs."""
     named = [(one.file.label, one.lists.distinct) for one in truths]
     named += [(run.label, run.lists) for run in runs if run.lists.type.num_fields > 1]
-    ids = [(label, pc.unique(lists.field("request"))) for label, lists in named if "request" in lists.type.names]
+    # Most runs name the same requests as the truth, or as each other.
+    named = [one for at, one in enumerate(named) if not any(one[1].equals(other) for _, other in named[:at][:2])]
+    ids = [(label, distinct_ids(lists.field("request"))) for label, lists in named if "request" in lists.type.names]
     vocabulary, findings = Vocabulary.of("request", ids)
     noun = "session" if "session" in (truths[0].file if truths else runs[0]).columns["user"].lower() else "user"
     return Requests.of(users, vocabulary, [lists for _, lists in named], noun), findings
@@ -50,8 +52,8 @@ def by_request(
         user_of=user,
         catalog=replace(study.catalog, memo=Memo()),
         listed_users=np.zeros(count, bool),
-        history=study.history and SharedSets(study.history, user),
-        known_table=study.known_table and SharedSets(study.known_table, user),
+        history=study.history and shared_sets(study.history, user),
+        known_table=study.known_table and shared_sets(study.known_table, user),
         changed_at=None if study.changed_at is None else study.changed_at[user],
         user_columns={name: column.take(user) for name, column in study.user_columns.items()},
         events=study.events and {name: events.spread(first, count) for name, events in study.events.items()},

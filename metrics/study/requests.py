@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from metrics.inputs.arrays import contiguous
 from metrics.kernels.arrays import Array, changes, find
 from metrics.kernels.memo import lazy
 from metrics.messages import Message
@@ -63,6 +64,7 @@ class Requests:
     steps: Array
     keys: Array
     noun: str = "user"
+    _last: tuple[pa.StructArray, Array] | None = field(default=None, compare=False, init=False)
 
     @classmethod
     def of(cls, users: Vocabulary, ids: Vocabulary, named: Sequence[pa.StructArray], noun: str) -> Requests:
@@ -88,7 +90,9 @@ class Requests:
 
     def rows(self, named: pa.StructArray) -> Array:
         """Find the row of each named request."""
-        return np.searchsorted(self.keys, self._keys(named)).astype(np.int32)
+        if (last := self._last) is None or not last[0].equals(named):  # most files name the same ones
+            self._last = last = named, np.searchsorted(self.keys, self._keys(named)).astype(np.int32)
+        return last[1]
 
     @lazy
     def user(self) -> Array:
@@ -114,7 +118,7 @@ class Requests:
     @property
     def labels(self) -> Vocabulary:
         """A name for each row, such as "u7 / r2"."""
-        parts = [column.combine_chunks().cast(pa.string()) for column in self.table.columns]
+        parts = [contiguous(column).cast(pa.string()) for column in self.table.columns]
         return Vocabulary(pc.binary_join_element_wise(*parts, " / ", null_handling="skip"))
 
 
@@ -130,7 +134,8 @@ def whole_users(edges: Sequence[int], user_of: Array | None) -> list[int]:
 
 # Where "user" means the person even though the rows are requests.
 _PERSON = (
-    r"from [\d,]+ users?|by user|(users'|user's|their user's) (own )?(latest )?history|users table|[Uu]sers in the history|half of the users"
+    r"from [\d,]+ users?|by user|(users'|user's|their user's) (own )?(latest )?history|users table"
+    r"|[Uu]sers in the history|half of the users"
     r"|users? (knows?|went|had|has seen|likes?|liked|rates?|rated)|([Uu]ser )?“[^”]*”|\u2068[^\u2069]*\u2069"
 )
 

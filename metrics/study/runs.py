@@ -8,7 +8,6 @@ from uuid import UUID, uuid4
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from metrics.findings import Finding
 from metrics.inputs.columns.mixtures import Sample
@@ -20,7 +19,7 @@ from metrics.kernels.threads import parallel
 from metrics.kinds import VALUE_ROLE
 from metrics.run_key import RunKey
 from metrics.study.checks.padding import without_padding
-from metrics.study.vocabulary import IdColumn, Vocabulary, combined
+from metrics.study.vocabulary import IdColumn, Vocabulary, combined, distinct_ids
 
 COLUMNS = ("item", "score", "rank", "snapshot")
 CHECKED_ROWS = 20_000
@@ -106,8 +105,11 @@ class RunRows:
         items, padding = without_padding(table, item)
         findings = (*table.findings, *padding)
         dated = has_dates(snapshot := numbers(table, "snapshot"))
-        users, rank = pc.unique(user.distinct.field("user")) if named else user.distinct, numbers(table, "rank")
-        tops = np.count_nonzero(rank == np.fmin.reduce(rank)) if named and rank is not None and len(rank) else 0
+        users, rank = distinct_ids(user.distinct.field("user")) if named else user.distinct, numbers(table, "rank")
+        if rank is not None and rank.dtype.kind == "i" and len(rank):
+            largest = max(-int(rank.min()), int(rank.max()))
+            rank = rank.astype(np.min_scalar_type(-min(largest + 2, 2**63)))  # the smallest signed type that fits
+        tops = np.count_nonzero(rank == np.nanmin(rank, initial=1)) if named and rank is not None else 0
         summary = RunSummary(
             table.kind,
             table.key,
@@ -131,9 +133,6 @@ class RunRows:
             if rated:
                 rated.identify(table.token)
             return cls(summary, user, item, numbers(table, "prediction"), None, None, rated)
-        if rank is not None and rank.dtype.kind == "i" and len(rank):
-            largest = max(-int(rank.min()), int(rank.max()))
-            rank = rank.astype(np.min_scalar_type(-min(largest + 2, 2**63)))  # the smallest signed type that fits
         return cls(summary, user, item, numbers(table, "score"), rank, snapshot)
 
     def renamed(self, system: str) -> RunRows:

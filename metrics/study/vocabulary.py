@@ -12,7 +12,7 @@ from xxhash import xxh3_64_intdigest
 
 from metrics.findings import EXAMPLES, Finding
 from metrics.inputs.arrays import Column, contiguous
-from metrics.kernels.arrays import BLOCK, Array, changes, find, take
+from metrics.kernels.arrays import BLOCK, Array, changes, find, offsets_of, take
 from metrics.kernels.memo import Memo, lazy
 from metrics.kernels.threads import parallel
 
@@ -61,17 +61,23 @@ def _values(array: pa.Array) -> Array:
 
 def combined(columns: Mapping[str, Column]) -> IdColumn:
     """Several columns as one, whose distinct ids are records with a field for each."""
-    arrays = [contiguous(column) for column in columns.values()]
-    starts = np.flatnonzero(changes(*map(_values, arrays)))
-    rows, arrays = len(arrays[0]), [array.take(starts) for array in arrays]
+    table = pa.table(dict(columns)).unify_dictionaries()
+    firsts = parallel(
+        lambda batch: np.flatnonzero(changes(*map(_values, batch.columns))), batches := table.to_batches()
+    )
+    starts = np.concatenate([[], *map(np.add, firsts, offsets_of(np.array([*map(len, batches)], int)))]).astype(
+        np.int64
+    )
+    stretches = pa.Table.from_batches(map(pa.RecordBatch.take, batches, firsts), table.schema)
     index = np.zeros(len(starts), np.int32)
-    for array in arrays:
-        own = array if pa.types.is_dictionary(array.type) else array.dictionary_encode()
-        distinct, index = _distinct_integers(index.astype(np.int64) * len(own.dictionary) + own.indices.to_numpy())
+    for array in (arrays := [contiguous(column) for column in stretches.columns]):
+        values = _values(array)
+        own, codes = _distinct_integers(values.view(np.int64) if values.dtype.kind == "f" else values)
+        distinct, index = _distinct_integers(index.astype(np.int64) * len(own) + codes)
     some = np.zeros(len(distinct), np.int64)
     some[index] = np.arange(len(index))
     fields = [a.take(some).cast(pa.string()) if pa.types.is_dictionary(a.type) else a.take(some) for a in arrays]
-    lengths = np.diff(starts, append=rows) if len(starts) < rows else None
+    lengths = np.diff(starts, append=len(table)) if len(starts) < len(table) else None
     return IdColumn(pa.StructArray.from_arrays(fields, list(columns)), index, lengths)
 
 
@@ -82,6 +88,8 @@ def _distinct_integers(values: Array) -> tuple[pa.Array, Array]:
         parallel(lambda start: seen.__setitem__(values[start : start + BLOCK], True), range(0, len(values), BLOCK))
         index = values.astype(np.int32) if seen.all() else take(np.cumsum(seen, dtype=np.int32) - 1, values)
         return pa.array(np.flatnonzero(seen)), index
+    if (values[1:] >= values[:-1]).all():
+        return pa.array(values[new := changes(values)], pa.int64()), np.cumsum(new, dtype=np.int32) - 1
     encoded = pc.dictionary_encode(pa.array(values, pa.int64()))
     return encoded.dictionary, encoded.indices.to_numpy()
 
@@ -98,6 +106,11 @@ def union(arrays: Sequence[pa.Array]) -> pa.Array:
     if len(arrays) == 1:
         return arrays[0]
     return pc.unique(pa.concat_arrays(arrays)) if arrays else pa.array([], pa.int64())
+
+
+def distinct_ids(ids: pa.Array) -> pa.Array:
+    """The ids without repeats."""
+    return _distinct_integers(ids.to_numpy())[0] if pa.types.is_integer(ids.type) else pc.unique(ids)
 
 
 def distinct_records(records: pa.StructArray, names: Sequence[str]) -> pa.StructArray:

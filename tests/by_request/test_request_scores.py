@@ -16,6 +16,7 @@ from metrics.engine.job import make_job
 from metrics.engine.queries import OverallScore
 from metrics.engine.starting import start
 from metrics.errors import InputError
+from metrics.kernels import ragged
 from metrics.study import configured
 from metrics.study.requests import as_requests
 from tests.by_request.studies import request_tables
@@ -63,6 +64,7 @@ def test_only_a_column_that_is_constant_within_each_request_is_a_fact():
 def test_a_run_without_requests_is_scored_by_user_alone_and_on_each_request_beside_one_with_them():
     static = table("user item", "u a, v c")
     assert evaluate("hit_rate@1", run=static, truth=TRUTH).counts.iloc[0, 0] == 2
+    assert evaluate("mrr", run=RUN[2:], truth=TRUTH, column="request=").counts.iloc[0, 0] == 2
     both = evaluate("hit_rate@1", run={"s": RUN, "static": static}, truth=TRUTH)
     assert (both.scores.iloc[1, 0], both.counts.iloc[1, 0]) == (2 / 4, 4)
     assert "lists-by-user" in codes(both)
@@ -79,7 +81,10 @@ def test_a_file_may_give_only_the_request():
 
 
 def test_requests_under_two_names_are_refused_if_both_files_have_one_of_them():
-    run, truth = RUN.rename(columns={"request_id": "session"}), TRUTH.assign(session=TRUTH["request_id"], request_id=1)
+    run, truth = (
+        RUN.rename(columns={"request_id": "session"}),
+        TRUTH.assign(session=TRUTH["request_id"], request_id=range(4)),
+    )
     with pytest.raises(InputError, match=r"truth\.request=session"):
         score("mrr", run=run, truth=truth)
     assert score("mrr", run=run, truth=truth, column="truth.request=session") == 0.5
@@ -136,6 +141,7 @@ def test_blocks_and_partitions_keep_a_users_requests_together(tmp_path, monkeypa
     whole = start(job)
     queries = [*map(whole.spec, everything(whole)), OverallScore(whole.spec("ndcg@2")), *default_queries(whole, [])]
     whole.ask(queries, whole.systems)
+    monkeypatch.setattr(ragged, "MOST_COPIED", 0)
     monkeypatch.setattr(partitioned, "CHUNK_ROWS", 100)
     monkeypatch.setattr(partitioned, "PARTITION_ROWS", 400)
     spilled = start(job, executor=SpillExecutor())
