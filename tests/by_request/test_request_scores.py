@@ -64,7 +64,7 @@ def test_only_a_column_that_is_constant_within_each_request_is_a_fact():
 def test_a_run_without_requests_is_scored_by_user_alone_and_on_each_request_beside_one_with_them():
     static = table("user item", "u a, v c")
     assert evaluate("hit_rate@1", run=static, truth=TRUTH).counts.iloc[0, 0] == 2
-    assert evaluate("mrr", run=RUN[2:], truth=TRUTH, column="request=").counts.iloc[0, 0] == 2
+    assert evaluate("mrr", run=RUN[2:], truth=TRUTH[1:], column="request=").counts.iloc[0, 0] == 2
     both = evaluate("hit_rate@1", run={"s": RUN, "static": static}, truth=TRUTH)
     assert (both.scores.iloc[1, 0], both.counts.iloc[1, 0]) == (2 / 4, 4)
     assert "lists-by-user" in codes(both)
