@@ -86,12 +86,15 @@ def liked_items(c: Context) -> pd.DataFrame:
     """
     everyone = ConfiguredStudy(c.study, c.settings).audience
     (rows, fate), lists, size = _fates(c), c.ranking.lists, len(c.study.items)
-    cell = fate * size + c.configured.truth.item.take(rows)
-    counts = dict(zip(FATES, np.bincount(cell, minlength=len(FATES) * size).reshape(len(FATES), size), strict=True))
-    counts["lists"] = np.bincount(lists.head(lists.lengths * everyone).item, minlength=size)
-    kept = np.flatnonzero(sum(counts.values())).astype(np.int32)
+    liked = c.configured.truth.item.take(rows)
+    listed = np.bincount(lists.head(lists.lengths * everyone).item, minlength=size)
+    wanted = listed > 0
+    wanted[liked] = True
+    kept = np.flatnonzero(wanted).astype(np.int32)
+    cell = fate * len(kept) + np.cumsum(wanted, dtype=np.int32).take(liked) - 1
+    by_fate = np.bincount(cell, minlength=len(FATES) * len(kept)).astype(np.int32).reshape(len(FATES), len(kept))
+    counts = dict(zip(FATES, by_fate, strict=True)) | {"lists": listed[kept].astype(np.int32)}
     age = c.catalog.memo.get("ages", lambda: _ages(c.catalog).astype(np.int8))[kept]
-    counts = {name: own[kept].astype(np.int32) for name, own in counts.items()}
     tier = UNKNOWN if c.study.history is None else c.tiers[kept]
     return sums({"item": kept, "age": age, "tier": tier}, **counts)
 

@@ -18,6 +18,7 @@ from metrics.study.similarity import Similarity
 
 SMOOTHING = 0.01  # the default of the metric `miscalibration`
 CALIBRATED_SLOTS = 1 << 15
+SPARE = 8  # the fewest items below the places to fill that are tried at first
 
 # Takes lists of one length as a matrix, with their users. It returns a function that is told the column just placed
 # in each row (None at first), and gives the cost of placing each item next.
@@ -48,7 +49,7 @@ def mmr(lists: Lists, strength: float, depth: int | None, similarity: Similarity
         similar_to, greatest = similarity.among(items), np.full(items.shape, -np.inf)
         return lambda placed: 0.0 if placed is None else np.maximum(greatest, similar_to(placed), out=greatest)
 
-    return _greedy(lists, strength, depth, costs, similarity.block_slots)
+    return _greedy(lists, strength, depth, costs, similarity.block_slots, similarity.slight)
 
 
 def calibrated(lists: Lists, strength: float, depth: int | None, history: Sets, categories: Labels) -> Lists:
@@ -71,8 +72,14 @@ def _of_equal_length(lists: Lists) -> Iterator[tuple[Array, Array]]:
         yield users, lists.starts[users, None] + np.arange(length)
 
 
-def _greedy(lists: Lists, strength: float, depth: int | None, costs: Costs, block_slots: int) -> Lists:
-    """Fill each place with the item that has the highest (1 − strength) × scaled score − strength × cost."""
+def _greedy(
+    lists: Lists, strength: float, depth: int | None, costs: Costs, block_slots: int, slight: bool = False
+) -> Lists:
+    """Fill each place with the item that has the highest (1 − strength) × scaled score − strength × cost.
+
+    Costs that are `slight` are small and never negative, so items far down seldom rise. Only the top of each list is
+    tried then, and the whole list where the next item's score alone could have won a place.
+    """
     # Users with lists of one length take each step together, so they are brought side by side.
     users = sort_order(lists.lengths)
 
@@ -80,14 +87,26 @@ def _greedy(lists: Lists, strength: float, depth: int | None, costs: Costs, bloc
         own = users[first:last]
         part = lists.pick(lists.starts[own], lists.lengths[own])
         worth, place = (1 - strength) * scaled(part), np.empty(part.size, np.int64)
-        for among, slots in _of_equal_length(part):
+
+        def fill(among: Array, slots: Array, steps: int) -> Array:
+            """Place `steps` of each row's slots, and return the least value that won a place in each."""
             free, cost_after, rows = worth[slots], costs(part.item[slots], own[among]), np.arange(len(slots))
-            steps, placed, value = min(depth or part.size, slots.shape[1]), None, np.empty(slots.shape)
-            place[slots] = steps
+            placed, value, least = None, np.empty(slots.shape), np.full(len(slots), np.inf)
             for step in range(steps):
                 np.multiply(cost_after(placed), -strength, out=value)
                 placed = np.add(value, free, out=value).argmax(axis=1)
                 free[rows, placed], place[slots[rows, placed]] = -np.inf, step
+                np.minimum(least, value[rows, placed], out=least)
+            return least
+
+        for among, slots in _of_equal_length(part):
+            place[slots] = steps = min(depth or part.size, slots.shape[1])
+            if slight and 2 * (top := steps + max(steps // 2, SPARE)) <= slots.shape[1]:
+                unsure = fill(among, slots[:, :top], steps) < worth[slots[:, top]]
+                among, slots = among[unsure], slots[unsure]
+                place[slots] = steps
+            if len(among):
+                fill(among, slots, steps)
         return _by_place(part, place)
 
     made = in_blocks(block, np.append(0, np.cumsum(lists.lengths[users])), block_slots)

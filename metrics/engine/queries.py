@@ -17,7 +17,7 @@ from metrics.kernels.ragged import Lists
 from metrics.measures.context import Context
 from metrics.measures.families.off_policy import total_overlap
 from metrics.measures.needs import require
-from metrics.measures.outcomes import Mean, Outcome, Ratio, Score, by_user, merge_outcomes, with_units
+from metrics.measures.outcomes import Mean, Outcome, Ratio, Score, Tally, by_user, merge_outcomes, with_units
 from metrics.measures.overlap import Overlap
 from metrics.measures.spec import Spec
 from metrics.study.checks.runs import check_run
@@ -231,7 +231,10 @@ def merge_partitions(query: Query, parts: Sequence[Any]) -> Answer:
         return Lists(offsets_of(lengths), items, None)
     if not isinstance(query, TableQuery):
         outcome = parts[0] if len(parts) == 1 else merge_outcomes(parts)
-        return outcome.score(query.spec.undefined) if isinstance(query, OverallScore) else outcome
+        if isinstance(query, OverallScore):
+            return outcome.score(query.spec.undefined)
+        # A tally has a count for each item, and all that anyone wants of it is its score.
+        return outcome.score(query.undefined) if isinstance(outcome, Tally) else outcome
     if lacking := next((part for part in parts if isinstance(part, Score)), None):
         return lacking
     import pandas as pd

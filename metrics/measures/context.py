@@ -123,7 +123,7 @@ class Context:
 
     def tally(self, counts: Array, finish: Callable[[Tally], float]) -> Tally:
         """An outcome from counts over the audience's lists. `finish` turns the merged counts into the value."""
-        return Tally(counts, int(np.count_nonzero(self.lengths)), finish, int(self.lengths.max(initial=0)))
+        return Tally(counts, int(np.count_nonzero(self.lengths)), finish, int(self.lengths.max(initial=0))).packed()
 
     @lazy
     def tiers(self) -> Array:

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from metrics.kernels.arrays import Array, divide
+from metrics.kernels.arrays import BLOCK, Array, divide
 from metrics.kernels.memo import lazy
 from metrics.lacks import Lack
 from metrics.measures.overlap import Overlap
@@ -135,9 +135,17 @@ class Tally:
     size: int  # lists or events
     finish: Callable[[Tally], float]
     longest: int = 0
+    sparse: tuple[Array, int] | None = None  # the places that `counts` are for, and the number of all
+
+    def packed(self) -> Tally:
+        """Leave out the zeros of a large catalogue, until the tallies of all partitions are merged."""
+        if self.counts.ndim > 1 or len(self.counts) < BLOCK:
+            return self
+        at = np.flatnonzero(self.counts).astype(np.int32)
+        return replace(self, counts=self.counts[at], sparse=(at, len(self.counts)))
 
     def score(self, undefined: str) -> Score:
-        return Score.of(self.finish(self), self.size, undefined)
+        return Score.of(self.finish(merge_outcomes([self]) if self.sparse else self), self.size, undefined)  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True, eq=False)
@@ -208,6 +216,9 @@ def merge_outcomes(parts: Sequence[Outcome]) -> Outcome:
         return AucScores(np.sort(joined("positive")), np.sort(joined("negative")), first.ties)
     if isinstance(first, Tally):
         tallies = [part for part in parts if isinstance(part, Tally)]
-        counts = np.sum([tally.counts for tally in tallies], axis=0)
+        kinds = {tally.counts.dtype for tally in tallies}
+        counts = np.zeros(first.sparse[1] if first.sparse else first.counts.shape, np.result_type(*kinds))
+        for tally in tallies:
+            counts[tally.sparse[0] if tally.sparse else ...] += tally.counts
         return Tally(counts, sum(t.size for t in tallies), first.finish, max(t.longest for t in tallies))
     return first

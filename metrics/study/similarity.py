@@ -16,6 +16,7 @@ from metrics.kernels.arrays import BLOCK, Array, changes, counts_of, divide, off
 from metrics.kernels.memo import Memo, lazy
 from metrics.kernels.ragged import Lists, Ragged, Sets
 from metrics.kernels.threads import parallel
+from metrics.kernels.tokens import token_of
 from metrics.lacks import lack_of
 from metrics.study.attributes import matrix
 from metrics.study.catalog import Catalog
@@ -32,6 +33,8 @@ SORT_COST = 256
 MOST_COMBINATIONS = 2048
 LONG_HISTORY, MOST_LONG_HISTORIES = 1000, 512
 NEEDS = {"embedding": "embeddings", "category": "categories", "history": "history", "auto": "similarity"}
+# Each fold has a catalogue of its own, but the same categories.
+_OF_FOLDS: Memo[Similarity] = Memo(0)
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,8 @@ def similarity_of(catalog: Catalog, wanted: str) -> Similarity:
             return DenseVectors(divide(vectors, np.linalg.norm(vectors, axis=1, keepdims=True)), lowest=-1)
         if catalog.history is not None and kind == "history":
             return SharedUsers(catalog.history, catalog.popularity_rank)
-        return _by_categories(catalog.categories.sets, len(catalog.categories.names))
+        sets, width = catalog.categories.sets, len(catalog.categories.names)
+        return _OF_FOLDS.get(token_of((sets.offsets, sets.item, width)), lambda: _by_categories(sets, width))
 
     return catalog.memo.get(("similarity", kind), build)
 
@@ -98,6 +102,7 @@ def _by_categories(sets: Sets, width: int) -> Similarity:
 
 class Similarity(ABC):
     lowest = 0.0
+    slight = False  # whether most similarities are just above 0
     block_slots = BLOCK // 4  # the size of matrix on which `among` is fastest
 
     @abstractmethod
@@ -293,6 +298,8 @@ class SharedUsers(Similarity):
     history would add the square of its length to that counting, so its user is a bit in each of their items' `bits`.
     """
 
+    slight = True
+
     def __init__(self, history: Sets, place: Array) -> None:
         self.place, self.items = place.astype(np.min_scalar_type(len(place))), len(place)
         history = Sets(history.offsets, take(place, history.item))
@@ -307,26 +314,41 @@ class SharedUsers(Similarity):
         entries = self.by_item @ history.lengths
         self.bands = spans(offsets_of(entries + np.minimum(self.items, entries * SORT_COST) // 4), BAND)
         self._kept: Memo[Callable[[Array], Array]] = Memo(math.inf)  # KEPT_CELLS bounds it
-        self.block_slots = BAND * 2  # each call may have to count a band again, so the calls are few and large
+        self.block_slots = BAND * 3 // 2  # each call may have to count a band again, so the calls are few and large
 
     def among(self, items: Array) -> Callable[[Array], Array]:
         place = self.place[items].astype(np.int64)
-        weight = self.weight[place]
+        weight, (count, width) = self.weight[place], place.shape
+        # If all pairs fit in memory, the bands are counted once, and not for every column.
+        pairs = self._to_own_row(place, np.arange(place.size)) if place.size * width <= KEPT_CELLS else None
 
         def similar_to(column: Array) -> Array:
-            chosen, sims = place[np.arange(len(place)), column], np.empty(place.shape)
-
-            def fill(band: tuple[int, int]) -> None:
-                if len(rows := np.flatnonzero((band[0] <= chosen) & (chosen < band[1]))):
-                    sims[rows] = self._shared(band)(place[rows] + (chosen[rows, None] - band[0]) * self.items)
-
-            parallel(fill, self.bands)
-            sims += self._shared_bits(chosen, place)
+            chosen = place.take(slots := np.arange(count) * width + column)
+            sims = (self._to_own_row(place, slots) if pairs is None else pairs.take(slots, axis=0)).astype(float)
+            if len(self.bits):
+                sims += self._shared_bits(chosen, place)
             sims *= weight
             sims *= self.weight[chosen, None]
             return sims
 
         return similar_to
+
+    def _to_own_row(self, place: Array, slots: Array) -> Array:
+        """For some cells of a matrix of items, how many users each shares with every item of its row."""
+        width, order = place.shape[1], sort_order(item := place.take(slots))
+        item, step = item[order], max(BLOCK // 4 // width, 1)
+        counts = np.empty((len(slots), width), np.min_scalar_type(self.popularity[0]))
+
+        def fill(band: tuple[int, int]) -> None:
+            begin, end = np.searchsorted(item, band)
+            shared = self._shared(band) if begin < end else np.asarray
+            for at in (slice(first, min(first + step, end)) for first in range(begin, end, step)):
+                cells = place.take(slots[order[at]] // width, axis=0)
+                cells += ((item[at] - band[0]) * self.items)[:, None]
+                counts[order[at]] = shared(cells)
+
+        parallel(fill, self.bands)
+        return counts
 
     def _shared_bits(self, items: Array, others: Array) -> Any:
         """How many users with very long histories have both each item and each of its row of others."""

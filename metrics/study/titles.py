@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from metrics.findings import EXAMPLES, Finding
+from metrics.inputs.arrays import SAMPLE
 from metrics.inputs.table import Table
 from metrics.study.runs import RunSummary
 
@@ -34,6 +35,10 @@ def match_titles(run: RunSummary, catalog: Table | None, truth: pa.Array | None)
     if catalog is None or "title" not in catalog.data.column_names or pa.types.is_integer(run.items.type):
         return run, None
     ids = catalog.data["item"].cast(pa.string()).combine_chunks()
+    # Hashing a large catalogue is slow, and a sample shows as well that nearly all are ids.
+    sample = run.items[:: len(run.items) // SAMPLE + 1]
+    if len(ids.filter(pc.is_in(ids, sample)).unique()) > 0.9 * len(sample):
+        return run, None
     if 2 * (known := pc.is_in(run.items, ids).true_count) >= len(run.items):
         return run, None
     if truth is not None and not pc.is_in(truth.cast(pa.string()), ids).true_count:

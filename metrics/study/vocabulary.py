@@ -12,7 +12,7 @@ from xxhash import xxh3_64_intdigest
 
 from metrics.findings import EXAMPLES, Finding
 from metrics.inputs.arrays import Column, contiguous
-from metrics.kernels.arrays import BLOCK, Array, changes, find, offsets_of, take
+from metrics.kernels.arrays import BLOCK, Array, changes, find, offsets_of, sort_order, take
 from metrics.kernels.memo import Memo, lazy
 from metrics.kernels.threads import parallel
 
@@ -140,14 +140,22 @@ class Vocabulary:
     def of(cls, role: str, files: Sequence[tuple[str, pa.Array]]) -> tuple[Vocabulary, list[Finding]]:
         """Build the vocabulary from each file's label and distinct ids."""
         draft, findings = _match_zeros(role, files)
-        ids = union([draft.restore(ids) for _, ids in files])
-        if pa.types.is_integer(ids.type) and (not len(ids) or pc.min(ids).as_py() >= 0):
-            return cls(ids.sort()), findings
-        ids = ids.cast(pa.string())
+        restored = [draft.restore(ids) for _, ids in files]
+        if all(pa.types.is_integer(ids.type) for ids in restored):
+            ids = union(restored)
+            if not len(ids) or pc.min(ids).as_py() >= 0:
+                return cls(ids.sort()), findings
+        # One pass finds the distinct ids and every file's codes. Hashing is most of the work in a large catalogue.
+        coded = pa.chunked_array([ids.cast(pa.string()) for ids in restored]).dictionary_encode().combine_chunks()
+        order = pc.sort_indices(ids := coded.dictionary).to_numpy()
         # Shorter first, so that numbers written as text keep their order.
-        keys = pa.table({"length": pc.binary_length(ids), "text": ids})
-        order = pc.sort_indices(keys, [("length", "ascending"), ("text", "ascending")])
-        return cls(ids.take(order), draft.short, draft.padded), findings
+        order = order[sort_order(pc.binary_length(ids).to_numpy()[order])]
+        vocabulary, place = cls(ids.take(order), draft.short, draft.padded), np.empty(len(ids), np.int32)
+        place[order] = np.arange(len(ids))
+        (codes := take(place, coded.indices.to_numpy())).flags.writeable = False
+        for (_, own), start in zip(files, offsets_of(np.array([len(own) for _, own in files])), strict=False):
+            vocabulary._looked_up.put(id(own), (own, codes[start : start + len(own)]))
+        return vocabulary, findings
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -9,9 +9,9 @@ from metrics.analysis.chart_data import default_queries
 from metrics.analysis.defaults import everything
 from metrics.api import open_job
 from metrics.derived import reranking
-from metrics.derived.systems import Derived
+from metrics.derived.systems import Derived, run_table
 from metrics.engine.job import make_job
-from metrics.study import configured
+from metrics.study import configured, similarity
 from tests.engine.studies import assert_same_answers
 
 USERS, ITEMS, LENGTH = 30, 120, 45
@@ -55,3 +55,12 @@ def test_lists_that_differ_only_further_down_are_no_copies():
         "a=rerank(s,method=calibrated)", "b=rerank(s,method=calibrated,depth=10)", "c=rerank(s,method=mmr,strength=0)"
     )
     assert [one.system for one in study.findings(10) if one.code == "identical-systems"] == ["c"]
+
+
+@pytest.mark.parametrize("strength", [0.1, 0.6, 1])
+def test_mmr_by_shared_users_tries_the_top_first_and_ends_as_on_whole_lists(monkeypatch, strength):
+    recipe = f"new=rerank(s,method=mmr,similarity=history,depth=4,strength={strength})"
+    quick = run_table(opened(recipe), "new")
+    monkeypatch.setattr(similarity.SharedUsers, "slight", False)
+    monkeypatch.setattr(similarity, "KEPT_CELLS", 0)
+    assert quick.equals(run_table(opened(recipe), "new"))

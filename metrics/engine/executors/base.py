@@ -43,7 +43,8 @@ class ThreadExecutor(Executor):
     def compute(
         self, configured: ConfiguredStudy, tasks: Sequence[Task], progress: Progress = silent
     ) -> Iterator[tuple[int, list[Any]]]:
-        if configured.is_large:
+        trials = all(configured.study.inputs[run].trial for run, _ in tasks)
+        if configured.is_large or (trials and configured.folds):
             yield from compute_large(configured, tasks, progress)
             return
         jobs, done = by_context(tasks, range(len(tasks))), list[int]()

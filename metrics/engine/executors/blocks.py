@@ -54,15 +54,16 @@ def _on_sample(configured: ConfiguredStudy, tasks: Sequence[Task], users: Array)
         everyone[users] = values
         return everyone
 
-    folds = {
-        fold: ConfiguredStudy(
-            configured.study.of_fold(fold).only(users), configured.settings, configured.segment[users]
+    def work(fold: ConfiguredStudy, at: int) -> tuple[int, list[Any]]:
+        run, query = tasks[at]
+        outcome = query.compute(Context(fold, run, query.k, query.has_cutoff))
+        return at, [Mean(spread(outcome.per_user)) if isinstance(outcome, Mean | Ratio) else outcome]
+
+    for name in dict.fromkeys(run.fold for run, _ in tasks):  # one at a time, so that its lists are let go
+        fold = ConfiguredStudy(
+            configured.study.of_fold(name).only(users), configured.settings, configured.segment[users]
         )
-        for fold in {run.fold for run, _ in tasks}
-    }
-    outcomes = in_order(lambda t: t[1].compute(Context(folds[t[0].fold], t[0], t[1].k, t[1].has_cutoff)), tasks)
-    for at, outcome in enumerate(outcomes):
-        yield at, [Mean(spread(outcome.per_user)) if isinstance(outcome, Mean | Ratio) else outcome]
+        yield from in_order(partial(work, fold), [at for at, (run, _) in enumerate(tasks) if run.fold == name])
 
 
 def _in_blocks(

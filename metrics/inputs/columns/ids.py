@@ -71,6 +71,11 @@ def read_labels(column: Column, clean: Callable[[pa.Array], pa.Array] = lambda v
     return pa.DictionaryArray.from_arrays(indices, merged.dictionary, safe=False)
 
 
+def read_text(column: Column) -> pa.Array:
+    """Trimmed text whose values are mostly distinct, such as titles, so that encoding them would gain nothing."""
+    return _composed(as_text(column)) if pa.types.is_string(column.type) else read_labels(column).cast(pa.string())
+
+
 def compact(coded: pa.DictionaryArray) -> pa.DictionaryArray:
     """Drop the values that no row uses."""
     used = np.zeros(len(coded.dictionary), bool)

@@ -12,7 +12,7 @@ from metrics.findings import Finding
 from metrics.inputs.arrays import Column, as_text, contiguous, in_threads, to_mask
 from metrics.inputs.columns.attributes import read_categories, read_embedding
 from metrics.inputs.columns.headers import normalized
-from metrics.inputs.columns.ids import read_ids, read_labels
+from metrics.inputs.columns.ids import read_ids, read_labels, read_text
 from metrics.inputs.columns.numerals import holds_flags, read_flags, read_numbers, without_blanks
 from metrics.inputs.columns.roles import ID_ROLES, NUMBER_ROLES, OUTCOME_ROLES, TIME_ROLES, how_to_name
 from metrics.inputs.columns.times import read_times
@@ -61,7 +61,7 @@ def _read_column(role: str, column: Column, parsed: ParsedTable, header: str, in
     if role in ("blocked", "clicked"):
         return pa.array(read_flags(column))
     if role in ("title", "image"):
-        return read_labels(column).cast(pa.string())
+        return read_text(column)
     if role == "categories":
         return read_categories(column, header)
     if role == "embedding":
