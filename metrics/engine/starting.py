@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+
 from metrics.engine.contents import Contents, read_contents
 from metrics.engine.executors.partitioned import PartitionedExecutor
 from metrics.engine.executors.spill import SpillExecutor
@@ -90,6 +92,7 @@ def start(
         else:
             builder = held.builder if held else StudyBuilder(job.disk)
             study = builder.build(read_tables(job, progress, cached if held or job.disk else None), job.next_item)
+        pa.default_memory_pool().release_unused()  # or Arrow keeps what the raw columns took
         study.findings = (*job.findings, *study.findings)
         parallel(Fingerprint.settle, list(fingerprints.values()) if digests else [])
         evaluation = RawEvaluation(study, job.settings, executor, sources, held.cache if held else None)
