@@ -9,8 +9,9 @@ from pathlib import Path
 from dashboard.resources import PACKAGE
 from scripts.driver import chromium, dashboard, settle
 
-MANUAL = {"overview": "light", "segments": "dark"}
+MANUAL = {"overview": "light", "segments": "dark", "coverage": "light", "ranking": "light"}
 HEIGHT, TALLEST = 900, 6000
+TALLER = dict.fromkeys(("coverage", "ranking"), 1300)  # they stand side by side in the README
 
 
 def main() -> None:
@@ -26,7 +27,7 @@ def main() -> None:
         page = browser.new_page()
         for route, theme in shots:
             page.emulate_media(color_scheme="dark" if theme == "dark" else "light")
-            page.set_viewport_size({"width": given.width, "height": HEIGHT})
+            page.set_viewport_size({"width": given.width, "height": TALLER.get(route, HEIGHT)})
             page.goto(f"{address}/{route.replace('overview', '')}")
             settle(page)
             if given.all:
