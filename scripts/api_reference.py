@@ -10,6 +10,8 @@ from typing import Any
 
 import recscope
 from dashboard.charts.standalone import Chart
+from metrics.kinds import KINDS, SYSTEM_KINDS
+from metrics.study.settings import SETTINGS
 from recscope.checking import Check
 from recscope.paper import PaperTable
 from recscope.plots import Plots
@@ -22,8 +24,13 @@ INTERNAL = ("worded", "under")  # methods of Finding that only Recscope calls
 INTRODUCTION = """# API reference
 
 `python -m scripts.api_reference > docs/api.md` makes this page from the docstrings.
-[Python](python.md) is the guide."""
-TABLES = {"Args": "Argument", "Attributes": "Attribute", "Raises": "Raises"}
+[Python](python.md) is the guide. Bad input raises `InputError`, which names the place, the cause and the cure."""
+TABLES = {"Args": "Argument", "Attributes": "Attribute"}
+# The keywords of `evaluate` that the manual describes elsewhere.
+ELSEWHERE: dict[str, str] = dict.fromkeys(
+    set(KINDS) - set(SYSTEM_KINDS), "[the tables](inputs.md#tables-and-their-columns)"
+)
+ELSEWHERE |= dict.fromkeys(SETTINGS, "[the settings](conventions.md#settings)")
 
 
 def _signature(function: Any) -> str:
@@ -41,15 +48,16 @@ def _prose(owner: str, value: Any, seen: dict[str, str]) -> Iterator[str]:
             cells, alike = [], dict[str, list[str]]()
             for name, text in rows:
                 row = f"| `{name}` | {text.replace('|', '&#124;')} |"
-                if seen.setdefault(row, owner) == owner:
+                first = (owner == "recscope.evaluate" and ELSEWHERE.get(name)) or f"`{seen.setdefault(row, owner)}`"
+                if first == f"`{owner}`":
                     cells.append(row)
                 else:
-                    alike.setdefault(seen[row], []).append(f"`{name}`")
-            cells += [f"| {', '.join(names)} | As in `{first}`. |" for first, names in alike.items()]
+                    alike.setdefault(first, []).append(f"`{name}`")
+            cells += [f"| {', '.join(names)} | As in {first}. |" for first, names in alike.items()]
             yield "\n".join([f"| {TABLES[title]} | Meaning |", "|---|---|", *cells])
         elif title == "Example":
             yield f"```text\n{textwrap.dedent(body)}\n```"
-        else:
+        elif title != "Raises":
             yield f"**Returns:** {' '.join(body.split())}" if title == "Returns" else block
 
 

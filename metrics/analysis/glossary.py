@@ -146,7 +146,7 @@ def reference_page() -> str:
         "# Metrics",
         "<!-- Made from the registry by `recscope metrics --format markdown`. Edit the metric, not this page. -->",
         "Type a metric as `name`, `name@k`, `name@all` or `name(option=value,...)@k`. "
-        "[Conventions](conventions.md) has the rules that all share.",
+        "[Conventions](conventions.md) has the rules that all share. The *Glossary* page says when to use each.",
         SYMBOLS.replace("_", r"\_"),
         "\n".join(
             ["| To | Look at |", "|---|---|"]
@@ -170,7 +170,7 @@ def _reference_entry(found: dict[str, Any], usual: Collection[str], shared: Coll
     """The blocks of one metric's entry, without the `usual` facts of its family or the text of `shared` options."""
     names = ", ".join(f"`{name}`" for name in (found["name"], *found["aliases"]))
     source = f" ({found['source']})" if found["source"] else ""
-    advice = [f"- {label}: {found[key]}" for key, label in (("use", "Use"), ("caveat", "Beware")) if found[key]]
+    advice = [f"- Beware: {found['caveat']}"] * bool(found["caveat"])
     common = [line.split()[1] for line in option_lines(found) if line in shared]
     own = [line for line in option_lines(found) if line not in shared]
     return [
