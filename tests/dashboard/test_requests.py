@@ -4,6 +4,7 @@ from tests.by_request.studies import request_tables
 from tests.by_request.test_impressions import LOG as IMPRESSIONS
 from tests.by_request.test_next_item import LOG, RUN
 from tests.dashboard.test_pages import PAGES
+from tests.saved.test_version3 import FIXTURE
 
 
 def test_next_item_is_one_press_away_and_is_kept(visit):
@@ -12,9 +13,9 @@ def test_next_item_is_one_press_away_and_is_kept(visit):
     assert (
         "3 requests from 2 sessions" in visitor.press("Each list predicts the next item").reload().go("overview").text
     )
-    text = visitor.go("user").set("page.id", "1 / 2").text
-    assert "Step 2 of session “1” · Step: 2 · Repeat: yes" in text
-    assert "What had been seen 2 events, the latest last a a b b What came next a a" in text
+    text = visitor.go("user").set("id", "1 / 2").text
+    assert "The request that you chose Step 2 of session “1” · Step: 2 · Repeat: yes" in text
+    assert "What had been seen 2 events, the latest last a b What came next a Their lists" in text
     assert "Session “1” made 2 requests" in text
     visitor.go("data").app.toggle(key="next-item").set_value(False)
     assert "There are no results" in visitor.run().text
@@ -24,7 +25,7 @@ def test_a_log_of_impressions_is_a_whole_study(visit):
     visitor = visit().upload(**{"log.csv": IMPRESSIONS.data})
     assert visitor.state.workspace.systems == ["old", "new"]
     assert "2 requests from 1 user" in visitor.go("overview").text
-    assert "Request “1” of user “u”" in visitor.go("user").set("page.id", "u").text
+    assert "Request “1” of user “u”" in visitor.go("user").set("id", "u").text
 
 
 def test_every_page(visit):
@@ -34,3 +35,8 @@ def test_every_page(visit):
     assert visitor.state.resolved.view.evaluation.metadata.units
     for page in PAGES:
         visitor.go(page)
+
+
+def test_a_saved_evaluation_lists_a_users_requests(visit):
+    visitor = visit().upload(**{"saved.recscope": FIXTURE.read_bytes()})
+    assert "User “u” made 3 requests" in visitor.go("user").set("id", "u").text

@@ -197,7 +197,11 @@ def _of_lists(configured: ConfiguredStudy, run: RunKey, k: int) -> Iterator[Find
             np.flatnonzero(audience & (lengths == 0)),
             "some users of the audience have no list",
             "They were left out." if skip else "They were scored as empty lists.",
-            "Systems are then averaged over different users." if skip else "That lowers its ranking scores.",
+            "Systems are then averaged over different users."
+            if skip
+            else "That lowers its ranking scores. If only a sample was meant to get lists, use "
+            + argument("missing", "skip")
+            + ".",
         ),
         (
             "unknown-users",
