@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import permutations
@@ -78,7 +78,7 @@ def make_study(
     if any(one.resolve().is_relative_to(other.resolve()) for one, other in permutations(folders, 2)):
         raise InputError(argument("validation") + " needs a folder of its own, beside the study's.")
     options: dict[str, Any] = {"test_share": test_share, "k": k, "seed": seed, "seeds": seeds, "folds": folds}
-    fit = partial(fit_study, **options, next_item=next_item, progress=progress)
+    fit: Callable[..., BaselineStudy] = partial(fit_study, **options, next_item=next_item, progress=progress)
     try:
         for folder in folders:
             check_local(folder)
