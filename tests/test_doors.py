@@ -184,7 +184,7 @@ def test_on_real_data_the_pages_agree():
     view = view_of(evaluation(MOVIES, threshold=8), "gini", "popular")
     assert plain(verdict(view).headline) == "als leads on Gini@10 (leaving out random, at chance level)"
     assert select(view).best == "als" and comparing.versus_baseline(view).heading.startswith("als ")
-    assert "Accuracy" in str(verdict(view).points["What it gives up"])
+    assert "less accuracy" in str(verdict(view).points["What it gives up"])
     table = scores.table(view, ["catalog_coverage"]).body
     assert [row[0].text for row in table.rows if row[1].best] == ["itemknn"]
     assert view.judged_by("ndcg").users() == 1280
