@@ -43,7 +43,7 @@ class Segments:
             self._gaps, self._traits = (against_rest(view), profile(evaluation)) if has_rest else ({}, [])
             self._found, self._searched = [], False
             with suppress(
-                *[Unavailable] * bool(evaluation.conditions)
+                *[Unavailable] * bool(evaluation.metadata.settings.get("segment"))
             ):  # a segment's own figures stand without a search
                 self._found, self._searched = find_segments(view, self._system), True
         except Unavailable as error:

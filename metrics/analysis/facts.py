@@ -60,9 +60,6 @@ class Fact:
         """Write a mean of its numbers, or the share of users who have one of its labels."""
         return formatter([value])(value) if self.numeric and self.name != TASTE else percent(value)
 
-    def only(self, rows: Array) -> Fact:
-        return replace(self, column=self.column.take(rows))
-
     def groups(self, among: Array, most: int | None = MOST_VALUES) -> dict[str, Array]:
         """Split the flagged rows into groups, and flag the rows of each that has any.
 
@@ -130,10 +127,17 @@ def fact_of(metadata: StudyMetadata, name: str) -> Fact:
             return Fact(name, metadata.user_columns[name])
         key = BUILT_IN[name]
         return Fact(
-            name, metadata.habits[key]() if key in metadata.habits else metadata.users[key].combine_chunks(), True
+            name, metadata.habits[key](None) if key in metadata.habits else metadata.users[key].combine_chunks(), True
         )
 
     return metadata.memo.get(("fact", name), read)
+
+
+def sampled_fact(metadata: StudyMetadata, name: str, rows: Array) -> Fact:
+    """Get one of `fact_names` for some rows. A habit is worked out for those alone."""
+    if name not in metadata.user_columns and BUILT_IN[name] in metadata.habits:
+        return Fact(name, metadata.habits[BUILT_IN[name]](rows), built_in=True)
+    return replace(whole := fact_of(metadata, name), column=whole.column.take(rows))
 
 
 def groupings(metadata: StudyMetadata) -> list[str]:

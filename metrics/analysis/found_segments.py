@@ -12,7 +12,7 @@ import numpy as np
 from metrics.analysis.against_rest import Gap, measure_gap, refuse_picked
 from metrics.analysis.comparing import subset
 from metrics.analysis.conditions import condition_of
-from metrics.analysis.facts import HISTORY, RELEVANT, fact_of, groups, leading_groupings
+from metrics.analysis.facts import HISTORY, RELEVANT, groups, leading_groupings, sampled_fact
 from metrics.analysis.slicing import FEWEST_ROWS, Cut, Slicer
 from metrics.analysis.statements.base import Statement
 from metrics.analysis.user_scores import by_user, per_user_outcomes
@@ -147,7 +147,7 @@ class _Search:
         self.questions = list(self._questions(system, rival))
         scored = np.any([present(one) for question in self.questions for one in question.outcomes], axis=0)
         self.sample, self.searched = _halves(view, scored)
-        self.slicer = Slicer([fact_of(evaluation.metadata, name).only(np.flatnonzero(self.sample)) for name in names])
+        self.slicer = Slicer([sampled_fact(evaluation.metadata, name, np.flatnonzero(self.sample)) for name in names])
 
     def _questions(self, system: str, rival: str | None) -> Iterator[_Question]:
         view, sign = self.view, self.view.metric.sign or 1

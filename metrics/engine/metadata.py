@@ -16,7 +16,7 @@ from metrics.kernels.ragged import Sets
 from metrics.kernels.threads import parallel
 from metrics.run_key import RunKey, by_system
 from metrics.study.configured import ConfiguredStudy
-from metrics.study.habits import habits_of
+from metrics.study.habits import Habit, habits_of
 from metrics.study.requests import Units
 from metrics.study.split import Split
 
@@ -196,7 +196,7 @@ class StudyMetadata:
         return self._configured.study.user_columns
 
     @lazy
-    def habits(self) -> Mapping[str, Callable[[], pa.Array]]:
+    def habits(self) -> Mapping[str, Habit]:
         """What more the history tells of each user, worked out on demand. With folds, it is the first one's history."""
         return habits_of(self._configured.study)
 

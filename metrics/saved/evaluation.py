@@ -6,6 +6,7 @@ import copy
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import pyarrow as pa
@@ -61,12 +62,16 @@ class SavedMetadata(StudyMetadata):
         if self.requests is not None:
             users = self.requests["user"].combine_chunks().dictionary_encode()
             self.units = Units(users.indices.to_numpy(), len(users.dictionary), settings["average"], settings["unit"])
-        self.habits = {name: self.users[name].combine_chunks for name in HABITS if name in self.users.column_names}
+        self.habits = {name: partial(_rows, self.users[name]) for name in HABITS if name in self.users.column_names}
         self.users = self.users.drop_columns(list(self.habits))
         self.user_columns, self.item_columns = (
             _columns(tables.get("user_columns")),
             _columns(tables.get("item_columns")),
         )
+
+
+def _rows(column: pa.ChunkedArray, rows: Array | None) -> pa.Array:
+    return (column if rows is None else column.take(rows)).combine_chunks()
 
 
 def _columns(table: pa.Table | None) -> dict[str, pa.Array]:

@@ -58,7 +58,7 @@ def _contents(scored: ScoreTable, progress: Progress) -> tuple[dict[str, Any], T
 
     users = dict(zip(metadata.users.column_names, metadata.users.columns, strict=True))
     shared = {
-        "users": pa.table(users | {name: habit() for name, habit in metadata.habits.items()}),
+        "users": pa.table(users | {name: habit(None) for name, habit in metadata.habits.items()}),
         "items": metadata.items,
     }
     shared |= {"requests": metadata.requests} if metadata.units else {}

@@ -15,36 +15,39 @@ from metrics.study.catalog import Catalog
 from metrics.study.study import DAY, Study
 
 HABITS = ("idle_days", "commonest_category")
+Habit = Callable[[Array | None], pa.Array]  # gives the values of these rows, or with None of all
 
 
-def habits_of(study: Study) -> dict[str, Callable[[], pa.Array]]:
-    """List those of `HABITS` that the inputs allow, each with the function that works out its value for every user."""
-    catalog, habits = study.catalog, {}
+def habits_of(study: Study) -> dict[str, Habit]:
+    """List those of `HABITS` that the inputs allow."""
+    catalog, habits = study.catalog, dict[str, Habit]()
 
-    def by_row(work: Callable[[Catalog], pa.Array]) -> pa.Array:
-        by_user = catalog.memo.get(work.__name__, lambda: work(catalog))
-        return by_user if study.requests is None else by_user.take(study.user_of)
+    def by_row(work: Callable[[Catalog, Array | None], pa.Array], rows: Array | None) -> pa.Array:
+        if rows is not None:
+            return work(catalog, rows if study.user_of is None else study.user_of[rows])
+        by_user = catalog.memo.get(work.__name__, lambda: work(catalog, None))
+        return by_user if study.user_of is None else by_user.take(study.user_of)
 
     if catalog.dated_history is not None:
         habits["idle_days"] = partial(by_row, _idle_days)
     if catalog.history is not None and "categories" in catalog.columns:
         habits["commonest_category"] = partial(by_row, _commonest_category)
-    return dict(habits)
+    return habits
 
 
-def _idle_days(catalog: Catalog) -> pa.Array:
+def _idle_days(catalog: Catalog, users: Array | None) -> pa.Array:
     """Count the whole days from each user's last row in the history to the history's end."""
     log = catalog.dated_history
     assert log is not None and catalog.history is not None
     last = np.full(len(catalog.history), np.nan)
     np.fmax.at(last, log.user, log.time)
-    return pa.array((log.end - last) // DAY, from_pandas=True)
+    return pa.array((log.end - (last if users is None else last[users])) // DAY, from_pandas=True)
 
 
-def _commonest_category(catalog: Catalog) -> pa.Array:
+def _commonest_category(catalog: Catalog, users: Array | None) -> pa.Array:
     """Find the category that most items of each user's history have. Of equals, it is the first by name."""
-    history, labels = catalog.history, catalog.categories
-    assert history is not None
+    assert catalog.history is not None
+    history, labels = catalog.history if users is None else catalog.history.only(users), catalog.categories
     width = len(labels.names)
 
     def block(span: tuple[int, int]) -> Array:

@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import recscope
 from metrics.analysis.conditions import narrowed
 from metrics.analysis.found_segments import find_segments
 from metrics.errors import Unavailable
 from tests.analysis.helpers import evaluation, hitting, liking_a, view_of
+from tests.support import SHARED_DATA
 
 
 def world(seed, users=8000, usual=0.4, fault=None, **inputs):
@@ -81,3 +83,11 @@ def test_a_fact_made_from_the_truth_is_not_searched():
 def test_a_serious_finding_leaves_only_the_weak_spots():
     view, _ = world(0, fault=0.1, history=liking_a(8000))
     assert view.withholding and [one.kind for one in find_segments(view, "new")] == ["weak"]
+
+
+@pytest.mark.skipif(not (SHARED_DATA / "yoochoose").is_dir(), reason="the YOOCHOOSE sessions are not here")
+@pytest.mark.filterwarnings("ignore::recscope.DataWarning")
+def test_repeats_are_found_among_real_next_clicks():
+    result = recscope.evaluate(SHARED_DATA / "yoochoose", next_item=True, missing="skip", k=20)
+    sentence = result.segments().found["sentence"][0]
+    assert "whose repeat is “no”" in sentence and "other 35%" in sentence and "a hit for 44% against 93%" in sentence

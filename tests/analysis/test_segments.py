@@ -8,7 +8,7 @@ from scipy import stats
 import recscope
 from dashboard.cards import segments as cards
 from metrics.analysis.conditions import group_conditions, narrowed
-from metrics.analysis.facts import groups
+from metrics.analysis.facts import fact_names, fact_of, groups, sampled_fact
 from metrics.analysis.view_state import ViewState
 from recscope import InputError
 from tests.analysis.helpers import evaluation, hitting, liking_a, view_of
@@ -91,6 +91,12 @@ def test_the_table_holds_each_users_facts_and_scores(four):
     assert table["Days since last active"].tolist()[:3] == [0, 6, 3]
     assert table["mrr@2 of new"].tolist() == [1, 0.5, 0, 0] and table["mrr@2 of old(k=2)"].tolist() == [0.5, 0.5, 1, 1]
     assert table.loc["x", ["age", "Days since last active", "Commonest category"]].isna().all()
+
+
+def test_a_sample_has_the_facts_of_its_users():
+    metadata, rows = evaluation(**FOUR).metadata, np.array([0, 2, 3])
+    for name in fact_names(metadata):
+        assert sampled_fact(metadata, name, rows).column == fact_of(metadata, name).column.take(rows)
 
 
 def test_conditions_add_up_and_a_group_keeps_its_meaning(four):

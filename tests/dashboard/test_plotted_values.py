@@ -115,7 +115,7 @@ def test_stacked_shares(page):
 
 
 def test_histogram_of_differences(page):
-    _, figure = charts(page("users").set("page.pairs-as", "Differences"), type="bar")
+    _, figure = charts(page("users").set("pairs-as", "Differences"), type="bar")
     assert points(figure["data"][0]) == {-0.5: 5, 0.5: 15}
 
 
