@@ -96,7 +96,8 @@ def test_the_table_holds_each_users_facts_and_scores(four):
 def test_a_sample_has_the_facts_of_its_users():
     metadata, rows = evaluation(**FOUR).metadata, np.array([0, 2, 3])
     for name in fact_names(metadata):
-        assert sampled_fact(metadata, name, rows).column == fact_of(metadata, name).column.take(rows)
+        sampled, whole = sampled_fact(metadata, name, rows).column, fact_of(metadata, name).column
+        assert sampled.to_pandas().equals(whole.take(rows).to_pandas())
 
 
 def test_conditions_add_up_and_a_group_keeps_its_meaning(four):

@@ -97,7 +97,7 @@ def test_the_truth_flag_is_repeated_for_each_fold(recscope, tmp_path):
         return ran.json["scores"]["a"]["mrr"]
 
     assert score("fold=0/t.csv", "fold=1/t.csv") == (1 + 0.5) / 2
-    assert score("a.csv", "t.csv") == 0.5  # with no folds, the later one counts
+    assert "given twice" in recscope("evaluate", "--run=a.csv", "--truth=a.csv", "--truth=t.csv").err
 
 
 def test_a_finding_about_all_settings_of_a_sweep_is_printed_once(recscope, tmp_path):

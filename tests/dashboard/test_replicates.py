@@ -34,7 +34,7 @@ def test_every_page_opens_with_seeds_and_folds(visit, tmp_path, saved):
         metrics.evaluate(study).save(study := tmp_path / "study.recscope")
     visitor = visit(study)
     texts = {page: visitor.go(page).text for page in PAGES}
-    assert "Mean ± standard deviation" in texts["overview"] and "t-test over users" in texts["segments"]
+    assert "Mean ± standard deviation" in texts["overview"] and "t-test over users" in texts["compare"]
 
 
 def test_dots_bands_and_the_picker(visit, tmp_path):

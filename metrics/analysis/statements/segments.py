@@ -81,7 +81,7 @@ class FoundFirst(Statement):
     system: str
 
     def __str__(self) -> str:
-        return str(self.found[0]) if self.found else f"No segment clearly stands out for {self.system}"
+        return str(self.found[0]) if self.found else f"No segment stands out for {self.system}"
 
 
 @dataclass(frozen=True)
