@@ -22,8 +22,9 @@ def test_the_public_names():
     assert set(SHARED) - {"plugin", "cache"} <= set(inspect.signature(recscope.evaluate).parameters)
 
 
-def test_importing_it_loads_no_heavy_library():
-    code = "import sys, metrics; print({'pandas', 'scipy', 'streamlit', 'plotly'} & set(sys.modules))"
+@pytest.mark.parametrize("module", ["metrics", "recscope.cli.commands"])
+def test_importing_it_loads_no_heavy_library(module):
+    code = f"import sys, {module}; print({{'pandas', 'scipy', 'streamlit', 'plotly'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

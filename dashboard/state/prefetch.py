@@ -9,10 +9,11 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 from dashboard.cards.card import all_cards
+from metrics.analysis.aggregations.list_counts import precision_by_recall
 from metrics.analysis.chart_data import default_queries
 from metrics.analysis.facts import groups, leading_groupings
 from metrics.analysis.view import View
-from metrics.engine.queries import Query
+from metrics.engine.queries import OverallScore, Query
 from metrics.errors import InputError, Unavailable
 from metrics.progress import Progress
 
@@ -22,12 +23,15 @@ class _GiveWay(Exception):
 
 
 def _steps(view: View) -> Iterator[Callable[[Progress], object]]:
-    evaluation, by_cutoff = view.evaluation, dict[int | None, list[Query]]()
+    evaluation, by_cutoff = view.evaluation, dict[tuple[bool, int | None], list[Query]]()
     yield lambda _: [groups(evaluation.metadata, name) for name in leading_groupings(evaluation.metadata)]
     opening = [view.spec(text) for kind in all_cards() for text in kind.asks]
     for query in default_queries(evaluation, [view.metric, *opening], view=view):
-        by_cutoff.setdefault(query.k, []).append(query)
-    for queries in by_cutoff.values():
+        curve = isinstance(query, OverallScore) and query.spec.metric == view.metric.metric
+        ranking = curve or query in opening or getattr(query, "aggregation", None) is precision_by_recall
+        by_cutoff.setdefault((not ranking, query.k), []).append(query)
+    # Of the pages that take seconds, Ranking is the first in the menu.
+    for _, queries in sorted(by_cutoff.items(), key=lambda pair: pair[0][0]):
         yield from (partial(evaluation.ask, queries, [system]) for system in view.systems)
 
 

@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from metrics.analysis.comparing import FEWEST_USERS
 from metrics.analysis.conditions import condition_of
 from metrics.analysis.facts import Fact, fact_of, groups, leading_groupings
-from metrics.analysis.segments import FEWEST_USERS, users_among
+from metrics.analysis.segments import users_among
 from metrics.analysis.user_scores import per_user_outcomes
 from metrics.analysis.view import View
 from metrics.analysis.wording import PICKED_WORDS

@@ -19,6 +19,7 @@ from metrics.messages import argument
 from metrics.stats.significance import NOISE, POWER, Difference, Pair, TestConfig, adjust, measure_differences
 from metrics.suggest import suggest
 
+FEWEST_USERS = 20  # a smaller group is shown, but neither tested nor named best or worst
 NUMBERS = ("difference", "low", "high", "p", "p_adjusted")
 COUNTS = ("wins", "ties", "losses", "users")
 KEYS = ("metric", "system", "baseline", *NUMBERS, *COUNTS)

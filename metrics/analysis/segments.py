@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from metrics.analysis.comparing import Comparison, compare_within, subset
+from metrics.analysis.comparing import FEWEST_USERS, Comparison, compare_within, subset
 from metrics.analysis.facts import groupings, groups, leading_groupings
 from metrics.analysis.user_scores import per_user_outcomes
 from metrics.engine.evaluation import Evaluation
@@ -18,8 +18,6 @@ from metrics.measures.averaging import Over
 from metrics.measures.outcomes import Mean, Ratio, present
 from metrics.measures.spec import Spec
 from metrics.stats.significance import TestConfig, interval
-
-FEWEST_USERS = 20  # a smaller group is shown, but neither tested nor named best or worst
 
 
 def users_among(outcome: Mean | Ratio, flags: Array) -> int:

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from metrics.analysis.comparing import NUMBERS, Comparison, compare_within
+from metrics.analysis.comparing import FEWEST_USERS, NUMBERS, Comparison, compare_within
 from metrics.analysis.leaderboard import leaderboard
-from metrics.analysis.segments import FEWEST_USERS
 from metrics.analysis.statements.base import Statement
 from metrics.analysis.statements.what_if import Helps, NothingHelps
 from metrics.analysis.wording import counted, listed, named

@@ -116,7 +116,7 @@ def sums(keys: Mapping[str, Any], **values: Any) -> pd.DataFrame:
     frame = pd.DataFrame({**keys, **values}, copy=False)
     first = frame[next(iter(keys))].to_numpy()
     # With a row for each item, say, there is nothing to add up.
-    if len(frame) <= 1000 or not (first[1:] > first[:-1]).all() or frame.isna().any(axis=None):
+    if frame.empty or frame.isna().to_numpy().any() or not (first[1:] > first[:-1]).all():
         frame = frame.groupby(list(keys)).sum().reset_index()
     frame.attrs[KEY_COLUMNS] = list(keys)
     return frame

@@ -126,7 +126,8 @@ class Ragged:
         """The same segments with only the flagged values."""
         if keep.all():
             return self
-        return self.gather(np.searchsorted(kept := np.flatnonzero(keep), self.offsets), kept)
+        kept, short = np.flatnonzero(keep), len(keep) < 8 * len(self)  # there, counting beats a search per segment
+        return self.gather(offsets_of(keep).take(self.offsets) if short else np.searchsorted(kept, self.offsets), kept)
 
     def pick(self, starts: Array, lengths: Array) -> Self:
         return self.gather(offsets_of(lengths), ranges(starts, lengths))

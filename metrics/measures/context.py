@@ -76,7 +76,10 @@ class Context:
         """The listed items that have a truth row. Their ranks may have gaps, so find them in `lists` with `slots`."""
         # A ranking keeps its matches for all cut-offs. Those of a whole sweep would take too much memory.
         matched = self.ranking.matched if len(self.study.inputs) < MANY_RUNS else self.ranking.match()
-        rated = matched.where(matched.rank <= np.repeat(self.lengths, matched.lengths))
+        plain = not self.settings.rank_gaps and not matched.lengths[~self.configured.audience].any()
+        rated = matched.where(
+            matched.rank <= ((self.k or np.inf) if plain else np.repeat(self.lengths, matched.lengths))
+        )
         return replace(rated, rank=self.stated_rank(rated)) if self.settings.rank_gaps else rated
 
     def stated_rank(self, matched: MatchedTruth) -> Array:

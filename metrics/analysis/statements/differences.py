@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from metrics.analysis.comparing import Comparison
+from metrics.analysis.comparing import FEWEST_USERS, Comparison
 from metrics.analysis.eligibility import Aside, leaving_out
 from metrics.analysis.leaderboard import top
-from metrics.analysis.segments import FEWEST_USERS
 from metrics.analysis.statements.base import Contest, Statement
 from metrics.analysis.statements.replicates import SHARED_TRAINING
 from metrics.analysis.wording import agreeing, counted, formatter, inline, listed, number, percent
 from metrics.stats.significance import CORRECTIONS, TEST_NAMES
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def _quoted(groups: Iterable[str]) -> str:

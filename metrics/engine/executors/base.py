@@ -48,11 +48,12 @@ class ThreadExecutor(Executor):
             yield from compute_large(configured, tasks, progress)
             return
         jobs, done = by_context(tasks, range(len(tasks))), list[int]()
+        few = max(len(jobs), len(configured.study.inputs)) < MANY_RUNS
 
         def work(job: ContextKey) -> Iterator[tuple[int, list[Any]]]:
             make = partial(Context, configured.of_fold(job[0].fold), *job)
             # Those of a sweep do not all fit, so each would be dropped before its next use.
-            context = self._contexts.get((configured, *job), make) if len(jobs) < MANY_RUNS else make()
+            context = self._contexts.get((configured, *job), make) if few else make()
             for at in jobs[job]:
                 yield at, [tasks[at][1].compute(context)]
                 done.append(at)
