@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, get_args
 
 from dashboard.cards.card import CardKind, all_cards
-from dashboard.cards.options import Log
+from dashboard.cards.options import RawTable
 from dashboard.charts.standalone import Chart, Style, standalone
 from dashboard.charts.style import palette_of
 from dashboard.tables.sheet import Sheet
@@ -73,7 +73,7 @@ class Plots:
             raise InputError(f"This chart has no option '{unknown}'. {suggest(unknown, [*SHARED, *kind.options])}")
         style: Any = parse_choice("style", shared.pop("style", None) or "screen", get_args(Style))
         for name, option in kind.options.items():
-            if isinstance(option, Log):
+            if isinstance(option, RawTable):
                 own = [entry for entry in (self._job.entries if self._job else ()) if entry.kind == option.kind]
                 entries = own if given.get(name) is None else [Entry(option.kind, given[name])]
                 given[name] = read(entries[0])[0] if entries else None

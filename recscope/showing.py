@@ -40,7 +40,7 @@ HUB_PREFIX = "JUPYTERHUB_SERVICE_PREFIX"  # the path of the user's notebook serv
 
 
 @dataclass(frozen=True)
-class Request:
+class Launch:
     """All that the server's process needs."""
 
     job: Job
@@ -88,8 +88,8 @@ def show(
         raise InputError("This result does not know its inputs. Make it with recscope.evaluate or recscope.load.")
     prefix, port = os.environ.get(HUB_PREFIX), free_port(LOOPBACK, [port or 0])
     own_metrics = {name: metric for name, metric in REGISTRY.items() if metric.family == OWN_FAMILY}
-    request = Request(job_of(scored, origin), port, where == "inline" or bool(prefix), own_metrics, dict(FAMILIES))
-    dashboard, query, ticket = _start(request)
+    launch = Launch(job_of(scored, origin), port, where == "inline" or bool(prefix), own_metrics, dict(FAMILIES))
+    dashboard, query, ticket = _start(launch)
     dashboard.url = f"http://{LOOPBACK}:{port}/{query}"
     if where == "tab":
         webbrowser.open(f"http://{LOOPBACK}:{port}/?key={ticket}")
@@ -141,10 +141,10 @@ def _as_upload(entry: StudyFile) -> StudyFile:
     return replace(entry, source=upload, columns={**parsed.fixed, **entry.columns})
 
 
-def _start(request: Request) -> tuple[Dashboard, str, str]:
+def _start(launch: Launch) -> tuple[Dashboard, str, str]:
     """Start the server. Returns it with the query of its link, and a ticket that stands for that once."""
     try:
-        message = cloudpickle.dumps(request)
+        message = cloudpickle.dumps(launch)
     except (TypeError, cloudpickle.pickle.PicklingError) as error:
         cure = "Register it again without that object."
         raise InputError(f"A metric of your own cannot be sent to the dashboard: {error}. {cure}") from None

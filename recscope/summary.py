@@ -58,7 +58,7 @@ class Summary:
         self.scored, self.view = scored, scored.viewed()
 
     @lazy
-    def _found(self) -> analysis.Verdict | str:
+    def _found(self) -> analysis.Ruling | str:
         """The verdict, or why there is none."""
         view = self.view
         try:

@@ -128,8 +128,8 @@ def test_a_pair_of_systems_has_one_answer(seed):
     view = view_of(evaluation(runs, truth=liking_a(150)), "hit_rate", rng.choice(list(runs)))
     matrix = view.each_pair()
     for one in (*view.lead().against, *view.compare([view.metric])[0], *select(view).against):
-        assert (matrix[one.system, one.baseline].standing, matrix[one.system, one.baseline].p_adjusted) == (
-            one.standing,
+        assert (matrix[one.system, one.baseline].status, matrix[one.system, one.baseline].p_adjusted) == (
+            one.status,
             one.p_adjusted,
         )
 

@@ -7,11 +7,7 @@ from dataclasses import replace
 
 from dashboard.cards import scores
 from dashboard.cards.card import Card, axis_of, card
-from dashboard.cards.options import (
-    Choice,
-    Chosen,
-    having,
-)
+from dashboard.cards.options import Chosen, Picker, having
 from dashboard.charts.bars import ranked_bars
 from dashboard.charts.points import trade_off
 from dashboard.charts.style import palette_of
@@ -65,7 +61,7 @@ def _cell(column: MetricColumn, arm: str, against: Comparison | None) -> Cell:
     if against and not math.isnan((gap := against.difference).low):
         signed = said.writer(column.spec, list(column.values.values()), difference=True)
         note = f"{signed(gap.estimate)} ({signed(gap.low)} to {signed(gap.high)})"
-    return Cell(write(value), value, mark=MARKS.get(against.standing, "") if against else "", note=note)
+    return Cell(write(value), value, mark=MARKS.get(against.status, "") if against else "", note=note)
 
 
 def _size(totals: dict[str, float]) -> Cell:
@@ -81,7 +77,7 @@ def _details(view: View, rows: dict[str, list[Comparison]]) -> Sheet:
             Cell(one.system, system=True),
             Cell(percent(one.lift, signed=True)),
             Cell(p_value(one.p_adjusted)),
-            Cell(one.standing),
+            Cell(one.status),
             Cell(f"{users:,}" if (users := data.users_to_settle(one)) else MISSING),
         ]
         for own in zip(*rows.values(), strict=True)
@@ -129,7 +125,7 @@ def _online_metrics(view: View, chosen: Chosen) -> dict[str, str]:
     return {spec.label: spec.metric.name for spec in specs[::-1]}
 
 
-ONLINE_METRIC = Choice("Online metric", "online-metric", offer=_online_metrics)
+ONLINE_METRIC = Picker("Online metric", "online-metric", offer=_online_metrics)
 
 
 @card("Each arm", plot="arms", prepare=of_arms, of=ONLINE_METRIC)

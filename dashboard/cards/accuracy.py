@@ -4,12 +4,7 @@ from __future__ import annotations
 
 from dashboard.cards import scores
 from dashboard.cards.card import Card, card, legend_notes
-from dashboard.cards.options import (
-    Choice,
-    Number,
-    Option,
-    Switch,
-)
+from dashboard.cards.options import NumberInput, Option, Picker, Switch
 from dashboard.charts.lines import curves
 from dashboard.charts.style import Axis, palette_of
 from dashboard.tables.matrix import Matrix
@@ -29,7 +24,7 @@ TRUE_RATE, FALSE_RATE = Axis("True positive rate", percent=True), Axis("False po
 @card(
     "Precision and recall",
     report="The scores in full",
-    points=Number("Points", "points", low=2, high=101, default=POINTS),
+    points=NumberInput("Points", "points", low=2, high=101, default=POINTS),
     raw=Switch("Raw curve", "raw", "Without interpolation."),
 )
 def precision_recall(view: View, points: int, *, raw: bool) -> Card:
@@ -46,7 +41,7 @@ def precision_recall(view: View, points: int, *, raw: bool) -> Card:
     "Models of the user",
     plot=None,
     asks=list(USER_MODELS),
-    p=Number(
+    p=NumberInput(
         "Persistence",
         "rbp-p",
         "RBP: the chance that a user reads on to the next item.",
@@ -55,7 +50,7 @@ def precision_recall(view: View, points: int, *, raw: bool) -> Card:
         slider=True,
         default=lambda view, _: view.spec("rbp").options["p"],
     ),
-    half_life=Number(
+    half_life=NumberInput(
         "Half-life",
         "half",
         "Half-life utility: the rank that half of the users reach.",
@@ -64,7 +59,7 @@ def precision_recall(view: View, points: int, *, raw: bool) -> Card:
         slider=True,
         default=lambda view, _: int(view.spec("hlu").options["half_life"]),
     ),
-    gain=Choice(
+    gain=Picker(
         "Gain",
         "gain",
         "nDCG and DCG: the rating itself, 2 to its power less 1, or 1 for every hit.",

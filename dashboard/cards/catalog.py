@@ -9,15 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from dashboard.cards.card import Card, card, legend_notes
-from dashboard.cards.options import (
-    RUN,
-    Choice,
-    Chosen,
-    Option,
-    Switch,
-    column_choice,
-    two_runs,
-)
+from dashboard.cards.options import RUN, Chosen, Option, Picker, Switch, column_choice, two_runs
 from dashboard.charts.bars import ranked_bars, side_by_side, stacked_shares
 from dashboard.charts.lines import curves, long_tail
 from dashboard.charts.points import cloud
@@ -58,13 +50,13 @@ def values_of_column(view: View, chosen: Chosen) -> list[str]:
     return values
 
 
-PAIRS_CHOICE = Choice("Pairs", "pairs", offer=_pairs, default="consecutive")
+PAIRS_CHOICE = Picker("Pairs", "pairs", offer=_pairs, default="consecutive")
 
 
 @card(
     "Lorenz curves",
     report="More on the costs",
-    from_top=Choice("Show", "lorenz", offer={"Most recommended first": True, "Least first": False}, default=True),
+    from_top=Picker("Show", "lorenz", offer={"Most recommended first": True, "Least first": False}, default=True),
     of_views=Option(default=False),
 )
 def lorenz(view: View, *, from_top: bool, of_views: bool, by: str | None = None) -> Card:
@@ -104,7 +96,7 @@ def _providers(view: View, chosen: Chosen) -> list[str]:
     return columns
 
 
-@card("Providers", column=Choice("Attribute", "provider-column", offer=_providers, look="menu"))
+@card("Providers", column=Picker("Attribute", "provider-column", offer=_providers, look="menu"))
 def provider_lorenz(view: View, column: str) -> Card:
     """How unequally the slots go to the values of a column of the items table: by default, the providers."""
     return lorenz(view, from_top=False, by=column)
@@ -186,7 +178,7 @@ def _item_groupings(view: View, chosen: Chosen) -> dict[str, str]:
 
 
 @card(
-    "Parity between groups", system=RUN, column=Choice("Group items by", "parity", offer=_item_groupings, look="menu")
+    "Parity between groups", system=RUN, column=Picker("Group items by", "parity", offer=_item_groupings, look="menu")
 )
 def parity(view: View, column: str, system: str) -> Card:
     """Each group's share of the catalogue, of the likes, of a system's lists and of its hits.
@@ -244,7 +236,7 @@ def attribute_mix(view: View, column: str, *, divided: bool) -> Card:
 @card(
     "Against a target",
     column=column_choice("policy-column"),
-    value=Choice("Value", "policy-value-{column}", offer=values_of_column, look="menu"),
+    value=Picker("Value", "policy-value-{column}", offer=values_of_column, look="menu"),
     target=Option(),
 )
 def against_target(view: View, column: str, value: str, target: float | None) -> Card:

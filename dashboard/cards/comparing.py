@@ -40,7 +40,7 @@ def versus_baseline(view: View) -> Card:
     """Each system's difference from the baseline, with its interval."""
     (row,) = compared(view, [view.metric]).values()
     statement = AgainstBaseline(row, view.focus_on(view.metric).aside)
-    if all(one.standing == "untested" for one in row):
+    if all(one.status == "untested" for one in row):
         pooled = row[0].difference.users is None
         why = (
             f"{view.metric.label} is one number for all users together" if pooled else "Too few users have both values"
@@ -73,11 +73,11 @@ def each_against_each(view: View) -> Card:
     def text(one: Comparison | None) -> str:
         if one is None:
             return ""
-        mark = MARKS.get(one.standing, "*" if one.significant else "")
-        return (mark or "·") if crowded and one.standing != "untested" else f"{write(one.difference.estimate)} {mark}"
+        mark = MARKS.get(one.status, "*" if one.significant else "")
+        return (mark or "·") if crowded and one.status != "untested" else f"{write(one.difference.estimate)} {mark}"
 
     grid = [[pairs.get((row, column)) for column in systems] for row in systems]
-    shades = [[SHADES.get(one.standing, 0) if one else 0 for one in row] for row in grid]
+    shades = [[SHADES.get(one.status, 0) if one else 0 for one in row] for row in grid]
     values = [[one.difference.estimate if one else math.nan for one in row] for row in grid]
     matrix = Matrix(systems, systems, [[text(one) for one in row] for row in grid], shades, systems=True, values=values)
     once = [one for (row, column), one in pairs.items() if row < column]

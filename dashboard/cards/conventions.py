@@ -5,10 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 
 from dashboard.cards.card import Card, card
-from dashboard.cards.options import (
-    RUN,
-    Choice,
-)
+from dashboard.cards.options import RUN, Picker
 from dashboard.tables.scores import column_title
 from dashboard.tables.sheet import Cell, Head, Sheet
 from metrics.analysis.conventions import METRICS, rule_by_rule, tie_bounds, under_each_tool
@@ -20,7 +17,7 @@ from metrics.errors import Unavailable
 from metrics.measures.registry import REGISTRY
 from metrics.study.presets import PRESETS
 
-METRIC = Choice("Metric", "tool-metric", offer={REGISTRY[name].title: name for name in METRICS})
+METRIC = Picker("Metric", "tool-metric", offer={REGISTRY[name].title: name for name in METRICS})
 
 
 @card("The same lists under each tool", plot=None, metric=METRIC)
@@ -53,7 +50,7 @@ def each_tool(view: View, metric: str) -> Card:
     "The rule behind each gap",
     plot=None,
     metric=METRIC,
-    preset=Choice(
+    preset=Picker(
         "Tool", "tool", offer={preset.title: name for name, preset in PRESETS.items()}, look="menu", default="rectools"
     ),
     system=RUN,

@@ -7,10 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from dashboard.cards.card import Card, axis_of, card
-from dashboard.cards.options import (
-    Choice,
-    Option,
-)
+from dashboard.cards.options import Option, Picker
 from dashboard.cards.scores import points_of
 from dashboard.charts.experiments import along_parameter, front_of_settings
 from dashboard.charts.style import Axis
@@ -51,7 +48,7 @@ def _parameters(other: str) -> Callable[[View, Mapping[str, Any]], list[str]]:
     return offer
 
 
-MODEL = Choice("Model", "model", offer=_models, look="menu")
+MODEL = Picker("Model", "model", offer=_models, look="menu")
 
 
 @card("The best setting", plot=None, report="The best setting")
@@ -77,7 +74,7 @@ def _column(view: View, sweep: Sweep, parameters: Sequence[str]) -> Standing:
     "One parameter",
     plot="parameter",
     model=MODEL,
-    name=Choice("Parameter", "parameter", offer=_parameters(""), look="menu"),
+    name=Picker("Parameter", "parameter", offer=_parameters(""), look="menu"),
 )
 def against_parameter(view: View, name: str, *, model: str) -> Card:
     """A model's score against one of the parameters in its systems' names."""
@@ -92,8 +89,8 @@ def against_parameter(view: View, name: str, *, model: str) -> Card:
 @card(
     "Two parameters",
     model=MODEL,
-    down=Choice("Down", "heat-down", offer=_parameters("across"), look="menu"),
-    across=Choice("Across", "heat-across", offer=_parameters("down"), look="menu"),
+    down=Picker("Down", "heat-down", offer=_parameters("across"), look="menu"),
+    across=Picker("Across", "heat-across", offer=_parameters("down"), look="menu"),
 )
 def heat_map(view: View, down: str, across: str, *, model: str) -> Card:
     """A model's score at each combination of two parameters."""

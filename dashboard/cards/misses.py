@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from dashboard import escape
 from dashboard.cards.card import Card, axis_of, card
-from dashboard.cards.options import RUN, Choice, Chosen, having
+from dashboard.cards.options import RUN, Chosen, Picker, having
 from dashboard.charts.data import with_data
 from dashboard.charts.style import Axis, Palette, figure, palette_of, rows_axis, rows_height
 from dashboard.tables.sheet import Cell, Head, Sheet
@@ -69,7 +69,7 @@ def _groupings(view: View, chosen: Chosen) -> dict[str, str]:
     "Misses by kind of item",
     plot="misses_by",
     system=RUN,
-    grouping=Choice("Group by", "missed-by", offer=_groupings, look="menu"),
+    grouping=Picker("Group by", "missed-by", offer=_groupings, look="menu"),
 )
 def by_group(view: View, grouping: str, system: str) -> Card:
     """One system's liked items, found and missed, by "age", "tier", "category" or any column of the items table."""

@@ -5,9 +5,7 @@ from __future__ import annotations
 import math
 
 from dashboard.cards.card import Card, card
-from dashboard.cards.options import (
-    Choice,
-)
+from dashboard.cards.options import Picker
 from dashboard.charts.bars import ranked_bars
 from dashboard.charts.style import Axis, palette_of
 from dashboard.tables.scores import MARKS, explain, missing_notes
@@ -76,7 +74,7 @@ def _every_estimate(view: View, earned: float) -> Sheet:
         for column in shown:
             one = _against_logging(view, column.spec).get(system)
             note = column.doubts.get(system) or " to ".join(map(write, column.intervals.get(system, ())))
-            value, mark = column.values.get(system), MARKS.get(one.standing, "") if one else ""
+            value, mark = column.values.get(system), MARKS.get(one.status, "") if one else ""
             rows[-1].append(Cell(write(value), value, mark=mark, note=note))
     heads = [Head("Run", False), *(Head(column.spec.label, hint=explain(column.spec)) for column in shown)]
     key = f"Small figures are {view.test_config.level} intervals. ▲ is clearly above the logging system, and ▼ below."
@@ -87,7 +85,7 @@ def _every_estimate(view: View, earned: float) -> Sheet:
     "Off-policy estimates",
     plot="off_policy",
     report="Online tests",
-    estimator=Choice(
+    estimator=Picker(
         "Estimator",
         "estimator",
         offer=dict(zip(("IPS", "SNIPS", "Doubly robust"), ESTIMATORS, strict=True)),

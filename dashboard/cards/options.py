@@ -33,7 +33,7 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Log(Option):
+class RawTable(Option):
     """A table of the study as it was read, such as the events. The page or `result.plot` supplies it."""
 
     kind: Kind
@@ -62,7 +62,7 @@ class Switch(Control):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Number(Control):
+class NumberInput(Control):
     """A number from `low` to `high`, and a whole one if they are."""
 
     low: float
@@ -81,7 +81,7 @@ class Number(Control):
 
 
 @dataclass(frozen=True)
-class Metric(Control):
+class MetricPicker(Control):
     """Any metric. The default is the main one."""
 
     def read(self, name: str, given: Any, view: View, chosen: Chosen) -> Spec:
@@ -89,7 +89,7 @@ class Metric(Control):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Choice(Control):
+class Picker(Control):
     """One of some values, each under the words that the page has for it. The default is the first."""
 
     offer: Mapping[str, Any] | Callable[[View, Chosen], Mapping[str, Any] | Sequence[str]]
@@ -116,9 +116,9 @@ def having(view: View, what: str, least: int = 1) -> list[str]:
     return systems
 
 
-def system_choice(key: str, offer: Callable[[View, Chosen], Sequence[str]], label: str = "System") -> Choice:
+def system_choice(key: str, offer: Callable[[View, Chosen], Sequence[str]], label: str = "System") -> Picker:
     """An option that is one of the offered systems."""
-    return Choice(label, PAGE_SYSTEM + key, offer=offer, look="systems")
+    return Picker(label, PAGE_SYSTEM + key, offer=offer, look="systems")
 
 
 def two_runs(key: str, label: str) -> dict[str, Any]:
@@ -133,7 +133,7 @@ def two_runs(key: str, label: str) -> dict[str, Any]:
     return {"system": system_choice(f"{key}-system", first), "other": system_choice(f"{key}-other", second, label)}
 
 
-def column_choice(key: str, default: Any = None) -> Choice:
+def column_choice(key: str, default: Any = None) -> Picker:
     """An option that is a column of the items table."""
 
     def columns(view: View, chosen: Chosen) -> list[str]:
@@ -141,7 +141,7 @@ def column_choice(key: str, default: Any = None) -> Choice:
             raise Unavailable(lack_of("items"))
         return list(view.evaluation.metadata.item_columns)
 
-    return Choice("Attribute", key, offer=columns, look="menu", default=default)
+    return Picker("Attribute", key, offer=columns, look="menu", default=default)
 
 
 RUN = system_choice("run-system", lambda view, _: having(view, "run"))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dashboard.cards.card import Card, Selection, axis_of, card, legend_notes
-from dashboard.cards.options import CHALLENGER, Choice, Option, system_choice
+from dashboard.cards.options import CHALLENGER, Option, Picker, system_choice
 from dashboard.charts import histograms
 from dashboard.charts.lines import curves
 from dashboard.charts.points import cloud
@@ -59,7 +59,7 @@ def _in_range(score: str, values: pd.Series, ends: Sequence[float]) -> list[str]
     "The spread over users",
     report="More on the users",
     prepare=by_user,
-    cumulative=Choice("Show", "spread", offer={"Histogram": False, "Cumulative": True}, default=False),
+    cumulative=Picker("Show", "spread", offer={"Histogram": False, "Cumulative": True}, default=False),
 )
 def distribution(view: View, *, cumulative: bool) -> Card:
     """How the scores spread over users."""

@@ -6,11 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dashboard.cards.card import Card, axis_of, card
-from dashboard.cards.options import (
-    Chosen,
-    Metric,
-    Option,
-)
+from dashboard.cards.options import Chosen, MetricPicker, Option
 from dashboard.charts import points as points_chart
 from dashboard.charts.bars import ranked_bars
 from dashboard.charts.lines import curves
@@ -122,7 +118,7 @@ def _with_cutoff(view: View, chosen: Chosen) -> str | Spec:
     return view.metric if view.metric.k or not view.systems_with("run") else "ndcg"
 
 
-@card("Against k", of=Metric("Metric", "depth-metric", default=_with_cutoff))
+@card("Against k", of=MetricPicker("Metric", "depth-metric", default=_with_cutoff))
 def against_k(view: View, of: Spec, progress: Progress = silent) -> Card:
     """The metric `of` at each length of the list."""
     points = data.against_k(view.evaluation, of, view.systems, progress)
@@ -140,8 +136,8 @@ def against_k(view: View, of: Spec, progress: Progress = silent) -> Card:
     "One metric against another",
     plot="trade_off",
     report="More on the costs",
-    up=Metric("Up", "trade-up"),
-    across=Metric("Across", "trade-across", default=price_of),
+    up=MetricPicker("Up", "trade-up"),
+    across=MetricPicker("Across", "trade-across", default=price_of),
 )
 def trade(view: View, across: Spec, up: Spec, epithet: str = "") -> Card:
     """One metric against another, with the Pareto front."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pandas as pd
 
 from dashboard.cards.card import Card, Selection, axis_of, card
-from dashboard.cards.options import RUN, Choice, Chosen, system_choice
+from dashboard.cards.options import RUN, Chosen, Picker, system_choice
 from dashboard.charts import bars
 from dashboard.charts.data import with_data
 from dashboard.charts.style import Axis, Palette, palette_of
@@ -39,7 +39,7 @@ def _first_that_splits(view: View, chosen: Chosen) -> str | None:
     return next((name for name in groupings(view) if len(facts.groups(view.evaluation.metadata, name)) > 1), None)
 
 
-GROUPING = Choice("Group users by", "grouping", offer=groupings, look="menu", default=_first_that_splits)
+GROUPING = Picker("Group users by", "grouping", offer=groupings, look="menu", default=_first_that_splits)
 
 
 @card(

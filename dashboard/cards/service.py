@@ -8,14 +8,7 @@ import pandas as pd
 
 from dashboard.cards import scores
 from dashboard.cards.card import Card, card
-from dashboard.cards.options import (
-    Choice,
-    Log,
-    Number,
-    having,
-    system_choice,
-    two_runs,
-)
+from dashboard.cards.options import NumberInput, Picker, RawTable, having, system_choice, two_runs
 from dashboard.charts.lines import curves, running_estimates
 from dashboard.charts.style import COLOURS, SERIES, Axis, Palette, palette_of
 from dashboard.tables.online import judgement_sheet, plan_sheet, records
@@ -52,7 +45,7 @@ def snapshot_axis(frame: pd.DataFrame) -> Axis:
 
 @card(
     "Snapshot by snapshot",
-    what=Choice(
+    what=Picker(
         "Show",
         "over-time",
         offer={"Hit rate": "hit", "Temporal novelty": "novel", "Temporal diversity": "changed"},
@@ -102,7 +95,7 @@ def reading_depth(view: View, system: str, log: Table) -> Persistence:
     return view.evaluation.memo.get(("persistence", system), lambda: estimate_persistence(log, system))
 
 
-@card("How far users read", log=Log("events"), system=READING_SYSTEM)
+@card("How far users read", log=RawTable("events"), system=READING_SYSTEM)
 def persistence(view: View, system: str, *, log: Table) -> Card:
     """The click rate at each position under one system, and the persistence that fits it."""
     estimate = reading_depth(view, system, log)
@@ -127,7 +120,7 @@ def teams_palette(view: View | None, judgement: Judgement) -> Palette:
     return Palette(names, highlighted=teams if len(names) > len(COLOURS) else None)
 
 
-@card("As impressions accumulate", log=Log("interleaving"))
+@card("As impressions accumulate", log=RawTable("interleaving"))
 def running_preference(view: View, log: Table) -> Card:
     """The preference in an interleaving test as impressions accumulate. `log` defaults to the study folder's."""
     baseline = view.baseline if view.baseline in log.data["team"].unique().to_pylist() else None
@@ -161,14 +154,14 @@ def planned(view: View, pair: tuple[str, str], method: str, power: float, most_u
 @card(
     "Plan a test (simulated)",
     **two_runs("test", "Against"),
-    method=Choice("Mixing", "mixing", offer={"Team draft": "team-draft", "Balanced": "balanced"}, default="team-draft"),
-    clicks=Choice(
+    method=Picker("Mixing", "mixing", offer={"Team draft": "team-draft", "Balanced": "balanced"}, default="team-draft"),
+    clicks=Picker(
         "Simulated clicks",
         "clicks",
         offer={"Position-based": "position-based", "Cascade": "cascade"},
         default="position-based",
     ),
-    power=Number("Power", "power", low=0.01, high=0.99, default=0.8),
+    power=NumberInput("Power", "power", low=0.01, high=0.99, default=0.8),
 )
 def power(
     view: View, system: str, other: str, *, method: str, clicks: str, power: float, most_users: int | None = None

@@ -21,7 +21,7 @@ from metrics.analysis.one_user import user_record
 from metrics.analysis.statements.base import Statement
 from metrics.analysis.statements.verdict import Accepted, Certainty, Costs, Headline, RestsOn
 from metrics.analysis.statements.what_if import Helps
-from metrics.analysis.verdict import Verdict, whole_verdict
+from metrics.analysis.verdict import Ruling, whole_verdict
 from metrics.analysis.view import View
 from metrics.analysis.wording import counted, inline, opening
 from metrics.derived.remedies import accuracy_metric
@@ -58,7 +58,7 @@ def _require_accuracy(view: View) -> None:
         raise Unavailable("hits say nothing of a contest on this metric")
 
 
-def _better(view: View, found: Verdict, palette: Palette) -> Screen:
+def _better(view: View, found: Ruling, palette: Palette) -> Screen:
     method = [f"{found.headline}.", f"{view.metric.label}: {scores.meaning(view.metric)}"]
     method += [str(one) for one in found.points.values() if not isinstance(one, Costs | RestsOn)]
     method += recipe_notes(view.evaluation.metadata.recipes, view.order[:1])
@@ -71,9 +71,9 @@ def _better(view: View, found: Verdict, palette: Palette) -> Screen:
     return Screen(first, _bare(ranked_bars(first.values, palette, Axis(), write=first.write)), method, note)
 
 
-def _how_sure(view: View, found: Verdict, palette: Palette) -> Screen:
+def _how_sure(view: View, found: Ruling, palette: Palette) -> Screen:
     certainty, others = found.point(Certainty), found.point(RestsOn)
-    if not certainty or (certainty.standing.obstacle or certainty.standing.against[0]).standing == "untested":
+    if not certainty or (certainty.standing.obstacle or certainty.standing.against[0]).status == "untested":
         raise Unavailable("no test was run")
     sure = told.HowSure(certainty.standing, others)
     axis = Axis(f"How far {palette.label(sure.standing.leader)} is ahead of its closest rival")
@@ -81,7 +81,7 @@ def _how_sure(view: View, found: Verdict, palette: Palette) -> Screen:
     note = "Each bar spans where the true gap may lie. A filled dot is a clear lead."
     chart, colour = forest(rows, palette, axis), palette.colour(sure.standing.leader)
     for trace, one in zip(chart.data, sure.gaps.values(), strict=True):
-        dot = {"symbol": "circle" if one.standing == "better" else "circle-open", "size": 22, "line": {"width": 3}}
+        dot = {"symbol": "circle" if one.status == "better" else "circle-open", "size": 22, "line": {"width": 3}}
         trace.update(marker=dot | {"color": colour}, error_x={"color": colour, "thickness": 4, "width": 0})
     chart.layout.annotations = [
         {"text": "No gap", "x": 0, "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False}
@@ -91,7 +91,7 @@ def _how_sure(view: View, found: Verdict, palette: Palette) -> Screen:
     return Screen(sure, _bare(chart), [str(one) for one in (certainty, others) if one], note)
 
 
-def _for_whom(view: View, found: Verdict, palette: Palette) -> Screen:
+def _for_whom(view: View, found: Ruling, palette: Palette) -> Screen:
     try:
         left = told.left_out(view, view.lead())
     except Unavailable:
@@ -112,7 +112,7 @@ def _weak_spot(view: View, palette: Palette) -> Screen:
     return Screen(worst, _bare(ranked_bars(dict(zip(told.SIDES, found.scores, strict=True)), sides, Axis())), method)
 
 
-def _one_user(view: View, found: Verdict, palette: Palette) -> Screen:
+def _one_user(view: View, found: Ruling, palette: Palette) -> Screen:
     """It does not say who the user is, so that it can be shown in a room or passed on in a report."""
     _require_accuracy(view)
     systems = told.contest(view, view.standing())[:2]
@@ -131,7 +131,7 @@ def _one_user(view: View, found: Verdict, palette: Palette) -> Screen:
     return Screen(better, rows, method, "Faded items are in both lists." * bool(shared))
 
 
-def _cost(view: View, found: Verdict, palette: Palette) -> Screen:
+def _cost(view: View, found: Ruling, palette: Palette) -> Screen:
     costs = found.point(Costs)
     cost = told.gives_up(view, view.standing().leader, costs)
     method = [str(costs or f"Coverage is the share of the catalogue that is in some user's top {view.k}.")]
@@ -141,7 +141,7 @@ def _cost(view: View, found: Verdict, palette: Palette) -> Screen:
     return Screen(cost, squares(cost.counts, palette), method, f"A square is {unit}.")
 
 
-def _what_next(view: View, found: Verdict, palette: Palette) -> Screen:
+def _what_next(view: View, found: Ruling, palette: Palette) -> Screen:
     _require_accuracy(view)
     if not isinstance(helps := (remedies := what_if.search(view)).statement, Helps):
         raise Unavailable("nothing is shown to help")
@@ -152,7 +152,7 @@ def _what_next(view: View, found: Verdict, palette: Palette) -> Screen:
     return Screen(told.WorthTrying(helps), _bare(chart), [f"{helps}.", what_if.how_chosen(remedies)])
 
 
-SCREENS: dict[str, Callable[[View, Verdict, Palette], Screen]] = {
+SCREENS: dict[str, Callable[[View, Ruling, Palette], Screen]] = {
     "Which is better?": _better,
     "How sure are we?": _how_sure,
     "For whom?": _for_whom,

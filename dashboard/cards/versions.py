@@ -7,10 +7,7 @@ import math
 import pandas as pd
 
 from dashboard.cards.card import Card, axis_of, card
-from dashboard.cards.options import (
-    Choice,
-    Chosen,
-)
+from dashboard.cards.options import Chosen, Picker
 from dashboard.cards.service import snapshot_axis
 from dashboard.charts.experiments import versions_chart
 from dashboard.charts.style import palette_of
@@ -29,7 +26,7 @@ def _truths(view: View, chosen: Chosen) -> dict[str, bool | None]:
     return {"As the data suggests": None} | (both if "truth" in view.metric.needs and view.evaluation.has_raw else {})
 
 
-TIMELY = Choice(
+TIMELY = Picker(
     "Judge a list by",
     "version-truth",
     "By default a list is judged until the next, if most snapshots have truth rows in their time.",
@@ -49,7 +46,7 @@ def _steps_sheet(found: Versions) -> Sheet:
             change = step.difference
             bounds = MISSING if math.isnan(change.low) else f"{signed(change.low)} to {signed(change.high)}"
             texts = [signed(change.estimate), bounds, p_value(step.p_adjusted)]
-        own = names[point.time], f"{point.count:,}", write(point.score), *texts, point.standing
+        own = names[point.time], f"{point.count:,}", write(point.score), *texts, point.status
         rows.append([Cell(point.system, system=True), *map(Cell, own)])
     numbers = map(Head, ("Users", column_title(found.spec), "Change", "Its interval", "Adjusted p"))
     steps = [point.step for point in found.points if point.step]

@@ -5,13 +5,7 @@ from __future__ import annotations
 from numbers import Real
 
 from dashboard.cards.card import Card, axis_of, card
-from dashboard.cards.options import (
-    RUN,
-    Choice,
-    Chosen,
-    Metric,
-    Option,
-)
+from dashboard.cards.options import RUN, Chosen, MetricPicker, Option, Picker
 from dashboard.cards.scores import points_of
 from dashboard.charts import points as points_chart
 from dashboard.charts.style import palette_of
@@ -94,8 +88,8 @@ def _methods(view: View, chosen: Chosen) -> dict[str, str]:
 @card(
     "Re-rank",
     system=RUN,
-    method=Choice("Towards", "rerank", offer=_methods, default="popularity"),
-    across=Metric("Across", "across-{method}", default=lambda _, chosen: AIMS[chosen["method"]]),
+    method=Picker("Towards", "rerank", offer=_methods, default="popularity"),
+    across=MetricPicker("Across", "across-{method}", default=lambda _, chosen: AIMS[chosen["method"]]),
     strength=Option(),
 )
 def strength_curve(

@@ -144,7 +144,7 @@ def forest(rows: Mapping[str, Comparison], palette: Palette, axis: Axis) -> go.F
             else (difference.low, difference.high)
         )
         symbol = palette.symbol(one.system) + ("" if one.significant else "-open")
-        tested = "" if one.standing == "untested" else f", adjusted {p_phrase(one.p_adjusted)}, {one.sample}"
+        tested = "" if one.status == "untested" else f", adjusted {p_phrase(one.p_adjusted)}, {one.sample}"
         traces.append(
             {
                 "type": "scatter",
@@ -160,7 +160,7 @@ def forest(rows: Mapping[str, Comparison], palette: Palette, axis: Axis) -> go.F
         )
         reach += bounds
         size = write(difference.estimate) if math.isnan(one.lift) else percent(one.lift, signed=True)
-        texts.append(f"{size} {MARKS.get(one.standing, '')}")
+        texts.append(f"{size} {MARKS.get(one.status, '')}")
     low, high = min([0, *reach]), max([0, *reach])
     room = 0.05 * (high - low or 1)
     beside = {"x": 1, "xref": "paper", "xanchor": "left", "xshift": 6, "showarrow": False}

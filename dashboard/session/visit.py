@@ -34,7 +34,7 @@ NO_SUCH_STUDY = (
 )
 
 
-class Choice(NamedTuple):
+class ViewChange(NamedTuple):
     """One change of the view, made when the study had had so many `renames`."""
 
     before: ViewState
@@ -56,7 +56,7 @@ class Visit:
     news: list[str] = field(default_factory=list)  # likewise, what happened that the visitor may not expect
     offered: list[Change] = field(default_factory=list)  # edits that wait for a kept copy
     moved: bool = False  # the URL must follow
-    _unkept: list[Choice] = field(default_factory=list)
+    _unkept: list[ViewChange] = field(default_factory=list)
     _served: Workspace = field(default_factory=Workspace)  # the demo or the folder, as it was opened
     _came_by_link: bool = False
 
@@ -137,7 +137,7 @@ class Visit:
     def set_view(self, view: ViewState) -> None:
         before, after = self.view.without(PASSING), view.without(PASSING)
         if before != after:
-            self._unkept.append(Choice(before, after, len(self.workspace.job.edits.renames)))
+            self._unkept.append(ViewChange(before, after, len(self.workspace.job.edits.renames)))
         self.view, self.moved = view, True
 
     def _with_baseline(self, view: ViewState) -> ViewState:
@@ -177,7 +177,7 @@ class Visit:
 
     def _check_view(self) -> None:
         """Have `keep_view` look again at which of the kept choices a command can follow."""
-        self._unkept.append(Choice(ViewState(), ViewState(), 0))
+        self._unkept.append(ViewChange(ViewState(), ViewState(), 0))
 
     def edit(self, change: Change) -> None:
         """Change the study as it is kept now. Where it is the demo or a folder, the change waits for `keep_copy`."""

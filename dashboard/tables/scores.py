@@ -56,7 +56,7 @@ def score_cells(standing: Standing, systems: Sequence[str], digits: int = 3, rep
             cells.append(Cell(MISSING))
             continue
         bounds, against = standing.intervals.get(system), standing.comparisons.get(system)
-        mark = MARKS.get(against.standing, "") if against else ""
+        mark = MARKS.get(against.status, "") if against else ""
         note = f"± {write(bounds[1] - (score.value or 0))}" if bounds else ""
         note = " to ".join(map(write, bounds)) if bounds and replicated else note
         hint = score.reason or f"From {score.count:,} users, rows or events"
@@ -210,14 +210,14 @@ def _how_tested(one: Comparison) -> dict[str, Any]:
 
 
 def _outcome(one: Comparison) -> str:
-    if one.standing == "barred":
+    if one.status == "barred":
         return f"no winner: {one.bar}"
     smallest = one.difference.detectable
-    if one.standing == "unclear" and smallest > 0:
+    if one.status == "unclear" and smallest > 0:
         return f"unclear; {formatter([smallest], 2)(smallest)} would show"
-    if one.standing == "mixed":
+    if one.status == "mixed":
         return "no winner: mean and ranks disagree"
-    return one.difference.doubt or ("no value" if math.isnan(one.difference.estimate) else one.standing)
+    return one.difference.doubt or ("no value" if math.isnan(one.difference.estimate) else one.status)
 
 
 def recipe_notes(recipes: Mapping[str, str], systems: Sequence[str]) -> list[str]:

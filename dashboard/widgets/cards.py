@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from dashboard.cards.card import Card, CardKind
-from dashboard.cards.options import Choice, Control, Metric, Number, Option, Switch
+from dashboard.cards.options import Control, MetricPicker, NumberInput, Option, Picker, Switch
 from dashboard.widgets.choices import number, pick, pick_metric, pick_system, switch, toggle
 from dashboard.widgets.panel import Panel, panel, progress
 from dashboard.widgets.segment import add_conditions
@@ -23,12 +23,12 @@ def ask(option: Option, view: View, **chosen: Any) -> Any:
     label, key = option.label, option.key.format(**chosen)
     if isinstance(option, Switch):
         return option.when(view, chosen) and toggle(label, key, help=option.help)
-    if isinstance(option, Number):
+    if isinstance(option, NumberInput):
         width = 220 if option.slider else 130
         return number(label, key, option.low, option.high, usual, option.slider, help=option.help, width=width)
-    if isinstance(option, Metric):
+    if isinstance(option, MetricPicker):
         return pick_metric(view, label, key, usual)
-    assert isinstance(option, Choice)
+    assert isinstance(option, Picker)
     offered = option.offered(view, chosen)
     if option.look == "systems":
         return pick_system(view, key, list(offered), label, usual)

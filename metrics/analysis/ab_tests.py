@@ -49,4 +49,4 @@ def offline_metric(evaluation: Evaluation, main: Spec, arms: Sequence[str]) -> S
 
 def users_to_settle(one: Comparison) -> int | None:
     """The users of both arms that would show an unclear gap, if it is as large as it looks."""
-    return users_to_show(one, abs(one.difference.estimate), one.corrected) if one.standing == "unclear" else None
+    return users_to_show(one, abs(one.difference.estimate), one.corrected) if one.status == "unclear" else None

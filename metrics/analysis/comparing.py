@@ -61,7 +61,7 @@ class Comparison:
         return self.difference.estimate / abs(self.difference.base) if self.difference.base else math.nan
 
     @property
-    def standing(self) -> str:
+    def status(self) -> str:
         """One of better, worse, unclear, mixed, barred and untested; higher or lower where neither direction is better.
 
         Mixed means that Wilcoxon's test is significant, but its ranks and the mean point different ways.

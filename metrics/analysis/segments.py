@@ -63,4 +63,4 @@ def challengers(
                 pairs[group] = best[group], leader, flags
     strict = replace(test_config, test="t", correction="bh" if test_config.correction == "bh" else "holm")
     found = zip(pairs, compare_within(evaluation, spec, list(pairs.values()), strict), strict=True)
-    return {group: one for group, one in found if one.standing != "untested"}
+    return {group: one for group, one in found if one.status != "untested"}

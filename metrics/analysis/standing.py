@@ -99,8 +99,8 @@ class Standing(MetricColumn):
 
         def is_beaten(one: Comparison) -> bool:
             # One number for all users, from runs that do not vary, is taken as it prints.
-            exact = one.standing == "untested" and one.difference.users is None
-            return one.standing == "better" or (exact and one.baseline not in alike and one.gain > 0)
+            exact = one.status == "untested" and one.difference.users is None
+            return one.status == "better" or (exact and one.baseline not in alike and one.gain > 0)
 
         return tuple(one.baseline for one in self.against if not is_beaten(one)) if self.spec.sign else alike[1:]
 

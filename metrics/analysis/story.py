@@ -161,7 +161,7 @@ class HowSure(Scene):
 
     def __str__(self) -> str:
         leader, doubt = named(self.standing.leader), self.standing.obstacle
-        if doubt and doubt.standing == "unclear":
+        if doubt and doubt.status == "unclear":
             return f"The gap between {leader} and {named(doubt.baseline)} could be luck"
         if doubt:
             return f"The data do not show that {leader} is better than {named(doubt.baseline)}"

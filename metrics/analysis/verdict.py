@@ -19,7 +19,7 @@ from metrics.analysis.statements.base import Statement
 from metrics.analysis.statements.off_policy import support
 from metrics.analysis.statements.replicates import training_luck
 from metrics.analysis.statements.scores import RowsDiffer, no_contest
-from metrics.analysis.statements.verdict import Accepted, Certainty, Costs, Headline, Margin, OwnInterval, RestsOn
+from metrics.analysis.statements.verdict import Accepted, Certainty, Costs, Headline, Lead, OwnInterval, RestsOn
 from metrics.analysis.view import View
 from metrics.analysis.wording import named, sample_size
 from metrics.engine.evaluation import Evaluation
@@ -34,7 +34,7 @@ Point = TypeVar("Point", bound=Statement)
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Ruling:
     """The headline on the main metric, and the answers to the questions that follow from it."""
 
     headline: Statement
@@ -47,7 +47,7 @@ class Verdict:
         return next((one for one in self.points.values() if isinstance(one, kind)), None)
 
 
-def verdict(view: View, costs: bool = True) -> Verdict:
+def verdict(view: View, costs: bool = True) -> Ruling:
     """Say which system is better, as scored. Raises Unavailable if no system has a value.
 
     Without `costs` it does not say what the leader gives up, which takes four more metrics.
@@ -57,12 +57,12 @@ def verdict(view: View, costs: bool = True) -> Verdict:
     if skipped := skipped_rows(view.evaluation, [view.metric], view.systems):
         notes["Skipped rows"] = RowsDiffer(skipped)
     if barred := no_contest(standing):
-        return Verdict(barred, notes, None, False)
+        return Ruling(barred, notes, None, False)
     if standing.doubts:
         notes["Left out"] = support(standing)
     headline, leader = Headline(standing), standing.leader
     if len(standing.ranked) == 1:
-        return Verdict(
+        return Ruling(
             headline, {"How sure": OwnInterval(level, standing.intervals.get(leader)), **notes}, leader, False
         )
     points: dict[str, Statement] = {"How much": _margin(view, standing)}
@@ -75,11 +75,11 @@ def verdict(view: View, costs: bool = True) -> Verdict:
     if view.metric.metric.name in AB_METRICS and ab_specs(view.evaluation, list(standing.ranked)):
         rows = arms_against(replace(view, systems=list(standing.ranked), baseline=leader)).values()
         if (arms := ArmsCompared([[one.reversed() for one in row] for row in rows])).disagreeing:
-            return Verdict(arms, points | notes, leader, False)
-    return Verdict(headline, points | notes, leader, standing.clear)
+            return Ruling(arms, points | notes, leader, False)
+    return Ruling(headline, points | notes, leader, standing.clear)
 
 
-def whole_verdict(view: View) -> Verdict:
+def whole_verdict(view: View) -> Ruling:
     """Give the verdict with what it rests on, which is slower. The headline says if the lead is fragile."""
     found = verdict(view)
     if not (others := rests_on(view)):
@@ -90,14 +90,14 @@ def whole_verdict(view: View) -> Verdict:
     return replace(found, headline=headline, points={**found.points, RESTS_ON: others})
 
 
-def _margin(view: View, standing: Standing) -> Margin:
+def _margin(view: View, standing: Standing) -> Lead:
     spec, first_two, hit_rates = standing.spec, list(standing.ranked)[:2], {}
     if spec.k and {"run", "truth"} <= set(spec.needs):
         hit_rates = leaderboard(view.evaluation, [view.spec("hit_rate").at(spec.k)], first_two)[0].values
     quoted = {name: standing.ranked[name] for name in (*first_two, view.baseline) if name in standing.ranked}
     units = view.evaluation.metadata.units
     whose = f"a {units.noun}'s " if units and units.average == "users" else ""
-    return Margin(quoted, hit_rates, spec.k, f"{whose}requests have a hit" if units else view.worded(Margin.found))
+    return Lead(quoted, hit_rates, spec.k, f"{whose}requests have a hit" if units else view.worded(Lead.found))
 
 
 def _costs(view: View, standing: Standing) -> Costs | None:

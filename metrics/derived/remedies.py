@@ -159,7 +159,7 @@ def _search(
 
     def test(among: Sequence[str], users: Array, config: TestConfig) -> list[Comparison]:
         found = compare_within(trial, spec, [(name, system, users) for name in among], config) if among else []
-        return [one for one in found if one.standing == "better"]
+        return [one for one in found if one.status == "better"]
 
     # A one-sided test at alpha keeps hopeless recipes from diluting the correction in the second half.
     promising = test(list(by_name), choosing, TestConfig("t", "none", min(2 * alpha, 0.5)))

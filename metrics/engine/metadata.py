@@ -15,10 +15,10 @@ from metrics.kernels.memo import Memo, lazy
 from metrics.kernels.ragged import Sets
 from metrics.kernels.threads import parallel
 from metrics.run_key import RunKey, by_system
+from metrics.study.allocation import Allocation
 from metrics.study.configured import ConfiguredStudy
 from metrics.study.habits import Habit, habits_of
 from metrics.study.requests import Units
-from metrics.study.split import Split
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ class StudyMetadata:
         return self._configured.describe()
 
     @lazy
-    def split(self) -> Split | None:
+    def split(self) -> Allocation | None:
         """How all users of the events are split among its arms; None with fewer than two."""
         return self._configured.split
 

@@ -134,10 +134,10 @@ def sort_in_halves(values: Array) -> None:
 
 
 def sort_within(keys: Array, lengths: Array) -> Array:
-    """Sort integers within consecutive segments of these lengths. `keys` may be overwritten.
+    """Sort integers within consecutive groups of these lengths. `keys` may be overwritten.
 
-    The segments are sorted as the rows of a padded matrix, in a third of the time of one long sort. If their lengths
-    are too uneven for that, the whole array is sorted, so each segment's keys must be below those of the next.
+    The groups are sorted as the rows of a padded matrix, in a third of the time of one long sort. If their lengths
+    are too uneven for that, the whole array is sorted, so each group's keys must be below those of the next.
     """
     lengths = lengths[lengths > 0]
     width = int(lengths.max(initial=1))
@@ -155,7 +155,7 @@ def sort_within(keys: Array, lengths: Array) -> Array:
 
 
 def descending_within(values: Array, lengths: Array) -> Array:
-    """Sort numbers, highest first, within consecutive segments of these lengths. None of them may be NaN."""
+    """Sort numbers, highest first, within consecutive groups of these lengths. None of them may be NaN."""
     width = int(lengths.max(initial=1))
     if width * len(lengths) > 3 * len(values):
         return values[sort_order(np.repeat(np.arange(len(lengths)), lengths), -values)]
@@ -167,7 +167,7 @@ def descending_within(values: Array, lengths: Array) -> Array:
 
 
 def spans(offsets: Array, rows: int = BLOCK, most: int = BLOCK) -> list[tuple[int, int]]:
-    """Group the segments into blocks of about `rows` values and at most `most` segments, as (first, last) ranges."""
+    """Gather the groups into blocks of about `rows` values and at most `most` groups, as (first, last) ranges."""
     count = len(offsets) - 1
     by_rows = np.searchsorted(offsets, np.arange(rows, offsets[-1], rows))
     edges = np.unique(np.concatenate([np.arange(0, count, most), by_rows, [count]]))

@@ -47,7 +47,7 @@ class ListIndex:
         return cell
 
     def find(self, sets: Sets | Lists) -> tuple[Array, Array, Array]:
-        """The indices of those items of `sets` that are in their segment's list, with that segment and their rank."""
+        """The indices of those items of `sets` that are in their group's list, with that group and their rank."""
         if self._filled is None:
             return self._find(sets)
         lengths = sets.lengths[self._filled]
@@ -67,12 +67,12 @@ class ListIndex:
 
 
 def blocks_of(*tables: Lists | Sets | None) -> list[tuple[int, int]]:
-    """Ranges of segments whose rows in all the tables make a block."""
+    """Ranges of groups whose rows in all the tables make a block."""
     return spans(sum(table.offsets for table in tables if table is not None), 2 * BLOCK)  # type: ignore[arg-type]
 
 
 def match(lists: Lists, sets: Sets | Lists | None, items: int) -> tuple[Array, Array]:
-    """The rank of each item of `sets` in its segment's list (0 if absent), and the indices of repeats in `lists`.
+    """The rank of each item of `sets` in its group's list (0 if absent), and the indices of repeats in `lists`.
 
     `items` is the number of item codes.
     """
@@ -89,7 +89,7 @@ def match(lists: Lists, sets: Sets | Lists | None, items: int) -> tuple[Array, A
 
 
 def contained(sets: Sets, others: Sets, items: int) -> Array:
-    """Whether each item of `sets` is in the same segment of `others`."""
+    """Whether each item of `sets` is in the same group of `others`."""
     flags = np.zeros(sets.size, bool)
 
     def block(span: tuple[int, int]) -> None:

@@ -1,4 +1,4 @@
-"""Ranks and concordant pairs within each segment, for rank correlations. Sorting avoids visiting every pair."""
+"""Ranks and concordant pairs within each group, for rank correlations. Sorting avoids visiting every pair."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ def _tie_groups(*columns: Array) -> Ragged:
 
 
 def average_ranks(rows: Ragged, values: Array) -> Array:
-    """Ranks from 1 within each segment. Equal values share the mean of their ranks."""
+    """Ranks from 1 within each group. Equal values share the mean of their ranks."""
     order = sort_order(rows.owner, values)
     equal = _tie_groups(rows.owner, values[order])
     ranks = np.empty(rows.size)
@@ -25,7 +25,7 @@ def average_ranks(rows: Ragged, values: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class PairCounts:
-    """The number of pairs of each kind in each segment. A pair tied in both columns is in `tied_x` and in `tied_y`."""
+    """The number of pairs of each kind in each group. A pair tied in both columns is in `tied_x` and in `tied_y`."""
 
     total: Array
     concordant: Array
@@ -49,7 +49,7 @@ def count_pairs(rows: Ragged, x: Array, y: Array) -> PairCounts:
 
 
 def _inversions(rows: Ragged, values: Array) -> Array:
-    """For each value, how many larger ones precede it in its segment. Counted as in a bottom-up merge sort."""
+    """For each value, how many larger ones precede it in its group. Counted as in a bottom-up merge sort."""
     count = np.zeros(rows.size)
     span, length = int(values.max(initial=0)) + 1, rows.lengths[rows.owner]
     width, index = 1, np.flatnonzero(length > 1)

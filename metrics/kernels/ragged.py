@@ -17,18 +17,18 @@ MOST_COPIED = 50_000_000  # items of shared sets
 
 @dataclass(eq=False)
 class Ragged:
-    """Consecutive segments, usually one per user. Each field of a subclass is None or has one entry per value."""
+    """Consecutive groups, usually one per user. Each field of a subclass is None or has one entry per value."""
 
     offsets: Array
 
     @classmethod
     def by_owner(cls, owner: Array, count: int, *columns: Any) -> Self:
-        """Build it from values that are sorted by `owner`, the number of their segment."""
+        """Build it from values that are sorted by `owner`, the number of their group."""
         return cls(offsets_of(np.bincount(owner, minlength=count)), *columns)
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        """The segments of all parts, end to end."""
+        """The groups of all parts, end to end."""
         if len(parts) == 1:
             return parts[0]
         columns = ([getattr(part, field.name) for part in parts] for field in fields(cls)[1:])
@@ -56,12 +56,12 @@ class Ragged:
 
     @lazy
     def owner(self) -> Array:
-        """The number of the segment that each value is in."""
+        """The number of the group that each value is in."""
         return np.repeat(np.arange(len(self)), self.lengths)
 
     @lazy
     def position(self) -> Array:
-        """Each value's place in its segment, from 0."""
+        """Each value's place in its group, from 0."""
         return ranges(np.zeros(len(self), np.int64), self.lengths)
 
     def owner_of(self, index: Array) -> Array:
@@ -69,7 +69,7 @@ class Ragged:
         return np.searchsorted(self.offsets, index, side="right") - 1
 
     def reduce(self, operation: np.ufunc, values: Array, empty: float) -> Array:
-        # `reduceat` takes no start past the last value, and gives an empty segment the next one's first value.
+        # `reduceat` takes no start past the last value, and gives an empty group the next one's first value.
         result, reach = np.full(len(self), empty, float), np.searchsorted(self.offsets, self.size)
         operation.reduceat(values, self.starts[:reach], dtype=float, out=result[:reach])
         result[np.flatnonzero(self.lengths == 0)] = empty
@@ -79,13 +79,13 @@ class Ragged:
         return self.reduce(np.add, values, 0.0)
 
     def count(self, flags: Array) -> Array:
-        """How many values of each segment are flagged."""
+        """How many values of each group are flagged."""
         if flags.all() or not flags.any():
             return self.lengths * flags.any()
         return self.sum(flags).astype(np.int64)
 
     def mean(self, values: Array) -> Array:
-        """The mean of each segment; NaN for an empty one."""
+        """The mean of each group; NaN for an empty one."""
         return divide(self.sum(values), self.lengths, np.nan)
 
     def first(self, values: Array, empty: float = 0.0) -> Array:
@@ -95,12 +95,12 @@ class Ragged:
         return result
 
     def count_before(self, flags: Array) -> Array:
-        """How many earlier values of the same segment are flagged."""
+        """How many earlier values of the same group are flagged."""
         running = offsets_of(flags)
         return running[:-1] - np.repeat(running[self.starts], self.lengths)
 
     def scan(self, operation: np.ufunc, values: Array, backward: bool = False) -> Array:
-        """A running sum, product or maximum within each segment.
+        """A running sum, product or maximum within each group.
 
         This is a Hillis-Steele scan. Subtracting from one long running sum would lose precision beside large values.
         """
@@ -114,7 +114,7 @@ class Ragged:
         return result
 
     def gather(self, offsets: Array, index: Array | slice) -> Self:
-        """New segments over the values at `index`."""
+        """New groups over the values at `index`."""
         return self._mapped(offsets, lambda column: column[index])
 
     def _mapped(self, offsets: Array, move: Callable[[Array], Array]) -> Self:
@@ -123,20 +123,20 @@ class Ragged:
         return replace(self, offsets=offsets, **moved)
 
     def where(self, keep: Array) -> Self:
-        """The same segments with only the flagged values."""
+        """The same groups with only the flagged values."""
         if keep.all():
             return self
-        kept, short = np.flatnonzero(keep), len(keep) < 8 * len(self)  # there, counting beats a search per segment
+        kept, short = np.flatnonzero(keep), len(keep) < 8 * len(self)  # there, counting beats a search per group
         return self.gather(offsets_of(keep).take(self.offsets) if short else np.searchsorted(kept, self.offsets), kept)
 
     def pick(self, starts: Array, lengths: Array) -> Self:
         return self.gather(offsets_of(lengths), ranges(starts, lengths))
 
-    def only(self, segments: Array) -> Self:
-        return self.pick(self.starts[segments], self.lengths[segments])
+    def only(self, groups: Array) -> Self:
+        return self.pick(self.starts[groups], self.lengths[groups])
 
     def head(self, limit: Array | int | None) -> Self:
-        """Each segment cut after `limit` values."""
+        """Each group cut after `limit` values."""
         if limit is None or (self.lengths <= limit).all():
             return self
         lengths = np.minimum(self.lengths, limit)
@@ -145,13 +145,13 @@ class Ragged:
         return self._mapped(offsets_of(lengths), lambda column: column.reshape(len(self), -1)[:, : lengths[0]].ravel())
 
     def spread(self, places: Array, count: int) -> Self:
-        """Renumber segment i to `places[i]`, out of `count`, keeping the order. -1 drops an empty segment."""
+        """Renumber group i to `places[i]`, out of `count`, keeping the order. -1 drops an empty group."""
         lengths = np.zeros(count, np.int64)
         lengths[places[places >= 0]] = self.lengths[places >= 0]
         return replace(self, offsets=offsets_of(lengths))
 
     def between(self, first: int, last: int) -> Self:
-        """The segments from `first` up to, not including, `last`."""
+        """The groups from `first` up to, not including, `last`."""
         offsets = self.offsets[first : last + 1]
         return self.gather(offsets - offsets[0], slice(offsets[0], offsets[-1]))
 
@@ -163,7 +163,7 @@ class Values(Ragged):
 
 @dataclass(eq=False)
 class Sets(Ragged):
-    """Distinct items, ascending within each segment."""
+    """Distinct items, ascending within each group."""
 
     item: Array
 
@@ -196,7 +196,7 @@ class Sets(Ragged):
 
 
 class SharedSets(Sets):
-    """Sets of which segment i is segment `places[i]` of `source`. Only the part that is read is copied."""
+    """Sets of which group i is group `places[i]` of `source`. Only the part that is read is copied."""
 
     def __init__(self, source: Sets, places: Array) -> None:
         self.offsets, self.source, self.places = offsets_of(source.lengths[places]), source, places
@@ -208,8 +208,8 @@ class SharedSets(Sets):
     def between(self, first: int, last: int) -> Self:
         return type(self)(self.source, self.places[first:last])
 
-    def only(self, segments: Array) -> Self:
-        return type(self)(self.source, self.places[segments])
+    def only(self, groups: Array) -> Self:
+        return type(self)(self.source, self.places[groups])
 
     def holds(self, owner: Array, item: Array) -> Array:
         return self.source.holds(self.places[owner], item)

@@ -22,10 +22,10 @@ from metrics.measures.outcomes import Mean, Outcome, Ratio, Score, restrict
 from metrics.measures.spec import Spec
 from metrics.progress import Progress, silent
 from metrics.run_key import RunKey
+from metrics.study.allocation import Allocation
 from metrics.study.habits import HABITS
 from metrics.study.requests import Units
 from metrics.study.settings import Settings
-from metrics.study.split import Split
 
 NOT_SAVED = Score(None, 0, Lack("it is not in this saved evaluation; evaluate the raw runs to get it"))
 FOR_ALL = Score(None, 0, Lack("a saved evaluation holds it only for all users; evaluate the raw runs for a segment"))
@@ -53,7 +53,7 @@ class SavedMetadata(StudyMetadata):
         settings: dict[str, Any],
         sources: list[Source],
         tables: Mapping[str, pa.Table],
-        split: Split | None,
+        split: Allocation | None,
     ) -> None:
         self.runs, self.settings, self.sources, self.split = runs, settings, sources, split
         self._folds = {}  # the users and items are saved for all folds together

@@ -10,7 +10,7 @@ from metrics.engine.metadata import Source
 from metrics.findings import Level
 from metrics.measures.registry import Direction
 from metrics.messages import Argument
-from metrics.study.split import Split
+from metrics.study.allocation import Allocation
 
 
 class Versioned(Struct):
@@ -131,5 +131,5 @@ class Manifest(Struct):
     asked: dict[str, StoredSpec]
     questions: list[MetricAnswers | OverallAnswers | TableAnswers]
     view: dict[str, list[str]] = {}
-    split: Split | None = None
+    split: Allocation | None = None
     snapshots: list[SnapshotAnswers] = []

@@ -19,13 +19,13 @@ from metrics.kernels.ragged import Lists, Sets, Values
 from metrics.kernels.threads import parallel
 from metrics.messages import argument
 from metrics.run_key import RunKey
+from metrics.study.allocation import Allocation
 from metrics.study.ordering import TieBreak
 from metrics.study.ranking import Ranking, rank_run
 from metrics.study.requests import Units, whole_users
 from metrics.study.runs import Run
 from metrics.study.settings import Settings
 from metrics.study.similarity import choose_similarity, counts_shared_users
-from metrics.study.split import Split
 from metrics.study.study import RatingScale, RunInputs, Study, Truth
 from metrics.suggest import suggest
 
@@ -49,7 +49,7 @@ class ConfiguredStudy:
                 argument("primitive") + f" names '{settings.primitive}', which is not a loaded system. {hint}"
             )
         arms = {arm: int(np.count_nonzero(events.lengths)) for arm, events in (study.events or {}).items()}
-        self.split = Split.of(arms, settings.expected_split) if len(arms) > 1 else None
+        self.split = Allocation.of(arms, settings.expected_split) if len(arms) > 1 else None
         self.study, self.settings = study, settings
         self.catalog, self.segment_name = study.catalog, segment_name
         self.user_count = len(study.users)

@@ -24,7 +24,7 @@ class Ordered:
 
 
 def order_lists(run: Run, by: str, float32: bool, tie_break: TieBreak | None) -> Ordered:
-    """Order each segment of `run`. `by` is rank, score or file, and names a column that the run has."""
+    """Order each group of `run`. `by` is rank, score or file, and names a column that the run has."""
     tied, conflicting = np.zeros(len(run), bool), np.zeros(len(run), bool)
     if by == "file":
         return Ordered(Lists(run.offsets, run.item, run.score), tied, conflicting)
@@ -80,9 +80,9 @@ def order_lists(run: Run, by: str, float32: bool, tie_break: TieBreak | None) ->
 
 
 def rough_order(rows: Ragged, key: Array) -> Array:
-    """The stable order within each segment by the key's leading bits, which is nearly always that by the key.
+    """The stable order within each group by the key's leading bits, which is nearly always that by the key.
 
-    The segment, those bits and the position fit one integer, so no slow `argsort` is needed. Check the result.
+    The group, those bits and the position fit one integer, so no slow `argsort` is needed. Check the result.
     """
     segment_bits, position_bits = len(rows).bit_length(), int(rows.lengths.max(initial=0)).bit_length()
     bits = np.add(key, 0.0, dtype=float).view(np.int64)  # -0.0 becomes 0.0

@@ -148,11 +148,11 @@ class RunRows:
     def coded(self, users: Vocabulary, items: Vocabulary) -> Run:
         return self.grouped(take(users.codes(self.user.distinct), self.user.index), len(users), items)
 
-    def grouped(self, owner: Array, segments: int, items: Vocabulary) -> Run:
-        """Group the rows into `segments` lists. `owner` gives the list of each entry of `user.index`."""
+    def grouped(self, owner: Array, count: int, items: Vocabulary) -> Run:
+        """Group the rows into `count` lists. `owner` gives the list of each entry of `user.index`."""
         codes = items.codes(self.item.distinct)
         rows = Run(np.zeros(1), self.item.rows(codes), self.score, self.rank, self.snapshot)
-        run = group(rows, owner, self.user.lengths, segments)
+        run = group(rows, owner, self.user.lengths, count)
         if codes.min(initial=0) >= 0:
             return run
         kept = np.flatnonzero(run.item >= 0)  # padding has no code

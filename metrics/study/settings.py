@@ -15,8 +15,8 @@ from typing import Any, Literal
 
 from metrics.errors import InputError
 from metrics.messages import argument
+from metrics.study.allocation import parse_split
 from metrics.study.presets import PRESETS, Rule
-from metrics.study.split import parse_split
 from metrics.suggest import suggest
 
 MAX_K = 1_000_000

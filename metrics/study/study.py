@@ -120,7 +120,7 @@ class RunInputs:
 
 @dataclass(eq=False)
 class Study:
-    """All inputs of an evaluation, with users and items as integer codes. Ragged fields have a segment per user.
+    """All inputs of an evaluation, with users and items as integer codes. Ragged fields have a group per user.
 
     In a study with `requests`, each of the `users` is one request, and `user_of` says whose. All that is said of a
     user's row, here and in the metrics, then holds for a request's.
@@ -202,8 +202,8 @@ class Study:
             shared = (named := naming.requests(rows.user.distinct)).type.num_fields == 1
             codes = requests.users.codes(named) if shared else requests.rows(named)
             rows = self.folds.get(rows.summary.key.fold or "", self)._ranked(rows, codes) if naming.ranks else rows
-        listed, segment = np.unique(codes, return_inverse=True)
-        run = rows.grouped(take(segment.astype(np.int32), rows.user.index), len(listed), self.items)
+        listed, owner = np.unique(codes, return_inverse=True)
+        run = rows.grouped(take(owner.astype(np.int32), rows.user.index), len(listed), self.items)
         if not (requests and shared):
             return listed, run
         counts = np.diff(requests.offsets)[listed]

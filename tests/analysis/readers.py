@@ -123,7 +123,7 @@ def check_aside(statement, study, aside=None):
     assert ("leaving out" in str(statement)) == bool(aside)
 
 
-@reads(scores.Values)
+@reads(scores.PlainScores)
 def _(said, body, study):
     values = shown(body, said.label)
     assert all(agrees(text, values[name]) and f"{text} for {name}" in str(said) for name, text in said.quoted.items())
@@ -311,8 +311,8 @@ def check_comparison(one, study, **where):
     p = 1 if not gaps.any() else stats.wilcoxon(gaps).pvalue if ranked else stats.ttest_1samp(gaps, 0).pvalue
     most = min(1, p * one.family) if one.corrected else p
     assert p * (1 - 1e-6) - 1e-12 <= one.p_adjusted <= max(most, one.corrected) * (1 + 1e-6) + 1e-12
-    if one.standing in ("better", "worse", "higher", "lower"):
-        way = 1 if one.standing in ("better", "higher") else -1
+    if one.status in ("better", "worse", "higher", "lower"):
+        way = 1 if one.status in ("better", "higher") else -1
         ranks = stats.rankdata(np.abs(gaps[gaps != 0])) * np.sign(gaps[gaps != 0])
         assert p < one.alpha and gaps.mean() * way > 0 and (not ranked or ranks.sum() * way > 0)
 
@@ -611,7 +611,7 @@ def check_headline(said, study, evaluation=None):
     if said.clear:
         assert sorted(values.values())[-2] < values[said.leader]
         assert len(said.against) == len(values) - 1
-        assert all(one.standing == "better" or one.difference.users is None for one in said.against)
+        assert all(one.status == "better" or one.difference.users is None for one in said.against)
     for one in said.against:
         check_comparison(one, study, evaluation=evaluation)
 
@@ -623,7 +623,7 @@ def _(said, body, study):
     assert ("leads" in str(said)) == said.standing.clear
 
 
-@reads(verdict.Margin)
+@reads(verdict.Lead)
 def _(said, body, study):
     values, text = values_of(study, study.view.metric), re.sub("[\u2068\u2069]", "", str(said))
     leader, score = re.match(rf"(\w+) scores ({NUMBER})", text).groups()
@@ -645,7 +645,7 @@ def _(said, body, study):
 
 @reads(verdict.Certainty)
 def _(said, body, study):
-    text, tested = str(said), [one for one in said.standing.against if one.standing != "untested"]
+    text, tested = str(said), [one for one in said.standing.against if one.status != "untested"]
     assert ("more than chance" in text) == (said.standing.clear and bool(tested))
     assert ("corrected" in text) == (len(tested) > 1 and study.view.test_config.correction != "none")
 

@@ -115,7 +115,7 @@ def test_scores_counts_and_the_gap_by_group(grouped):
         ["paid", "old", 0.5, 90],
     ]
     tests = segments.challengers(grouped, spec, table, "plan", "new", TestConfig())
-    assert {group: one.standing for group, one in tests.items()} == {"free": "better", "paid": "worse"}
+    assert {group: one.status for group, one in tests.items()} == {"free": "better", "paid": "worse"}
 
 
 def test_a_column_of_names_makes_no_groups(grouped):

@@ -37,7 +37,7 @@ def test_a_broken_week_is_in_the_heading():
     assert card.heading == "Regression: nDCG@10 of s fell from 0.5900 to 0.0500 at snapshot 3 (p < 0.001)"
     points = card.statement.versions.points
     assert [point.score for point in points] == pytest.approx([0.6, 0.59, 0.05, 0.6])
-    assert [point.standing for point in points] == ["first", "unclear", "worse", "better"]
+    assert [point.status for point in points] == ["first", "unclear", "worse", "better"]
     assert points[1].step.difference.p == pytest.approx(stats.ttest_rel(WEEKS[1] * 1, WEEKS[0] * 1).pvalue)
 
 
@@ -55,7 +55,7 @@ def test_users_who_got_no_list_in_one_week_count_as_misses_there(timely):
     assert ("early", weeks[1]) not in scores
     rates = over_time(found, ["old", "new"], "hit")
     assert rates[rates["x"] == pd.to_datetime(weeks[1], unit="s")]["y"].tolist() == [0.5, 0.2]
-    assert timely or [point.standing for point in points if point.system == "new"] == ["first", "worse", "better"]
+    assert timely or [point.status for point in points if point.system == "new"] == ["first", "worse", "better"]
 
 
 def test_a_regression_quotes_the_users_that_its_test_is_over():

@@ -5,18 +5,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 import pytest
 
-from metrics.kernels.arrays import (
-    BLOCK,
-    changes,
-    dense_rank,
-    divide,
-    find,
-    offsets_of,
-    ranges,
-    sort_order,
-    spans,
-    take,
-)
+from metrics.kernels.arrays import BLOCK, changes, dense_rank, divide, find, offsets_of, ranges, sort_order, spans, take
 
 
 @pytest.fixture(params=range(3))

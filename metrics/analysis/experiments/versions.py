@@ -36,9 +36,9 @@ class Version:
     step: Comparison | None = None
 
     @property
-    def standing(self) -> str:
+    def status(self) -> str:
         """That of the step, or "first"."""
-        return self.step.standing if self.step else "first"
+        return self.step.status if self.step else "first"
 
     @property
     def change(self) -> tuple[float, float]:

@@ -11,7 +11,7 @@ from metrics.analysis.comparing import Comparison
 from metrics.analysis.statements.base import Contest, Statement
 from metrics.analysis.wording import Write, agreeing, counted, formatter, inline, listed, opening, p_phrase
 from metrics.measures.spec import Spec
-from metrics.study.split import Split
+from metrics.study.allocation import Allocation
 
 # For each metric, from the least weighty to the most: what it measures, a gain in it, and a loss.
 NOUNS = {
@@ -33,7 +33,7 @@ def writer(spec: Spec, values: Sequence[float], difference: bool = False) -> Wri
 
 
 def _change(one: Comparison) -> str:
-    return NOUNS[one.spec.metric.name][1 if one.standing == "better" else 2]
+    return NOUNS[one.spec.metric.name][1 if one.status == "better" else 2]
 
 
 def _figures(one: Comparison) -> str:
@@ -45,7 +45,7 @@ def _figures(one: Comparison) -> str:
 def _clash(row: Sequence[Comparison]) -> list[Comparison]:
     """A clear gain and a clear loss of one arm, in the order of `NOUNS`; empty if it does not have both."""
     ordered = sorted(row, key=lambda one: QUOTED_FIRST.index(one.spec.metric.name))
-    pair = [next((one for one in ordered if one.standing == standing), None) for standing in ("better", "worse")]
+    pair = [next((one for one in ordered if one.status == status), None) for status in ("better", "worse")]
     return [one for one in row if any(one is own for own in pair)] if all(pair) else []
 
 
@@ -72,13 +72,13 @@ class ArmsCompared(Contest):
     def _agreement(self) -> str:
         baseline, groups = self.rows[0][0].baseline, dict[str, list[str]]()
         for row in sorted(
-            self.rows, key=lambda row: [(o.standing != "better") + (o.standing == "worse") for o in row[::-1]]
+            self.rows, key=lambda row: [(o.status != "better") + (o.status == "worse") for o in row[::-1]]
         ):
             if changes := [_change(one) for one in row if one.significant]:
                 groups.setdefault(listed(changes), []).append(row[0].system)
         by_metric = list(zip(*self.rows, strict=True))
         unclear = [own for own in by_metric if not any(one.significant for one in own)]
-        nouns = [NOUNS[own[0].spec.metric.name][0] for own in unclear if any(o.standing == "unclear" for o in own)]
+        nouns = [NOUNS[own[0].spec.metric.name][0] for own in unclear if any(o.status == "unclear" for o in own)]
         where = " or ".join(filter(None, [", ".join(nouns[:-1]), *nouns[-1:]]))
         if not groups:
             arms = (
@@ -121,7 +121,7 @@ def to_settle(rows: Sequence[Sequence[Comparison]]) -> UsersToSettle | None:
 class ArmSizes(Statement):
     """Whether the users are split among the arms as planned."""
 
-    split: Split
+    split: Allocation
 
     def __str__(self) -> str:
         users, fewest, most = self.split.users, min(self.split.users.values()), max(self.split.users.values())
@@ -162,5 +162,5 @@ def orders_agree(
         online[pair].difference.estimate > 0 if pair in apart else online[pair].difference.estimate == 0
         for pair in pairs
     )
-    reversed_clearly = [pair for pair in apart if online[pair].standing == "worse"]
+    reversed_clearly = [pair for pair in apart if online[pair].status == "worse"]
     return OrdersAgree(offline, online[pairs[0]].spec, same, len(pairs), reversed_clearly)

@@ -82,7 +82,7 @@ class Detectable(Statement):
 
 def detectable(comparisons: Iterable[Comparison]) -> Detectable | None:
     """For the first of the comparisons that is unclear."""
-    unclear = (one for one in comparisons if one.standing == "unclear" and one.difference.detectable > 0)
+    unclear = (one for one in comparisons if one.status == "unclear" and one.difference.detectable > 0)
     return next(map(Detectable, unclear), None)
 
 
@@ -93,8 +93,8 @@ class AgainstBaseline(Contest):
     comparisons: Sequence[Comparison]
     aside: Mapping[str, Aside]
 
-    def having(self, *standings: str) -> list[str]:
-        return [one.system for one in self.comparisons if one.standing in standings]
+    def having(self, *statuses: str) -> list[str]:
+        return [one.system for one in self.comparisons if one.status in statuses]
 
     def __str__(self) -> str:
         first = self.comparisons[0]
@@ -126,9 +126,9 @@ class ClearDifferences(Contest):
 
     def __str__(self) -> str:
         label = inline(self.comparisons[0].spec.label)
-        if not (tested := [one for one in self.comparisons if one.standing not in ("untested", "barred")]):
+        if not (tested := [one for one in self.comparisons if one.status not in ("untested", "barred")]):
             return f"The differences in {label} cannot be tested"
-        clear, mixed = sum(one.significant for one in tested), sum(one.standing == "mixed" for one in tested)
+        clear, mixed = sum(one.significant for one in tested), sum(one.status == "mixed" for one in tested)
         verb = "differs" if 1 in (clear, len(tested)) else "differ"
         text = f"{clear} of {counted(len(tested), 'pair')} of systems clearly {verb} in {label}"
         return text + (f"; in {mixed}, the mean and the ranks disagree" if mixed else "")
@@ -196,7 +196,7 @@ def group_leader(table: pd.DataFrame, grouping: str, leader: str, challengers: M
     """What to say of `segments.by_segment`'s table, given the tests of `segments.challengers`."""
     winners: dict[str, tuple[str, ...]] = {}
     for group, one in challengers.items():
-        if one.standing == "better":
+        if one.status == "better":
             winners[one.system] = (*winners.get(one.system, ()), group)
     if winners:
         return GroupWinners(grouping, leader, winners)

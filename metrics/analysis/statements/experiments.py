@@ -61,7 +61,7 @@ class HowClear(Statement):
         if not selection.against:
             return "There is no other system to test it against." if selection.best else "Nothing was chosen."
         others = counted(len(selection.against), "other eligible system")
-        if all(one.standing == "untested" for one in selection.against):
+        if all(one.status == "untested" for one in selection.against):
             text = f"Its lead over the {others} cannot be tested."
         elif level := selection.level:
             text = f"Of the {others}, {len(level):,} cannot be told from it: {listed(level, 6)}."
@@ -71,12 +71,12 @@ class HowClear(Statement):
             return text
         parts = [
             f"{words} {listed(names)}"
-            for words, standings in (
+            for words, statuses in (
                 ("clearly beats", ["better"]),
                 ("cannot be told from", ["unclear", "mixed", "barred", "untested"]),
                 ("clearly loses to", ["worse"]),
             )
-            if (names := [one.baseline for one in confirmation.against if one.standing in standings])
+            if (names := [one.baseline for one in confirmation.against if one.status in statuses])
         ]
         return f"{text} On {confirmation.study} it {'; it '.join(parts)}."
 
@@ -171,7 +171,7 @@ class Regressions(Statement):
     @property
     def found(self) -> list[Version]:
         """Largest first."""
-        clear = [point for point in self.versions.points if point.standing in ("worse", "higher", "lower")]
+        clear = [point for point in self.versions.points if point.status in ("worse", "higher", "lower")]
         return sorted(clear, key=lambda point: -abs(point.change[1] - point.change[0]))
 
     def __str__(self) -> str:
@@ -179,7 +179,7 @@ class Regressions(Statement):
         label, noun = inline(spec.label), "regression" if spec.sign else "change"
         if not (steps := [point for point in points if point.step]):
             return f"No system has {label} at two snapshots"
-        if not (tested := [point for point in steps if point.standing != "untested"]):
+        if not (tested := [point for point in steps if point.status != "untested"]):
             worst = min(steps, key=lambda point: (point.score - (point.before or 0)) * (spec.sign or 1))
             if (worst.score - (worst.before or 0)) * (spec.sign or 1) >= 0:
                 return f"{opening(label)} never {'rises' if spec.sign < 0 else 'falls'} from one snapshot to the next"

@@ -48,8 +48,8 @@ class WouldEarn(Contest):
 
     comparisons: Mapping[str, Comparison]
 
-    def having(self, standing: str) -> list[str]:
-        return [name for name, one in self.comparisons.items() if one.standing == standing]
+    def having(self, status: str) -> list[str]:
+        return [name for name, one in self.comparisons.items() if one.status == status]
 
     def __str__(self) -> str:
         doubts = {name: one.difference.doubt for name, one in self.comparisons.items() if one.difference.doubt}

@@ -32,7 +32,7 @@ class TrainingLuck(Statement):
     def notable(self) -> bool:
         """Whether the gap is unclear, or smaller than the spread of the seeds."""
         seeds, one = self.widest("seeds"), self.comparison
-        in_doubt = one.standing == "unclear" and self.uncertainty.error > 0
+        in_doubt = one.status == "unclear" and self.uncertainty.error > 0
         return in_doubt or bool(seeds and seeds.sd > abs(one.difference.estimate))
 
     @property
@@ -58,7 +58,7 @@ class TrainingLuck(Statement):
 
     def __str__(self) -> str:
         sentences = self._spread()
-        if self.comparison.standing == "unclear" and self.narrowing:
+        if self.comparison.status == "unclear" and self.narrowing:
             (best, most), *rest = self.narrowing.items()
             others = "".join(f", twice the {source} by {percent(share)}" for source, share in rest)
             sentences.append(

@@ -18,7 +18,7 @@ def _for_each(quoted: Mapping[str, str]) -> str:
 
 
 @dataclass(frozen=True)
-class Values(Statement):
+class PlainScores(Statement):
     """The values of a system or two, where there is no contest."""
 
     label: str
@@ -93,9 +93,9 @@ def who_leads(label: str, values: Mapping[str, float], focus: Focus, sign: int, 
     quoted = {name: printed[name] for name in focus.spoken_of(values)}
     best, aside = focus.best(values, write, sign)
     if len(best) == len(focus.contenders(values)) and aside:
-        return Values(label, quoted | {name: printed[name] for name in [*aside][:1]})
+        return PlainScores(label, quoted | {name: printed[name] for name in [*aside][:1]})
     if len(values) == 1:
-        return Values(label, quoted)
+        return PlainScores(label, quoted)
     return Leads(label, sign, best, quoted | {best[0]: printed[best[0]]}, aside)
 
 

@@ -9,16 +9,7 @@ from metrics.analysis.eligibility import leaving_out
 from metrics.analysis.standing import Standing
 from metrics.analysis.statements.base import Statement
 from metrics.analysis.statements.differences import detectable, method
-from metrics.analysis.wording import (
-    counted,
-    formatter,
-    inline,
-    listed,
-    named,
-    p_phrase,
-    percent,
-    telling_apart,
-)
+from metrics.analysis.wording import counted, formatter, inline, listed, named, p_phrase, percent, telling_apart
 from metrics.findings import Finding
 
 
@@ -41,7 +32,7 @@ class Headline(Statement):
             text = f"{leader} scores {formatter(values.values())(values[standing.leader])} on {label}"
         elif not standing.spec.sign:
             text = f"{everyone} {'share' if level else 'has'} the highest {label}"
-        elif standing.obstacle and standing.obstacle.standing in ("mixed", "worse", "barred"):
+        elif standing.obstacle and standing.obstacle.status in ("mixed", "worse", "barred"):
             text = f"No winner between {everyone} on {label}"
         else:
             text = f"No clear difference between {everyone} on {label}" if level else f"{leader} leads on {label}"
@@ -62,7 +53,7 @@ class Accepted(Statement):
 
 
 @dataclass(frozen=True)
-class Margin(Statement):
+class Lead(Statement):
     """The leader's score beside the runner-up's and the baseline's."""
 
     values: Mapping[str, float]  # the leader, the runner-up, and the baseline if it is neither
@@ -116,7 +107,7 @@ class Certainty(Statement):
         against = self.standing.against
         one = self.standing.obstacle or against[0]
         gap, ours, theirs = one.difference, named(one.system), named(one.baseline)
-        if one.standing == "untested":
+        if one.status == "untested":
             why = "it is one number for all users together" if gap.users is None else "too few users have both values"
             return f"Not tested against {theirs}: {gap.doubt or (why if gap.folds else 'they share no fold')}."
         write = formatter([max(abs(gap.low), abs(gap.high))], 2, signed=True)
@@ -125,21 +116,21 @@ class Certainty(Statement):
             f"({self.level} interval {write(gap.low)} to {write(gap.high)}; {p_phrase(one.p_adjusted)}{corrected})"
         )
         caveats = "".join(f" {caveat}" for caveat in method([one]).caveats)
-        if one.standing == "better":
+        if one.status == "better":
             return f"Over {one.sample}, its lead over {theirs} is more than chance {figures}.{caveats}"
         if one.bar:
             text = f"{ours} and {theirs} cannot be compared, as {one.bar}."
-        elif one.standing == "mixed":
+        elif one.status == "mixed":
             wins = counted(gap.wins or 0, "request" if gap.requests else "user")
             text = (
                 f"The mean and the ranks disagree: {ours} does better than {theirs} "
                 f"for {wins} and worse for {gap.losses:,} {figures}."
             )
-        elif one.standing == "worse":
+        elif one.status == "worse":
             text = f"Over the {one.sample} with both values, {theirs} is clearly ahead of {ours} {figures}."
         else:
             text = f"The gap between {ours} and {theirs} could be chance {figures}. {detectable([one]) or ''}".rstrip()
-        beaten = [other.baseline for other in against if other.standing == "better"]
+        beaten = [other.baseline for other in against if other.status == "better"]
         return text + (f" {ours} is clearly ahead of {_names(beaten)}." if beaten else "") + caveats
 
 
@@ -205,7 +196,7 @@ class RestsOn(Statement):
         for choice, other in self.overturning.items():
             outcomes.setdefault(self._outcome(other), []).append(choice)
         if holding := [choice for choice in self.tried if choice not in self.overturning]:
-            tested = self.standing.against and self.standing.against[0].standing != "untested"
+            tested = self.standing.against and self.standing.against[0].status != "untested"
             holds = "The verdict holds" if tested else f"{named(self.standing.leader)} stays ahead"
             outcomes[holds if self.standing.clear else "There is still no winner"] = holding
         return " ".join(f"{outcome} {listed(choices, len(choices))}." for outcome, choices in outcomes.items())

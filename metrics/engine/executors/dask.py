@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from metrics.engine.executors.dask_connection import check_installed, connected
-from metrics.engine.executors.partitioned import PartitionedExecutor, Request, StepProgress, compute_partition
+from metrics.engine.executors.partitioned import PartitionedExecutor, Pass, StepProgress, compute_partition
 from metrics.engine.executors.scan import ChunkSummary, read_chunk, summarise_chunk
 from metrics.engine.executors.shuffle import join, split
 from metrics.engine.queries import OverallScore
@@ -83,10 +83,10 @@ class DaskExecutor(PartitionedExecutor):
             for (first, last), parts in zip(pairwise(edges), fragments, strict=True)
         ]
 
-    def each_partition(self, request: Request, progress: StepProgress) -> list[list[Any]]:
+    def each_partition(self, work: Pass, progress: StepProgress) -> list[list[Any]]:
         with self._as_input_errors():
-            sent = self._submit(_unpack_request, _pack_request(request))
-            partitions = [one for one in self._partitions if request.needs_partition(*one[:2])]
+            sent = self._submit(_unpack_pass, _pack_pass(work))
+            partitions = [one for one in self._partitions if work.needs_partition(*one[:2])]
             futures = [self._submit(compute_partition, self._study, *one, sent) for one in partitions]
             return list(self._results(futures, progress))
 
@@ -166,13 +166,11 @@ def _read(chunk: Chunk) -> Any:
     return read_chunk(chunk)
 
 
-def _pack_request(request: Request) -> bytes:
+def _pack_pass(work: Pass) -> bytes:
     """Pickle the user's own metrics by value, as the workers may not have the file that defines them."""
     import cloudpickle
 
-    specs = [
-        q.spec if isinstance(q, OverallScore) else q for _, q in request.tasks if isinstance(q, Spec | OverallScore)
-    ]
+    specs = [q.spec if isinstance(q, OverallScore) else q for _, q in work.tasks if isinstance(q, Spec | OverallScore)]
     own = {spec.metric for spec in specs if spec.metric.own_function}
     names = {
         getattr(metric.own_function, "__module__", "") for metric in own
@@ -182,7 +180,7 @@ def _pack_request(request: Request) -> bytes:
             cloudpickle.register_pickle_by_value(module)
             stack.callback(cloudpickle.unregister_pickle_by_value, module)
         try:
-            return cloudpickle.dumps(request)
+            return cloudpickle.dumps(work)
         except (pickle.PicklingError, TypeError) as error:
             raise InputError(
                 f"A metric of your own ({', '.join(sorted(metric.name for metric in own))}) cannot be sent to the "
@@ -190,7 +188,7 @@ def _pack_request(request: Request) -> bytes:
             ) from None
 
 
-def _unpack_request(packed: bytes) -> Request:
+def _unpack_pass(packed: bytes) -> Pass:
     try:
         return pickle.loads(packed)
     except ImportError as error:

@@ -31,7 +31,7 @@ StepProgress = Callable[[float], None]  # called with the share of a step that i
 
 
 @dataclass(frozen=True)
-class Request:
+class Pass:
     """The tasks of one pass over the partitions."""
 
     settings: Settings
@@ -46,12 +46,12 @@ class Request:
 
 
 def compute_partition(
-    study: Study, first: int, last: int, runs: Runs, request: Request, progress: Progress = silent
+    study: Study, first: int, last: int, runs: Runs, work: Pass, progress: Progress = silent
 ) -> list[Any]:
-    """The results for each task of the request, for the users from `first` up to `last`."""
-    part = replace(study.between(first, last), inputs=request.inputs, runs=runs["run"], predictions=runs["predictions"])
-    configured = ConfiguredStudy(part, request.settings, request.segment[first:last])
-    results = dict(ThreadExecutor().compute(configured, request.tasks, progress))
+    """The results for each task of the pass, for the users from `first` up to `last`."""
+    part = replace(study.between(first, last), inputs=work.inputs, runs=runs["run"], predictions=runs["predictions"])
+    configured = ConfiguredStudy(part, work.settings, work.segment[first:last])
+    results = dict(ThreadExecutor().compute(configured, work.tasks, progress))
     return [results[at] for at in range(len(results))]
 
 
@@ -73,8 +73,8 @@ class PartitionedExecutor(Executor):
         """Sort the rows into partitions. Partition i has the user codes from `edges[i]` up to `edges[i + 1]`."""
 
     @abstractmethod
-    def each_partition(self, request: Request, progress: StepProgress) -> list[list[Any]]:
-        """What `compute_partition` gives for each partition that the request needs, in order."""
+    def each_partition(self, work: Pass, progress: StepProgress) -> list[list[Any]]:
+        """What `compute_partition` gives for each partition that the pass needs, in order."""
 
     def load(self, entries: Sequence[Entry], progress: Progress = silent, next_item: bool = False) -> Study:
         """Read the inputs. The runs' rows stay with the executor, and the rest is returned."""
@@ -99,9 +99,9 @@ class PartitionedExecutor(Executor):
     def compute(
         self, configured: ConfiguredStudy, tasks: Sequence[Task], progress: Progress = silent
     ) -> Iterator[tuple[int, list[Any]]]:
-        request = Request(configured.settings, configured.segment, tasks, configured.study.inputs)
+        work = Pass(configured.settings, configured.segment, tasks, configured.study.inputs)
         with self._one_pass:
-            partitions = self.each_partition(request, partial(progress, COMPUTING))
+            partitions = self.each_partition(work, partial(progress, COMPUTING))
         # Each result is dropped once it is merged, or all per-user values would be held twice.
         for at in range(len(tasks)):
             yield at, [part for results in partitions for part in results.pop(0)]

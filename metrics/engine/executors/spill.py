@@ -12,7 +12,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import pairwise
 from typing import Any
 
-from metrics.engine.executors.partitioned import PartitionedExecutor, Request, StepProgress, compute_partition
+from metrics.engine.executors.partitioned import PartitionedExecutor, Pass, StepProgress, compute_partition
 from metrics.engine.executors.scan import ChunkSummary, read_chunk, summarise_chunk
 from metrics.engine.executors.shuffle import join, split
 from metrics.errors import InputError
@@ -92,8 +92,8 @@ class SpillExecutor(PartitionedExecutor):
             progress(done / len(self._chunks))
         self._parsed.close()
 
-    def each_partition(self, request: Request, progress: StepProgress) -> list[list[Any]]:
-        partitions, results = [one for one in self._partitions if request.needs_partition(*one[:2])], list[list[Any]]()
+    def each_partition(self, work: Pass, progress: StepProgress) -> list[list[Any]]:
+        partitions, results = [one for one in self._partitions if work.needs_partition(*one[:2])], list[list[Any]]()
 
         def report(_: str, done: float) -> None:
             progress((len(results) + done) / len(partitions))
@@ -101,6 +101,6 @@ class SpillExecutor(PartitionedExecutor):
         for first, last, offsets in partitions:
             report("", 0)
             runs = join(self._study, first, last, *map(self._fragments.get, offsets))
-            results.append(compute_partition(self._study, first, last, runs, request, report))
+            results.append(compute_partition(self._study, first, last, runs, work, report))
             del runs
         return results

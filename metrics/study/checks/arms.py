@@ -9,8 +9,8 @@ import numpy as np
 from metrics.findings import Finding
 from metrics.inputs.columns.headers import normalized
 from metrics.messages import argument
+from metrics.study.allocation import MISMATCH_P, Allocation
 from metrics.study.checks.files import examples
-from metrics.study.split import MISMATCH_P, Split
 from metrics.study.study import Events, Study
 
 SAMPLE_RATIO, ASSUMED_SPLIT, SEVERAL_ARMS = "sample-ratio", "assumed-split", "several-arms"
@@ -62,7 +62,7 @@ def check_events(study: Study, source: str | None) -> Iterator[Finding]:
         )
 
 
-def check_split(split: Split | None) -> Iterator[Finding]:
+def check_split(split: Allocation | None) -> Iterator[Finding]:
     """The findings about the arms' sizes."""
     if split is None:
         return

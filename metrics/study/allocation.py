@@ -44,7 +44,7 @@ def parse_split(value: Any) -> str:
 
 
 @dataclass(frozen=True)
-class Split:
+class Allocation:
     """The users of each arm, and the share that was planned for it."""
 
     users: Mapping[str, int]
@@ -52,7 +52,7 @@ class Split:
     by_size: bool  # whether the plan has unequal shares and no names. Saved evaluations hold it under this name
 
     @classmethod
-    def of(cls, users: Mapping[str, int], expected: str | None) -> Split:
+    def of(cls, users: Mapping[str, int], expected: str | None) -> Allocation:
         """Give each arm its share of the `expected` split, by default an equal one. The control comes first."""
         shares = read_split(expected) if expected else [(None, 1.0)] * len(users)
         if unknown := [name for name, _ in shares if name is not None and name not in users]:
