@@ -1,4 +1,4 @@
-"""Time the shapes of real work: many runs, folds, items or studies, and long lists: `python -m benchmarks.shapes`."""
+"""Time the shapes of real work: many runs, folds or items, and long lists: `python -m benchmarks.shapes`."""
 
 from __future__ import annotations
 

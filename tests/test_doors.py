@@ -21,7 +21,7 @@ from dashboard.tables.sheet import Sheet
 from metrics.analysis.experiments.selection import select
 from metrics.analysis.statements.differences import AgainstBaseline
 from metrics.analysis.statements.scores import Front, Leads
-from metrics.analysis.verdict import rests_on, verdict
+from metrics.analysis.verdict import rests_on, verdict, whole_verdict
 from metrics.analysis.wording import inline
 from metrics.errors import Unavailable
 from recscope.cli.commands import app
@@ -104,7 +104,7 @@ def test_every_door_has_one_leader_one_baseline_and_one_count_of_users(seed, met
 
     leader = result.verdict.leader
     assert {leader} <= best or (leader is None and not best)
-    assert plain(verdict(view).headline) == result.verdict.headline
+    assert plain(whole_verdict(view).headline) == result.verdict.headline
     assert all(result.verdict.headline in report for report in reports)
     assert json.loads(command("select", folder, "-m", metric, "--format", "json")[1])["best"] == leader
     assert all(set(re.findall(r"\| ([\w-]+) +\| +\*\*", table)) <= best for table in tables)

@@ -266,7 +266,7 @@ def exposure_by_popularity(view: View, system: str) -> Card:
         f"{name}: {users:,} users, {lists:,.0f} lists" + (f"; {count - 1:,} more items near it" if count > 1 else "")
         for name, users, lists, count in zip(names, items["popularity"], items["lists"], items["count"], strict=True)
     ]
-    cells = items.assign(x=items["popularity"] + 1, y=items["lists"] + 1, text=texts, row=items.index)
+    cells = items.assign(x=items["popularity"] + 1, y=items["lists"] + 1, text=texts)
     x, y = Axis("Users in the history + 1", log=True), Axis("Lists that hold the item + 1", log=True)
     reading = "Each dot is an item, or several that lie close together. Those at 1 are never recommended."
     return Card(said.TopTenth(system, share), reading, cloud(cells, palette_of(view, system).colour(system), x, y))

@@ -84,7 +84,7 @@ def with_path(chart: go.Figure, path: Mapping[float, Point], ringed: float, colo
 
 
 def cloud(cells: pd.DataFrame, colours: str | Sequence[str], x: Axis, y: Axis, diagonal: bool = False) -> go.Figure:
-    """A marker for each cell of a grid, sized by its count. `cells` has x, y, count, text and row."""
+    """A marker for each cell of a grid, sized by its count. `cells` has x, y, count and text."""
     points: dict[str, Any] = {
         "type": "scatter",
         "mode": "markers",
@@ -96,7 +96,6 @@ def cloud(cells: pd.DataFrame, colours: str | Sequence[str], x: Axis, y: Axis, d
             "opacity": 0.65,
             "line": {"width": 0},
         },
-        "customdata": [[row] for row in cells["row"].tolist()],
         "hovertext": [escape.chart(text, 120) for text in cells["text"]],
         "hoverinfo": "text",
         "showlegend": False,

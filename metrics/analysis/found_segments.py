@@ -12,7 +12,7 @@ import numpy as np
 from metrics.analysis.against_rest import Gap, measure_gap, refuse_picked
 from metrics.analysis.comparing import subset
 from metrics.analysis.conditions import condition_of
-from metrics.analysis.facts import HISTORY, RELEVANT, groups, leading_groupings, sampled_fact
+from metrics.analysis.facts import HISTORY, RELEVANT, TASTE, groups, leading_groupings, sampled_fact
 from metrics.analysis.slicing import FEWEST_ROWS, Cut, Slicer
 from metrics.analysis.statements.base import Statement
 from metrics.analysis.user_scores import by_user, per_user_outcomes
@@ -31,6 +31,11 @@ SAMPLE = 100_000  # of the scored rows, for both halves together
 MOST_OF_A_KIND = 3
 NEAR_COPY = 0.7  # the share of their users that two segments have in common
 SIGNS = {":": "is “{}”", "==": "is {}", "<=": "is at most {}", ">": "is over {}"}
+
+
+def _whose(cut: Cut) -> str:
+    value = f"{100 * float(cut.value):g}%" if cut.fact == TASTE and cut.sign != ":" else cut.value
+    return f"whose {inline(cut.fact)} {SIGNS[cut.sign].format(value)}"
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,7 @@ class Found(Statement):
         """The noun for one of its users, and the words that follow it, such as "whose age is over 52"."""
         if list(self.cuts) == [Cut(HISTORY, "==", "0")]:
             return "new user", "with no history"
-        return "user", " and ".join(f"whose {inline(c.fact)} {SIGNS[c.sign].format(c.value)}" for c in self.cuts)
+        return "user", " and ".join(map(_whose, self.cuts))
 
     def __str__(self) -> str:
         noun, whose = self.who

@@ -105,10 +105,11 @@ def entries(search: str = "") -> list[dict[str, Any]]:
     matches = []
     for metric in REGISTRY.values():
         found, names = entry(metric), [metric.name, metric.title, *metric.aliases, *metric.titles.values()]
+        exact = wanted in map(_bare, names)
         names += [word for word, name in PROFILE.items() if name == metric.name]
         if holds([*names, *(found[key] for key in ("family", "summary", "use", "caveat", "needs"))]):
-            matches.append((wanted not in map(_bare, names), not holds(names), found))
-    return [found for *_, found in sorted(matches, key=lambda match: match[:2])]
+            matches.append((not exact, wanted not in map(_bare, names), not holds(names), found))
+    return [found for *_, found in sorted(matches, key=lambda match: match[:3])]
 
 
 def terms(search: str = "") -> dict[str, str]:

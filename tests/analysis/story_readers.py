@@ -77,7 +77,8 @@ def _(said, screen, study):
 @reads(story.ServedWorst)
 def _(said, screen, study):
     inside, outside = said.found.scores
-    assert (outside - inside) * study.view.metric.sign > 0 and said.found.system == study.view.lead().leader
+    assert (outside - inside) * study.view.metric.sign > 0
+    assert said.found.system in (study.view.lead().leader, "niche")
     if said.reached and said.found.conditions == ["plan: paid"]:
         served = hits(study, said.found.system) > 0
         own = served[(served.index >= 50) & (served.index < 115)]

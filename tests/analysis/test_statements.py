@@ -21,7 +21,7 @@ from metrics.analysis.statements.base import Contest, Statement
 from metrics.analysis.statements.conventions import largest_rule, order_by_tool
 from metrics.analysis.statements.differences import detectable, method
 from metrics.analysis.statements.scores import RowsDiffer
-from metrics.analysis.story import Scene
+from metrics.analysis.story import Scene, ServedWorst
 from metrics.analysis.verdict import rests_on, verdict
 from metrics.analysis.view import View
 from metrics.analysis.wording import formatter
@@ -122,6 +122,11 @@ def statements(study, seed):
         yield from ((one, None) for one in (result.headline, *result.points.values()))
         yield rests_on(view), None
         yield from ((screen.statement, screen) for screen in story(view) if isinstance(screen.statement, Scene))
+    if "niche" in view.systems:  # which serves one plan alone
+        with suppress(Unavailable):
+            yield from (
+                (one.statement, one) for one in story(view.among(["niche"])) if isinstance(one.statement, ServedWorst)
+            )
     with suppress(Unavailable):
         items = item_table(found, first)
         yield catalog_statements.most_listed(first, items[items["lists"] > 0], found.metadata.audience_size), None

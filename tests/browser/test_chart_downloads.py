@@ -37,7 +37,7 @@ def downloads(page, key):
 
 
 def test_a_chart_and_a_matrix_download(page, address):
-    page.goto(f"{address}/coverage")
+    page.goto(address.replace("?", "coverage?"))
     settle(page)
     texts, width, data = downloads(page, "coverage")
     assert width == "336" and {"=a<b>", "75%"} <= set(texts)

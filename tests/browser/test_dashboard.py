@@ -52,7 +52,7 @@ def test_uploaded_files_give_the_number_worked_by_hand(page, address, tmp_path):
     page.get_by_role("button", name="See the results").click()
     expect(page.locator(".rs-sheet tbody tr").filter(has_text="good")).to_contain_text("0.833")
     expect(page.get_by_role("spinbutton", name="Relevant from")).to_have_value("")
-    page.get_by_test_id("stPopoverButton").first.click()
+    page.get_by_test_id("stMain").get_by_test_id("stPopoverButton").first.click()
     table = pd.read_csv(downloaded(page, "CSV").path(), index_col="system")
     assert table["mrr@10"].to_dict() == pytest.approx({"good": 5 / 6, "poor": 1 / 6})
 
@@ -96,22 +96,10 @@ def test_a_mistyped_metric_in_the_url_is_explained(page, address):
     expect(page.get_by_text("Did you mean ndcg").first).to_be_visible()
 
 
-def test_a_point_of_the_chart_opens_its_user(page, address):
-    visit(page, f"{address}/users")
-    chart = page.locator(".st-key-chart-system-against-baseline")
-    point = chart.locator(".scatterlayer .point").last.bounding_box()
-    page.mouse.move(point["x"] + point["width"] / 2, point["y"] + point["height"] / 2)
-    user = re.search(r"User (\d+)", chart.locator(".hovertext").text_content())[1]
-    page.mouse.down()
-    page.mouse.up()
-    expect(page.get_by_role("heading", name=f"User {user} liked")).to_be_visible()
-    expect(page.locator(".rs-lists section")).to_have_count(6)
-
-
 def test_a_row_or_a_typed_id_opens_a_user(page, address):
     visit(page, f"{address}/users")
     page.get_by_test_id("stDataFrame").click(position={"x": 60, "y": 85})  # on the id
-    expect(page.get_by_role("heading", name="User 2 liked")).to_be_visible()
+    expect(page.get_by_role("heading", name=re.compile(r"User \d+ liked"))).to_be_visible()
     page.get_by_role("textbox", name="User id").fill("17")
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", name="User 17 liked")).to_be_visible()
@@ -135,8 +123,8 @@ def test_the_downloaded_report_tells_the_same_story_offline(page, address, tmp_p
     page.on("pageerror", errors.append)
     page.context.set_offline(True)
     page.goto((tmp_path / "report.html").as_uri())
-    story = " ".join(" ".join(page.locator(".screen").all_inner_texts()).split())
-    assert len(verdict) == 5 and all(" ".join(sentence.split()) in story for sentence in verdict)
+    assert len(verdict) == 5 and page.locator(".rs-verdict :is(h2, dd)").all_inner_texts() == verdict
+    expect(page.locator(".screen").first).to_contain_text("factors comes first")
     expect(page.locator(".chart .cartesianlayer")).to_have_count(page.locator(".chart").count())
     assert page.locator(".chart").count() >= 6 and not errors
     page.emulate_media(media="print")

@@ -44,7 +44,7 @@ def test_a_study_survives_a_reload_back_and_a_restart_and_is_private(page, other
         set_k(page, 2)
         page.reload()
         expect_k(page, 2)
-        page.get_by_test_id("stPopoverButton").first.click()
+        page.get_by_test_id("stMain").get_by_test_id("stPopoverButton").first.click()
         table = downloaded(page, "Markdown")
         assert table.suggested_filename == "leaderboard_Untitled-study_k-2_relevant-above-0_3-users.md"
         assert "Untitled study; k = 2; relevant above 0; 3 users." in table.path().read_text()

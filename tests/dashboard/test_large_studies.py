@@ -10,6 +10,7 @@ from dashboard import server
 from dashboard.state import prefetch
 from dashboard.widgets import items, panel, verdict
 from metrics.analysis import view
+from metrics.analysis.statements.verdict import Costs
 from metrics.engine.executors.base import ThreadExecutor
 from metrics.study import configured
 from tests import studies
@@ -23,15 +24,13 @@ def test_slow_work_waits_for_a_press(visit, tmp_path, monkeypatch):
     assert "takes a while" not in visitor.text and "trec_eval" in visitor.text
 
 
-@pytest.mark.parametrize("many_lists, first_has_costs", [(3, False), (1000, True)])
-def test_the_costs_follow_the_verdict_when_there_are_many_lists(
-    visit, tmp_path, monkeypatch, many_lists, first_has_costs
-):
-    asked, judge = [], verdict.verdict
-    monkeypatch.setattr(view, "MANY_LISTS", many_lists)  # 3 users pass 3 only if each run counts
-    monkeypatch.setattr(verdict, "verdict", lambda *view, costs=True: asked.append(costs) or judge(*view, costs=costs))
-    visit(studies.by_hand(tmp_path))
-    assert asked[-2:] == [first_has_costs, True]
+@pytest.mark.parametrize("many_lists, first_has_costs", [(2000, False), (10**6, True)])
+def test_the_costs_follow_the_verdict_when_there_are_many_lists(visit, monkeypatch, many_lists, first_has_costs):
+    drawn, draw = [], verdict.part
+    monkeypatch.setattr(view, "MANY_LISTS", many_lists)  # the demo's 2,000 users pass that only if each run counts
+    monkeypatch.setattr(verdict, "part", lambda *given, **more: drawn.append(given[1]) or draw(*given, **more))
+    visit()
+    assert [bool(found.point(Costs)) for found in drawn[-2:]] == [first_has_costs, True]
 
 
 def test_the_next_pages_are_prepared_in_the_background(visit, tmp_path, monkeypatch):
@@ -52,10 +51,11 @@ def test_preparing_waits_while_a_page_runs(monkeypatch):
     assert began.is_set()
 
 
-def test_a_table_of_many_users_says_how_to_open_one(visit, tmp_path):
+def test_a_table_of_many_users_has_pages_whose_rows_can_be_clicked(visit, tmp_path):
     rows = pd.DataFrame({"user": np.arange(10_001), "item": "a"})
     visitor = visit(studies.write(tmp_path, {"truth": rows, "runs/one": rows})).go("users")
-    assert "for each of 10,001 users" in visitor.text and "type their id on One user" in visitor.text
+    assert "the facts of 10,001 users" in visitor.text and "Click a row to open that user" in visitor.text
+    assert len(visitor.set("user-page", 3).app.dataframe[0].value) == 1
 
 
 def test_a_long_table_of_misses_is_cut_and_says_so(visit, tmp_path, monkeypatch):

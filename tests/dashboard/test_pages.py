@@ -136,9 +136,9 @@ def test_judging_by_rmse_takes_a_baseline_that_has_it(visit, tmp_path):
     assert truth[["rating", "predicted 0", "predicted 1"]].to_numpy().tolist() == [[5, 5, 1]]
 
 
-def test_predictors_have_a_leaderboard_row_from_the_start(visit, tmp_path):
+def test_predictors_have_a_leaderboard_of_their_own_from_the_start(visit, tmp_path):
     # close misses one of three rows by 1, so its RMSE is the root of 1/3.
-    assert re.search(r"close [– ]+0\.577", visit(lists_and_predictors(tmp_path)).text)
+    assert re.search(r"Leaderboard by RMSE.* close 0\.577", visit(lists_and_predictors(tmp_path)).text)
 
 
 def test_where_a_hidden_system_would_do_the_cure_is_the_sidebar(visit, tmp_path):

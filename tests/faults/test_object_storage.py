@@ -159,10 +159,10 @@ def test_a_bad_row_in_a_later_chunk_has_its_line(upload, monkeypatch):
 
 
 def test_the_dashboard_opens_keeps_and_zips_it(upload, tmp_path):
-    workspace = Server(object_storage.ObjectPath.parse("s3://bucket/small")).starting()
+    workspace = Server([object_storage.ObjectPath.parse("s3://bucket/small")], public=True).open(None)
     assert (workspace.title, workspace.problems) == ("small", {})
-    (tmp_path / "study.zip").write_bytes(as_zip(workspace, workspace.view, ()))
-    kept = DiskLibrary(tmp_path / "library", 2**30).create(workspace, workspace.view, "")
+    (tmp_path / "study.zip").write_bytes(as_zip(workspace.job))
+    kept = DiskLibrary(tmp_path / "library", 2**30).create(workspace, "")
     assert mrr(tmp_path / "study.zip") == mrr(tmp_path / "library" / kept.id) == {"a": 0.75}
 
 

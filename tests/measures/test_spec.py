@@ -68,7 +68,7 @@ def test_labels():
 
 def test_directions():
     lower = "mae mse rmse log_loss brier ndpm e_measure time_to_hit unserendipity gini ils miscalibration view_gini"
-    lower += " blocked_count blocked_rate blocked_user_rate unknown_rate"
+    lower += " blocked_count blocked_rate blocked_user_rate unknown_rate rsp reo"
     neither = "familiarity average_popularity head_share mid_share tail_share transition entropy_diversity"
     neither += " effective_sample_size logged_reward"
     signs = dict.fromkeys(lower.split(), -1) | dict.fromkeys([*neither.split(), "attribute_share"], 0)
