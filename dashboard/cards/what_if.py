@@ -14,7 +14,7 @@ from metrics.analysis.statements.scores import Front, trade_off
 from metrics.analysis.view import View
 from metrics.analysis.wording import formatter, inline, listed, opening, p_value, percent, unmarked, why_withheld
 from metrics.derived.recipes import Recipe, free_name
-from metrics.derived.remedies import MOST_USERS, Remedies, accuracy_metric, find_remedies
+from metrics.derived.remedies import Remedies, accuracy_metric, find_remedies
 from metrics.derived.systems import possible, with_derived
 from metrics.derived.trade_off import AIMS, Curve, trade_off_curve
 from metrics.errors import InputError, Unavailable
@@ -34,7 +34,7 @@ def search(view: View, system: str | None = None, progress: Progress = silent) -
 
 def how_chosen(remedies: Remedies) -> str:
     """Say how the remedies were chosen and tested."""
-    users = f"a sample of {MOST_USERS:,} users" if remedies.sampled else "the users"
+    users = f"a sample of {remedies.sample:,} users" if remedies.sample else "the users"
     return (
         f"One half of {users} chose {remedies.chosen} of {len(remedies.tried)} recipes. "
         "The figures are from the other half: paired t-tests, with Holm's correction."

@@ -28,6 +28,7 @@ from metrics.study.study import DAY
 WINDOWS = (3, 7, 14, 30, 90)  # days of recent popularity
 MOST_CHOSEN = 3
 MOST_USERS = 20_000  # in both halves together; a larger study is sampled
+FULL_FOLDS = 3  # with more folds, each of which scores the sample again, it shrinks in proportion
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Remedies:
     spec: Spec
     tried: tuple[Candidate, ...]
     chosen: int
-    sampled: bool  # whether the halves are those of a sample of `MOST_USERS`
+    sample: int | None  # the users in both halves, if those are a sample
     offered: tuple[tuple[Candidate, Comparison], ...]
 
     @property
@@ -110,7 +111,8 @@ def halves(evaluation: Evaluation, scored: Array) -> tuple[Array, Array]:
     study, user_of = evaluation.raw.configured.study, evaluation.metadata.user_of
     ids, (users, rows) = (study.requests or study).users, np.unique(user_of[scored], return_counts=True)
     order = np.random.default_rng(evaluation.settings.seed).permutation(np.argsort(ids.text_rank[users]))
-    drawn = users[order][: max(np.searchsorted(np.cumsum(rows[order]), MOST_USERS, "right"), 2 * FEWEST_USERS)]
+    most = MOST_USERS * FULL_FOLDS // max(len(evaluation.raw.study.folds), FULL_FOLDS)
+    drawn = users[order][: max(np.searchsorted(np.cumsum(rows[order]), most, "right"), 2 * FEWEST_USERS)]
     half, chosen = np.full(len(ids), -1), np.full(len(user_of), -1)
     half[drawn] = np.arange(len(drawn)) % 2
     chosen[scored] = half[user_of[scored]]
@@ -171,4 +173,6 @@ def _search(
     clear = {one.system for one in test(list(by_name), choosing | reporting, TestConfig("t", "holm", alpha / 10))}
     confirmed = [one for one in test(chosen, reporting, TestConfig("t", "holm", alpha)) if one.system in clear]
     offered = tuple((by_name[one.system], replace(one, system=str(by_name[one.system].recipe))) for one in confirmed)
-    return Remedies(system, spec, tried, len(chosen), len(scored) > MOST_USERS, offered)
+    drawn = evaluation.metadata.user_of[choosing | reporting]
+    sample = len(np.unique(drawn)) if len(drawn) < len(scored) else None
+    return Remedies(system, spec, tried, len(chosen), sample, offered)

@@ -12,6 +12,7 @@ from metrics.engine.starting import start
 from metrics.errors import Unavailable
 from metrics.stats.significance import TestConfig
 from tests.analysis.helpers import evaluation, hitting, liking_a
+from tests.replicates.studies import stacked
 from tests.support import DAY, SHARED_DATA, START
 
 USERS, ITEMS = 400, 80
@@ -53,7 +54,9 @@ def test_a_trend_is_found_whatever_the_order_of_the_rows_and_in_a_sample_too(mon
     assert turned == [pytest.approx(one) for one in found]
     monkeypatch.setattr(remedies, "MOST_USERS", 300)
     sampled = search(evaluation(**inputs))
-    assert sampled.sampled and sampled.to_list()[0]["users"] == 150
+    assert sampled.sample == 300 and sampled.to_list()[0]["users"] == 150
+    in_folds = search(evaluation(**inputs | {"truth": stacked("fold", [inputs["truth"]] * 4)}))
+    assert in_folds.sample == 300 * 3 / 4
 
 
 @pytest.mark.parametrize(("helped", "offered"), [((0,), 0), ((1,), 0), ((0, 1), 1)])
