@@ -25,7 +25,7 @@ from metrics.analysis.resolving import resolve_view
 from metrics.analysis.view_state import ViewState
 from metrics.api import open_job
 from metrics.engine.job import make_job
-from scripts.driver import chromium, dashboard, follow, settle
+from scripts.driver import chromium, dashboard, follow
 
 USERS = 1_000_000
 SYSTEMS, FOURTH = ("als", "bpr", "item-knn"), "content"
@@ -77,18 +77,24 @@ def _clicks(page: Page, user: str) -> Iterator[tuple[str, Callable[[], None]]]:
         yield f"Segment {place + 1}", partial(_add_condition, page, condition)
 
 
-def _walk(browser: Browser, scratch: Path, study: Path | None, user: str) -> Times:
+def _time_clicks(page: Page, user: str, pause: float) -> Times:
     times: Times = {}
+    for name, click in _clicks(page, user):
+        time.sleep(pause)
+        began = time.perf_counter()
+        click()
+        if name.startswith(("k =", "Segment ")):  # these clicks wait for the new verdict
+            times[f"{name}: the verdict"] = time.perf_counter() - began
+        times[name] = time.perf_counter() - began + pages.timed(page, lambda: None)
+    return times
+
+
+def _walk(browser: Browser, scratch: Path, study: Path | None, user: str) -> Times:
+    times, pause = dict[str, float](), LOOK_SECONDS if study else 0
     with _opened(browser, scratch, study, times, "First start") as page:
-        for name, click in _clicks(page, user):
-            time.sleep(LOOK_SECONDS if study else 0)
-            began = time.perf_counter()
-            click()
-            if name.startswith(("k =", "Segment ")):  # these clicks wait for the new verdict
-                times[f"{name}: the verdict"] = time.perf_counter() - began
-            times[name] = time.perf_counter() - began + pages.timed(page, lambda: None)
+        times |= _time_clicks(page, user, pause)
     with _opened(browser, scratch, study, times, "Restart") as page:
-        settle(page)
+        times["Restart: the slowest click"] = max(_time_clicks(page, user, pause).values())
     return times
 
 

@@ -135,8 +135,9 @@ def group_gaps(view: View, grouping: str) -> dict[str, tuple[str, Gap]]:
         large = [name for name in split if users_among(outcome, split[name] & scored) >= FEWEST_USERS]
         for group in large if len(large) > 1 else []:
             gap = measure_gap([outcome], split[group], audience & ~split[group], alpha)
-            own, rest = outcome.per_user[split[group] & scored], outcome.per_user[scored & ~split[group]]
-            if len(rest) and own.min() == own.max():  # Welch's test is sure of such a group, though it may be luck
+            own = outcome.per_user.compress(split[group] & scored)
+            # Welch's test is sure of a group whose scores are all the same, though that may be luck.
+            if own.min() == own.max() and len(rest := outcome.per_user[scored & ~split[group]]):
                 gap = replace(gap, p=max(gap.p, float(np.mean(rest == own[0])) ** gap.users))
             found.append((system, group, gap))
     # Of two groups, each is the other's rest, so that their tests are one.

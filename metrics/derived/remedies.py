@@ -146,7 +146,7 @@ def _search(
     outcomes = evaluation.outcomes(spec, [system, *rivals]).items()
     values = {name: outcome.per_user for name, outcome in outcomes if isinstance(outcome, Mean)}
     scored = np.flatnonzero(~np.isnan(values.get(system, np.empty(0))))
-    if len(np.unique(evaluation.metadata.user_of[scored])) < 2 * FEWEST_USERS:
+    if np.count_nonzero(np.bincount(evaluation.metadata.user_of[scored])) < 2 * FEWEST_USERS:
         raise Unavailable(Lack(f"trying remedies takes {2 * FEWEST_USERS} scored users or more"))
     choosing, reporting = halves(evaluation, scored)
     # The partners for a fusion are a choice too, so the reporting half has no say in it.

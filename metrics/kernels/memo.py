@@ -67,10 +67,10 @@ class _Budget:
 
     def shrink(self) -> None:
         memos = list(self.memos)
-        self.free = self.limit + sum(memo._room - memo._bytes for memo in memos)
-        while self.free < 0 and (memos := [memo for memo in memos if len(memo._results) > 1]):
+        self.free = self.limit - sum(memo._charged for memo in memos)
+        while self.free < 0 and (memos := [memo for memo in memos if memo._charged and len(memo._results) > 1]):
             oldest = min(memos, key=lambda memo: memo._used[next(iter(memo._results))])
-            self.free += oldest._forget(next(iter(oldest._results)))
+            self.free += min(oldest._charged, oldest._forget(next(iter(oldest._results))))
 
 
 _SHARED = _Budget(BUDGET_BYTES)
@@ -79,9 +79,9 @@ _SHARED = _Budget(BUDGET_BYTES)
 class Memo(Generic[T]):
     """Keeps results by key. If threads want the same key, one computes and the rest wait.
 
-    All memos share one budget of `BUDGET_BYTES`, which each one's latest result is kept outside of. `room` widens the
-    budget while this memo lives, for results that grow with the study. A memo with a `limit` holds data and not
-    derived work, and has those bytes to itself: 0 keeps only the latest result, and infinity all.
+    All memos share one budget of `BUDGET_BYTES`, which each one's latest result is kept outside of. `room` is this
+    memo's own, on top, for results that grow with the study. A memo with a `limit` holds data and not derived work,
+    and has those bytes to itself: 0 keeps only the latest result, and infinity all.
 
     Example:
         memo.get(("exposure", k), lambda: count_exposure(lists, k))
@@ -147,6 +147,11 @@ class Memo(Generic[T]):
     def items(self) -> list[tuple[Any, T]]:
         with self._budget.changed:
             return list(self._results.items())
+
+    @property
+    def _charged(self) -> int:
+        """The bytes that count against the budget."""
+        return max(self._bytes - self._room, 0)
 
     def _use(self, key: Hashable, result: T) -> T:
         self._forget(key)

@@ -155,11 +155,11 @@ def linearised(outcome: Mean | Ratio, users: Array) -> Array:
     over_requests = isinstance(outcome, Mean) and outcome.units
     if units := outcome.units:
         outcome, users = by_user(restrict(outcome, users)), np.ones(units.count, bool)
-    kept, row = users & present(outcome), np.zeros(1 + len(users))
-    if not kept.any():
+    kept, row = np.flatnonzero(users & present(outcome)), np.zeros(1 + len(users))
+    if not len(kept):
         return row + np.nan
     if isinstance(outcome, Mean):
-        outcome = Ratio(outcome.per_user, np.ones(len(users)))
+        outcome = Ratio(outcome.per_user, np.broadcast_to(1.0, len(users)))
     above = outcome.numerator[kept]
     below = np.ones(len(above)) if outcome.link == "total" else outcome.denominator[kept]
     row[0] = score = float(outcome.combine(above.sum(), below.sum()))

@@ -223,7 +223,7 @@ def rank_run(
         lists, stated = lists.pick(*where), stated and stated.pick(*where)
     if snapshots or len(again):
         joined = join(lists, truth, history, items)[0]
-    tied, conflicting = np.unique(user[ordered.tied]), np.unique(user[ordered.conflicting])
+    tied, conflicting = (np.flatnonzero(np.bincount(user[some])) for some in (ordered.tied, ordered.conflicting))
     return Ranking(
         lists, timeline, truth, joined, tied, conflicting, repeats, _stated_ranks(stated) if stated else None
     )

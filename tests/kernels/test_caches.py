@@ -58,10 +58,10 @@ def test_all_memos_share_one_budget_and_the_oldest_result_goes_first(monkeypatch
     assert (kept(first), kept(second)) == (["c"], ["b", "d", "e"])
     roomy = Memo(room=50_000)
     second.put("f", kilobytes(40))
-    assert kept(second) == ["b", "d", "e", "f"]
-    del roomy
-    second.put("g", kilobytes(40))
-    assert kept(second) == ["e", "f", "g"]
+    assert kept(second) == ["d", "e", "f"]  # another's room is not theirs to fill
+    for memo, key in [(roomy, "x"), (roomy, "y"), (second, "g"), (second, "h"), (second, "i")]:
+        memo.put(key, kilobytes(40))
+    assert (kept(roomy), kept(second)) == (["x", "y"], ["g", "h", "i"])  # nor do they push out what is in it
 
 
 def test_a_result_that_made_way_is_found_while_it_is_held():
