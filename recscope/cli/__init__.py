@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+
 from recscope.cli import interrupts
 
 
@@ -12,6 +14,10 @@ def main(arguments: list[str] | None = None) -> None:
     """
     if arguments is None:
         interrupts.exit_on_ctrl_c()
+        gc.disable()  # imports leave little garbage, so searching them for it is wasted time
     from recscope.cli.commands import run
 
+    if arguments is None:
+        gc.freeze()
+        gc.enable()
     run(arguments)

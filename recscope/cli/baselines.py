@@ -34,7 +34,7 @@ def baselines(
     encoding: Encoding = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Allow a folder that is not empty.")] = False,
 ) -> None:
-    """Make a study folder from one file of interactions: a split, and simple systems fitted on it."""
+    """Make a study from one file of interactions. It gets a split, and simple systems fitted on that."""
     from metrics.baselines import make_study
 
     columns = {role: header for (_, role), header in column_choices(column).items()}

@@ -48,7 +48,7 @@ def build(
         Path | None, typer.Option("--output", "-o", metavar="FILE", help=".csv or .parquet. Default: CSV on stdout.")
     ] = None,
 ) -> None:
-    """Mix two runs into lists that are ready to serve: user, item, rank, team. Ids are written exactly."""
+    """Mix two runs into lists to serve. Their columns are user, item, rank, team. Ids are written exactly."""
     from metrics.interleaving.serving import build_lists
 
     if output:
@@ -97,7 +97,7 @@ def plan(
     click_other: Annotated[float, typer.Option(metavar="X", help="The chance of a click if not.")] = 0.05,
     format: Format = "table",
 ) -> None:
-    """Simulate clicks, and give the users that interleaving and an A/B test each need."""
+    """Plan the size of a test. It simulates clicks, and gives the users that interleaving and an A/B test each need."""
     from metrics.interleaving.planning import plan_test
 
     chances: dict[str, Any] = {

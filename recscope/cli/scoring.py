@@ -180,7 +180,7 @@ def report(
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="The heading.")] = None,
     per_user: Annotated[bool, typer.Option("--per-user", help="Include each user's scores.")] = False,
 ) -> None:
-    """Write one HTML file with the verdict, the main charts and the method. It works offline."""
+    """Write the report as one HTML file. It has the verdict, the main charts and the method, and works offline."""
     from dashboard.report.render import render_report
 
     check_writable(output)

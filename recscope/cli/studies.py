@@ -17,7 +17,7 @@ LibraryFolder = Annotated[
 
 
 def studies(library: LibraryFolder = None, format: Format = "table") -> None:
-    """List the studies that the dashboard has kept, the latest first."""
+    """List the kept studies, the latest first."""
     from dashboard.library.base import size_text
     from dashboard.library.disk import default_folder, list_folder
 
