@@ -77,7 +77,7 @@ class CardKind:
             chosen[name] = option.read(name, chosen.get(name), view, chosen)
         built = self.build(view, **chosen)
         view = replace(view, of_events=True) if "log" in self.options else view
-        if view.of_requests and isinstance(built.body, go.Figure):
+        if (view.of_requests or view.lacks_threshold) and isinstance(built.body, go.Figure):
             for axis in (*built.body.select_xaxes(), *built.body.select_yaxes()):
                 axis.title.text = axis.title.text and view.worded(axis.title.text)
         statement = Withheld(view.withholding) if built.statement.judges and view.withholding else built.statement

@@ -199,6 +199,7 @@ def parity(view: View, column: str, system: str) -> Card:
     reading += f" Of {len(shares):,} groups, these are the heading's and the largest." * (len(shown) < len(shares))
     name = data.item_columns(view.evaluation.metadata).get(column, column)
     reading += f" As metrics: {' and '.join(write_spec(metric, view.k, column=name) for metric in ('rsp', 'reo'))}."
+    shown = shown.rename(columns={"Likes": "Ratings"}) if view.lacks_threshold else shown
     return Card(statement, reading, side_by_side(shown, Axis("Share", percent=True)))
 
 

@@ -16,7 +16,7 @@ from dashboard.tables.tiles import Row, Tile
 from metrics.analysis.defaults import COSTS, headline
 from metrics.analysis.example_users import Example, ExtremeUser, TypicalUser, example_user
 from metrics.analysis.one_user import UserRecord, request_table, title_of, user_scores
-from metrics.analysis.standing import Focus, Standing
+from metrics.analysis.standing import Standing
 from metrics.analysis.statements.scores import who_leads
 from metrics.analysis.user_scores import per_user_metric, per_user_values
 from metrics.analysis.view import View
@@ -38,13 +38,11 @@ def scores(view: View, user: int) -> Card:
     if frame.empty:
         raise Unavailable("no metric counts this user")
     undefined = Score(None, 0, Lack("This metric does not count this user"))
-    # One user may be served best by any system, so none is set aside for how it does overall.
-    focus = Focus(view.order, view.baseline)
     standings = [
         Standing(
             spec,
             {system: undefined if math.isnan(value) else Score(value, 1) for system, value in own.items()},
-            focus=focus,
+            focus=view.focus_on(spec),
             users=1,
             withholding=view.withholding,
         )
@@ -52,9 +50,11 @@ def scores(view: View, user: int) -> Card:
     ]
     first = standings[0]
     label, write = f"{inline(first.spec.label)} of {title_of(view.evaluation, user)}", formatter(first.values.values())
-    sheet = scores_sheet(standings, list(frame.dropna(how="all").index))
+    sheet = scores_sheet(standings, [name for name in view.order if name in frame.dropna(how="all").index])
     return Card(
-        who_leads(label, first.values, focus, first.spec.sign, write), "The best value of each metric is bold.", sheet
+        who_leads(label, first.values, first.focus, first.spec.sign, write),
+        "The best value of each metric is bold.",
+        sheet,
     )
 
 

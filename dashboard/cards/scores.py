@@ -17,7 +17,6 @@ from metrics.analysis import curves as data
 from metrics.analysis.defaults import AB_METRICS, COSTS, PROFILE
 from metrics.analysis.eligibility import skipped_rows
 from metrics.analysis.glossary import DIRECTIONS
-from metrics.analysis.leaderboard import relative_places
 from metrics.analysis.standing import Standing
 from metrics.analysis.statements.curves import curve_leader
 from metrics.analysis.statements.scores import Front, RowsDiffer, column_leader, table_leader, trade_off
@@ -161,7 +160,7 @@ def profile(view: View) -> Card:
         raise Unavailable(standings[0].lack)
     systems, nan = view.order, float("nan")
     writers = [(one.values, formatter(one.values.values())) for one in shown.values()]
-    places = [relative_places(one) for one in shown.values()]
+    places = [one.places for one in shown.values()]
     matrix = Matrix(
         systems,
         list(shown),

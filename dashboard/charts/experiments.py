@@ -72,7 +72,7 @@ def front_of_settings(
         look = {"size": [12 if s in front else 8 for s in own], "opacity": [1 if s in eligible else 0.3 for s in own]}
         traces.append(_dots(own, model, palette.marker(model, line={"width": 0}) | look, hover))
     if winner in points:
-        traces.append(_dots({winner: points[winner]}, "The winner", _ring(ALARM, 22), hover))
+        traces.append(_dots({winner: points[winner]}, "The best", _ring(ALARM, 22), hover))
     data = pd.DataFrame([(s, *point, s in front) for s, point in points.items()], columns=["system", "x", "y", "front"])
     chart = figure(traces, x.layout(), y.layout(), shapes=[] if bound is None else [upright(bound)])
     return with_data(chart, data, x=x, y=y)

@@ -52,11 +52,11 @@ def show_users(view: View, system: str, cause: str | None, items: pd.DataFrame) 
         reading = f"They liked it, and it is not in their top {misses.depth(view)}{where}. Select one to open them."
         table.heading(MissedBy(title, len(who_missed()), cause, len(users)), reading)
         key = f"missed-by-{item.name}-{cause}"
-        user_rows(first_rows(users, "users"), key, {"rank": "Rank in their list"}, blank="not listed")
+        user_rows(first_rows(users, "users"), key, {"rank": "Listed at"}, blank="not listed")
 
 
 def show_items(view: View, system: str) -> None:
-    left, right = st.container(key="pair-missed").columns([2, 1])
+    left, right = st.columns([3, 1])
     with left, panel("Most-missed items", view) as table:
         with table.controls():
             cause = CAUSES.get(pick("Cause", [ANY, *CAUSES], "cause", label_visibility="collapsed"))

@@ -6,7 +6,7 @@ from dashboard.cards import accuracy, scores
 from dashboard.widgets.cards import card
 from dashboard.widgets.choices import number
 from dashboard.widgets.frame import results_page
-from dashboard.widgets.panel import pair, panel
+from dashboard.widgets.panel import notice, pair, panel
 from metrics.analysis.curves import prediction_range
 from metrics.analysis.view import View
 
@@ -53,8 +53,11 @@ def show(view: View) -> None:
     with right:
         card(accuracy.error_by_rating, view)
         card(scores.against_k, view, "Error among the k highest predictions", of="mae")
-    card(accuracy.prediction_roc, view)
-    show_confusion(view)
+    if view.lacks_threshold:
+        notice("info", "Liked or not.", "To see how well predictions tell likes, set “Relevant from” in the sidebar.")
+    else:
+        card(accuracy.prediction_roc, view)
+        show_confusion(view)
     card(scores.table, view, "Rank correlation", metrics=["spearman", "kendall", "ndpm", "gauc"], intervals=True)
 
 

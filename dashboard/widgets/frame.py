@@ -20,7 +20,7 @@ from dashboard.state.resolving import resolve
 from dashboard.tables.scores import recipe_notes
 from dashboard.widgets.choices import choose, chosen
 from dashboard.widgets.health import show_serious
-from dashboard.widgets.panel import missing, note, notice, progress
+from dashboard.widgets.panel import NOTES_SHOWN, missing, note, notice, progress
 from dashboard.widgets.sidebar import Controls, Sidebar
 from dashboard.widgets.studies import study_notices, study_switch
 from metrics.analysis import user_scores
@@ -42,6 +42,7 @@ def run(page: StreamlitPage) -> None:
 
 def _run(page: StreamlitPage) -> None:
     st.logo(str(STATIC / "logo.svg"), icon_image=str(STATIC / "icon.svg"), size="large")
+    st.session_state.pop(NOTES_SHOWN, None)
     try:
         visitor = visit.current()
         url.follow(visitor, page.url_path)

@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import plotly.graph_objects as go
@@ -30,6 +31,7 @@ from metrics.lacks import Lack
 from metrics.progress import Progress
 
 MANY_USERS = 50_000  # above this, work that takes many seconds waits for a press
+NOTES_SHOWN = "notes shown"  # in the session state, for one run of a page
 QUIET_SECONDS = 0.5  # work that ends sooner shows no bar
 
 
@@ -111,6 +113,11 @@ class Panel:
                 self.body(card.details)
 
     def body(self, table: Sheet | list[Matrix]) -> None:
+        """Show a table, less the notes that one above it on the page has."""
+        if isinstance(table, Sheet):
+            said = st.session_state.setdefault(NOTES_SHOWN, set())
+            table = replace(table, notes=[one for one in table.notes if one not in said])
+            said.update(table.notes)
         st.html(part("sheet" if isinstance(table, Sheet) else "matrices", table, self.palette))
 
 

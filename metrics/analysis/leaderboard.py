@@ -84,10 +84,3 @@ def column_of(
     if not column.values:
         raise Unavailable(column.lack)
     return column
-
-
-def relative_places(column: MetricColumn) -> dict[str, float]:
-    """Each system's place from the worst (0) to the best (1) of those compared; 0.5 if all are equal."""
-    values = column.values
-    best, worst = [*values.values(), 0][0], [0, *values.values()][-1]
-    return {name: abs((value - worst) / (best - worst)) if best != worst else 0.5 for name, value in values.items()}

@@ -92,6 +92,13 @@ class Standing(MetricColumn):
         level = [name for name in top(self.ranked, write, self.spec.sign) if name not in self.focus.aside]
         return level if len(level) < len(self.ranked) else []
 
+    @property
+    def places(self) -> dict[str, float]:
+        """The place of each system in the contest, from the worst (0) to the best (1); 0.5 if all are equal."""
+        values = {} if self.withholding or self.unfair else self.ranked
+        best, worst = [*values.values(), 0][0], [0, *values.values()][-1]
+        return {name: (value - worst) / (best - worst) if best != worst else 0.5 for name, value in values.items()}
+
     @lazy
     def level(self) -> tuple[str, ...]:
         """The rivals that the leader does not clearly beat; with no better direction, those that score the same."""

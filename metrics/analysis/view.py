@@ -231,6 +231,11 @@ class View:
 
     # What the numbers rest on
 
+    @property
+    def lacks_threshold(self) -> bool:
+        """Whether the ratings look like stars, and even the lowest counts as relevant."""
+        return any(finding.code == "no-threshold" for finding in self.findings)
+
     def worded(self, text: str) -> str:
         """Say "requests" where the rows are those, and "rated" for "liked" where every star rating is relevant.
 
@@ -238,7 +243,7 @@ class View:
         """
         if self.of_requests:
             text = as_requests(text, self.evaluation.systems)
-        if not any(finding.code == "no-threshold" for finding in self.findings):
+        if not self.lacks_threshold:
             return text
         kept = "|".join([*map(re.escape, sorted(self.evaluation.systems, key=len, reverse=True)), "“[^”]*”"])
         return re.sub(rf"(?<!\w)(?:({kept})|{'|'.join(AS_RATED)})(?!\w)", lambda m: m[1] or AS_RATED[m[0]], text)

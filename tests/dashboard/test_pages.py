@@ -5,11 +5,14 @@ import re
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import metrics
+from dashboard.cards import one_user
 from dashboard.resources import DEMO, PACKAGE
 from tests import studies
+from tests.analysis.helpers import evaluation, liking_a, view_of
 
 PAGES = sorted(path.stem for path in (PACKAGE / "views").glob("[a-z]*.py"))
 MOVIETWEETINGS = Path(__file__).parents[3] / "shared/data/movietweetings"
@@ -118,6 +121,29 @@ def test_every_page_opens_on_real_data(visit):
     for page in PAGES:
         text = visitor.go(page, unfold=True).text
         assert said[page] in text if page in said else headings(visitor) or "This needs" in text, page
+
+
+@pytest.mark.skipif(not MOVIETWEETINGS.is_dir(), reason="the MovieTweetings study is not here")
+def test_stars_with_no_threshold_are_never_called_liked_and_a_note_stands_once(visit):
+    visitor = visit(MOVIETWEETINGS).go("ratings")
+    assert "Predicted liked" not in visitor.text and "set “Relevant from”" in visitor.text
+    for page in ("items", "misses"):
+        assert not any("Like" in chart.proto.spec for chart in visitor.go(page).app.get("plotly_chart")), page
+    visitor.go("ratings").press("Count 8 and up as liked")
+    for _ in range(2):
+        assert "Predicted liked" in visitor.run().text and visitor.text.count("3 others: needs predictions") == 1
+
+
+def test_a_system_at_chance_level_is_neither_bold_for_one_user_nor_shaded():
+    lists = {"good": ["a"] * 100, "fair": ["a"] * 70 + ["b"] * 30, "random": ["a", *map(str, range(99))]}
+    runs = {name: pd.DataFrame({"user": range(100), "item": items}) for name, items in lists.items()}
+    history = pd.DataFrame({"user": range(100, 200), "item": ["a"] * 90 + ["b"] * 10})
+    items = pd.DataFrame({"item": ["b", *lists["random"]]})
+    view = view_of(evaluation(runs, truth=liking_a(100), history=history, items=items))
+    sheet = one_user.scores(view, 99).body
+    at = next(at for at, head in enumerate(sheet.heads) if head.text.startswith("Novelty"))
+    assert {row[0].text: row[at].best for row in sheet.rows} == {"good": False, "fair": True, "random": False}
+    assert view.standing("self_information").places == {"fair": 1, "good": 0}
 
 
 def lists_and_predictors(folder):
