@@ -25,15 +25,19 @@ from metrics.measures.averaging import Over
 from metrics.measures.outcomes import Mean, Ratio, present
 from metrics.measures.spec import Spec
 from metrics.stats.significance import adjust, measure_differences
+from metrics.study.requests import REPEAT
 
 Kind = Literal["weak", "loses", "wins"]
 SAMPLE = 100_000  # of the scored rows, for both halves together
 MOST_OF_A_KIND = 3
 NEAR_COPY = 0.7  # the share of their users that two segments have in common
+REPEATS = {"no": "new", "yes": "a repeat"}
 SIGNS = {":": "is “{}”", "==": "is {}", "<=": "is at most {}", ">": "is over {}"}
 
 
 def _whose(cut: Cut) -> str:
+    if cut.fact == REPEAT and cut.value in REPEATS:
+        return f"whose next item is {REPEATS[cut.value]}"
     value = f"{100 * float(cut.value):g}%" if cut.fact == TASTE and cut.sign != ":" else cut.value
     return f"whose {inline(cut.fact)} {SIGNS[cut.sign].format(value)}"
 
@@ -92,7 +96,8 @@ class Found(Statement):
         text = (
             f"{self.system} scores {own} on {label} for {who}, against {other} for the other {percent(1 - self.share)}"
         )
-        text += f", where it is “{self.rest}”" if self.rest else ""
+        if self.rest:
+            text += f", where it is {(self.cuts[0].fact == REPEAT and REPEATS.get(self.rest)) or f'“{self.rest}”'}"
         return text + (", with a hit for {} against {}".format(*map(percent, self.hit_rates)) if self.hit_rates else "")
 
     def evidence(self, level: str) -> str:

@@ -241,8 +241,8 @@ class ServedWorst(Scene):
     def reached(self) -> Counts | None:
         """The users who get a hit, in the group and outside it, if those tell the same as the main metric."""
         rates = self.found.scores if self.found.spec.metric.name == "hit_rate" else self.found.hit_rates
-        counts = Counts.in_round_numbers(dict(zip(SIDES, rates, strict=False)))
-        return counts if rates and counts.first[1] < counts.of[SIDES[1]] else None
+        counts = Counts.in_round_numbers(dict(zip(SIDES, rates, strict=True))) if rates else None
+        return counts if counts and counts.first[1] < counts.of[SIDES[1]] else None
 
     def __str__(self) -> str:
         noun, whose = self.found.who

@@ -19,7 +19,7 @@ from metrics.kernels.tokens import token_of
 from metrics.study.checks.files import no_overlap
 from metrics.study.list_names import Naming
 from metrics.study.request_truth import RequestTruth
-from metrics.study.requests import Requests
+from metrics.study.requests import REPEAT, Requests
 from metrics.study.runs import Run, RunSummary, group, numbers
 from metrics.study.shared_tables import distinct_truth, rating_scale
 from metrics.study.study import Study
@@ -93,7 +93,7 @@ def _add_truth(study: Study, requests: Requests, truth: RequestTruth) -> None:
         if study.truth.seen is not None:
             repeat[study.truth.owner] |= study.truth.seen
         words = pa.array(["no", "yes"]).take(pa.array(repeat.astype(np.int8), mask=study.previous_item < 0))
-        facts = {"Step": requests.table["step"].combine_chunks().cast(pa.float64()), "Repeat": words} | facts
+        facts = {"Step": requests.table["step"].combine_chunks().cast(pa.float64()), REPEAT: words} | facts
         findings = [one for one in findings if not _is_usual_in_sequences(one, requests.noun)]
     study.user_columns = facts | {name: column for name, column in study.user_columns.items() if name not in facts}
     study.findings = (*findings, *repeats)

@@ -17,6 +17,8 @@ from metrics.kernels.memo import lazy
 from metrics.messages import Message
 from metrics.study.vocabulary import Vocabulary
 
+REPEAT = "Repeat"  # the fact of a next-item request that says whether its user had the item before
+
 
 @dataclass(frozen=True, eq=False)
 class Units:

@@ -90,4 +90,5 @@ def test_a_serious_finding_leaves_only_the_weak_spots():
 def test_repeats_are_found_among_real_next_clicks():
     result = recscope.evaluate(SHARED_DATA / "yoochoose", next_item=True, missing="skip", k=20)
     sentence = result.segments().found["sentence"][0]
-    assert "whose repeat is “no”" in sentence and "other 35%" in sentence and "a hit for 44% against 93%" in sentence
+    assert "whose next item is new" in sentence and "other 35%, where it is a repeat" in sentence
+    assert "a hit for 44% against 93%" in sentence

@@ -135,7 +135,7 @@ def test_stars_with_no_threshold_are_never_called_liked_and_a_note_stands_once(v
 
 
 def test_a_system_at_chance_level_is_neither_bold_for_one_user_nor_shaded():
-    lists = {"good": ["a"] * 100, "fair": ["a"] * 70 + ["b"] * 30, "random": ["a", *map(str, range(99))]}
+    lists = {"good": ["b"] * 10 + ["a"] * 90, "fair": ["a"] * 70 + ["b"] * 30, "random": ["a", *map(str, range(99))]}
     runs = {name: pd.DataFrame({"user": range(100), "item": items}) for name, items in lists.items()}
     history = pd.DataFrame({"user": range(100, 200), "item": ["a"] * 90 + ["b"] * 10})
     items = pd.DataFrame({"item": ["b", *lists["random"]]})

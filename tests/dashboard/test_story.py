@@ -39,6 +39,12 @@ def test_the_story_of_movietweetings():
         assert re.search(words, text), text
 
 
+@pytest.mark.parametrize("metric", ["rmse", "gini", "ild", "ips", "ctr"])
+def test_the_demo_has_a_story_whatever_it_is_judged_by(metric):
+    screens = list(story(view_of(recscope.demo_folder(), metrics=metric)))
+    assert screens and all(screen.heading and screen.figure[0] for screen in screens)
+
+
 def test_a_screen_with_nothing_to_say_is_left_out(visit, tmp_path):
     visitor = visit(studies.from_demo(tmp_path, systems=1, users=60), present="true", screen="99")
     assert "What does it cost?" in visitor.text
