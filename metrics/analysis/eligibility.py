@@ -23,6 +23,7 @@ CHANCE_MARGIN = 1.5
 RIVAL = 0.5
 FEW_ROWS = 0.01  # a system may skip this share of the predicted rows and still be called best
 OUTCOMES = {"truth", "events", "logged"}  # a metric that needs one of these shows up random lists by itself
+SPREAD = ("Coverage", "Parity between items")  # but in these families random lists win even so
 
 
 class Aside(StrEnum):
@@ -39,7 +40,8 @@ def set_aside(evaluation: Evaluation, spec: Spec, systems: Sequence[str]) -> dic
         return {name: Aside.DOUBT for name, score in evaluation.scores(spec, systems).items() if score.doubt}
     if skipped := skipped_rows(evaluation, [spec], systems):
         return {name: Aside.SKIPS for name, rows in skipped.rows.items() if rows > FEW_ROWS * skipped.of}
-    return {} if OUTCOMES & set(spec.needs) else at_chance(evaluation, systems)
+    unearned = spec.metric.family in SPREAD or not OUTCOMES & set(spec.needs)
+    return at_chance(evaluation, systems) if unearned else {}
 
 
 def at_chance(evaluation: Evaluation, systems: Sequence[str]) -> dict[str, Aside]:

@@ -9,6 +9,7 @@ from dashboard.cards.story import story
 from dashboard.charts.style import palette_of
 from metrics.analysis.glossary import entries, terms
 from metrics.analysis.wording import unmarked
+from metrics.measures.registry import REGISTRY
 from tests import studies
 from tests.support import SHARED_DATA, pairs, rated
 
@@ -43,6 +44,12 @@ def test_the_story_of_movietweetings():
 def test_the_demo_has_a_story_whatever_it_is_judged_by(metric):
     screens = list(story(view_of(recscope.demo_folder(), metrics=metric)))
     assert screens and all(screen.heading and screen.figure[0] for screen in screens)
+
+
+def test_the_demos_random_lists_are_best_on_no_metric():
+    view = view_of(recscope.demo_folder())
+    standings = view.standings(list(REGISTRY))
+    assert len(standings) > 100 and not [one.spec for one in standings if "random" in one.best]
 
 
 def test_a_screen_with_nothing_to_say_is_left_out(visit, tmp_path):
