@@ -9,18 +9,19 @@ from metrics.analysis.gates import Gate
 from metrics.analysis.wording import counted, in_brief
 from metrics.messages import as_flag
 
-SIGNS = {"pass": "✅", "fail": "❌", "unsure": "❔"}
+SIGNS = {"pass": "✓", "fail": "✕", "unsure": "?"}
+EMOJI = {"pass": "✅", "fail": "❌", "unsure": "❔"}  # for a pull request; a browser may have no font for them
 
 
 def _condition(gate: Gate) -> str:
     return gate.condition + f", for {gate.segment}" * bool(gate.segment)
 
 
-def decision_sheet(decision: Decision) -> Sheet:
+def decision_sheet(decision: Decision, signs: dict[str, str] = SIGNS) -> Sheet:
     """A row for each gate that counts, with those that did not pass first."""
     rows = [
         [
-            Cell(f"{SIGNS[gate.outcome]} {gate.outcome.capitalize()}"),
+            Cell(f"{signs[gate.outcome]} {gate.outcome.capitalize()}"),
             Cell(gate.system or "All", system=bool(gate.system)),
             Cell(_condition(gate)),
             Cell(gate.detail),
@@ -42,8 +43,8 @@ def decision_text(decision: Decision) -> str:
 def decision_markdown(decision: Decision) -> str:
     """The decision first, then a row for each condition, with the warnings about the data folded away."""
     blocks = [
-        f"### {SIGNS[decision.outcome]} {escape.markdown(decision.headline)}",
-        to_markdown(decision_sheet(decision)).rstrip(),
+        f"### {EMOJI[decision.outcome]} {escape.markdown(decision.headline)}",
+        to_markdown(decision_sheet(decision, EMOJI)).rstrip(),
     ]
     if warnings := in_brief(one.worded(as_flag) for one in decision.findings if one.level != "info"):
         lines = "\n".join(f"- {escape.markdown(one.message)}" for one in warnings)

@@ -105,7 +105,9 @@ def _(said, raw, study):
     assert text.startswith("No clear difference") == (not any(clear.values()))
     for clause in text.split("; "):
         if found := re.match(r"(.+) gets? (.+)", clause):
-            assert all(clear[arm] == changes(found[2]) for arm in re.split(", | and ", found[1]))
+            everywhere = dict.fromkeys(COLUMNS.values(), 1 if found[2].startswith("better") else -1)
+            claimed = everywhere if "all four" in found[2] else changes(found[2])
+            assert all(clear[arm] == claimed for arm in re.split(", | and ", found[1]))
         elif "o clear difference" in clause:
             named = {column for noun, column in COLUMNS.items() if noun in clause}
             assert named == {column for column in columns if not any(column in own for own in clear.values())}

@@ -75,7 +75,8 @@ class ArmsCompared(Contest):
             self.rows, key=lambda row: [(o.status != "better") + (o.status == "worse") for o in row[::-1]]
         ):
             if changes := [_change(one) for one in row if one.significant]:
-                groups.setdefault(listed(changes), []).append(row[0].system)
+                words = f"{row[0].status} results on all four metrics" if len(changes) == 4 else listed(changes)
+                groups.setdefault(words, []).append(row[0].system)
         by_metric = list(zip(*self.rows, strict=True))
         unclear = [own for own in by_metric if not any(one.significant for one in own)]
         nouns = [NOUNS[own[0].spec.metric.name][0] for own in unclear if any(o.status == "unclear" for o in own)]

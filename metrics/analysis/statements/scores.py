@@ -144,7 +144,8 @@ def table_leader(standings: Sequence[Standing]) -> Statement:
     """What to say of a table of scores, as its bold cells do. Every column must have a value."""
     contested = [one for one in standings if one.best]
     if len(contested) < 2:
-        return column_leader([*contested, *standings][0])
+        first = column_leader([*contested, *standings][0])
+        return Withheld(first.findings) if isinstance(first, Withheld) and len(standings) > 1 else first
     aside = {name: why for one in standings if one.spec.sign for name, why in one.passed_over.items()}
     leader = contested[0].focus.leader({name for one in contested for name in one.ranked})
     return Wins({one.spec.label: tuple(one.best) for one in contested}, len(standings), leader, aside)
