@@ -92,7 +92,9 @@ def show_results(view: View) -> None:
     left, right = pair("overview", view)
     with left, panel("The main metric", view) as box:
         box.show(scores.bars(view))
-        box.heading(f"{view.metric.label} of each system", f"Whiskers span any {view.test_config.level} interval.")
+        box.heading(
+            f"{view.metric.label} of each system", f"Whiskers, if any, span the {view.test_config.level} interval."
+        )
     with right:
         card(scores.trade, view, "The price", across=scores.price_of(view), up=view.metric)
     with folded("Every metric") as is_open:

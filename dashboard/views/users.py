@@ -54,6 +54,8 @@ def show_table(view: View) -> None:
         gaps = f" Differences are between {system} and {view.baseline}." * (order in user_scores.BY_GAP)
         within = f" A heading sorts only this page of {LAZY_ROWS:,}." if pages > 1 else ""
         heading = f"{view.metric.label} and the facts of {counted(len(rows), 'user')}"
+        if len(rows) == view.evaluation.metadata.audience_size > view.users():
+            heading += f", of whom {view.users():,} are scored"
         table.heading(heading, f"Click a row to open that user.{gaps}{within}")
         show_rows(view, rows[(page - 1) * LAZY_ROWS : page * LAZY_ROWS])
         with row:

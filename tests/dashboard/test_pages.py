@@ -115,6 +115,7 @@ def test_every_page_opens_on_real_data(visit):
         "ratings": "No fair winner: item_mean has the best Spearman's ρ, but is set aside for skipping rows",
         "coverage": "Under popular, 1.0% of the catalogue takes at least 80% of the slots",
         "segments": "ease, itemknn, als and puresvd give nothing to the 44 new users",
+        "users": "the facts of 1,647 users, of whom 1,280 are scored",
         "discovery": "puresvd is the most novel",
         "conventions": "trec_eval is as run with -c",
     }
