@@ -111,7 +111,7 @@ def test_every_page_opens_on_real_data(visit):
     visitor = visit(MOVIETWEETINGS).press("Count 8 and up as liked")
     assert visitor.app.number_input(key="control-threshold").value == 8
     said = {
-        "overview": "The lead over ease is not clear without the 44 users for whom a system has no list (p = 0.24)",
+        "overview": "The lead over ease is not clear without the 44 users for whom a system has no list",
         "ratings": "No fair winner: item_mean has the best Spearman's ρ, but is set aside for skipping rows",
         "coverage": "Under popular, 1.0% of the catalogue takes at least 80% of the slots",
         "segments": "ease, itemknn, als and puresvd give nothing to the 44 new users",
