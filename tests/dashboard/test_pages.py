@@ -120,7 +120,7 @@ def test_every_page_opens_on_real_data(visit):
         "conventions": "trec_eval is as run with -c",
     }
     for page in PAGES:
-        text = visitor.go(page, unfold=True).text
+        text = " ".join([visitor.go(page, unfold=True).text, *(one.value for one in visitor.app.text)])
         assert said[page] in text if page in said else headings(visitor) or "This needs" in text, page
 
 
